@@ -1,0 +1,1 @@
+//! DataHub aspects in, effective facts out.

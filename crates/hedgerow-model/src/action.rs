@@ -1,0 +1,81 @@
+//! A tool call, and what it would do.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Position, Touch};
+
+/// A call as the agent's host describes it, under Claude Code's tool and argument names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolCall {
+    pub tool_name: String,
+    pub input: serde_json::Value,
+    /// Where relative paths in the call start.
+    pub cwd: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolKind {
+    Shell,
+    FileWrite,
+    FileEdit,
+    McpCatalog,
+    Mcp,
+    #[default]
+    Other,
+}
+
+/// Everything about a call that a policy can judge.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Action {
+    pub tool_name: String,
+    pub tool_kind: ToolKind,
+    pub touches: Vec<Touch>,
+    pub unreadable: Vec<Unreadable>,
+    pub tampering: Vec<Tampering>,
+    /// Files that the call writes, moves or removes. Absolute.
+    pub target_paths: Vec<PathBuf>,
+    /// Folders that the call enters and files that it runs. Absolute.
+    pub visited_paths: Vec<PathBuf>,
+}
+
+/// A part of a call that may reach data and could not be read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unreadable {
+    /// A clause such as "migration.sql does not exist". It quotes no query text.
+    pub cause: String,
+    /// False for code that is only being written down.
+    pub executes: bool,
+    pub position: Position,
+}
+
+/// A change to the guard's own policy, state or hooks.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tampering {
+    /// The file or folder, or the command of ours.
+    pub target: String,
+    /// A clause such as "it holds the workspace's policy".
+    pub cause: String,
+}
+
+impl ToolKind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Shell => "shell",
+            Self::FileWrite => "file_write",
+            Self::FileEdit => "file_edit",
+            Self::McpCatalog => "mcp_catalog",
+            Self::Mcp => "mcp",
+            Self::Other => "other",
+        }
+    }
+}
+
+impl Action {
+    /// Whether the call reaches data, or may do so in a part that could not be read.
+    pub fn touches_data(&self) -> bool {
+        !self.touches.is_empty() || self.unreadable.iter().any(|part| part.executes)
+    }
+}

@@ -1,0 +1,81 @@
+//! What a catalog said about a call, and where that came from.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Asset, Lookup, LookupError};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Evidence {
+    pub provenance: Provenance,
+    /// One for each of the action's touches, in the same order.
+    pub resolutions: Vec<Resolution>,
+}
+
+/// What one touch names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Resolution {
+    pub lookup: Lookup<Candidate>,
+    /// Set when the answer is partial or too old. It can then still deny, but cannot allow.
+    pub doubt: Option<LookupError>,
+}
+
+/// One reading of a name: a single table, or everything in one schema that is dropped whole.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Candidate {
+    pub assets: Vec<Asset>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Provenance {
+    pub provider: Provider,
+    /// The server's address, the file, or the names of the imported sources.
+    pub origin: String,
+    /// When the oldest fact used was read, imported or recorded.
+    pub observed_at: Option<Timestamp>,
+    /// The catalog could not be read afresh, or not in full.
+    pub degraded: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Provider {
+    Live,
+    Local,
+    Fixture,
+    #[default]
+    None,
+}
+
+impl Evidence {
+    /// The evidence for a call with this many touches when the catalog could not be asked at all.
+    pub fn unavailable(provenance: Provenance, touches: usize, cause: &LookupError) -> Self {
+        Self {
+            provenance: Provenance { degraded: touches > 0, ..provenance },
+            resolutions: vec![Lookup::Failed(cause.clone()).into(); touches],
+        }
+    }
+}
+
+impl From<Lookup<Candidate>> for Resolution {
+    fn from(lookup: Lookup<Candidate>) -> Self {
+        Self { lookup, doubt: None }
+    }
+}
+
+impl From<Asset> for Candidate {
+    fn from(asset: Asset) -> Self {
+        Self { assets: vec![asset] }
+    }
+}
+
+impl Provider {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Live => "live",
+            Self::Local => "local",
+            Self::Fixture => "fixture",
+            Self::None => "none",
+        }
+    }
+}

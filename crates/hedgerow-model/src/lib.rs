@@ -1,0 +1,25 @@
+//! The values that hedgerow's crates exchange. Nothing here does I/O.
+//!
+//! A [`ToolCall`] is read into an [`Action`], which lists each [`Touch`] it would make. A catalog
+//! answers every touch with a [`Resolution`], and together these are the [`Evidence`]. The policy
+//! engine turns action and evidence into a [`Decision`].
+//!
+//! [`Touch`] and [`Decision`] are stored in the audit trail. Their serialised form may gain
+//! optional keys, and must otherwise stay as it is.
+
+mod action;
+mod asset;
+mod decision;
+mod evidence;
+mod lookup;
+pub mod text;
+mod touch;
+mod urn;
+
+pub use action::{Action, Tampering, ToolCall, ToolKind, Unreadable};
+pub use asset::{Asset, Basis, Column, Deprecation, Domain, Label, LineagePath, LineageStep};
+pub use decision::{Alternative, Decision, Match, Mode, Risk, Standing, Subject, Verdict};
+pub use evidence::{Candidate, Evidence, Provenance, Provider, Resolution};
+pub use lookup::{Lookup, LookupError};
+pub use touch::{Confidence, Intent, Namespace, ObjectPath, Position, TableName, Target, Touch};
+pub use urn::{DatasetKey, Urn, UrnError};

@@ -1,0 +1,1 @@
+//! The policy format, the built-in rules and the engine.

@@ -1,0 +1,1 @@
+//! Finds the workspace, loads its policy and chooses its catalog.
