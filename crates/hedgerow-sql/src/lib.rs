@@ -1,32 +1,15 @@
 //! The tables that SQL reads, changes and destroys.
 
-use std::ops::Range;
+mod analysis;
+mod dialect;
+mod location;
 
-use hedgerow_model::{Confidence, Intent, Target};
+pub use analysis::{Analysis, Gap, Reference, Tables};
+pub use dialect::{Dialect, UnknownDialect};
+pub use location::object_path;
 
 /// Stands in SQL text for a value that only running the call would reveal, such as `$(date)`.
 pub const HOLE: &str = "__unknown__";
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Dialect {
-    /// Not stated: any dialect's syntax may appear.
-    #[default]
-    Generic,
-    Snowflake,
-    BigQuery,
-    Postgres,
-    Redshift,
-    Databricks,
-    Spark,
-    Hive,
-    Tsql,
-    DuckDb,
-    MySql,
-    Trino,
-    ClickHouse,
-    Sqlite,
-    Oracle,
-}
 
 /// What a connection remembers from one statement to the next.
 #[derive(Clone, Debug, Default)]
@@ -38,36 +21,6 @@ pub struct Session {
     pub schema: Option<String>,
     /// Tables are in a local SQLite or DuckDB database, unless they are in an attached one.
     pub local: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Analysis {
-    pub references: Vec<Reference>,
-    pub unreadable: Vec<Gap>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Reference {
-    /// Completed from the session.
-    pub target: Target,
-    /// Lower-cased, unquoted and dot-joined, qualified as in the SQL.
-    pub written: String,
-    pub intent: Intent,
-    pub confidence: Confidence,
-    /// A temporary table, a local one, or a system view of no named database: nobody's asset.
-    pub private: bool,
-    /// The byte offset of the name.
-    pub offset: usize,
-    /// The bytes of the statement that holds it.
-    pub statement: Range<usize>,
-}
-
-/// SQL whose tables cannot all be told.
-#[derive(Clone, Debug)]
-pub struct Gap {
-    /// A clause that quotes no query text.
-    pub cause: String,
-    pub statement: Range<usize>,
 }
 
 impl Session {
