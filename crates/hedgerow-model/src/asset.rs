@@ -40,7 +40,9 @@ pub enum Basis {
     /// Neither it nor a sibling has properties or a schema, so a missing tag proves nothing.
     Stub,
     /// Not catalogued. Only its domains and environment are known, from what shares its namespace.
-    Inferred { namespace: String },
+    Inferred {
+        namespace: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

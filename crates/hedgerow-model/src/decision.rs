@@ -1,11 +1,14 @@
 //! The engine's answer, with every rule that matched.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{LineagePath, Provenance, Urn};
 
 /// Ordered by severity, so that combining verdicts is `max`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Allow,
@@ -13,18 +16,20 @@ pub enum Verdict {
     Deny,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
     #[default]
     Enforce,
     /// Records what would have happened, and stops only tampering.
     Audit,
-    /// The same as `Enforce`.
+    /// The same as `enforce`.
     Demo,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Risk {
     None,
@@ -70,9 +75,15 @@ pub struct Match {
 pub enum Standing {
     Applies,
     /// An exception turned this ask into an allow.
-    Excepted { approver: String, reason: String, expires_at: jiff::Timestamp },
+    Excepted {
+        approver: String,
+        reason: String,
+        expires_at: jiff::Timestamp,
+    },
     /// It applies, because the exception that covered it has run out.
-    ExceptionExpired { expired_at: jiff::Timestamp },
+    ExceptionExpired {
+        expired_at: jiff::Timestamp,
+    },
     /// The person was asked earlier in this session, and that call ran.
     AskedBefore,
 }

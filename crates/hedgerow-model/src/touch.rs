@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Urn;
@@ -83,7 +84,9 @@ pub enum Intent {
 }
 
 /// How sure the extractor is that the text names data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Confidence {
     /// It may be no name at all, such as a word in a search. It counts only if the catalog agrees.
@@ -169,7 +172,8 @@ impl fmt::Display for Position {
 
 impl fmt::Display for Namespace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let known: Vec<&str> = self.database.iter().chain(&self.schema).map(String::as_str).collect();
+        let known: Vec<&str> =
+            self.database.iter().chain(&self.schema).map(String::as_str).collect();
         f.write_str(&known.join("."))
     }
 }

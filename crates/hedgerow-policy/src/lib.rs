@@ -1,1 +1,28 @@
-//! The policy format, the built-in rules and the engine.
+//! The policy format, the built-in rules and the engine. Nothing here does I/O or reads a clock.
+//!
+//! [`Policy::parse`] checks a policy file and compiles its rules. [`Policy::decide`] then turns an
+//! action and its evidence into a decision: it splits the call into subjects (each asset, each part
+//! that could not be read, each act of tampering) and tries every rule on each.
+
+mod builtin;
+mod condition;
+mod engine;
+mod error;
+mod exception;
+mod facts;
+mod field;
+mod format;
+mod load;
+mod policy;
+mod rule;
+mod template;
+mod unjudged;
+
+pub use engine::{Circumstances, asked_once_key};
+pub use error::PolicyError;
+pub use exception::{Exception, Scope};
+pub use field::field_reference;
+pub use format::{UnknownReads, WriteBack, json_schema};
+pub use policy::Policy;
+pub use rule::Rule;
+pub use unjudged::{Obstacle, decide_without_policy, unjudged};

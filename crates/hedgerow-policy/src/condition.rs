@@ -1,0 +1,228 @@
+//! The ten operators: checked against a field's type at load, and applied to its value later.
+
+use std::borrow::Cow;
+
+use regex_lite::{Regex, RegexBuilder};
+
+use crate::Policy;
+use crate::error::{Place, PolicyError};
+use crate::field::{Field, Type, Value};
+use crate::format::{At, Operand, TestsFile};
+
+const LISTS: [&str; 5] = [
+    "$allowed_domains",
+    "$allowed_environments",
+    "$sensitive_tags",
+    "$protected_terms",
+    "$critical_downstream",
+];
+
+#[derive(Clone, Debug)]
+pub(crate) struct Condition {
+    pub field: Field,
+    test: Test,
+}
+
+#[derive(Clone, Debug)]
+enum Test {
+    Flag(bool),
+    /// Some text of the value is among the items, or none is.
+    Overlaps {
+        items: Vec<Item>,
+        wanted: bool,
+    },
+    Among {
+        numbers: Vec<u64>,
+        wanted: bool,
+    },
+    Matches(Regex),
+    AtLeast(u64),
+    AtMost(u64),
+    Exists(bool),
+}
+
+#[derive(Clone, Debug)]
+enum Item {
+    Text(String),
+    /// One of [`LISTS`].
+    List(&'static str),
+}
+
+impl Condition {
+    pub(crate) fn compile(name: &At<String>, tests: &TestsFile) -> Result<Vec<Self>, PolicyError> {
+        let field = Field::parse(name)?;
+        let operands = [
+            ("equals", &tests.equals),
+            ("not_equals", &tests.not_equals),
+            ("in", &tests.among),
+            ("not_in", &tests.not_in),
+            ("intersects", &tests.intersects),
+            ("not_intersects", &tests.not_intersects),
+            ("matches", &tests.matches),
+            ("gte", &tests.gte),
+            ("lte", &tests.lte),
+            ("exists", &tests.exists),
+        ];
+        let mut conditions = Vec::new();
+        for (operator, operand) in operands {
+            if let Some(operand) = operand {
+                conditions.push(Self { field, test: Test::compile(field, operator, operand)? });
+            }
+        }
+        if conditions.is_empty() {
+            let error = name.place.error(format!("`{}` has no operator", field.name()));
+            return Err(error.help(operators_help(field)));
+        }
+        Ok(conditions)
+    }
+
+    pub(crate) fn holds(&self, value: &Value<'_>, policy: &Policy) -> bool {
+        let texts = match value {
+            Value::Inapplicable => return false,
+            Value::Unknown => return matches!(self.test, Test::Exists(false)),
+            Value::Flag(flag) => return self.test.holds_for_flag(*flag),
+            Value::Number(number) => return self.test.holds_for_number(*number),
+            Value::Text(text) => std::slice::from_ref(text),
+            Value::List(texts) => texts.as_slice(),
+        };
+        self.test.holds_for_texts(texts, policy)
+    }
+}
+
+impl Test {
+    fn compile(field: Field, operator: &str, operand: &At<Operand>) -> Result<Self, PolicyError> {
+        let (kind, place) = (field.value_type(), operand.place);
+        if !operators(kind).contains(&operator) {
+            let (name, kind) = (field.name(), kind.describe());
+            let error = place.error(format!("`{operator}` does not fit `{name}`, which is {kind}"));
+            return Err(error.help(operators_help(field)));
+        }
+        let wanted = !operator.starts_with("not_");
+        let needs = |what: &str| Err(place.error(format!("`{operator}` needs {what} here")));
+        let overlaps = |texts: &[String]| {
+            let items = texts.iter().map(|text| Item::compile(text, kind, place));
+            Ok(Self::Overlaps { items: items.collect::<Result<_, _>>()?, wanted })
+        };
+        match (operator.trim_start_matches("not_"), kind, &operand.value) {
+            ("exists", _, Operand::Flag(flag)) => Ok(Self::Exists(*flag)),
+            (_, Type::Flag, Operand::Flag(flag)) => Ok(Self::Flag(*flag == wanted)),
+            ("exists", ..) | (_, Type::Flag, _) => needs("true or false"),
+            ("gte", _, Operand::Number(number)) => Ok(Self::AtLeast(*number)),
+            ("lte", _, Operand::Number(number)) => Ok(Self::AtMost(*number)),
+            (_, Type::Number, Operand::Number(number)) => {
+                Ok(Self::Among { numbers: vec![*number], wanted })
+            }
+            ("in", Type::Number, Operand::List(texts)) => {
+                match texts.iter().map(|text| text.parse()).collect() {
+                    Ok(numbers) => Ok(Self::Among { numbers, wanted }),
+                    Err(_) => needs("a list of whole numbers"),
+                }
+            }
+            (_, Type::Number, _) => needs("a whole number"),
+            ("matches", _, Operand::Text(pattern)) => {
+                whole_match(pattern, place).map(Self::Matches)
+            }
+            ("equals", _, Operand::Text(text)) if text.starts_with('$') => {
+                needs("one value").map_err(|error| error.help("use `in` with a list"))
+            }
+            (_, _, Operand::Text(text)) => overlaps(std::slice::from_ref(text)),
+            ("equals" | "matches", ..) => needs("text"),
+            (_, _, Operand::List(texts)) if !texts.is_empty() => overlaps(texts),
+            _ => needs("a list with something in it"),
+        }
+    }
+
+    fn holds_for_flag(&self, flag: bool) -> bool {
+        match self {
+            Self::Flag(wanted) => flag == *wanted,
+            _ => matches!(self, Self::Exists(true)),
+        }
+    }
+
+    fn holds_for_number(&self, number: u64) -> bool {
+        match self {
+            Self::Among { numbers, wanted } => numbers.contains(&number) == *wanted,
+            Self::AtLeast(bound) => number >= *bound,
+            Self::AtMost(bound) => number <= *bound,
+            _ => matches!(self, Self::Exists(true)),
+        }
+    }
+
+    fn holds_for_texts(&self, texts: &[Cow<'_, str>], policy: &Policy) -> bool {
+        match self {
+            Self::Overlaps { items, wanted } => {
+                let listed = |text: &str| items.iter().any(|item| item.is(text, policy));
+                texts.iter().any(|text| listed(text)) == *wanted
+            }
+            Self::Matches(pattern) => texts.iter().any(|text| pattern.is_match(text)),
+            Self::Exists(wanted) => texts.iter().any(|text| !text.is_empty()) == *wanted,
+            _ => false,
+        }
+    }
+}
+
+impl Item {
+    fn compile(text: &str, kind: Type, place: Place) -> Result<Self, PolicyError> {
+        if text.starts_with('$') {
+            let list = LISTS.into_iter().find(|list| *list == text);
+            return list.map(Self::List).ok_or_else(|| place.unknown("list", text, &LISTS));
+        }
+        check_word(text, kind, place)?;
+        Ok(Self::Text(text.to_owned()))
+    }
+
+    fn is(&self, text: &str, policy: &Policy) -> bool {
+        let urns = match self {
+            Self::Text(own) => return own.eq_ignore_ascii_case(text),
+            Self::List("$allowed_domains") => &policy.allowed_domains,
+            Self::List("$sensitive_tags") => &policy.sensitive_tags,
+            Self::List("$protected_terms") => &policy.protected_terms,
+            Self::List("$critical_downstream") => &policy.critical_downstream,
+            Self::List(_) => return policy.lists_environment(text),
+        };
+        urns.iter().any(|urn| urn.as_str().eq_ignore_ascii_case(text))
+    }
+}
+
+/// A misspelt word would never match, and so would quietly switch its rule off.
+pub(crate) fn check_word(text: &str, kind: Type, place: Place) -> Result<(), PolicyError> {
+    match kind {
+        Type::Word(words) | Type::Words(words)
+            if !words.iter().any(|word| word.eq_ignore_ascii_case(text)) =>
+        {
+            Err(place.unknown("value", text, words))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Compiles a pattern that must match a whole value, in any letter case and in linear time.
+pub(crate) fn whole_match(pattern: &str, place: Place) -> Result<Regex, PolicyError> {
+    // Alone first, so that `a)|(b` cannot escape the anchors.
+    Regex::new(pattern)
+        .and_then(|_| {
+            RegexBuilder::new(&format!("^(?:{pattern})$"))
+                .case_insensitive(true)
+                .dot_matches_new_line(true)
+                .build()
+        })
+        .map_err(|cause| place.error(format!("`{pattern}` is not a regular expression: {cause}")))
+}
+
+fn operators(kind: Type) -> &'static [&'static str] {
+    match kind {
+        Type::Flag => &["equals", "not_equals", "exists"],
+        Type::Number => &["equals", "not_equals", "in", "not_in", "gte", "lte", "exists"],
+        Type::Text | Type::Word(_) => {
+            &["equals", "not_equals", "in", "not_in", "matches", "exists"]
+        }
+        Type::List => &["intersects", "not_intersects", "matches", "exists"],
+        Type::Words(_) => {
+            &["intersects", "not_intersects", "equals", "not_equals", "in", "not_in", "exists"]
+        }
+    }
+}
+
+fn operators_help(field: Field) -> String {
+    format!("use one of: {}", operators(field.value_type()).join(", "))
+}

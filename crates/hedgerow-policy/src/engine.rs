@@ -1,0 +1,281 @@
+//! The decision: a pure function of the action, the evidence, the policy and the time.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use hedgerow_model::{
+    Action, Asset, Candidate, Decision, Evidence, Lookup, Match, Mode, Resolution, Standing,
+    Subject, Target, Touch, Unreadable, Urn, Verdict,
+};
+use jiff::Timestamp;
+
+use crate::builtin::{self, FLOOR, TAMPERING};
+use crate::facts::{About, Facts};
+use crate::template::listed;
+use crate::{Policy, Rule};
+
+/// What a decision depends on, beside the call and its evidence.
+#[derive(Clone, Copy, Debug)]
+pub struct Circumstances<'a> {
+    pub now: Timestamp,
+    pub hook_event: &'a str,
+    /// The [`asked_once_key`] of each match that this session was asked about and then ran.
+    pub asked_before: &'a [String],
+}
+
+/// Names one rule's match on one asset.
+pub fn asked_once_key(rule_id: &str, subject: &Subject) -> String {
+    format!("{rule_id} {}", subject.urns.first().map_or(subject.name.as_str(), Urn::as_str))
+}
+
+struct Engine<'a> {
+    rules: Vec<&'a Rule>,
+    circumstances: Circumstances<'a>,
+    call: Facts<'a>,
+}
+
+impl Policy {
+    pub fn decide(
+        &self,
+        action: &Action,
+        evidence: &Evidence,
+        when: Circumstances<'_>,
+    ) -> Decision {
+        let engine = Engine::new(self, action, when);
+        let mut matches = Vec::new();
+        for tampering in &action.tampering {
+            matches.extend(engine.try_rules(engine.call.about(About::Tampering(tampering))));
+        }
+        for (index, touch) in action.touches.iter().enumerate() {
+            let facts = Facts { touch: Some((index, touch)), ..engine.call };
+            matches.extend(match evidence.resolutions.get(index) {
+                Some(resolution) => engine.judge_touch(facts, touch, resolution),
+                None => engine.try_rules(facts.about(About::Failed("it was not looked up"))),
+            });
+        }
+        for part in action.unreadable.iter().chain(&unnamed_read(action)) {
+            matches.extend(engine.try_rules(engine.call.about(About::Unreadable(part))));
+        }
+        if action.touches.is_empty() {
+            matches.extend(engine.try_rules(engine.call));
+        }
+        let matches = in_order(matches);
+        let policy_verdict = strictest(&matches);
+        let recorded_only = self.mode == Mode::Audit && action.tampering.is_empty();
+        Decision {
+            verdict: if recorded_only { Verdict::Allow } else { policy_verdict },
+            policy_verdict,
+            mode: self.mode,
+            matches,
+            evidence_urns: catalogued_urns(evidence.resolutions.iter().flat_map(candidates)),
+            provenance: evidence.provenance.clone(),
+        }
+    }
+
+    /// Whether some rule could use this touch's lineage, which is costly to read.
+    pub fn wants_lineage(&self, action: &Action, touch: &Touch, hook_event: &str) -> bool {
+        let facts = Facts {
+            policy: self,
+            action,
+            hook_event,
+            touch: Some((0, touch)),
+            about: About::NotFound,
+        };
+        let could_match = |rule: &&Rule| {
+            let mut on_the_action = rule.conditions.iter().filter(|it| !it.field.describes_asset());
+            rule.enabled
+                && rule.uses_lineage()
+                && on_the_action
+                    .all(|condition| condition.holds(&facts.value(condition.field), self))
+        };
+        !self.critical_downstream.is_empty() && self.rules().iter().any(could_match)
+    }
+}
+
+impl<'a> Engine<'a> {
+    fn new(policy: &'a Policy, action: &'a Action, circumstances: Circumstances<'a>) -> Self {
+        let plain = action.touches.is_empty()
+            && action.unreadable.is_empty()
+            && action.tampering.is_empty();
+        let mut rules = if plain { policy.own_rules.iter().collect() } else { policy.rules() };
+        if !plain {
+            // A policy's own version of one of these may have narrower conditions than ours.
+            let replaced = policy.own_rules.iter().filter(|own| FLOOR.contains(&own.id.as_str()));
+            rules.extend(replaced.filter_map(|own| builtin::find(&own.id)));
+        }
+        rules.retain(|rule| rule.enabled);
+        let hook_event = circumstances.hook_event;
+        let call = Facts { policy, action, hook_event, touch: None, about: About::Call };
+        Self { rules, circumstances, call }
+    }
+
+    fn judge_touch(&self, facts: Facts<'_>, touch: &Touch, resolution: &Resolution) -> Vec<Match> {
+        let mut matches = match resolution.lookup.answers() {
+            Err(cause) => return self.try_rules(facts.about(About::Failed(&cause.to_string()))),
+            Ok([]) => self.try_rules(facts.about(About::NotFound)),
+            Ok(candidates) => self.judge_candidates(facts, candidates),
+        };
+        let doubt = resolution.doubt.as_ref().map(ToString::to_string);
+        if let Some(cause) = doubt.or_else(|| missing_lineage(facts, touch, resolution)) {
+            matches.retain(|found| found.verdict != Verdict::Allow);
+            matches.extend(self.try_rules(facts.about(About::Failed(&cause))));
+        }
+        matches
+    }
+
+    /// Everything in one candidate is touched, so its strictest asset decides for it. Only one of
+    /// the candidates is, so they must agree.
+    fn judge_candidates(&self, facts: Facts<'_>, candidates: &[Candidate]) -> Vec<Match> {
+        let judge = |candidate: &Candidate| -> Vec<Match> {
+            let on_asset = |asset| self.try_rules(facts.about(About::Asset(asset)));
+            candidate.assets.iter().flat_map(on_asset).collect()
+        };
+        let judged: Vec<Vec<Match>> = candidates.iter().map(judge).collect();
+        let verdicts: HashSet<Verdict> = judged.iter().map(|matches| strictest(matches)).collect();
+        if verdicts.len() == 1 {
+            return judged.concat();
+        }
+        let mut readings: Vec<_> = candidates.iter().zip(&judged).collect();
+        readings.sort_by_key(|(_, matches)| Reverse(strictest(matches)));
+        let described = listed(
+            readings
+                .iter()
+                .map(|(candidate, matches)| describe_candidate(facts.policy, candidate, matches)),
+        );
+        let mut matches = self.try_rules(facts.about(About::Ambiguous(&described)));
+        for found in &mut matches {
+            found.subject.urns = catalogued_urns(readings.iter().map(|(candidate, _)| *candidate));
+        }
+        matches
+    }
+
+    /// An allow rule covers neither an unknown nor a subject that another rule has a word on.
+    fn try_rules(&self, facts: Facts<'_>) -> Vec<Match> {
+        let holds = |rule: &&&Rule| {
+            facts.touch.is_none_or(|(_, touch)| touch.confidence >= rule.min_confidence)
+                && rule.holds(|field| facts.value(field), facts.policy)
+        };
+        let mut held: Vec<&Rule> = self.rules.iter().filter(holds).copied().collect();
+        let known = matches!(facts.about, About::Asset(_) | About::Call);
+        if !known || held.iter().any(|rule| rule.verdict != Verdict::Allow) {
+            held.retain(|rule| rule.verdict != Verdict::Allow);
+        }
+        held.into_iter().map(|rule| self.record(rule, &facts)).collect()
+    }
+
+    fn record(&self, rule: &Rule, facts: &Facts<'_>) -> Match {
+        let mut found = rule.matched(facts);
+        if rule.verdict != Verdict::Ask || FLOOR.contains(&rule.id.as_str()) {
+            return found;
+        }
+        if let Some(asset) = facts.asset() {
+            found.standing = facts.policy.standing(&rule.id, asset, self.circumstances.now);
+        }
+        let only_written = facts.touch.is_some_and(|(_, touch)| !touch.executes);
+        let asks_once = matches!(rule.id.as_str(), "ZR-006" | "ZR-007" | "ZR-015" | "ZR-019")
+            || (rule.id == "ZR-008" && only_written);
+        if asks_once
+            && found.effect() == Verdict::Ask
+            && self.circumstances.asked_before.contains(&asked_once_key(&rule.id, &found.subject))
+        {
+            found.standing = Standing::AskedBefore;
+        }
+        found
+    }
+}
+
+impl Rule {
+    pub(crate) fn matched(&self, facts: &Facts<'_>) -> Match {
+        Match {
+            rule_id: self.id.clone(),
+            title: self.title.clone(),
+            verdict: self.verdict,
+            risk: self.risk,
+            standing: Standing::Applies,
+            explanation: self.explanation.render(facts),
+            remediation: self.remediation.render(facts),
+            required_approver: self.required_approver.clone(),
+            subject: facts.subject(),
+            alternative: None,
+        }
+    }
+}
+
+fn strictest(matches: &[Match]) -> Verdict {
+    matches.iter().map(Match::effect).max().unwrap_or(Verdict::Allow)
+}
+
+/// The deciding match first, and no match twice.
+fn in_order(mut matches: Vec<Match>) -> Vec<Match> {
+    let preference = |found: &Match| {
+        [TAMPERING, "ZR-001", "ZR-008"].iter().take_while(|id| **id != found.rule_id).count()
+    };
+    let rank = |found: &Match| (Reverse(found.effect()), Reverse(found.verdict), preference(found));
+    matches.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.rule_id.cmp(&b.rule_id)));
+    let mut seen = HashSet::new();
+    matches.retain(|found| {
+        // One allow says all there is to say about a touch, even a schema of a thousand tables.
+        let subject = match found.verdict {
+            Verdict::Allow => format!("{:?}", found.subject.touch),
+            _ => format!("{} {}", asked_once_key("", &found.subject), found.explanation),
+        };
+        seen.insert((found.rule_id.clone(), subject))
+    });
+    matches
+}
+
+/// A read whose name is unknown is an unreadable part, whether or not its extractor said so.
+fn unnamed_read(action: &Action) -> Option<Unreadable> {
+    if action.unreadable.iter().any(|part| part.executes) {
+        return None;
+    }
+    let unnamed = |it: &&Touch| it.target == Target::Unknown && it.executes && !it.intent.changes();
+    action.touches.iter().find(unnamed).map(|touch| Unreadable {
+        cause: "a table's name is known only at run time".to_owned(),
+        executes: true,
+        position: touch.position.clone(),
+    })
+}
+
+fn missing_lineage(facts: Facts<'_>, touch: &Touch, resolution: &Resolution) -> Option<String> {
+    let mut assets = candidates(resolution).iter().flat_map(|candidate| &candidate.assets);
+    let unknown = |asset: &&Asset| {
+        !asset.is_inferred() && facts.about(About::Asset(asset)).critical_paths().is_none()
+    };
+    let asset = assets.find(unknown)?;
+    facts.policy.wants_lineage(facts.action, touch, facts.hook_event).then(|| {
+        match &asset.critical_paths {
+            Some(Lookup::Failed(cause)) => format!("its lineage could not be read: {cause}"),
+            _ => "its lineage was not read".to_owned(),
+        }
+    })
+}
+
+fn candidates(resolution: &Resolution) -> &[Candidate] {
+    resolution.lookup.answers().unwrap_or_default()
+}
+
+fn catalogued_urns<'a>(candidates: impl Iterator<Item = &'a Candidate>) -> Vec<Urn> {
+    let mut seen = HashSet::new();
+    let assets = candidates.flat_map(|candidate| &candidate.assets);
+    let fresh = assets.filter(|asset| !asset.is_inferred() && seen.insert(&asset.urn));
+    fresh.map(|asset| asset.urn.clone()).collect()
+}
+
+/// Such as `bluepeak_prod.crm.customers (BluePeak Health, PROD: deny by ZR-001)`.
+fn describe_candidate(policy: &Policy, candidate: &Candidate, matches: &[Match]) -> String {
+    let verdict = strictest(matches);
+    let stop = matches.iter().find(|it| verdict != Verdict::Allow && it.effect() == verdict);
+    let stopped = |asset: &&Asset| stop.is_none_or(|stop| stop.subject.name == asset.name);
+    let Some(asset) = candidate.assets.iter().find(stopped) else {
+        return "an empty schema".to_owned();
+    };
+    let name = match &asset.basis {
+        hedgerow_model::Basis::Inferred { namespace } => format!("something in {namespace}"),
+        _ => asset.name.clone(),
+    };
+    let client = policy.deciding_domain(asset).map_or("no domain", |domain| &domain.name);
+    let environment = policy.environment(asset).unwrap_or("no environment");
+    let rule = stop.map(|stop| format!(" by {}", stop.rule_id)).unwrap_or_default();
+    format!("{name} ({client}, {environment}: {}{rule})", verdict.as_str())
+}

@@ -1,0 +1,172 @@
+//! From a policy file's text to a checked [`Policy`].
+
+use std::time::Duration;
+
+use hedgerow_model::text::hex;
+use hedgerow_model::{Urn, Verdict};
+use jiff::{Span, SpanRelativeTo};
+use sha2::{Digest, Sha256};
+
+use crate::builtin::{self, FLOOR, MARKS};
+use crate::condition::whole_match;
+use crate::error::{Place, PolicyError};
+use crate::format::{At, PolicyFile, RuleFile};
+use crate::rule::{Rule, canonical_id};
+use crate::{Exception, Policy};
+
+const FORMAT_VERSION: u64 = 1;
+const DEFAULT_EVIDENCE_AGE: Duration = Duration::from_secs(15 * 60);
+
+impl Policy {
+    /// Checks everything that can be checked without a catalog, the rules' examples included.
+    pub fn parse(text: &str) -> Result<Self, PolicyError> {
+        let text = text.trim_start_matches('\u{feff}');
+        if text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#')) {
+            let error = Place::START.error("the policy is empty");
+            return Err(error.help("restore it, or remove it and run `hedgerow init`"));
+        }
+        let file: PolicyFile = serde_saphyr::from_str(text)?;
+        file.policy_version.iter().try_for_each(check_version)?;
+        let mut policy = Self::from_settings(&file, text)?;
+        for rule in &file.rules {
+            check_id(rule, &file.rules)?;
+            policy.add_rule(rule)?;
+        }
+        let exceptions = file.exceptions.iter().map(|it| Exception::compile(it, &policy));
+        policy.exceptions = exceptions.collect::<Result<_, _>>()?;
+        Ok(policy)
+    }
+
+    fn from_settings(file: &PolicyFile, text: &str) -> Result<Self, PolicyError> {
+        let urns = |list: &[At<String>], entity_type| -> Result<Vec<Urn>, PolicyError> {
+            list.iter().map(|urn| urn_of_type(urn, entity_type)).collect()
+        };
+        let active_domain = urns(file.active_domain.as_slice(), Some("domain"))?.pop();
+        let mut allowed_domains = urns(&file.allowed_domains, Some("domain"))?;
+        if let Some(active) = active_domain.as_ref().filter(|it| !allowed_domains.contains(it)) {
+            allowed_domains.insert(0, active.clone());
+        }
+        let environment = |name: &String| name.trim().to_uppercase();
+        let mut corrections = Vec::new();
+        for entry in &file.environments {
+            let pattern = whole_match(&entry.pattern.value, entry.pattern.place)?;
+            corrections.push((pattern, environment(&entry.env)));
+        }
+        Ok(Self {
+            workspace_id: filled(&file.workspace_id, "workspace_id")?,
+            mode: file.mode,
+            active_client: filled(&file.active_client, "active_client")?,
+            active_domain,
+            allowed_domains,
+            allowed_environments: (file.allowed_environments.as_ref())
+                .map(|names| names.iter().map(environment).collect()),
+            sensitive_tags: urns(&file.sensitive_tags, Some("tag"))?,
+            protected_terms: urns(&file.protected_terms, Some("glossaryTerm"))?,
+            critical_downstream: urns(&file.critical_downstream, None)?,
+            max_evidence_age: (file.max_evidence_age.as_ref())
+                .map_or(Ok(DEFAULT_EVIDENCE_AGE), duration)?,
+            write_back: file.write_back,
+            unknown_reads: file.unknown_reads,
+            exceptions: Vec::new(),
+            corrections,
+            extends_builtin: file.extends_builtin.unwrap_or(true),
+            own_rules: Vec::new(),
+            example_count: 0,
+            hash: hex(&Sha256::digest(text.replace("\r\n", "\n"))),
+        })
+    }
+
+    fn add_rule(&mut self, file: &RuleFile) -> Result<(), PolicyError> {
+        let base = builtin::find(&canonical_id(&file.id.value));
+        let rule = Rule::compile(file, base)?;
+        if let Some(base) = base.filter(|base| FLOOR.contains(&base.id.as_str()))
+            && (!rule.enabled || rule.verdict < base.verdict)
+        {
+            let why = match base.verdict {
+                Verdict::Deny => "nothing lets an agent change its own guard",
+                _ => "not knowing is never permission",
+            };
+            let error = file.id.place.error(format!("{} cannot be softened: {why}", rule.id));
+            return Err(error.help("remove this rule, or make it at least as strict"));
+        }
+        rule.check(&file.examples, self)?;
+        self.example_count += file.examples.matching.len() + file.examples.no_match.len();
+        self.own_rules.push(rule);
+        Ok(())
+    }
+}
+
+fn check_version(version: &At<String>) -> Result<(), PolicyError> {
+    let At { value, place } = version;
+    match value.trim().trim_start_matches('v').split('.').next().map(str::parse::<u64>) {
+        Some(Ok(..=FORMAT_VERSION)) => Ok(()),
+        Some(Ok(_)) => Err(place
+            .error(format!("policy_version {value} is newer than this hedgerow reads"))
+            .help("upgrade hedgerow, or write \"1.0.0\"")),
+        _ => Err(place.error(format!("`{value}` is not a version")).help("write \"1.0.0\"")),
+    }
+}
+
+fn check_id(rule: &RuleFile, all: &[RuleFile]) -> Result<(), PolicyError> {
+    let id = canonical_id(&filled(&rule.id, "id")?);
+    let help = "choose another id, such as ZR-101";
+    if MARKS.contains(&id.as_str()) {
+        return Err(rule
+            .id
+            .place
+            .error(format!("{id} is a mark in the record, not a rule"))
+            .help(help));
+    }
+    let mut earlier = all.iter().take_while(|other| !std::ptr::eq(*other, rule));
+    match earlier.find(|other| canonical_id(&other.id.value) == id) {
+        Some(first) => {
+            let message =
+                format!("duplicate rule id {id}, first on line {}", first.id.place.line());
+            Err(rule.id.place.error(message).help(help))
+        }
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn filled(text: &At<String>, key: &str) -> Result<String, PolicyError> {
+    match text.value.trim() {
+        "" => Err(text.place.error(format!("`{key}` is empty"))),
+        value => Ok(value.to_owned()),
+    }
+}
+
+/// A URN of the wrong type would match nothing, and so would protect nothing.
+pub(crate) fn urn_of_type(text: &At<String>, wanted: Option<&str>) -> Result<Urn, PolicyError> {
+    let written = text.value.trim();
+    let error = match (Urn::parse(written), wanted) {
+        // Two entries that ran together, as when a dash or a comma is left out.
+        (Ok(urn), Some(_)) if urn.id().contains("urn:li:") => {
+            let error = text.place.error(format!("`{written}` holds more than one URN"));
+            return Err(error.help("give each its own line, beginning with a dash"));
+        }
+        (Ok(urn), Some(wanted)) if urn.entity_type() != wanted => {
+            text.place.error(format!("`{written}` is not the URN of a {wanted}"))
+        }
+        (Ok(urn), _) => return Ok(urn),
+        (Err(cause), _) => text.place.error(cause.to_string()),
+    };
+    Err(error.help(match wanted {
+        Some(wanted) => {
+            format!(
+                "did you mean `urn:li:{wanted}:{}`?",
+                written.rsplit(':').next().unwrap_or(written)
+            )
+        }
+        None => "copy it whole from DataHub, and put it in quotes".to_owned(),
+    }))
+}
+
+fn duration(text: &At<String>) -> Result<Duration, PolicyError> {
+    let span = text.value.trim().parse::<Span>().ok();
+    span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok())
+        .and_then(|signed| signed.try_into().ok())
+        .ok_or_else(|| {
+            let error = text.place.error(format!("`{}` is not a length of time", text.value));
+            error.help("write it like 90s, 15m, 2h or 1d")
+        })
+}

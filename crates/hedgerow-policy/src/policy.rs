@@ -1,0 +1,155 @@
+//! A loaded policy, and how it sees an asset.
+
+use std::time::Duration;
+
+use hedgerow_model::{Asset, Domain, Label, Mode, Urn};
+use jiff::Timestamp;
+use regex_lite::Regex;
+
+use crate::builtin::{self, FLOOR};
+use crate::{Exception, Rule, UnknownReads, WriteBack};
+
+const DEFAULT_PRODUCTION: [&str; 2] = ["PROD", "PRD"];
+
+/// DataHub's list grows, so a name outside this one is a warning and not an error.
+const KNOWN_ENVIRONMENTS: [&str; 17] = [
+    "PROD", "PRD", "DEV", "TEST", "TST", "QA", "UAT", "EI", "PRE", "STG", "NON_PROD", "CORP",
+    "RVW", "SIT", "SBX", "SANDBOX", "CERT",
+];
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub workspace_id: String,
+    pub mode: Mode,
+    pub active_client: String,
+    pub active_domain: Option<Urn>,
+    /// Includes the active domain.
+    pub allowed_domains: Vec<Urn>,
+    pub allowed_environments: Option<Vec<String>>,
+    pub sensitive_tags: Vec<Urn>,
+    pub protected_terms: Vec<Urn>,
+    pub critical_downstream: Vec<Urn>,
+    pub max_evidence_age: Duration,
+    pub write_back: WriteBack,
+    pub unknown_reads: UnknownReads,
+    pub exceptions: Vec<Exception>,
+    pub(crate) corrections: Vec<(Regex, String)>,
+    pub(crate) extends_builtin: bool,
+    pub(crate) own_rules: Vec<Rule>,
+    pub(crate) example_count: usize,
+    pub(crate) hash: String,
+}
+
+impl Policy {
+    /// SHA-256 of the file's text, whatever its encoding and line ends.
+    pub fn hash(&self) -> String {
+        self.hash.clone()
+    }
+
+    /// The rules in force and those switched off, by id.
+    pub fn rules(&self) -> Vec<&Rule> {
+        let kept = |rule: &&Rule| {
+            let unknown_read = rule.id == "ZR-019" && self.unknown_reads == UnknownReads::Ask;
+            (self.extends_builtin || unknown_read || FLOOR.contains(&rule.id.as_str()))
+                && self.own_rules.iter().all(|own| own.id != rule.id)
+        };
+        let mut rules: Vec<&Rule> =
+            builtin::RULES.iter().filter(kept).chain(&self.own_rules).collect();
+        rules.sort_by_key(|rule| &rule.id);
+        rules
+    }
+
+    pub fn example_count(&self) -> usize {
+        self.example_count
+    }
+
+    /// What is valid, and probably not what its author meant.
+    pub fn warnings(&self, now: Timestamp) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.allowed_domains.is_empty() {
+            warnings.push("no domain is allowed, so every asset is another client's".to_owned());
+        }
+        if self.sensitive_tags.is_empty() && self.protected_terms.is_empty() {
+            warnings
+                .push("no tag or term is listed as sensitive, so ZR-001 never denies".to_owned());
+        }
+        if !self.extends_builtin {
+            warnings
+                .push("extends_builtin is false, so only your rules hold the boundary".to_owned());
+        }
+        let corrected = self.corrections.iter().map(|(_, name)| name);
+        for name in self.allowed_environments.iter().flatten().chain(corrected) {
+            if !KNOWN_ENVIRONMENTS.contains(&name.as_str()) {
+                warnings.push(format!("{name} is not one of DataHub's environments"));
+            }
+        }
+        for Exception { rule_id, expires_at, .. } in &self.exceptions {
+            if FLOOR.contains(&rule_id.as_str()) {
+                warnings.push(format!(
+                    "the exception to {rule_id} has no effect: none covers an unknown"
+                ));
+            } else if *expires_at <= now {
+                warnings.push(format!("the exception to {rule_id} expired at {expires_at}"));
+            }
+        }
+        warnings
+    }
+
+    /// Whether the asset is inside the boundary. `None` if it has no domain.
+    pub fn boundary(&self, asset: &Asset) -> Option<bool> {
+        self.deciding_domain(asset).map(|domain| self.allows(domain))
+    }
+
+    pub fn allows(&self, domain: &Domain) -> bool {
+        domain.chain().any(|urn| self.allowed_domains.contains(urn))
+    }
+
+    /// A domain outside the boundary if the asset has one, else its first.
+    pub fn deciding_domain<'a>(&self, asset: &'a Asset) -> Option<&'a Domain> {
+        asset.domains.iter().find(|domain| !self.allows(domain)).or(asset.domains.first())
+    }
+
+    /// The asset's environment, after the policy's corrections.
+    pub fn environment<'a>(&'a self, asset: &'a Asset) -> Option<&'a str> {
+        let correction = self.corrections.iter().find(|(pattern, _)| pattern.is_match(&asset.name));
+        correction.map(|(_, name)| name.as_str()).or(asset.environment.as_deref())
+    }
+
+    pub fn is_production(&self, environment: &str) -> bool {
+        match self.allowed_environments {
+            Some(_) => !self.lists_environment(environment),
+            None => DEFAULT_PRODUCTION.iter().any(|name| name.eq_ignore_ascii_case(environment)),
+        }
+    }
+
+    pub(crate) fn lists_environment(&self, environment: &str) -> bool {
+        self.allowed_environments
+            .iter()
+            .flatten()
+            .any(|name| name.eq_ignore_ascii_case(environment))
+    }
+
+    pub fn is_sensitive(&self, asset: &Asset) -> bool {
+        !marks(&self.sensitive_tags, asset.all_tags()).is_empty()
+            || !marks(&self.protected_terms, asset.all_terms()).is_empty()
+    }
+
+    pub fn sensitive_columns(&self, asset: &Asset) -> Vec<String> {
+        let sensitive = asset.columns.iter().filter(|column| {
+            !marks(&self.sensitive_tags, &column.tags).is_empty()
+                || !marks(&self.protected_terms, &column.terms).is_empty()
+        });
+        sensitive.map(|column| column.name.clone()).collect()
+    }
+}
+
+/// The listed URNs that these labels carry. Case is ignored, so that `pii` still protects `PII`.
+pub(crate) fn marks<'a, 'b>(
+    listed: &'a [Urn],
+    labels: impl IntoIterator<Item = &'b Label>,
+) -> Vec<&'a Urn> {
+    let carried: Vec<&Urn> = labels.into_iter().flat_map(Label::meanings).collect();
+    let is_carried =
+        |urn: &&Urn| carried.iter().any(|it| it.as_str().eq_ignore_ascii_case(urn.as_str()));
+    listed.iter().filter(is_carried).collect()
+}

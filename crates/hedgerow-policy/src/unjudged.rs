@@ -1,0 +1,96 @@
+//! Decisions for when the engine cannot run. None of them allows a call that may reach data.
+
+use hedgerow_model::text::inert;
+use hedgerow_model::{
+    Action, Decision, Evidence, Match, Mode, Provenance, Risk, Standing, Subject, Verdict,
+};
+
+use crate::{Circumstances, Policy, UnknownReads, WriteBack};
+
+/// What kept a call from being judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// The host's payload, or the call inside it.
+    Call,
+    Policy,
+    Catalog,
+    /// A fault in hedgerow.
+    Crash,
+}
+
+/// An ask that gives the cause.
+pub fn unjudged(obstacle: Obstacle, cause: &str) -> Decision {
+    let (rule_id, title, remediation) = match obstacle {
+        Obstacle::Call => {
+            ("ZR-018", "The call could not be read in full", "Read it yourself before you agree.")
+        }
+        Obstacle::Policy => (
+            "ZR-000",
+            "The policy could not be loaded",
+            "A person must mend the policy. `hedgerow policy validate` shows the fault.",
+        ),
+        Obstacle::Catalog => (
+            "ZR-017",
+            "The catalog could not be checked",
+            "Go on only if you know whose data this is.",
+        ),
+        Obstacle::Crash => (
+            "ZR-000",
+            "hedgerow failed",
+            "Read the call yourself before you agree, and please report this fault.",
+        ),
+    };
+    let stop = Match {
+        rule_id: rule_id.to_owned(),
+        title: title.to_owned(),
+        verdict: Verdict::Ask,
+        risk: Risk::High,
+        standing: Standing::Applies,
+        explanation: format!("This call was not checked: {}.", inert(cause.trim_end_matches('.'))),
+        remediation: remediation.to_owned(),
+        required_approver: None,
+        subject: Subject::default(),
+        alternative: None,
+    };
+    Decision {
+        verdict: Verdict::Ask,
+        policy_verdict: Verdict::Ask,
+        mode: Mode::Enforce,
+        matches: vec![stop],
+        evidence_urns: Vec::new(),
+        provenance: Provenance { degraded: true, ..Provenance::default() },
+    }
+}
+
+/// Under a broken policy, tampering is still denied, data is asked about, and the rest is silent.
+pub fn decide_without_policy(action: &Action, cause: &str, when: Circumstances<'_>) -> Decision {
+    if action.tampering.is_empty() && action.touches_data() {
+        return unjudged(Obstacle::Policy, cause);
+    }
+    let tampering = Action { tampering: action.tampering.clone(), ..Action::default() };
+    let no_evidence = Evidence { provenance: Provenance::default(), resolutions: Vec::new() };
+    floor_only().decide(&tampering, &no_evidence, when)
+}
+
+fn floor_only() -> Policy {
+    Policy {
+        workspace_id: String::new(),
+        mode: Mode::Enforce,
+        active_client: String::new(),
+        active_domain: None,
+        allowed_domains: Vec::new(),
+        allowed_environments: None,
+        sensitive_tags: Vec::new(),
+        protected_terms: Vec::new(),
+        critical_downstream: Vec::new(),
+        max_evidence_age: std::time::Duration::ZERO,
+        write_back: WriteBack::Off,
+        unknown_reads: UnknownReads::Allow,
+        exceptions: Vec::new(),
+        corrections: Vec::new(),
+        extends_builtin: false,
+        own_rules: Vec::new(),
+        example_count: 0,
+        hash: String::new(),
+    }
+}

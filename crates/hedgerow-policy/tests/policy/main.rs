@@ -1,0 +1,7 @@
+#![cfg(test)]
+
+mod fixtures;
+mod loading;
+mod operators;
+mod properties;
+mod verdicts;

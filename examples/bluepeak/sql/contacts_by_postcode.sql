@@ -1,0 +1,3 @@
+select postcode, count(*) as patients
+from bluepeak.patient_contacts
+group by 1;
