@@ -1,12 +1,30 @@
 //! The tables that SQL reads, changes and destroys.
+//!
+//! [`Session::analyze`] is the way in. `lexer` cuts a script into statements of `tokens`, and
+//! `script` hands each one to `scan`, which finds the names and what is done to them. `resolve`
+//! completes each name from the session. Where a statement is small, `parser` has `sqlparser`
+//! read it too, to confirm the tables and to add any that the scanner missed.
+//!
+//! Whatever could hide a table is reported as a [`Gap`], beside the tables that could be seen.
 
 mod analysis;
 mod dialect;
+mod keywords;
+mod lexer;
 mod location;
+mod name;
+mod parser;
+mod prose;
+mod resolve;
+mod scan;
+mod script;
+mod tokens;
 
 pub use analysis::{Analysis, Gap, Reference, Tables};
 pub use dialect::{Dialect, UnknownDialect};
 pub use location::object_path;
+pub use prose::looks_like_sql;
+pub use resolve::Memory;
 
 /// Stands in SQL text for a value that only running the call would reveal, such as `$(date)`.
 pub const HOLE: &str = "__unknown__";
@@ -21,6 +39,8 @@ pub struct Session {
     pub schema: Option<String>,
     /// Tables are in a local SQLite or DuckDB database, unless they are in an attached one.
     pub local: bool,
+    /// Temporary tables, variables and attached databases.
+    pub memory: Memory,
 }
 
 impl Session {
@@ -30,7 +50,6 @@ impl Session {
 
     /// Reads a script, and applies its `USE` statements and the like to this session.
     pub fn analyze(&mut self, sql: &str) -> Analysis {
-        let gap = Gap { cause: "not written yet".into(), statement: 0..sql.len() };
-        Analysis { references: Vec::new(), unreadable: vec![gap] }
+        script::read(self, sql, script::Context::default(), &mut script::Budget::for_script(sql))
     }
 }

@@ -1,0 +1,216 @@
+//! Finds the tables in one statement's tokens.
+//!
+//! The scanner knows no whole grammar. It walks the tokens once, and at each keyword that can
+//! introduce a table it reads as much as that needs. So syntax that it has never met does not
+//! stop it, and statements need no semicolons between them. Brackets are a stack, not recursion.
+
+mod admin;
+mod change;
+mod define;
+mod dynamic;
+mod functions;
+mod query;
+mod record;
+mod state;
+mod transfer;
+
+use std::collections::HashMap;
+
+use hedgerow_model::{Intent, TableName};
+
+use crate::keywords::ends_table_list;
+use crate::script::{Budget, Context};
+use crate::tokens::{Kind, Tokens};
+use crate::{Analysis, Session};
+
+pub(crate) struct Scanner<'s, 'a> {
+    tokens: &'s Tokens<'a>,
+    session: &'s mut Session,
+    context: &'s mut Context,
+    budget: &'s mut Budget,
+    frame: Frame,
+    outer: Vec<Frame>,
+    ctes: HashMap<String, Vec<query::Cte>>,
+    /// Each alias, and the index of the first table that has it.
+    aliases: HashMap<String, usize>,
+    found: Vec<record::Found>,
+    /// Gaps, and what was found in quoted SQL.
+    nested: Analysis,
+    /// Temporary from the next statement on: `CREATE TEMP TABLE t AS SELECT * FROM t` reads the real one.
+    temporary: Vec<TableName>,
+    /// What the latest `CREATE`, `ALTER` or `DROP` is about.
+    defined: Option<define::Defined>,
+}
+
+/// What is known inside one pair of brackets.
+#[derive(Default)]
+struct Frame {
+    /// The index of the closing bracket.
+    end: Option<usize>,
+    verb: Verb,
+    /// A comma here comes before another table.
+    in_list: bool,
+    /// The index at which a table is due.
+    table_at: Option<usize>,
+    /// Set in a derived table that is the target of a change.
+    source_intent: Option<Intent>,
+    /// Indexes into `found` of what an `UPDATE`, `DELETE` or `MERGE` names, which may be aliases.
+    targets: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Verb {
+    /// `FROM` means something else here, as in `EXTRACT(year FROM d)`.
+    #[default]
+    None,
+    Select,
+    /// Between `UPDATE` and `SET`.
+    UpdateTargets,
+    Update,
+    Delete,
+    Merge,
+    /// `INSERT ALL`, in which each `INTO` names a table.
+    MultiInsert,
+}
+
+impl<'s, 'a> Scanner<'s, 'a> {
+    pub(crate) fn new(
+        tokens: &'s Tokens<'a>,
+        session: &'s mut Session,
+        context: &'s mut Context,
+        budget: &'s mut Budget,
+    ) -> Self {
+        Self {
+            tokens,
+            session,
+            context,
+            budget,
+            frame: Frame::default(),
+            outer: Vec::new(),
+            ctes: HashMap::new(),
+            aliases: HashMap::new(),
+            found: Vec::new(),
+            nested: Analysis::default(),
+            temporary: Vec::new(),
+            defined: None,
+        }
+    }
+
+    pub(crate) fn run(mut self, analysis: &mut Analysis) {
+        let tokens = self.tokens;
+        let mut at = 0;
+        loop {
+            if matches!(self.frame.table_at, Some(due) if due == at) {
+                self.frame.table_at = None;
+                at = self.table_factor(at);
+                continue;
+            }
+            let token = tokens.get(at);
+            let next = match token.kind {
+                Kind::Nothing => break,
+                Kind::Word => self.word(at),
+                Kind::Open => Some(self.open(at)),
+                Kind::Close => {
+                    if let Some(outer) = self.outer.pop() {
+                        self.frame = outer;
+                    }
+                    None
+                }
+                Kind::Symbol if self.frame.in_list => self.symbol_in_list(at),
+                _ => None,
+            };
+            at = next.unwrap_or(0).max(at + 1);
+        }
+        self.finish(analysis);
+    }
+
+    fn open(&mut self, at: usize) -> usize {
+        let end = Some(self.tokens.get(at).closed_at);
+        let inner = Frame { end, source_intent: self.frame.source_intent, ..Frame::default() };
+        self.outer.push(std::mem::replace(&mut self.frame, inner));
+        at + 1
+    }
+
+    /// Starts a new statement or query block in this frame.
+    fn begin(&mut self, verb: Verb) {
+        self.frame.verb = verb;
+        self.frame.in_list = false;
+        self.frame.targets.clear();
+    }
+
+    /// Whether a statement can start here: at the start, or after a keyword of a block.
+    fn at_start(&self, at: usize) -> bool {
+        at == 0
+            || (self.outer.is_empty()
+                && matches!(
+                    self.tokens.before(at),
+                    "begin" | "then" | "else" | "do" | "loop" | "try" | "catch" | "explain"
+                )
+                && self.frame.verb == Verb::None)
+    }
+
+    /// Acts on a keyword, and gives the index to go on from if it read more than that word.
+    fn word(&mut self, at: usize) -> Option<usize> {
+        let tokens = self.tokens;
+        let (word, next) = (tokens.key(at), tokens.key(at + 1));
+        if next == "." {
+            return None;
+        }
+        if tokens.before(at) == "." || (tokens.before(at) == ":" && tokens.is_attached(at)) {
+            return self.function(at);
+        }
+        match word {
+            "select" | "perform" => {
+                if word == "select" || self.at_start(at) {
+                    self.begin(Verb::Select);
+                }
+                None
+            }
+            "from" => self.from(at),
+            "join" | "straight_join" | "apply" => self.join(at),
+            "using" => self.using(at),
+            "with" => self.with(at),
+            "lateral" if next == "view" => {
+                self.frame.in_list = false;
+                None
+            }
+            "table" => self.table_keyword(at),
+            "into" => self.select_into(at),
+            "insert" | "replace" | "upsert" => self.insert(at),
+            "update" => self.update(at),
+            "delete" => self.delete(at),
+            "merge" => self.merge(at),
+            "truncate" => self.truncate(at),
+            "create" | "alter" | "drop" | "undrop" => self.definition(at),
+            "references" if self.defined.is_some() => self.table(at + 1, Intent::Read),
+            "set" | "let" | "declare" => self.set(at),
+            "use" => self.use_namespace(at),
+            "exec" | "execute" | "call" | "sp_executesql" | "sp_rename" => self.execute(at),
+            "grant" | "revoke" | "deny" => self.grant(at),
+            "copy" => self.copy(at),
+            "if" | "elseif" | "elsif" | "else" | "while" | "loop" | "for" | "when" | "repeat" => {
+                self.context.branched |= self.frame.verb == Verb::None && self.context.procedural;
+                self.frame.in_list &= word != "when"
+                    && !(word == "for"
+                        && matches!(next, "update" | "share" | "xml" | "json" | "no" | "key"));
+                None
+            }
+            _ if ends_table_list(word) && at > 0 => {
+                self.frame.in_list &=
+                    matches!(tokens.before(at), "=" | "as" | "on" | "and") || next == "=";
+                None
+            }
+            _ if self.at_start(at) => self.command(at),
+            "pivot" | "unpivot" | "summarize" | "describe"
+                if matches!(tokens.before(at), "(" | "as" | ")")
+                    && next != "("
+                    && !self.frame.in_list =>
+            {
+                self.command(at)
+            }
+            _ if next == "(" => self.function(at),
+            _ if self.context.procedural => self.assignment(at, at + 1),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Reads a script statement by statement.
+
+use crate::keywords::{is_control_flow, starts_statement};
+use crate::lexer::Lexer;
+use crate::scan::Scanner;
+use crate::tokens::{Kind, Tokens};
+use crate::{Analysis, Gap, Session};
+
+/// Limits that a script shares with all the SQL quoted inside it.
+pub(crate) struct Budget {
+    /// Bytes that the parser may still read.
+    pub(crate) parser: usize,
+    /// Bytes of quoted SQL and of variables' values that may still be read.
+    pub(crate) quoted: usize,
+}
+
+/// Where a statement stands.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Context {
+    /// How many strings enclose it.
+    pub(crate) depth: usize,
+    /// In a block or a routine, where a statement may start with a variable's name.
+    pub(crate) procedural: bool,
+    /// After a branch or in a loop, where an assignment may or may not have run.
+    pub(crate) branched: bool,
+}
+
+impl Budget {
+    pub(crate) fn for_script(sql: &str) -> Self {
+        Self { parser: 32 << 10, quoted: (1 << 20) + 2 * sql.len() }
+    }
+}
+
+pub(crate) fn read(
+    session: &mut Session,
+    sql: &str,
+    mut context: Context,
+    budget: &mut Budget,
+) -> Analysis {
+    let lower = sql.to_ascii_lowercase();
+    let mut lexer = Lexer::new(sql, &lower, session.dialect);
+    let mut analysis = Analysis::default();
+    let mut unterminated = 0;
+    while let Some(tokens) = lexer.statement() {
+        let mut gap = |cause: &str, statement| {
+            analysis.unreadable.push(Gap { cause: cause.into(), statement });
+        };
+        if lexer.unterminated > unterminated {
+            let start = tokens.span().start;
+            gap("a quote or a comment is never closed", start..sql.len());
+        }
+        if !tokens.list.is_empty() {
+            let first = tokens.key(tokens.skip(0, &["("]));
+            let is_transaction = first == "end"
+                || (first == "begin" && !starts_statement(tokens.key(1)) && tokens.list.len() < 3);
+            context.procedural |= is_control_flow(first) && !is_transaction;
+            if tokens.is_hole(tokens.skip(0, &["(", "begin", "explain"])) && !is_assignment(&tokens)
+            {
+                gap("a whole statement is known only at run time", tokens.span());
+            } else if !context.procedural && !starts_statement(first) && !is_other_start(&tokens) {
+                gap("some of the text is not SQL that hedgerow knows", tokens.span());
+            }
+            Scanner::new(&tokens, session, &mut context, budget).run(&mut analysis);
+            if first == "copy" && tokens.find(0, &["stdin"]).is_some() {
+                lexer.skip_inline_rows();
+            }
+        }
+        unterminated = lexer.unterminated;
+    }
+    analysis
+}
+
+fn is_assignment(tokens: &Tokens<'_>) -> bool {
+    tokens.key(1) == ":" && tokens.key(2) == "="
+}
+
+/// A label, a system procedure called without `EXEC`, or ODBC's `{call ...}`.
+fn is_other_start(tokens: &Tokens<'_>) -> bool {
+    let is_label = tokens.kind(0) == Kind::Word && tokens.key(1) == ":";
+    (is_label && starts_statement(tokens.key(2)))
+        || tokens.key(0).starts_with("sp_")
+        || (tokens.key(0) == "{" && tokens.key(1) == "call")
+}
