@@ -1,1 +1,22 @@
 //! Judges a tool call within a deadline, and answers the agent's host.
+//!
+//! [`Guard::judge`] reads a call, finds each workspace that applies, and gives a [`Judgement`] with
+//! one [`Ruling`] for each. [`run_hook`] wraps that for a host: it reads the payload, records the
+//! rulings and prints the answer. Both work under a supervisor, so that a panic, a stack overflow
+//! or a missed deadline still ends in an answer.
+
+mod alternative;
+mod docket;
+mod hook;
+mod hosts;
+mod judge;
+mod overflow;
+mod payload;
+mod reason;
+mod supervisor;
+
+pub use docket::{Judgement, Ruling};
+pub use hook::run_hook;
+pub use hosts::Host;
+pub use judge::Guard;
+pub use reason::{describe_evidence, explain};

@@ -1,0 +1,83 @@
+//! Finds a catalogued table that the stopped call could use instead.
+
+use hedgerow_model::{
+    Action, Alternative, Asset, Decision, Evidence, LookupError, Subject, Target, Touch, Urn,
+    Verdict,
+};
+
+use crate::judge::Bench;
+
+/// Each search costs catalog reads, and a reader acts on the first few stops only.
+const MOST_SEARCHES: usize = 3;
+
+/// Gives each of the first few stopped assets an alternative, if the catalog has a safe one.
+pub(crate) fn suggest(
+    bench: &Bench<'_>,
+    action: &Action,
+    evidence: &Evidence,
+    decision: &mut Decision,
+) -> Result<(), LookupError> {
+    let mut searched: Vec<&Asset> = Vec::new();
+    for stop in decision.matches.iter_mut().filter(|found| found.effect() != Verdict::Allow) {
+        let Some((touch, asset)) = stopped_asset(&stop.subject, action, evidence) else { continue };
+        if searched.len() < MOST_SEARCHES && !searched.iter().any(|other| other.name == asset.name)
+        {
+            searched.push(asset);
+            stop.alternative = alternative(bench, action, touch, asset)?;
+        }
+    }
+    Ok(())
+}
+
+fn stopped_asset<'a>(
+    subject: &Subject,
+    action: &'a Action,
+    evidence: &'a Evidence,
+) -> Option<(&'a Touch, &'a Asset)> {
+    let index = subject.touch?;
+    let resolution = evidence.resolutions.get(index).filter(|it| it.doubt.is_none())?;
+    let mut assets =
+        resolution.lookup.answers().ok()?.iter().flat_map(|candidate| &candidate.assets);
+    let asset =
+        assets.find(|asset| matches!(subject.urns.as_slice(), [urn] if *urn == asset.urn))?;
+    asset.urn.dataset().and(Some((action.touches.get(index)?, asset)))
+}
+
+fn alternative(
+    bench: &Bench<'_>,
+    action: &Action,
+    touch: &Touch,
+    asset: &Asset,
+) -> Result<Option<Alternative>, LookupError> {
+    // Safe means that the same call on that table would be catalogued, ours, and silent.
+    let is_safe = |urn: &Urn| {
+        let touch = Touch { target: Target::Urn(urn.clone()), ..touch.clone() };
+        let tool_name = action.tool_name.clone();
+        let trial = Action {
+            tool_name,
+            tool_kind: action.tool_kind,
+            touches: vec![touch],
+            ..Action::default()
+        };
+        let (decision, _) = bench.decide(&trial);
+        decision.evidence_urns.contains(urn)
+            && decision
+                .matches
+                .iter()
+                .all(|found| found.verdict == Verdict::Allow && !found.subject.foreign)
+    };
+    let offer = |urn: &Urn, why: &str| {
+        Some(Alternative {
+            urn: urn.clone(),
+            name: urn.short_name().to_owned(),
+            why: why.to_owned(),
+        })
+    };
+    let replacement = asset.deprecation.as_ref().and_then(|it| it.replacement.as_ref());
+    if let Some(urn) = replacement.filter(|urn| is_safe(urn)) {
+        return Ok(offer(urn, "its replacement in the catalog"));
+    }
+    let similar = bench.catalog.similar(asset, &bench.policy.allowed_domains)?;
+    let closest = similar.iter().find(|other| other.urn != asset.urn && is_safe(&other.urn));
+    Ok(closest.and_then(|other| offer(&other.urn, "the closest table inside the boundary")))
+}

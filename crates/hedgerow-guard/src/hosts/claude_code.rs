@@ -1,0 +1,59 @@
+//! Claude Code's payloads and answers.
+
+use std::path::PathBuf;
+
+use hedgerow_model::{ToolCall, Verdict};
+use serde_json::{Map, Value, json};
+
+use super::{Answer, Request};
+use crate::payload::Payload;
+
+const BEFORE_A_TOOL: &str = "PreToolUse";
+
+pub(super) const LAST_WORDS: &str = r#"{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":"hedgerow asks before this call runs. ZR-000: hedgerow failed, and the call was not checked."}}"#;
+
+/// A payload that does not name its event is taken for a call, since that is the one that matters.
+pub(super) fn request(mut payload: Payload, default_cwd: PathBuf) -> Option<Request> {
+    if payload.text("hook_event_name").is_some_and(|event| event != BEFORE_A_TOOL) {
+        return None;
+    }
+    let input = payload.take_tool_input();
+    let tool_name = payload.text("tool_name");
+    let missing = match (tool_name, &input) {
+        (None, _) => Some("the hook's input has no `tool_name`".to_owned()),
+        (_, None) => Some("the hook's input has no `tool_input`".to_owned()),
+        _ => None,
+    };
+    Some(Request {
+        call: ToolCall {
+            tool_name: tool_name.unwrap_or_default().to_owned(),
+            input: input.unwrap_or_else(|| json!({})),
+            cwd: payload
+                .text("cwd")
+                .map_or_else(|| default_cwd.clone(), |cwd| default_cwd.join(cwd)),
+        },
+        session_id: payload.text("session_id").map(str::to_owned),
+        tool_use_id: payload.text("tool_use_id").map(str::to_owned),
+        fault: payload.fault.or(missing),
+    })
+}
+
+/// Never says `allow`, which would skip the user's own permission prompt.
+pub(super) fn render(answer: &Answer) -> Option<String> {
+    let mut output = Map::new();
+    if answer.verdict != Verdict::Allow {
+        let decision = json!({
+            "hookEventName": BEFORE_A_TOOL,
+            "permissionDecision": answer.verdict.as_str(),
+            "permissionDecisionReason": answer.reason,
+        });
+        output.insert("hookSpecificOutput".to_owned(), decision);
+    }
+    if !answer.notices.is_empty() {
+        output.insert(
+            "systemMessage".to_owned(),
+            format!("hedgerow: {}", answer.notices.join("; ")).into(),
+        );
+    }
+    (!output.is_empty()).then(|| Value::Object(output).to_string())
+}

@@ -1,0 +1,156 @@
+//! From a tool call to a ruling by each workspace that applies.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hedgerow_catalog::{Catalog, LineageRequest};
+use hedgerow_extract::{Surroundings, extract};
+use hedgerow_model::{
+    Action, Decision, Evidence, Position, Provenance, ToolCall, Touch, Unreadable,
+};
+use hedgerow_policy::{Circumstances, Obstacle, Policy, decide_without_policy};
+use hedgerow_workspace::{Settings, Workspace};
+use jiff::Timestamp;
+
+use crate::alternative::suggest;
+use crate::docket::{Docket, Judgement};
+use crate::supervisor::supervise;
+
+/// Shares of the one deadline of 2 s. Each step stops early enough for the next to use its work:
+/// a table that was seen before reading ran out of time can still be denied.
+const READ_BY: Duration = Duration::from_millis(1_300);
+pub(crate) const DECIDE_BY: Duration = Duration::from_millis(1_800);
+pub(crate) const ANSWER_BY: Duration = Duration::from_millis(1_950);
+
+const BEFORE_A_TOOL: &str = "PreToolUse";
+
+pub struct Guard {
+    settings: Settings,
+    surroundings: Surroundings,
+    /// Where the search for a workspace starts. The model cannot choose it.
+    project_dir: PathBuf,
+}
+
+/// A workspace that applies, with its place on the docket.
+pub(crate) struct Opened {
+    case: usize,
+    workspace: Workspace,
+    policy: Result<Arc<Policy>, String>,
+}
+
+/// A policy with its catalog: all that is needed to decide about an action.
+pub(crate) struct Bench<'a> {
+    pub policy: &'a Policy,
+    pub catalog: &'a Catalog,
+    pub when: Circumstances<'a>,
+}
+
+impl Guard {
+    /// A guard that reads calls as this process's environment would run them.
+    pub fn new(settings: Settings, project_dir: PathBuf) -> Self {
+        let surroundings = Surroundings::of_process(Some(settings.home.dir().to_owned()));
+        Self { settings, surroundings, project_dir }
+    }
+
+    /// A guard that takes nothing from this process's environment.
+    pub fn isolated(settings: Settings, project_dir: PathBuf) -> Self {
+        Self { settings, surroundings: Surroundings::default(), project_dir }
+    }
+
+    /// Judges a call as the hook would, and records nothing.
+    pub fn judge(self: &Arc<Self>, call: ToolCall) -> Judgement {
+        let (started, docket) = (Instant::now(), Docket::default());
+        let (guard, shared) = (Arc::clone(self), docket.clone());
+        let outcome = supervise(started + DECIDE_BY, move || {
+            let opened = open(&shared, [guard.project_dir.as_path()]);
+            guard.hear(&shared, opened, &call, None, started);
+        });
+        docket.close(outcome.err().as_ref())
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Decides every case. `fault` is why part of the host's payload could not be read.
+    pub(crate) fn hear(
+        &self,
+        docket: &Docket,
+        mut opened: Vec<Opened>,
+        call: &ToolCall,
+        fault: Option<String>,
+        started: Instant,
+    ) {
+        if call.cwd != self.project_dir {
+            opened.extend(open(docket, [call.cwd.as_path()]));
+        }
+        let surroundings =
+            Surroundings { deadline: Some(started + READ_BY), ..self.surroundings.clone() };
+        let mut action = extract(call, &surroundings);
+        let unreadable =
+            |cause| Unreadable { cause, executes: true, position: Position::default() };
+        action.unreadable.extend(fault.map(unreadable));
+        let action = Arc::new(action);
+        docket.set_action(Arc::clone(&action));
+
+        let reached: BTreeSet<_> =
+            action.target_paths.iter().chain(&action.visited_paths).collect();
+        opened.extend(open(docket, reached.into_iter().map(PathBuf::as_path)));
+        for opened in &opened {
+            self.rule(docket, opened, &action);
+        }
+    }
+
+    fn rule(&self, docket: &Docket, opened: &Opened, action: &Action) {
+        let Opened { case, workspace, policy } = opened;
+        let when =
+            Circumstances { now: Timestamp::now(), hook_event: BEFORE_A_TOOL, asked_before: &[] };
+        let policy = match policy {
+            Ok(policy) => policy,
+            Err(cause) => {
+                return docket.set_decision(*case, decide_without_policy(action, cause, when), None);
+            }
+        };
+        if action.touches.is_empty() || !action.tampering.is_empty() {
+            // Tampering is denied whatever a catalog says, so it does not wait for one.
+            let action = Action { touches: Vec::new(), ..action.clone() };
+            let nothing = Evidence { provenance: Provenance::default(), resolutions: Vec::new() };
+            return docket.set_decision(*case, policy.decide(&action, &nothing, when), None);
+        }
+        docket.set_waiting(*case, Obstacle::Catalog);
+        let catalog = self.settings.catalog(Some(workspace));
+        let bench = Bench { policy, catalog: &catalog, when };
+        let (mut decision, evidence) = bench.decide(action);
+        docket.set_decision(*case, decision.clone(), Some(evidence.clone()));
+        match suggest(&bench, action, &evidence, &mut decision) {
+            Ok(()) => docket.set_decision(*case, decision, Some(evidence)),
+            Err(cause) => docket.notify(format!("no alternative could be looked for: {cause}")),
+        }
+    }
+}
+
+impl Bench<'_> {
+    pub(crate) fn decide(&self, action: &Action) -> (Decision, Evidence) {
+        let wanted = |touch: &Touch| self.policy.wants_lineage(action, touch, self.when.hook_event);
+        let lineage =
+            LineageRequest { critical: &self.policy.critical_downstream, wanted: &wanted };
+        let evidence = self.catalog.evidence(&action.touches, &lineage);
+        (self.policy.decide(action, &evidence, self.when), evidence)
+    }
+}
+
+/// Puts the workspace that holds each path on the docket, unless it is there already.
+pub(crate) fn open<'a>(docket: &Docket, paths: impl IntoIterator<Item = &'a Path>) -> Vec<Opened> {
+    let load = |workspace: Workspace| {
+        let case = docket.open(&workspace)?;
+        let policy = workspace.policy().map(Arc::new).map_err(|error| error.to_string());
+        if let Ok(policy) = &policy {
+            docket.set_policy(case, Arc::clone(policy));
+        }
+        docket.set_waiting(case, Obstacle::Call);
+        Some(Opened { case, workspace, policy })
+    };
+    paths.into_iter().filter_map(Workspace::find).filter_map(load).collect()
+}

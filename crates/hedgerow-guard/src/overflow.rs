@@ -1,0 +1,59 @@
+//! Turns an abort into an answer.
+//!
+//! Rust aborts on a stack overflow or a failed allocation, and every host lets a call run when its
+//! hook aborts. So the aborting thread is parked in a signal handler, and the supervisor answers.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+static ABORTS: AtomicUsize = AtomicUsize::new(0);
+static OUTPUT_CLAIMED: AtomicBool = AtomicBool::new(false);
+static LAST_WORDS: OnceLock<&'static str> = OnceLock::new();
+
+pub(crate) fn count() -> usize {
+    ABORTS.load(Ordering::SeqCst)
+}
+
+/// True for the first caller only, who alone may print the answer.
+pub(crate) fn claim_output() -> bool {
+    !OUTPUT_CLAIMED.swap(true, Ordering::SeqCst)
+}
+
+/// From now on an abort parks its thread. If nobody has answered a second later, perhaps because
+/// that thread holds a lock, the process prints `last_words` and exits with status 0.
+pub(crate) fn survive(last_words: &'static str) {
+    if LAST_WORDS.set(last_words).is_ok() {
+        install_handler();
+    }
+}
+
+/// Windows ends a process on a stack overflow without a signal.
+#[cfg(not(unix))]
+fn install_handler() {}
+
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "the standard library has no way to handle a signal")]
+fn install_handler() {
+    extern "C" fn on_abort(_signal: libc::c_int) {
+        ABORTS.fetch_add(1, Ordering::SeqCst);
+        // SAFETY: sleep, write, pause and _exit are async-signal-safe, and the text is static.
+        unsafe {
+            libc::sleep(1);
+            if let Some(words) = LAST_WORDS.get().filter(|_| claim_output()) {
+                libc::write(libc::STDOUT_FILENO, words.as_ptr().cast(), words.len());
+                libc::_exit(0);
+            }
+            loop {
+                libc::pause();
+            }
+        }
+    }
+
+    // SAFETY: a zeroed sigaction is valid, and the handler has the signature that it expects.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = on_abort as extern "C" fn(libc::c_int) as libc::sighandler_t;
+        action.sa_flags = libc::SA_ONSTACK;
+        libc::sigaction(libc::SIGABRT, &raw const action, std::ptr::null_mut());
+    }
+}

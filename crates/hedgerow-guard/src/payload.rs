@@ -1,0 +1,156 @@
+//! Reads a host's JSON payload, keeping whatever came before a fault.
+
+use std::fmt;
+use std::io::Read;
+
+use hedgerow_model::text::decode;
+use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+const LARGEST_PAYLOAD: u64 = 128 << 20;
+const TOOL_INPUT: &str = "tool_input";
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Payload {
+    fields: Map<String, Value>,
+    /// Why part of it could not be read.
+    pub fault: Option<String>,
+}
+
+impl Payload {
+    pub(crate) fn read(from: impl Read) -> Self {
+        let mut bytes = Vec::new();
+        let fault = match from.take(LARGEST_PAYLOAD + 1).read_to_end(&mut bytes) {
+            Err(cause) => Some(format!("the hook's input could not be read ({cause})")),
+            Ok(size) if size as u64 > LARGEST_PAYLOAD => {
+                Some(format!("the hook's input is over {} MiB", LARGEST_PAYLOAD >> 20))
+            }
+            Ok(_) => None,
+        };
+        let mut payload = Self { fault, ..Self::default() };
+        payload.parse(&decode(&bytes));
+        payload
+    }
+
+    fn parse(&mut self, text: &str) {
+        if text.trim().is_empty() {
+            self.fault.get_or_insert_with(|| "the hook's input is empty".to_owned());
+            return;
+        }
+        let mut json = serde_json::Deserializer::from_str(text);
+        let salvage = Salvage { fields: &mut self.fields, fault: &mut self.fault, top: true };
+        if let Err(error) = salvage.deserialize(&mut json).and_then(|()| json.end()) {
+            // serde's own message may quote the input, and so a secret.
+            let problem = if error.is_eof() { "is cut short" } else { "is not the JSON of a call" };
+            let place = format!("line {}, column {}", error.line(), error.column());
+            self.fault.get_or_insert_with(|| format!("the hook's input {problem} ({place})"));
+        }
+    }
+
+    pub(crate) fn text(&self, key: &str) -> Option<&str> {
+        self.fields.get(key).and_then(Value::as_str).filter(|text| !text.is_empty())
+    }
+
+    pub(crate) fn take_tool_input(&mut self) -> Option<Value> {
+        self.fields.remove(TOOL_INPUT)
+    }
+}
+
+/// Reads an object one field at a time, so that a bad field loses only itself.
+struct Salvage<'a> {
+    fields: &'a mut Map<String, Value>,
+    fault: &'a mut Option<String>,
+    top: bool,
+}
+
+impl<'de> DeserializeSeed<'de> for Salvage<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
+        from.deserialize_map(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Salvage<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            if self.top && key == TOOL_INPUT {
+                let mut input = Map::new();
+                let outcome = map.next_value_seed(Salvage {
+                    fields: &mut input,
+                    fault: self.fault,
+                    top: false,
+                });
+                self.fields.insert(key, Value::Object(input));
+                outcome?;
+                continue;
+            }
+            let raw = map.next_value::<&RawValue>()?.get();
+            match serde_json::from_str(raw).or_else(|_| serde_json::from_str(&mend_surrogates(raw)))
+            {
+                Ok(value) => drop(self.fields.insert(key, value)),
+                Err(_) => {
+                    let fault = || format!("the field `{key}` is nested too deeply, or malformed");
+                    self.fault.get_or_insert_with(fault);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// JavaScript hosts write half of a character as `\ud83d`, which JSON readers refuse.
+fn mend_surrogates(json: &str) -> String {
+    let is_surrogate = |escape: &str| {
+        let unit = escape.strip_prefix('u').and_then(|digits| digits.get(..4));
+        unit.and_then(|unit| u16::from_str_radix(unit, 16).ok())
+            .is_some_and(|unit| (0xD800..=0xDFFF).contains(&unit))
+    };
+    let mut mended = String::with_capacity(json.len());
+    let mut rest = json;
+    while let Some((before, escape)) = rest.split_once('\\') {
+        let length = if is_surrogate(escape) { 5 } else { 1 };
+        let (body, after) = escape.split_at_checked(length).unwrap_or(("", escape));
+        mended.extend([before, "\\", if length == 5 { "ufffd" } else { body }]);
+        rest = after;
+    }
+    mended + rest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> (Option<String>, Option<String>) {
+        let mut payload = Payload::read(text.as_bytes());
+        let input = payload.take_tool_input();
+        (input.and_then(|input| input["command"].as_str().map(Into::into)), payload.fault)
+    }
+
+    #[test]
+    fn the_command_survives_a_fault_beside_it() {
+        let deep = format!("{}{}", "[".repeat(5_000), "]".repeat(5_000));
+        for (text, fault) in [
+            (r#"{"tool_input":{"command":"ls","description":"li"#.to_owned(), "cut short"),
+            (format!(r#"{{"tool_input":{{"x":{deep},"command":"ls"}}}}"#), "`x` is nested"),
+            (r#"{"tool_input":{"command":"ls"}} trailing"#.to_owned(), "not the JSON"),
+        ] {
+            let (command, found) = read(&text);
+            assert_eq!(command.as_deref(), Some("ls"));
+            assert!(found.as_ref().unwrap().contains(fault), "{found:?}");
+        }
+    }
+
+    #[test]
+    fn half_a_character_is_no_fault() {
+        let read = read(r#"{"tool_input":{"command":"ls \ud83d \\ud83d"}}"#);
+        assert_eq!(read, (Some("ls \u{fffd} \\ud83d".into()), None));
+    }
+}
