@@ -1,0 +1,115 @@
+//! The entities read so far. Gathering does the I/O, so that everything after it is pure.
+
+use std::collections::{HashMap, HashSet};
+
+use hedgerow_model::{LookupError, Urn};
+use jiff::Timestamp;
+
+use crate::aspects::Aspects;
+use crate::source::{Record, Source, paired};
+
+/// Longer chains of containers, domains, terms or siblings are left unread, which casts doubt.
+pub(crate) const LONGEST_CHAIN: usize = 64;
+
+#[derive(Default)]
+pub(crate) struct Graph {
+    records: HashMap<Urn, Record>,
+    /// In both directions, whichever of the two names the other.
+    siblings: HashMap<Urn, Vec<Urn>>,
+    gathered: HashSet<Urn>,
+}
+
+impl Graph {
+    /// Reads these entities and all that their facts depend on, one batch for each level.
+    pub(crate) fn gather(&mut self, source: &dyn Source, seeds: impl IntoIterator<Item = Urn>) {
+        let mut level: Vec<Urn> =
+            seeds.into_iter().filter(|urn| self.gathered.insert(urn.clone())).collect();
+        for _ in 0..LONGEST_CHAIN {
+            self.read(source, &level);
+            let mut next = Vec::new();
+            for record in level.iter().filter_map(|urn| self.records.get(urn)) {
+                let versions = record.versions.answers().into_iter().flatten();
+                for urn in versions.flat_map(Aspects::dependencies).chain(&record.attached) {
+                    if !self.gathered.contains(urn) {
+                        self.gathered.insert(urn.clone());
+                        next.push(urn.clone());
+                    }
+                }
+            }
+            level = next;
+            if level.is_empty() {
+                return;
+            }
+        }
+        for unread in &level {
+            self.gathered.remove(unread);
+        }
+    }
+
+    /// Reads just these entities, in one batch.
+    pub(crate) fn read(&mut self, source: &dyn Source, urns: &[Urn]) {
+        let unread: Vec<Urn> =
+            urns.iter().filter(|urn| !self.records.contains_key(urn)).cloned().collect();
+        if unread.is_empty() {
+            return;
+        }
+        let records = source.read(&unread);
+        for (urn, record) in paired(unread, records, Record::failed) {
+            let named =
+                record.versions.answers().into_iter().flatten().flat_map(Aspects::named_siblings);
+            let naming =
+                record.attached.iter().filter(|other| other.entity_type() != "schemaField");
+            for sibling in named.chain(naming) {
+                self.siblings.entry(urn.clone()).or_default().push(sibling.clone());
+                self.siblings.entry(sibling.clone()).or_default().push(urn.clone());
+            }
+            self.records.insert(urn, record);
+        }
+    }
+
+    /// Empty if the catalog has no such entity.
+    pub(crate) fn versions(&self, urn: &Urn) -> Result<&[Aspects], LookupError> {
+        match self.records.get(urn) {
+            Some(record) => record.versions.answers().map_err(Clone::clone),
+            None => Err(too_long(urn)),
+        }
+    }
+
+    pub(crate) fn attached(&self, urn: &Urn) -> &[Urn] {
+        self.records.get(urn).map_or(&[], |record| &record.attached)
+    }
+
+    pub(crate) fn direct_siblings(&self, urn: &Urn) -> &[Urn] {
+        self.siblings.get(urn).map_or(&[], Vec::as_slice)
+    }
+
+    /// The entity, then its siblings however indirect.
+    pub(crate) fn sibling_group<'a>(&'a self, urn: &'a Urn) -> Vec<&'a Urn> {
+        let mut group = reachable(urn, |member| self.direct_siblings(member));
+        if let Some(siblings) = group.get_mut(1..) {
+            siblings.sort();
+        }
+        group
+    }
+
+    pub(crate) fn oldest_observation(&self) -> Option<Timestamp> {
+        self.records.values().filter_map(|record| record.observed_at).min()
+    }
+}
+
+pub(crate) fn too_long(urn: &Urn) -> LookupError {
+    LookupError::new(format!("the chain of entities that leads to {urn} is too long to follow"))
+}
+
+/// The start, then everything that it leads to, once each.
+pub(crate) fn reachable<'a, Next: IntoIterator<Item = &'a Urn>>(
+    start: &'a Urn,
+    mut next: impl FnMut(&'a Urn) -> Next,
+) -> Vec<&'a Urn> {
+    let (mut found, mut seen, mut visited) = (vec![start], HashSet::new(), 0);
+    while let Some(&urn) = found.get(visited) {
+        found.extend(next(urn).into_iter().filter(|other| *other != start && seen.insert(*other)));
+        visited += 1;
+    }
+    found
+}

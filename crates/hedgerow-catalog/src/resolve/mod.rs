@@ -1,0 +1,114 @@
+//! Name resolution: which catalog entries a target means. It never picks among several.
+//!
+//! All targets advance through their plans together, so the number of batches sent to the source
+//! does not depend on how many targets there are.
+
+mod plan;
+mod select;
+
+use std::collections::{HashMap, HashSet};
+
+use hedgerow_model::{Lookup, LookupError, Resolution, Urn};
+
+use crate::facts::Facts;
+use crate::graph::Graph;
+use crate::source::{Listing, NameQuery, Source, paired};
+pub(crate) use plan::Question;
+use plan::{Filter, Step};
+pub(crate) use select::distinct;
+
+/// The most datasets that are read for one target. Any more are a doubt.
+const MOST_ASSETS: usize = 2_000;
+
+type Answers = HashMap<NameQuery, Result<Listing, LookupError>>;
+
+/// What one step's queries found.
+#[derive(Default)]
+struct Hits {
+    urns: Vec<Urn>,
+    hints: Vec<Urn>,
+    doubt: Option<LookupError>,
+}
+
+/// One resolution for each question, in the same order.
+pub(crate) fn resolve(
+    source: &dyn Source,
+    graph: &mut Graph,
+    questions: &[Question<'_>],
+) -> Vec<Resolution> {
+    let plans: Vec<Vec<Step>> = questions.iter().map(|question| question.steps()).collect();
+    let mut resolutions = vec![Resolution::from(Lookup::Absent); plans.len()];
+    let mut open: Vec<(&[Step], &mut Resolution)> =
+        plans.iter().map(Vec::as_slice).zip(&mut resolutions).collect();
+    let mut answers = Answers::new();
+    // Most names are found by their first step. For the rest, every fallback is asked at once.
+    let mut steps_to_ask = 1;
+    while !open.is_empty() {
+        ask(
+            source,
+            open.iter().flat_map(|(steps, _)| steps.iter().take(steps_to_ask)),
+            &mut answers,
+        );
+        steps_to_ask = usize::MAX;
+        let round: Vec<_> = (open.drain(..))
+            .filter_map(|(steps, resolution)| {
+                let (step, later) = steps.split_first()?;
+                Some((step, hits(step, &answers), later, resolution))
+            })
+            .collect();
+        let to_read = round.iter().flat_map(|(_, hits, ..)| hits.urns.iter().chain(&hits.hints));
+        graph.gather(source, to_read.cloned());
+        for (step, hits, later, resolution) in round {
+            let mut facts = Facts::new(graph);
+            let candidates = step.candidates(&hits.urns, &mut facts);
+            match (candidates.is_empty(), facts.doubt.or(hits.doubt)) {
+                (true, None) => open.push((later, resolution)),
+                (true, Some(cause)) => *resolution = Lookup::Failed(cause).into(),
+                (false, doubt) => {
+                    *resolution = Resolution { lookup: Lookup::among(candidates), doubt }
+                }
+            }
+        }
+    }
+    resolutions
+}
+
+fn ask<'a>(source: &dyn Source, steps: impl Iterator<Item = &'a Step>, answers: &mut Answers) {
+    let mut seen = HashSet::new();
+    let queries: Vec<NameQuery> = (steps.flat_map(|step| &step.queries))
+        .filter(|query| !answers.contains_key(query) && seen.insert(*query))
+        .cloned()
+        .collect();
+    if !queries.is_empty() {
+        let found = source.find(&queries);
+        answers.extend(paired(queries, found, Err));
+    }
+}
+
+fn hits(step: &Step, answers: &Answers) -> Hits {
+    let mut hits = Hits::default();
+    if let Filter::Entity(urn) = &step.filter {
+        hits.urns.push(urn.clone());
+        return hits;
+    }
+    let too_many =
+        || LookupError::new("the name covers more datasets than can be checked in one call");
+    for answer in step.queries.iter().filter_map(|query| answers.get(query)) {
+        match answer {
+            Ok(listing) => {
+                hits.urns.extend_from_slice(&listing.urns);
+                hits.hints.extend_from_slice(&listing.hints);
+                hits.doubt = hits.doubt.or_else(|| (!listing.complete).then(too_many));
+            }
+            Err(cause) => hits.doubt = Some(cause.clone()),
+        }
+    }
+    step.filter.narrow(&mut hits.urns);
+    hits.urns.sort_unstable();
+    hits.urns.dedup();
+    if hits.urns.len() > MOST_ASSETS {
+        hits.urns.truncate(MOST_ASSETS);
+        hits.doubt.get_or_insert_with(too_many);
+    }
+    hits
+}

@@ -1,0 +1,159 @@
+//! From the datasets that a step's queries found to the candidates that it yields.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hedgerow_model::{Asset, Basis, Candidate, Urn};
+
+use super::plan::{Filter, Outcome, Step};
+use crate::aspects::Aspects;
+use crate::facts::Facts;
+use crate::names::{Name, Space, ends_with, glob};
+
+impl Filter {
+    /// Keeps those that may be meant, going by their names alone.
+    pub(super) fn narrow(&self, urns: &mut Vec<Urn>) {
+        urns.retain(|urn| Name::of(urn).is_some_and(|name| self.admits(&name)));
+        if let Self::Path { segments, .. } = self {
+            // Of the folders that hold the path, only the nearest is meant.
+            let holds = |urn: &Urn| {
+                let depth = depth(urn);
+                let literal = segments.get(..depth)?.iter().all(|segment| !segment.contains('*'));
+                literal.then_some(depth)
+            };
+            let nearest = urns.iter().filter_map(holds).max();
+            urns.retain(|urn| holds(urn).is_none() || holds(urn) == nearest);
+        }
+    }
+
+    fn admits(&self, name: &Name<'_>) -> bool {
+        let is_table = name.space == Space::Table;
+        let ends_as = |pattern: &Vec<String>| {
+            let mut segments = name.text.rsplit('.');
+            pattern.iter().rev().all(|wanted| segments.next().is_some_and(|it| glob(wanted, it)))
+        };
+        match self {
+            Self::Entity(_) => true,
+            Self::Ending(patterns) => is_table && patterns.iter().any(ends_as),
+            Self::Shard(patterns) => name.platform == "bigquery" && patterns.iter().any(ends_as),
+            Self::Whole(whole) => is_table && ends_with(&name.text, whole),
+            Self::Inside(space, scope) => {
+                name.space == *space && name.namespace_ending(scope).is_some()
+            }
+            Self::Database(database) => is_table && name.namespace_ending(database).is_some(),
+            Self::Path { segments, beneath } => {
+                let overlaps = |path: &str| {
+                    (*beneath || path.split('/').count() <= segments.len())
+                        && segments.iter().zip(path.split('/')).all(|(wanted, it)| glob(wanted, it))
+                };
+                let slashes = name.text.matches('/').count();
+                let mut from_bucket =
+                    name.endings().take_while(|it| it.matches('/').count() == slashes);
+                !is_table && from_bucket.any(overlaps)
+            }
+        }
+    }
+
+    /// What the name alone could not settle, because it may begin with a platform instance.
+    fn confirms(&self, urn: &Urn, versions: &[Aspects]) -> bool {
+        let either_form = |test: &dyn Fn(&str) -> bool| {
+            Name::of(urn)
+                .is_some_and(|name| test(&name.text) || test(name.without_instance(versions)))
+        };
+        match self {
+            // A domain is a client whether or not anybody has described it.
+            Self::Entity(urn) if urn.entity_type() == "domain" => true,
+            _ if versions.is_empty() => false,
+            Self::Whole(whole) => either_form(&|name| name == whole),
+            Self::Database(database) => either_form(&|name| {
+                name.strip_prefix(database.as_str()).is_some_and(|rest| rest.starts_with('.'))
+            }),
+            _ => true,
+        }
+    }
+}
+
+impl Step {
+    pub(super) fn candidates<'a>(&self, urns: &'a [Urn], facts: &mut Facts<'a>) -> Vec<Candidate> {
+        let urns: Vec<&Urn> =
+            urns.iter().filter(|urn| self.filter.confirms(urn, facts.versions(urn))).collect();
+        let spans_folders = match &self.filter {
+            Filter::Path { segments, .. } => {
+                segments.iter().any(|segment| segment.contains('*'))
+                    || urns.iter().any(|urn| depth(urn) > segments.len())
+            }
+            _ => false,
+        };
+        match &self.outcome {
+            Outcome::Each if !spans_folders => {
+                distinct(urns, facts).into_iter().flatten().map(Candidate::from).collect()
+            }
+            Outcome::Each | Outcome::Together => together(distinct(urns, facts)),
+            Outcome::ByNamespace(ending) => {
+                let mut namespaces: BTreeMap<Option<String>, Vec<&Urn>> = BTreeMap::new();
+                for urn in urns {
+                    let full =
+                        Name::of(urn).and_then(|it| it.namespace_ending(ending).map(str::to_owned));
+                    namespaces.entry(full).or_default().push(urn);
+                }
+                namespaces.into_values().flat_map(|urns| together(distinct(urns, facts))).collect()
+            }
+            Outcome::Placed { name, namespace } => placed(urns, name, namespace, facts),
+        }
+    }
+}
+
+fn depth(urn: &Urn) -> usize {
+    Name::of(urn).map_or(0, |name| name.text.split('/').count())
+}
+
+/// Each entity's assets. Siblings that agree are one table, shown as the warehouse has it.
+pub(crate) fn distinct<'a>(urns: Vec<&'a Urn>, facts: &mut Facts<'a>) -> Vec<Vec<Asset>> {
+    let mut entities: Vec<Vec<Asset>> = urns.into_iter().map(|urn| facts.assets(urn)).collect();
+    let is_model = |asset: &Asset| asset.urn.dataset().is_some_and(|key| key.platform == "dbt");
+    entities.sort_by_cached_key(|assets| assets.first().map(|it| (it.removed, is_model(it))));
+    let mut seen = BTreeSet::new();
+    entities.retain(|assets| {
+        let identity = |asset: &Asset| {
+            let group = asset.siblings.iter().chain([&asset.urn]).min().cloned();
+            (group, asset.environment.clone(), asset.domains.clone())
+        };
+        seen.insert(assets.iter().map(identity).collect::<Vec<_>>())
+    });
+    entities
+}
+
+/// One candidate that holds them all, and another for each further placement that any of them has.
+fn together(entities: Vec<Vec<Asset>>) -> Vec<Candidate> {
+    let readings = entities.iter().map(Vec::len).max().unwrap_or(0);
+    let reading = |choice| Candidate {
+        assets: entities.iter().filter_map(|it| it.iter().cycle().nth(choice)).cloned().collect(),
+    };
+    (0..readings).map(reading).collect()
+}
+
+fn placed<'a>(
+    neighbours: Vec<&'a Urn>,
+    name: &str,
+    namespace: &str,
+    facts: &mut Facts<'a>,
+) -> Vec<Candidate> {
+    let mut seen = BTreeSet::new();
+    let mut assets = Vec::new();
+    for urn in neighbours {
+        for domains in facts.placements(urn) {
+            let asset = Asset {
+                name: name.to_owned(),
+                basis: Basis::Inferred { namespace: namespace.to_owned() },
+                domains,
+                ..Asset::new(urn.clone())
+            };
+            if seen.insert((asset.domains.clone(), asset.environment.clone())) {
+                assets.push(asset);
+            }
+        }
+    }
+    if assets.iter().any(|asset| !asset.domains.is_empty()) {
+        assets.retain(|asset| !asset.domains.is_empty());
+    }
+    assets.into_iter().map(Candidate::from).collect()
+}

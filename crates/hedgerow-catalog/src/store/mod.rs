@@ -1,0 +1,183 @@
+//! The embedded catalog: a SQLite file whose rows are keyed by source and URN.
+//!
+//! It uses a write-ahead log, so a reader sees the last finished import and never waits for one.
+
+mod import;
+mod index;
+mod postings;
+mod snapshot;
+mod sources;
+
+use std::fs::{DirBuilder, OpenOptions};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
+
+use crate::{ImportError, StoreError};
+pub use import::{ImportSummary, Progress};
+pub(crate) use snapshot::Snapshot;
+pub use sources::SourceInfo;
+
+const FORMAT: i64 = 1;
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// The kinds of row in the `links` table.
+const ATTACHED: u8 = 0;
+const DOWNSTREAM: u8 = 1;
+
+/// The embedded catalog, open for changes.
+#[derive(Debug)]
+pub struct Store {
+    connection: Connection,
+}
+
+impl Store {
+    /// Opens the store, creating it and its folder for the user alone if need be.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
+        let path = path.as_ref();
+        create_private(path).map_err(|cause| cannot_open(path, cause))?;
+        let (connection, format) = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let mut store = Self { connection };
+        store.connection.execute_batch("PRAGMA cache_size = -65536")?;
+        if format == 0 {
+            store.create_tables(path)?;
+        }
+        Ok(store)
+    }
+
+    /// Whether anything has been imported. Creates no store.
+    pub fn is_filled(path: impl AsRef<Path>) -> Result<bool, StoreError> {
+        match Snapshot::open(path.as_ref()) {
+            Ok(_) => Ok(true),
+            Err(StoreError::Empty) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// By name.
+    pub fn sources(&self) -> Result<Vec<SourceInfo>, StoreError> {
+        Ok(sources::all(&self.connection)?.into_iter().map(|source| source.info).collect())
+    }
+
+    pub fn remove(&mut self, name: &str) -> Result<SourceInfo, StoreError> {
+        let transaction = self.begin()?;
+        let found = sources::all(&transaction)?.into_iter().find(|source| source.info.name == name);
+        let source = found.ok_or_else(|| StoreError::NoSuchSource(name.to_owned()))?;
+        sources::delete(&transaction, source.id)?;
+        index::rebuild(&transaction)?;
+        transaction.commit()?;
+        self.fold_log();
+        Ok(source.info)
+    }
+
+    fn begin(&mut self) -> rusqlite::Result<Transaction<'_>> {
+        self.connection.transaction_with_behavior(TransactionBehavior::Immediate)
+    }
+
+    fn create_tables(&mut self, path: &Path) -> Result<(), StoreError> {
+        let state =
+            "SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version";
+        let is_blank = |connection: &Connection| match connection
+            .query_row(state, [], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, i64>(1)?)))?
+        {
+            (0, 1..) => Err(cannot_open(path, "it is another program's database")),
+            (format, _) => Ok(format == 0),
+        };
+        if !is_blank(&self.connection)? {
+            return Ok(());
+        }
+        self.start_log()?;
+        let transaction = self.begin()?;
+        // Another process may have got here first.
+        if is_blank(&transaction)? {
+            transaction.execute_batch(include_str!("schema.sql"))?;
+            transaction.pragma_update(None, "user_version", FORMAT)?;
+        }
+        Ok(transaction.commit()?)
+    }
+
+    /// SQLite does not wait for the lock that this needs, so two first uses at once must retry.
+    fn start_log(&self) -> Result<(), StoreError> {
+        let started = std::time::Instant::now();
+        loop {
+            let set =
+                self.connection.execute_batch("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL");
+            match set.map_err(StoreError::from) {
+                Err(StoreError::Busy) if started.elapsed() < PATIENCE => {
+                    std::thread::sleep(Duration::from_millis(2));
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Empties the log into the main file, so that readers start quickly. The change is already
+    /// committed, so a failure here costs only speed, until the next change tries again.
+    fn fold_log(&self) {
+        let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+    }
+}
+
+/// The index of these files, brought up to date first if they have changed.
+pub(crate) fn indexed(
+    files: &[PathBuf],
+    index: &Path,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Snapshot, ImportError> {
+    let stamp = sources::Files::inspect(files)?.stamp;
+    match Snapshot::open(index) {
+        Ok(snapshot) if snapshot.has_stamp(&stamp) => return Ok(snapshot),
+        Ok(_) | Err(StoreError::Empty) => {}
+        Err(error) => return Err(error.into()),
+    }
+    Store::open(index)?.import(Some("files"), files, progress)?;
+    Ok(Snapshot::open(index)?)
+}
+
+/// Also gives the store's format, which is 0 before its tables exist.
+fn connect(path: &Path, access: OpenFlags) -> Result<(Connection, i64), StoreError> {
+    let open = || {
+        let connection =
+            Connection::open_with_flags(path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        connection.busy_timeout(PATIENCE)?;
+        let format = connection.query_row("PRAGMA user_version", [], |row| row.get(0))?;
+        Ok::<_, rusqlite::Error>((connection, format))
+    };
+    match open().map_err(|cause| cannot_open(path, cause))? {
+        (_, found) if found > FORMAT => {
+            Err(StoreError::Newer { path: path.to_owned(), found, supported: FORMAT })
+        }
+        opened => Ok(opened),
+    }
+}
+
+fn cannot_open(path: &Path, cause: impl ToString) -> StoreError {
+    StoreError::Open { path: path.to_owned(), cause: cause.to_string() }
+}
+
+/// SQLite gives its log files the permissions of the main one.
+fn create_private(path: &Path) -> io::Result<()> {
+    let (mut folder, mut file) = (DirBuilder::new(), OpenOptions::new());
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+    }
+    if let Some(parent) = path.parent() {
+        folder.recursive(true).create(parent)?;
+    }
+    // Opening and closing a store that exists would release this process's locks on it.
+    match file.write(true).create_new(true).open(path) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(()),
+    }
+}
+
+/// The segments in reverse order, each followed by a dot.
+fn reversed(name: &str) -> String {
+    name.rsplit('.').flat_map(|segment| [segment, "."]).collect()
+}

@@ -1,0 +1,220 @@
+//! The embedded catalog as a source: one consistent, read-only view.
+
+use std::borrow::Borrow;
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use hedgerow_model::{Lookup, LookupError, Urn};
+use jiff::Timestamp;
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, params};
+
+use super::sources::{self, StoredSource};
+use super::{ATTACHED, DOWNSTREAM, cannot_open, connect, postings, reversed};
+use crate::StoreError;
+use crate::names::Space;
+use crate::similar::WORD_MARK;
+use crate::source::{Listing, NameQuery, Record, Source};
+
+const LONGEST_LISTING: usize = 20_000;
+const SHORTLIST: usize = 24;
+const MOST_FEATURES: usize = 64;
+/// How many bytes of postings one search for similar datasets may go through.
+const POSTINGS_BUDGET: usize = 200_000;
+const DOMAINS: &str = "urn:li:domain:";
+
+pub(crate) struct Snapshot<C = Connection> {
+    connection: C,
+    sources: Vec<StoredSource>,
+}
+
+impl Snapshot {
+    pub(crate) fn open(path: &Path) -> Result<Self, StoreError> {
+        if !path.try_exists().map_err(|cause| cannot_open(path, cause))? {
+            return Err(StoreError::Empty);
+        }
+        let (connection, format) = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        if format == 0 {
+            return Err(StoreError::Empty);
+        }
+        connection.execute_batch("BEGIN")?;
+        let snapshot = Self::of(connection)?;
+        if snapshot.sources.is_empty() { Err(StoreError::Empty) } else { Ok(snapshot) }
+    }
+
+    pub(crate) fn source_names(&self) -> String {
+        self.sources.iter().map(|source| source.info.name.as_str()).collect::<Vec<_>>().join(", ")
+    }
+
+    pub(crate) fn oldest_import(&self) -> Option<Timestamp> {
+        self.sources.iter().map(|source| source.info.imported_at).min()
+    }
+
+    pub(super) fn has_stamp(&self, stamp: &str) -> bool {
+        self.sources.iter().all(|source| source.stamp == stamp)
+    }
+}
+
+impl<C: Borrow<Connection>> Snapshot<C> {
+    pub(super) fn of(connection: C) -> Result<Self, StoreError> {
+        Ok(Self { sources: sources::all(connection.borrow())?, connection })
+    }
+
+    fn prepare(&self, sql: &str) -> rusqlite::Result<rusqlite::CachedStatement<'_>> {
+        self.connection.borrow().prepare_cached(sql)
+    }
+
+    /// One more than the longest listing, if there are that many.
+    fn urns(&self, sql: &str, parameters: impl Params) -> Result<Vec<Urn>, StoreError> {
+        self.prepare(sql)?.query_and_then(parameters, urn_in)?.take(LONGEST_LISTING + 1).collect()
+    }
+
+    fn named(&self, query: &NameQuery) -> Result<Vec<Urn>, StoreError> {
+        let starting = |sql, space: Space, start: String| {
+            self.urns(sql, params![space as u8, start, after(&start)])
+        };
+        let by_ending =
+            "SELECT urn FROM names WHERE space = ?1 AND reversed >= ?2 AND reversed < ?3";
+        let by_start = "SELECT urn FROM names WHERE space = ?1 AND name >= ?2 AND name < ?3";
+        match query {
+            NameQuery::Named(space, name) => starting(by_ending, *space, reversed(name)),
+            NameQuery::Whole(name) => {
+                let start = reversed(name);
+                self.urns(
+                    "SELECT urn FROM names WHERE space = 0 AND reversed >= ?1 AND reversed < ?2
+                     AND octet_length(reversed) - octet_length(?1) IN (0, instance)",
+                    params![start, after(&start)],
+                )
+            }
+            NameQuery::Sample(space, namespace) => starting(
+                "SELECT urn FROM samples WHERE space = ?1 AND reversed >= ?2 AND reversed < ?3",
+                *space,
+                reversed(namespace),
+            ),
+            NameQuery::Inside { space, namespace, prefix } if namespace.is_empty() => starting(
+                if *space == Space::Table { by_ending } else { by_start },
+                *space,
+                prefix.clone(),
+            ),
+            NameQuery::Inside { space, namespace, prefix } => {
+                let start = reversed(namespace);
+                self.urns(
+                    "SELECT urn FROM (SELECT DISTINCT namespace || ?4 AS start FROM samples
+                                      WHERE space = ?1 AND reversed >= ?2 AND reversed < ?3)
+                     CROSS JOIN names ON space = ?1 AND name >= start AND name < start || char(0x10FFFF)",
+                    params![*space as u8, start, after(&start), format!("{}{prefix}", space.separator())],
+                )
+            }
+        }
+    }
+
+    fn linked(&self, urn: &Urn, kind: u8) -> Result<Vec<Urn>, StoreError> {
+        let mut statement =
+            self.prepare("SELECT DISTINCT target FROM links WHERE origin = ?1 AND kind = ?2")?;
+        statement.query_and_then(params![urn.as_str(), kind], urn_in)?.collect()
+    }
+
+    fn record(&self, urn: &Urn) -> Result<Record, StoreError> {
+        let mut statement = self.prepare("SELECT source, aspects FROM entities WHERE urn = ?1")?;
+        let mut rows = statement.query([urn.as_str()])?;
+        let (mut versions, mut times) = (Vec::new(), Vec::new());
+        while let Some(row) = rows.next()? {
+            let id: i64 = row.get(0)?;
+            times
+                .extend(self.sources.iter().filter(|it| it.id == id).map(|it| it.info.imported_at));
+            versions.push(serde_json::from_str(
+                row.get_ref(1)?.as_str().map_err(rusqlite::Error::from)?,
+            )?);
+        }
+        Ok(Record {
+            versions: Lookup::among(versions),
+            attached: self.linked(urn, ATTACHED)?,
+            observed_at: times.into_iter().min(),
+        })
+    }
+
+    fn postings(&self, feature: &str) -> Result<Vec<u8>, StoreError> {
+        let mut statement = self.prepare("SELECT ids FROM postings WHERE feature = ?1")?;
+        Ok(statement.query_row([feature], |row| row.get(0)).optional()?.unwrap_or_default())
+    }
+
+    fn shortlist(&self, features: &[String], within: &[Urn]) -> Result<Vec<Urn>, StoreError> {
+        let mut scores: HashMap<u32, usize> = HashMap::new();
+        let mut inside = Vec::new();
+        for domain in within {
+            inside.extend(postings::ids(&self.postings(domain.as_str())?));
+        }
+        inside.sort_unstable();
+        let mut lists = Vec::new();
+        for feature in features.iter().take(MOST_FEATURES) {
+            lists.push((
+                self.postings(feature)?,
+                if feature.starts_with(WORD_MARK) { 3 } else { 1 },
+            ));
+        }
+        // The rarest features say the most, and cost the least.
+        lists.sort_by_key(|(list, _)| list.len());
+        let mut budget = POSTINGS_BUDGET;
+        for (list, weight) in &lists {
+            let mut members = inside.iter().peekable();
+            for id in postings::ids(list).take(budget) {
+                while members.next_if(|member| **member < id).is_some() {}
+                if members.peek() == Some(&&id) {
+                    *scores.entry(id).or_default() += weight;
+                }
+            }
+            budget = budget.saturating_sub(list.len());
+        }
+        let mut ranked = Vec::from_iter(scores);
+        ranked.sort_unstable_by_key(|(id, score)| (std::cmp::Reverse(*score), *id));
+        let mut urns = Vec::new();
+        for (id, _) in ranked.into_iter().take(SHORTLIST) {
+            urns.extend(self.urns("SELECT urn FROM names WHERE id = ?1", [id])?);
+        }
+        Ok(urns)
+    }
+
+    fn all_domains(&self) -> Result<BTreeSet<Urn>, StoreError> {
+        let mut statement = self.prepare(
+            "SELECT urn FROM entities WHERE urn > ?1 AND urn < ?2
+             UNION SELECT feature FROM postings WHERE feature > ?1 AND feature < ?2",
+        )?;
+        statement.query_and_then(params![DOMAINS, after(DOMAINS)], urn_in)?.collect()
+    }
+}
+
+impl<C: Borrow<Connection>> Source for Snapshot<C> {
+    fn find(&self, queries: &[NameQuery]) -> Vec<Result<Listing, LookupError>> {
+        queries.iter().map(|query| Ok(listing(self.named(query)?))).collect()
+    }
+
+    fn read(&self, urns: &[Urn]) -> Vec<Record> {
+        urns.iter()
+            .map(|urn| self.record(urn).unwrap_or_else(|error| Record::failed(error.into())))
+            .collect()
+    }
+
+    fn downstream(&self, urns: &[Urn]) -> Vec<Result<Listing, LookupError>> {
+        urns.iter().map(|urn| Ok(listing(self.linked(urn, DOWNSTREAM)?))).collect()
+    }
+
+    fn domains(&self) -> Result<Vec<Urn>, LookupError> {
+        Ok(Vec::from_iter(self.all_domains()?))
+    }
+
+    fn resembling(&self, features: &[String], within: &[Urn]) -> Result<Vec<Urn>, LookupError> {
+        Ok(self.shortlist(features, within)?)
+    }
+}
+
+fn listing(urns: Vec<Urn>) -> Listing {
+    Listing { complete: urns.len() <= LONGEST_LISTING, urns, hints: Vec::new() }
+}
+
+pub(super) fn urn_in(row: &Row<'_>) -> Result<Urn, StoreError> {
+    Ok(Urn::parse(row.get::<_, String>(0)?)?)
+}
+
+/// An upper bound for the texts that begin with this one.
+pub(super) fn after(start: &str) -> String {
+    format!("{start}{}", char::MAX)
+}

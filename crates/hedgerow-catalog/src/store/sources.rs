@@ -1,0 +1,115 @@
+//! The imported sources: who they are, and which of them an import replaces.
+
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use rusqlite::Connection;
+use serde::Serialize;
+
+use crate::file::unreadable;
+use crate::{ImportError, StoreError};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct SourceInfo {
+    pub name: String,
+    pub files: Vec<PathBuf>,
+    pub imported_at: Timestamp,
+    pub records: u64,
+    /// Not counting soft-deleted ones.
+    pub datasets: u64,
+}
+
+pub(super) struct StoredSource {
+    pub id: i64,
+    pub named: bool,
+    pub stamp: String,
+    pub info: SourceInfo,
+}
+
+/// The files of one import, as they were just before it.
+pub(super) struct Files {
+    pub canonical: Vec<PathBuf>,
+    pub sizes: Vec<u64>,
+    /// Differs if any file is changed, replaced or put in another order.
+    pub stamp: String,
+}
+
+impl Files {
+    pub(super) fn inspect(paths: &[PathBuf]) -> Result<Self, ImportError> {
+        if paths.is_empty() {
+            return Err(ImportError::NoFiles);
+        }
+        let mut files = Self { canonical: Vec::new(), sizes: Vec::new(), stamp: String::new() };
+        for path in paths {
+            let metadata = path.metadata().map_err(|cause| unreadable(path, cause))?;
+            // A pipe has no canonical path.
+            let canonical = path.canonicalize().unwrap_or_else(|_| path.clone());
+            files.stamp +=
+                &format!("{} {} {}\n", canonical.display(), metadata.len(), changed(&metadata));
+            files.canonical.push(canonical.to_string_lossy().into_owned().into());
+            files.sizes.push(metadata.len());
+        }
+        Ok(files)
+    }
+
+    /// Whether importing these files under this name, or under none, replaces the source.
+    pub(super) fn replace(&self, name: Option<&str>, source: &StoredSource) -> bool {
+        let has_its_files = source.info.files.iter().all(|file| self.canonical.contains(file));
+        // Every pipe is read through the same few paths, which so identify nothing.
+        let is_on_disk = source.info.files.iter().all(|file| file.is_file());
+        let is_same_set = has_its_files && source.info.files.len() == self.canonical.len();
+        match name {
+            Some(name) if name == source.info.name => true,
+            Some(_) => is_on_disk && has_its_files && !source.named,
+            None => is_on_disk && if source.named { is_same_set } else { has_its_files },
+        }
+    }
+
+    /// The first file's own name, made unique with its folder and then with a number.
+    pub(super) fn readable_name(&self, others: &[StoredSource]) -> String {
+        let first = self.canonical.first().map_or(Path::new(""), PathBuf::as_path);
+        let stem = first.file_stem().unwrap_or_default().to_string_lossy();
+        let folder = first.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+        let mut names = [stem.to_string(), format!("{folder}/{stem}")]
+            .into_iter()
+            .chain((2..=others.len() + 1).map(|number| format!("{folder}/{stem}-{number}")));
+        names.find(|name| others.iter().all(|other| other.info.name != *name)).unwrap_or_default()
+    }
+}
+
+/// The time of the last change, which unlike the modification time cannot be set back.
+#[cfg(unix)]
+fn changed(metadata: &Metadata) -> String {
+    use std::os::unix::fs::MetadataExt;
+    format!("{}.{}", metadata.ctime(), metadata.ctime_nsec())
+}
+
+#[cfg(not(unix))]
+fn changed(metadata: &Metadata) -> String {
+    format!("{:?}", metadata.modified())
+}
+
+pub(super) fn all(connection: &Connection) -> Result<Vec<StoredSource>, StoreError> {
+    let mut statement = connection.prepare(
+        "SELECT id, named, stamp, name, files, imported_at, records, datasets FROM sources ORDER BY name",
+    )?;
+    let sources = statement.query_and_then([], |row| {
+        let imported_at = Timestamp::from_second(row.get(5)?);
+        let info = SourceInfo {
+            name: row.get(3)?,
+            files: serde_json::from_str(&row.get::<_, String>(4)?)?,
+            imported_at: imported_at.map_err(|error| StoreError::Failed(error.to_string()))?,
+            records: row.get::<_, i64>(6)?.unsigned_abs(),
+            datasets: row.get::<_, i64>(7)?.unsigned_abs(),
+        };
+        Ok(StoredSource { id: row.get(0)?, named: row.get(1)?, stamp: row.get(2)?, info })
+    })?;
+    sources.collect()
+}
+
+pub(super) fn delete(connection: &Connection, id: i64) -> rusqlite::Result<()> {
+    connection.execute("DELETE FROM entities WHERE source = ?1", [id])?;
+    connection.execute("DELETE FROM links WHERE source = ?1", [id])?;
+    connection.execute("DELETE FROM sources WHERE id = ?1", [id]).map(drop)
+}
