@@ -1,1 +1,17 @@
-//! The audit trail, with redaction and migrations.
+//! The audit trail: one SQLite file that holds every decision about data.
+//!
+//! A hook opens the [`Trail`], records one [`Entry`] and exits, so opening and writing are what is
+//! made cheap. Every string passes through [`redact`] on its way in. The audit commands read
+//! [`Record`]s back, each with the action that was judged, so that it can be judged again.
+
+mod database;
+mod entry;
+mod error;
+pub mod redact;
+#[cfg(test)]
+mod tests;
+mod trail;
+
+pub use entry::{Entry, Outcome, Record};
+pub use error::{AuditError, Problem};
+pub use trail::{Filter, Order, Trail};

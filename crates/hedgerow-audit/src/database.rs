@@ -1,0 +1,159 @@
+//! The SQLite file: its schema, and sharing it between many short-lived processes.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
+
+use crate::{AuditError, Problem};
+
+/// The statements at index `n` take a file from format `n` to `n + 1`. Only ever append.
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE decisions (
+        seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, time_ms INTEGER NOT NULL,
+        host TEXT NOT NULL, session_id TEXT, tool_use_id TEXT, fingerprint INTEGER NOT NULL,
+        workspace_id TEXT NOT NULL, workspace_root TEXT NOT NULL, policy_hash TEXT,
+        verdict TEXT NOT NULL, policy_verdict TEXT NOT NULL, rule_id TEXT,
+        outcome TEXT, outcome_ms INTEGER,
+        excerpt TEXT NOT NULL, action TEXT NOT NULL, decision TEXT NOT NULL,
+        UNIQUE (session_id, tool_use_id, workspace_root, fingerprint)
+    )"];
+const FORMAT: i64 = MIGRATIONS.len() as i64;
+
+/// A process that opens the file alone reads the whole log, and emptying the log syncs the disk.
+/// This size keeps the first cheap and the second rare.
+pub(crate) const LOG_LIMIT: u64 = 512 * 1024;
+
+/// How long to wait for a lock while nobody writes, and how long while others take their turns.
+const STALLED: Duration = Duration::from_millis(400);
+const QUEUED: Duration = Duration::from_millis(1500);
+pub(crate) const RETRY_PAUSE: Duration = Duration::from_millis(2);
+
+pub(crate) struct Database {
+    connection: Connection,
+    path: PathBuf,
+}
+
+impl Database {
+    pub(crate) fn open(path: &Path) -> Result<Self, AuditError> {
+        let connection = connect(path).map_err(|problem| problem.at(path))?;
+        let database = Self { connection, path: path.to_owned() };
+        database.run(prepare)?;
+        Ok(database)
+    }
+
+    /// Runs `step`, again if need be while another process holds the lock.
+    ///
+    /// SQLite's own busy handler backs off too far for a hook, and is not called for every lock.
+    pub(crate) fn run<T>(
+        &self,
+        mut step: impl FnMut(&Connection) -> Result<T, Problem>,
+    ) -> Result<T, AuditError> {
+        let start = Instant::now();
+        let (mut last_write, mut log_size) = (start, 0);
+        loop {
+            match step(&self.connection) {
+                Err(Problem::Locked)
+                    if last_write.elapsed() < STALLED && start.elapsed() < QUEUED => {}
+                result => return result.map_err(|problem| self.error(problem)),
+            }
+            let size = self.log_size();
+            if size != log_size {
+                (last_write, log_size) = (Instant::now(), size);
+            }
+            std::thread::sleep(RETRY_PAUSE);
+        }
+    }
+
+    /// Like [`Self::run`], for a step that writes.
+    pub(crate) fn write<T>(
+        &self,
+        step: impl FnMut(&Connection) -> Result<T, Problem>,
+    ) -> Result<T, AuditError> {
+        // Beforehand, so that a failure here is never reported for a write that succeeded.
+        if self.log_size() > LOG_LIMIT {
+            self.empty_log()?;
+        }
+        self.run(step)
+    }
+
+    /// If the file is in use this does nothing, and the next write tries again.
+    ///
+    /// Only truncation will do: a new process cannot tell that a log was already copied.
+    pub(crate) fn empty_log(&self) -> Result<(), AuditError> {
+        self.run(|connection| {
+            Ok(connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
+        })
+    }
+
+    pub(crate) fn error(&self, problem: Problem) -> AuditError {
+        problem.at(&self.path)
+    }
+
+    fn log_size(&self) -> u64 {
+        let mut log = self.path.clone().into_os_string();
+        log.push("-wal");
+        fs::metadata(log).map_or(0, |log| log.len())
+    }
+}
+
+fn connect(path: &Path) -> Result<Connection, Problem> {
+    match fs::metadata(path) {
+        Ok(found) if found.is_file() => {}
+        Ok(_) => return Err(Problem::other("it is not a regular file")),
+        Err(error) if error.kind() == ErrorKind::NotFound => create_private(path)?,
+        Err(error) => return Err(Problem::other(error)),
+    }
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_timeout(Duration::ZERO)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    Ok(connection)
+}
+
+/// SQLite would make the file readable by all. It gives the log whatever mode the file has.
+fn create_private(path: &Path) -> Result<(), Problem> {
+    let (mut folder, mut file) = (fs::DirBuilder::new(), fs::OpenOptions::new());
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+    }
+    if let Some(parent) = path.parent() {
+        folder.recursive(true).create(parent).map_err(Problem::other)?;
+    }
+    match file.write(true).create_new(true).open(path) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(Problem::other(error)),
+        _ => Ok(()),
+    }
+}
+
+fn prepare(connection: &Connection) -> Result<(), Problem> {
+    connection.execute_batch("PRAGMA synchronous = NORMAL")?;
+    if pending_migrations(connection)?.is_empty() {
+        return Ok(());
+    }
+    connection.query_row("PRAGMA journal_mode = WAL", [], |_| Ok(()))?;
+    let transaction = Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
+    // Asked again under the lock, since another process may have got here first.
+    for migration in pending_migrations(&transaction)? {
+        transaction.execute_batch(migration)?;
+    }
+    transaction.pragma_update(None, "user_version", FORMAT)?;
+    Ok(transaction.commit()?)
+}
+
+fn pending_migrations(connection: &Connection) -> Result<&'static [&'static str], Problem> {
+    const UNVERSIONED_TABLES: &str =
+        "SELECT count(*) FROM sqlite_schema, pragma_user_version WHERE user_version = 0";
+    let number = |sql| connection.query_row(sql, [], |row| row.get::<_, i64>(0));
+    let found = number("PRAGMA user_version")?;
+    if found == 0 && number(UNVERSIONED_TABLES)? > 0 {
+        return Err(Problem::Foreign);
+    }
+    let applied = usize::try_from(found).map_err(|_| Problem::Foreign)?;
+    MIGRATIONS.get(applied..).ok_or(Problem::Newer { found, known: FORMAT })
+}

@@ -1,0 +1,53 @@
+//! Takes secrets and SQL string values out of text, and leaves the rest readable.
+//!
+//! [`quoting`] finds the SQL inside a command, [`values`] masks its strings, and [`secrets`] masks
+//! credentials wherever they are. Where text can be read two ways, more is masked.
+
+mod cursor;
+mod quoting;
+mod secrets;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use hedgerow_model::text::clip;
+
+const MASK: &str = "***";
+
+/// How many characters of a call are kept, and how many bytes are read to get them.
+const EXCERPT_LIMIT: usize = 2_000;
+const WINDOW: usize = 16_000;
+
+/// The start of a shell command.
+pub fn command(text: &str) -> String {
+    excerpt(text, quoting::mask_command)
+}
+
+/// The start of a SQL script.
+pub fn sql(text: &str) -> String {
+    excerpt(text, values::mask)
+}
+
+/// All of a name, a path or a sentence, in which most apostrophes open no string.
+pub fn text(text: &str) -> String {
+    let opens_value = |(at, _)| {
+        let before = text.get(..at).unwrap_or_default().trim_end_matches([' ', '\\']);
+        let last_four = before.get(before.len().saturating_sub(4)..).unwrap_or_default();
+        before.ends_with(['=', '(', '<', '>']) || last_four.eq_ignore_ascii_case("like")
+    };
+    if text.match_indices('\'').any(opens_value) {
+        secrets::mask(&quoting::mask_fragment(text))
+    } else {
+        secrets::mask(text)
+    }
+}
+
+fn excerpt(text: &str, mask_values: fn(&str) -> String) -> String {
+    let (mut window, mut ellipsis) = (text, "");
+    if text.len() > WINDOW {
+        // Half a secret would not be recognised, so the word that the cut falls in goes too.
+        let start = text.get(..text.floor_char_boundary(WINDOW)).unwrap_or_default();
+        (window, ellipsis) = (start.trim_end_matches(|c: char| !c.is_whitespace()), "…");
+    }
+    clip(&(secrets::mask(&mask_values(window)) + ellipsis), EXCERPT_LIMIT).into_owned()
+}

@@ -1,0 +1,272 @@
+//! Recording decisions, and finding them again.
+
+use std::path::Path;
+
+use hedgerow_model::Verdict;
+use jiff::Timestamp;
+use rusqlite::{OptionalExtension, Row, params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::database::{Database, RETRY_PAUSE};
+use crate::{AuditError, Entry, Outcome, Problem, Record, redact};
+
+/// Crockford's base 32, which leaves out the letters that are mistaken for digits.
+const ID_ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+const ID_LENGTH: usize = 12;
+
+/// Long reads and deletions go this many rows at a time, so that hooks can write in between.
+const BATCH: u16 = 500;
+
+/// Holds for the rows that a [`Filter`], bound to the first four parameters, selects.
+const SELECTED: &str = "(?1 IS NULL OR workspace_root = ?1) AND (?2 IS NULL OR session_id = ?2)
+    AND (?3 IS NULL OR policy_verdict = ?3) AND (?4 IS NULL OR time_ms < ?4)";
+
+pub struct Trail {
+    database: Database,
+}
+
+/// Which decisions are meant. The default is all of them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Filter<'a> {
+    pub workspace_root: Option<&'a Path>,
+    pub session_id: Option<&'a str>,
+    /// What the rules said, whether or not audit mode let the call through.
+    pub policy_verdict: Option<Verdict>,
+    pub before: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    NewestFirst,
+    OldestFirst,
+}
+
+impl Trail {
+    /// Creates the file if need be, readable by the user alone.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, AuditError> {
+        Database::open(path.as_ref()).map(|database| Self { database })
+    }
+
+    /// `None` if nothing was ever recorded there. It creates nothing.
+    pub fn open_existing(path: impl AsRef<Path>) -> Result<Option<Self>, AuditError> {
+        let path = path.as_ref();
+        let exists = path.try_exists().map_err(|error| Problem::other(error).at(path))?;
+        exists.then(|| Self::open(path)).transpose()
+    }
+
+    /// Returns the decision's id.
+    ///
+    /// A hook that is installed twice sees each call twice, and gets the first row's id again. If a
+    /// host reuses a tool use id for a different call, that call still gets a row of its own.
+    pub fn record(&mut self, entry: &Entry) -> Result<String, AuditError> {
+        let failed = |problem| self.database.error(problem);
+        let id = new_id().map_err(failed)?;
+        let action = redacted_json(entry.action).map_err(failed)?;
+        let decision = redacted_json(entry.decision).map_err(failed)?;
+        let (excerpt, verdict) = (entry.excerpt(), entry.decision.verdict.as_str());
+        let fingerprint = fingerprint(&[&excerpt, &action, verdict]);
+        let (session, tool_use) = (stored_id(entry.session_id), stored_id(entry.tool_use_id));
+        let root = stored_path(entry.workspace_root);
+        let row = params![
+            id,
+            entry.time.as_millisecond(),
+            redact::text(entry.host),
+            session,
+            tool_use,
+            fingerprint,
+            redact::text(entry.workspace_id),
+            root,
+            entry.policy_hash,
+            verdict,
+            entry.decision.policy_verdict.as_str(),
+            entry.decision.rule_id(),
+            excerpt,
+            action,
+            decision,
+        ];
+        self.database.write(|connection| {
+            let insert = "INSERT INTO decisions (id, time_ms, host, session_id, tool_use_id,
+                    fingerprint, workspace_id, workspace_root, policy_hash, verdict,
+                    policy_verdict, rule_id, excerpt, action, decision)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                ON CONFLICT (session_id, tool_use_id, workspace_root, fingerprint) DO NOTHING";
+            if connection.execute(insert, row)? == 1 {
+                return Ok(id.clone());
+            }
+            let first = "SELECT id FROM decisions WHERE session_id = ? AND tool_use_id = ?
+                AND workspace_root = ? AND fingerprint = ?";
+            let key = params![session, tool_use, root, fingerprint];
+            connection.query_row(first, key, |row| row.get(0)).optional()?.ok_or(Problem::Locked)
+        })
+    }
+
+    /// Notes what became of a call, and returns how many decisions there were about it.
+    pub fn record_outcome(
+        &mut self,
+        session_id: &str,
+        tool_use_id: &str,
+        outcome: Outcome,
+        time: Timestamp,
+    ) -> Result<usize, AuditError> {
+        let (session, tool_use) = (stored_id(Some(session_id)), stored_id(Some(tool_use_id)));
+        let values = params![outcome.as_str(), time.as_millisecond(), session, tool_use];
+        let update = "UPDATE decisions SET outcome = ?, outcome_ms = ?
+            WHERE session_id = ? AND tool_use_id = ?";
+        self.database.write(|connection| Ok(connection.execute(update, values)?))
+    }
+
+    /// The decisions whose id begins with `prefix`: at most five, which is enough to tell none
+    /// from one from several.
+    pub fn find(&self, prefix: &str) -> Result<Vec<Record>, AuditError> {
+        let prefix = prefix.trim().to_lowercase().replace('o', "0").replace(['i', 'l'], "1");
+        let select = "SELECT * FROM decisions WHERE id >= ?1 AND id < ?1 || '~' LIMIT 5";
+        self.database.run(|connection| {
+            connection.prepare(select)?.query_and_then([&prefix], read_record)?.collect()
+        })
+    }
+
+    /// Streams decisions in the order in which they were recorded, or its reverse. A row that
+    /// cannot be read is an error in its place, and the rows after it still follow.
+    pub fn records<'a>(
+        &'a self,
+        filter: Filter<'a>,
+        order: Order,
+    ) -> impl Iterator<Item = Result<Record, AuditError>> + 'a {
+        let (beyond, direction, start) = match order {
+            Order::NewestFirst => ('<', "DESC", i64::MAX),
+            Order::OldestFirst => ('>', "ASC", i64::MIN),
+        };
+        let select = format!(
+            "SELECT * FROM decisions WHERE {SELECTED} AND seq {beyond} ?5
+             ORDER BY seq {direction} LIMIT {BATCH}"
+        );
+        let mut cursor = Some(start);
+        let batches = std::iter::from_fn(move || {
+            let after = cursor.take()?;
+            let batch = self.database.run(|connection| {
+                let (root, session, verdict, before) = filter.values();
+                let mut statement = connection.prepare(&select)?;
+                let rows = statement.query_map((root, session, verdict, before, after), |row| {
+                    let record = read_record(row).map_err(|problem| self.database.error(problem));
+                    Ok((row.get::<_, i64>("seq")?, record))
+                })?;
+                Ok(rows.collect::<Result<Vec<_>, _>>()?)
+            });
+            Some(match batch {
+                Ok(rows) => {
+                    cursor = rows.get(usize::from(BATCH) - 1).map(|(seq, _)| *seq);
+                    rows.into_iter().map(|(_, record)| record).collect()
+                }
+                Err(error) => vec![Err(error)],
+            })
+        });
+        batches.flatten()
+    }
+
+    pub fn count(&self, filter: Filter) -> Result<usize, AuditError> {
+        let select = format!("SELECT count(*) FROM decisions WHERE {SELECTED}");
+        self.database.run(|connection| {
+            let count: i64 = connection.query_row(&select, filter.values(), |row| row.get(0))?;
+            usize::try_from(count).map_err(Problem::other)
+        })
+    }
+
+    /// Deletes decisions, overwriting their bytes, and returns how many.
+    pub fn prune(&mut self, filter: Filter) -> Result<usize, AuditError> {
+        let delete = format!(
+            "DELETE FROM decisions WHERE seq IN
+             (SELECT seq FROM decisions WHERE {SELECTED} LIMIT {BATCH})"
+        );
+        let mut total = 0;
+        loop {
+            let deleted = self.database.write(|connection| {
+                connection.query_row("PRAGMA secure_delete = ON", [], |_| Ok(()))?;
+                Ok(connection.execute(&delete, filter.values())?)
+            })?;
+            total += deleted;
+            if deleted < usize::from(BATCH) {
+                return self.database.empty_log().map(|()| total);
+            }
+            std::thread::sleep(2 * RETRY_PAUSE);
+        }
+    }
+}
+
+impl Filter<'_> {
+    fn values(&self) -> (Option<String>, Option<String>, Option<&'static str>, Option<i64>) {
+        (
+            self.workspace_root.map(stored_path),
+            self.session_id.map(redact::text),
+            self.policy_verdict.map(Verdict::as_str),
+            self.before.map(Timestamp::as_millisecond),
+        )
+    }
+}
+
+/// An empty id is no id, or all the calls that lack one would count as the same call.
+fn stored_id(id: Option<&str>) -> Option<String> {
+    id.filter(|id| !id.is_empty()).map(redact::text)
+}
+
+fn stored_path(path: &Path) -> String {
+    redact::text(&path.to_string_lossy())
+}
+
+fn new_id() -> Result<String, Problem> {
+    let mut random = [0; ID_LENGTH];
+    getrandom::fill(&mut random).map_err(Problem::other)?;
+    let digits = random.iter().filter_map(|byte| ID_ALPHABET.get(usize::from(byte % 32)));
+    Ok(digits.copied().map(char::from).collect())
+}
+
+/// FNV-1a. It is stored, so it cannot be the standard library's hash, which may change.
+fn fingerprint(parts: &[&str]) -> i64 {
+    let bytes = parts.iter().flat_map(|part| part.bytes());
+    let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    bytes.fold(0xcbf2_9ce4_8422_2325, mix).cast_signed()
+}
+
+fn redacted_json(value: &impl Serialize) -> Result<String, Problem> {
+    fn redact_strings(value: &mut Value) {
+        match value {
+            Value::String(text) => *text = redact::text(text),
+            Value::Array(items) => items.iter_mut().for_each(redact_strings),
+            Value::Object(fields) => fields.values_mut().for_each(redact_strings),
+            _ => {}
+        }
+    }
+    let mut value = serde_json::to_value(value).map_err(Problem::other)?;
+    redact_strings(&mut value);
+    Ok(value.to_string())
+}
+
+fn read_record(row: &Row) -> Result<Record, Problem> {
+    fn parse<T: DeserializeOwned>(id: &str, json: &str) -> Result<T, Problem> {
+        serde_json::from_str(json)
+            .map_err(|error| Problem::Damaged(format!("decision {id} cannot be read: {error}")))
+    }
+    let time = |ms| Timestamp::from_millisecond(ms).map_err(|e| Problem::Damaged(e.to_string()));
+    let id: String = row.get("id")?;
+    let word = |word: String| Value::String(word).to_string();
+    let outcome: Option<String> = row.get("outcome")?;
+    Ok(Record {
+        time: time(row.get("time_ms")?)?,
+        verdict: parse(&id, &word(row.get("verdict")?))?,
+        policy_verdict: parse(&id, &word(row.get("policy_verdict")?))?,
+        rule_id: row.get("rule_id")?,
+        host: row.get("host")?,
+        session_id: row.get("session_id")?,
+        tool_use_id: row.get("tool_use_id")?,
+        workspace_id: row.get("workspace_id")?,
+        workspace_root: row.get("workspace_root")?,
+        policy_hash: row.get("policy_hash")?,
+        excerpt: row.get("excerpt")?,
+        outcome: outcome.map(|outcome| parse(&id, &word(outcome))).transpose()?,
+        outcome_time: row.get::<_, Option<i64>>("outcome_ms")?.map(time).transpose()?,
+        action: parse(&id, &row.get::<_, String>("action")?)?,
+        decision: parse(&id, &row.get::<_, String>("decision")?)?,
+        id,
+    })
+}
