@@ -1,1 +1,22 @@
-//! Finds the workspace, loads its policy and chooses its catalog.
+//! What applies here: the workspace, its policy, and the catalog to ask.
+//!
+//! [`Workspace::find`] looks upward for a policy folder. [`Home`] is where hedgerow keeps its own
+//! state. [`Settings`] adds the user's environment, and chooses exactly one [`Source`] of evidence.
+//! A fault anywhere is a [`WorkspaceError`] with its place, and never a reason to try the next
+//! source.
+
+mod error;
+mod file;
+mod home;
+mod project;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod workspace;
+mod yaml;
+
+pub use error::WorkspaceError;
+pub use file::read_text;
+pub use home::{Home, NoHome};
+pub use settings::{Server, Settings, Source, SourceError};
+pub use workspace::{POLICY_FILE, POLICY_FOLDER, Workspace, load_policy};

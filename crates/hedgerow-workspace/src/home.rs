@@ -1,0 +1,62 @@
+//! The folder that holds hedgerow's own state.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use hedgerow_model::text::hex;
+use sha2::{Digest, Sha256};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Home {
+    dir: PathBuf,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("there is no folder to keep hedgerow's state in: set HEDGEROW_HOME")]
+pub struct NoHome;
+
+impl Home {
+    /// `$HEDGEROW_HOME`, else `hedgerow` in the platform's data folder.
+    pub fn from_env() -> Result<Self, NoHome> {
+        let chosen = std::env::var_os("HEDGEROW_HOME").filter(|dir| !dir.is_empty());
+        let platform = || Some(dirs::data_local_dir()?.join("hedgerow"));
+        let dir = chosen.map(PathBuf::from).or_else(platform).ok_or(NoHome)?;
+        std::path::absolute(dir).map(Self::at).map_err(|_| NoHome)
+    }
+
+    pub fn at(dir: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into() }
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// Makes the folder if need be, readable by the user alone.
+    pub fn create(&self) -> io::Result<()> {
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&self.dir)
+    }
+
+    pub fn audit_path(&self) -> PathBuf {
+        self.dir.join("audit.db")
+    }
+
+    /// The embedded catalog.
+    pub fn catalog_path(&self) -> PathBuf {
+        self.dir.join("catalog.db")
+    }
+
+    /// Each list of metadata files has its own index, so that workspaces never see each other's.
+    pub(crate) fn index_path(&self, files: &[PathBuf]) -> PathBuf {
+        let mut hasher = Sha256::new();
+        for file in files {
+            hasher.update(file.as_os_str().as_encoded_bytes());
+            hasher.update([0]);
+        }
+        let digest: Vec<u8> = hasher.finalize().into_iter().take(12).collect();
+        self.dir.join(format!("index-{}.db", hex(&digest)))
+    }
+}

@@ -1,0 +1,147 @@
+//! Finding the workspace that governs a path.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use hedgerow_policy::Policy;
+
+use crate::WorkspaceError;
+use crate::file::{may_exist, read_text};
+
+pub const POLICY_FOLDER: &str = ".hedgerow";
+pub const POLICY_FILE: &str = "policy.yaml";
+const ZENCE_FOLDER: &str = ".zence";
+/// A policy under this name is a mistake to report, not a folder to leave unguarded.
+const MISNAMED_POLICY_FILE: &str = "policy.yml";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Workspace {
+    /// With symbolic links resolved, so that one workspace has one root.
+    pub root: PathBuf,
+    folder: &'static str,
+    has_both_folders: bool,
+}
+
+impl Workspace {
+    /// The nearest workspace at or above `start`, which need not exist.
+    ///
+    /// A broken workspace is still found, and fails to load. Where `start` leads through a link
+    /// to a place that nothing governs, the folders that it names on the way count instead.
+    pub fn find(start: &Path) -> Option<Self> {
+        let start = std::path::absolute(start).unwrap_or_else(|_| start.to_owned());
+        let real = resolve_links(&start);
+        Self::at_or_above(&real).or_else(|| {
+            let written = without_dots(&start);
+            (written != real).then(|| Self::at_or_above(&written))?
+        })
+    }
+
+    /// The workspace whose root is exactly `dir`.
+    pub fn at(dir: &Path) -> Option<Self> {
+        let (ours, zence) = (dir.join(POLICY_FOLDER), dir.join(ZENCE_FOLDER));
+        let (folder, has_both_folders) = match (holds_policy(&ours), holds_policy(&zence)) {
+            (false, false) => return None,
+            (false, true) => (ZENCE_FOLDER, false),
+            (true, both) => (POLICY_FOLDER, both && resolve_links(&ours) != resolve_links(&zence)),
+        };
+        Some(Self { root: resolve_links(dir), folder, has_both_folders })
+    }
+
+    /// The workspace that `dir` will be once it has a policy.
+    pub fn planned(dir: &Path) -> Self {
+        Self { root: resolve_links(dir), folder: POLICY_FOLDER, has_both_folders: false }
+    }
+
+    /// `.hedgerow` or `.zence`, under the root.
+    pub fn policy_dir(&self) -> PathBuf {
+        self.root.join(self.folder)
+    }
+
+    pub fn policy_path(&self) -> PathBuf {
+        self.policy_dir().join(POLICY_FILE)
+    }
+
+    pub fn project_path(&self) -> PathBuf {
+        self.policy_dir().join("project.yaml")
+    }
+
+    pub fn policy(&self) -> Result<Policy, WorkspaceError> {
+        self.require_one_folder()?;
+        let path = self.policy_path();
+        load_policy(&path).map_err(|error| {
+            if !may_exist(&path) && may_exist(&path.with_file_name(MISNAMED_POLICY_FILE)) {
+                error.with_help(format!("Rename {MISNAMED_POLICY_FILE} to {POLICY_FILE}."))
+            } else {
+                error
+            }
+        })
+    }
+
+    pub(crate) fn is_zence(&self) -> bool {
+        self.folder == ZENCE_FOLDER
+    }
+
+    pub(crate) fn require_one_folder(&self) -> Result<(), WorkspaceError> {
+        if !self.has_both_folders {
+            return Ok(());
+        }
+        let message = format!("both {POLICY_FOLDER} and {ZENCE_FOLDER} hold a policy");
+        Err(WorkspaceError::new(&self.root, message).with_help("Keep one and remove the other."))
+    }
+
+    fn at_or_above(start: &Path) -> Option<Self> {
+        start.ancestors().find_map(|dir| {
+            Self::at(dir).or_else(|| {
+                let counterpart = main_checkout(dir)?.join(start.strip_prefix(dir).ok()?);
+                counterpart.ancestors().find_map(Self::at)
+            })
+        })
+    }
+}
+
+/// Reads and checks a policy file, wherever it is.
+pub fn load_policy(path: &Path) -> Result<Policy, WorkspaceError> {
+    Policy::parse(&read_text(path)?).map_err(|error| WorkspaceError {
+        file: path.to_owned(),
+        place: Some((error.line, error.column)),
+        message: error.message,
+        help: error.help,
+    })
+}
+
+fn holds_policy(folder: &Path) -> bool {
+    fs::symlink_metadata(folder).is_ok_and(|found| {
+        [POLICY_FILE, MISNAMED_POLICY_FILE].iter().any(|name| may_exist(&folder.join(name)))
+            || found.is_symlink() && !folder.exists()
+    })
+}
+
+/// If `dir` is the top of a linked git worktree, the top of its repository's main checkout.
+fn main_checkout(dir: &Path) -> Option<PathBuf> {
+    let pointer = read_text(&dir.join(".git")).ok()?;
+    let own_git_dir = dir.join(pointer.strip_prefix("gitdir:")?.trim());
+    // A submodule has a pointer too, but no `commondir`.
+    let common = own_git_dir.join(read_text(&own_git_dir.join("commondir")).ok()?.trim());
+    let common = fs::canonicalize(common).ok()?;
+    common.parent().filter(|_| common.ends_with(".git")).map(Path::to_owned)
+}
+
+/// Resolves as much of `path` as exists, and appends the rest.
+fn resolve_links(path: &Path) -> PathBuf {
+    let resolved = path.ancestors().find_map(|existing| {
+        Some(fs::canonicalize(existing).ok()?.join(path.strip_prefix(existing).ok()?))
+    });
+    without_dots(resolved.as_deref().unwrap_or(path))
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    plain
+}
