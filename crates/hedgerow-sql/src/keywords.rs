@@ -31,7 +31,7 @@ pub(crate) fn follows_table(word: &str) -> bool {
 /// Starts a statement in some dialect.
 #[rustfmt::skip]
 pub(crate) fn starts_statement(word: &str) -> bool {
-    is_control_flow(word) || matches!(word,
+    matches!(word,
         "select" | "insert" | "update" | "delete" | "merge" | "with" | "create" | "alter" | "drop"
         | "truncate" | "from" | "values" | "table" | "use" | "set" | "unset" | "reset" | "show"
         | "describe" | "desc" | "explain" | "start" | "commit" | "rollback" | "abort" | "savepoint"
@@ -48,6 +48,7 @@ pub(crate) fn starts_statement(word: &str) -> bool {
         | "exchange" | "exists" | "convert" | "fsck" | "reorg" | "purge" | "enable" | "disable"
         | "reconfigure" | "revert" | "goto" | "signal" | "prompt" | "spool" | "whenever" | "define"
         | "flashback" | "handler" | "apply" | "perform" | "sel")
+        || is_control_flow(word)
 }
 
 /// Starts, divides or ends a block of a scripting language.

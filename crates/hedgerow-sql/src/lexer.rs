@@ -21,6 +21,7 @@ pub(crate) struct Lexer<'a> {
     pub(crate) unterminated: usize,
 }
 
+#[inline(always)]
 const fn is_word_byte(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'$' | b'#' | 0x80..)
 }
@@ -33,11 +34,12 @@ impl<'a> Lexer<'a> {
 
     /// The next statement, which may be empty, or `None` at the end of the script.
     pub(crate) fn statement(&mut self) -> Option<Tokens<'a>> {
-        let mut list: Vec<Token<'a>> = Vec::new();
+        let mut list: Vec<Token<'a>> = Vec::with_capacity(16);
         let mut open = Vec::new();
         let mut depth = 0;
         self.bytes.get(self.at)?;
-        while let Some(token) = self.token(list.last().map_or("", |last| last.key)) {
+        let mut previous = "";
+        while let Some(token) = self.token(previous) {
             match token.kind {
                 Kind::Open => {
                     open.push(list.len());
@@ -57,6 +59,7 @@ impl<'a> Lexer<'a> {
                 }
                 _ => {}
             }
+            previous = token.key;
             list.push(token);
         }
         Some(Tokens { source: self.source, list, depth, dialect: self.dialect })
@@ -73,11 +76,9 @@ impl<'a> Lexer<'a> {
     }
 
     #[inline(always)]
+    #[expect(clippy::indexing_slicing, reason = "checked here; `get` is slow when unoptimised")]
     fn byte(&self, at: usize) -> u8 {
-        match self.bytes.get(at) {
-            Some(byte) => *byte,
-            None => 0,
-        }
+        if at < self.bytes.len() { self.bytes[at] } else { 0 }
     }
 
     fn rest(&self) -> &'a str {
@@ -92,7 +93,10 @@ impl<'a> Lexer<'a> {
     fn token(&mut self, previous: &str) -> Option<Token<'a>> {
         loop {
             let start = self.at;
-            let byte = *self.bytes.get(start)?;
+            if start >= self.bytes.len() {
+                return None;
+            }
+            let byte = self.byte(start);
             self.at += 1;
             if byte <= b' ' {
                 continue;
@@ -105,6 +109,7 @@ impl<'a> Lexer<'a> {
                 return None;
             }
             let kind = match byte {
+                b'(' if previous == "values" && self.skip_literal_rows() => Kind::Number,
                 b'(' => Kind::Open,
                 b')' | b']' | b'}' => Kind::Close,
                 b',' | b'.' | b'+' | b'=' => Kind::Symbol,
@@ -144,6 +149,39 @@ impl<'a> Lexer<'a> {
             }
             self.at += 1;
         }
+    }
+
+    /// Passes over rows that hold only plain values, which are most of a dump.
+    fn skip_literal_rows(&mut self) -> bool {
+        let first = self.at;
+        let (mut at, mut in_row, mut previous) = (first, true, b'(');
+        loop {
+            let byte = self.byte(at);
+            at += 1;
+            match (byte, in_row, previous) {
+                (b' ' | b'\t' | b'\r' | b'\n', ..) => continue,
+                (b'0'..=b'9' | b'.' | b',', true, _)
+                | (b'-', true, b'(' | b',')
+                | (b',', false, b')') => {}
+                (b'n', true, _) if self.bytes.get(at..at + 3) == Some(b"ull") => at += 3,
+                (b't', true, _) if self.bytes.get(at..at + 3) == Some(b"rue") => at += 3,
+                (b'f', true, _) if self.bytes.get(at..at + 4) == Some(b"alse") => at += 4,
+                (b'\'', true, b'(' | b',') => {
+                    while !matches!(self.byte(at), b'\'' | b'\\' | 0) {
+                        at += 1;
+                    }
+                    if self.byte(at) != b'\'' {
+                        break;
+                    }
+                    at += 1;
+                }
+                (b')', true, _) => (self.at, in_row) = (at, false),
+                (b'(', false, b',') => in_row = true,
+                _ => break,
+            }
+            previous = byte;
+        }
+        self.at > first
     }
 
     /// Variables, stages, placeholders and the remaining symbols.

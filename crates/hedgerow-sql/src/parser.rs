@@ -9,7 +9,7 @@ use sqlparser::parser::Parser;
 use crate::Dialect;
 use crate::tokens::Tokens;
 
-/// The parser's tree is dropped recursively, and a chain of operators makes it as deep as it is long.
+/// The parser's tree is dropped recursively, and a chain of operators is as deep as it is long.
 const MAX_TOKENS: usize = 600;
 /// The parser backtracks at each bracket.
 const MAX_DEPTH: usize = 8;

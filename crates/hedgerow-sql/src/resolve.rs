@@ -78,7 +78,7 @@ impl Session {
         }
         // A partition, a snapshot or a metadata table belongs to its table.
         if let Some(leaf) = table.parts.last_mut()
-            && let Some(cut) = leaf.find(['$', '@']).filter(|cut| *cut > 1)
+            && let Some(cut) = leaf.find(['$', '@']).filter(|cut| *cut > 0)
             && (matches!(self.dialect, Dialect::BigQuery | Dialect::Trino)
                 || leaf.get(cut + 1..).is_some_and(|s| s.starts_with(char::is_numeric)))
         {

@@ -7,7 +7,7 @@ use crate::{Dialect, HOLE};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Word,
-    /// A word that starts with a digit.
+    /// A word that starts with a digit, or a run of rows of plain values.
     Number,
     /// In double quotes, backticks or brackets: a name, or in some dialects a string.
     Quoted,
@@ -54,11 +54,11 @@ pub(crate) struct Tokens<'a> {
 const LOOKAHEAD: usize = 64;
 
 impl<'a> Tokens<'a> {
+    #[inline(always)]
+    #[expect(clippy::indexing_slicing, reason = "checked here; `get` is slow when unoptimised")]
     pub(crate) fn get(&self, at: usize) -> &Token<'a> {
-        match self.list.get(at) {
-            Some(token) => token,
-            None => &NOTHING,
-        }
+        let list = self.list.as_slice();
+        if at < list.len() { &list[at] } else { &NOTHING }
     }
 
     pub(crate) fn key(&self, at: usize) -> &'a str {
@@ -74,7 +74,10 @@ impl<'a> Tokens<'a> {
     }
 
     pub(crate) fn span(&self) -> Range<usize> {
-        self.list.first().zip(self.list.last()).map_or(0..0, |(first, last)| first.start..last.end)
+        match self.list.as_slice() {
+            [] => 0..0,
+            [.., last] => self.get(0).start..last.end,
+        }
     }
 
     /// No space comes between this token and the one before.

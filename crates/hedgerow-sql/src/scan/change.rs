@@ -118,6 +118,11 @@ impl Scanner<'_, '_> {
     /// `SELECT ... INTO t`, `OUTPUT ... INTO t` and the branches of `INSERT ALL`.
     pub(super) fn select_into(&mut self, at: usize) -> Option<usize> {
         let tokens = self.tokens;
+        if matches!(tokens.before(at), "changes" | "cdc") && self.frame.verb == Verb::None {
+            // Databricks's `APPLY CHANGES INTO t FROM source`.
+            self.begin(Verb::Select);
+            return self.table(at + 1, Intent::Mutate);
+        }
         let dialect = self.session.dialect;
         let is_table = match self.frame.verb {
             Verb::MultiInsert => true,
@@ -314,9 +319,11 @@ impl Scanner<'_, '_> {
             return None;
         }
         let is_clause = self.defined.is_some()
+            && self.session.dialect != Tsql
             && tokens.key(name) != "from"
             && !self.context.procedural
             && tokens.before(at) != "as";
+        let is_clause = is_clause || tokens.key(name) == "rows";
         if self.is_mention(at) || is_clause || tokens.key(at + 1) == "or" {
             return None;
         }

@@ -77,6 +77,7 @@ impl Scanner<'_, '_> {
         let is_clause = self.is_altering()
             && verb != "create"
             && (matches!(object, Object::Other | Object::Attachment)
+                || matches!(tokens.key(1), "publication" | "extension" | "datashare")
                 || self.session.dialect != Tsql && tokens.key(kind) != "table");
         if is_clause || tokens.before(at) == "on" && self.session.dialect != Tsql {
             return None;
@@ -102,7 +103,11 @@ impl Scanner<'_, '_> {
             Object::Table if verb == "drop" => self.drop_tables(name),
             Object::Table => {
                 let name = tokens.skip(name, &["only"]);
-                let next = self.required_table(name, intent)?;
+                let next = if has("dynamic") {
+                    self.tables(name, intent)
+                } else {
+                    self.required_table(name, intent)
+                }?;
                 if ["temp", "temporary", "volatile"].into_iter().any(has) {
                     self.make_latest_temporary();
                 }
@@ -175,17 +180,21 @@ impl Scanner<'_, '_> {
 
     fn create_table(&mut self, from: usize) {
         let tokens = self.tokens;
+        let any_order = self.session.dialect == ClickHouse;
+        let follows_name =
+            |at: usize| any_order || at == from || tokens.key(at.wrapping_sub(2)) == "cluster";
         for at in self.clauses(from) {
             match (tokens.key(at), tokens.key(at + 1)) {
-                ("like" | "clone", _) | ("copy", _)
-                    if tokens.key(at + 1) != "grants" && tokens.key(at + 1) != "tags" =>
-                {
-                    self.table(self.skip_table_keyword(at + 1), Intent::Read);
-                }
                 ("partition" | "replica" | "clone", "of") => {
                     self.table(at + 2, Intent::Read);
                 }
-                ("to", _) if at == from || tokens.key(at.wrapping_sub(2)) == "cluster" => {
+                ("like" | "clone" | "copy", _)
+                    if !matches!(tokens.key(at + 1), "grants" | "tags" | "current")
+                        && tokens.kind(at + 1) != Kind::Text =>
+                {
+                    self.table(self.skip_table_keyword(at + 1), Intent::Read);
+                }
+                ("to", next) if follows_name(at) && !matches!(next, "disk" | "volume") => {
                     self.table(at + 1, Intent::Write);
                 }
                 ("inherits", "(") => {
@@ -193,8 +202,7 @@ impl Scanner<'_, '_> {
                 }
                 // ClickHouse copies a table's shape with `AS other`.
                 ("as", next)
-                    if matches!(self.session.dialect, ClickHouse | Generic)
-                        && (at == from || tokens.key(at.wrapping_sub(2)) == "cluster") =>
+                    if matches!(self.session.dialect, ClickHouse | Generic) && follows_name(at) =>
                 {
                     let is_keyword = matches!(
                         next,

@@ -4,6 +4,7 @@ use hedgerow_model::{Intent, Target};
 
 use super::state::variable_key;
 use super::{Scanner, Verb};
+use crate::keywords::starts_statement;
 use crate::name::Name;
 use crate::script::{self, Context};
 use crate::tokens::Kind;
@@ -149,7 +150,7 @@ impl Scanner<'_, '_> {
         }
         let is_text = |name: &Name| {
             verb == "execute"
-                && name.bare().is_some()
+                && (name.bare().is_some() || self.context.depth > 0)
                 && (self.context.procedural && self.session.dialect != Dialect::Tsql
                     || tokens.is_hole(start))
         };
@@ -215,8 +216,7 @@ impl Scanner<'_, '_> {
             return Some(self.body(at, body, true));
         }
         let text = at + 3;
-        let is_quoted =
-            tokens.kind(text) != Kind::Word || !crate::keywords::starts_statement(tokens.key(text));
+        let is_quoted = tokens.kind(text) != Kind::Word || !starts_statement(tokens.key(text));
         (tokens.key(at + 2) == "from").then(|| if is_quoted { self.run_text(text) } else { text })
     }
 

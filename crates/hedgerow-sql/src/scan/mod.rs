@@ -21,7 +21,7 @@ use hedgerow_model::{Intent, TableName};
 use crate::keywords::ends_table_list;
 use crate::script::{Budget, Context};
 use crate::tokens::{Kind, Tokens};
-use crate::{Analysis, Session};
+use crate::{Analysis, Dialect, Session};
 
 pub(crate) struct Scanner<'s, 'a> {
     tokens: &'s Tokens<'a>,
@@ -36,7 +36,7 @@ pub(crate) struct Scanner<'s, 'a> {
     found: Vec<record::Found>,
     /// Gaps, and what was found in quoted SQL.
     nested: Analysis,
-    /// Temporary from the next statement on: `CREATE TEMP TABLE t AS SELECT * FROM t` reads the real one.
+    /// Temporary only from the next statement on, since this one may read their namesakes.
     temporary: Vec<TableName>,
     /// What the latest `CREATE`, `ALTER` or `DROP` is about.
     defined: Option<define::Defined>,
@@ -116,6 +116,10 @@ impl<'s, 'a> Scanner<'s, 'a> {
                     }
                     None
                 }
+                Kind::Variable => {
+                    self.variable_in_query(at);
+                    None
+                }
                 Kind::Symbol if self.frame.in_list => self.symbol_in_list(at),
                 _ => None,
             };
@@ -149,17 +153,45 @@ impl<'s, 'a> Scanner<'s, 'a> {
                 && self.frame.verb == Verb::None)
     }
 
+    /// In T-SQL a statement, and its CTEs, end where the next one starts.
+    fn end_unterminated_statement(&mut self, at: usize) {
+        match (self.tokens.before(at), self.tokens.key(at)) {
+            ("union" | "all" | "except" | "intersect" | "then" | "for", _) => return,
+            (_, "if" | "while") => self.context.branched = true,
+            (_, "select" | "insert" | "update" | "delete" | "begin") => {}
+            _ => return,
+        }
+        if self.frame.verb != Verb::None {
+            self.ctes.clear();
+            self.begin(Verb::None);
+        }
+    }
+
     /// Acts on a keyword, and gives the index to go on from if it read more than that word.
     fn word(&mut self, at: usize) -> Option<usize> {
         let tokens = self.tokens;
         let (word, next) = (tokens.key(at), tokens.key(at + 1));
-        if next == "." {
+        if matches!(next.as_bytes(), b"." | b",") {
             return None;
         }
         if tokens.before(at) == "." || (tokens.before(at) == ":" && tokens.is_attached(at)) {
             return self.function(at);
         }
+        if tokens.before(at) == ">" && matches!(word, "drop" | "set" | "call") {
+            // An operator of a pipe.
+            return None;
+        }
+        if self.session.dialect == Dialect::Tsql && self.outer.is_empty() {
+            self.end_unterminated_statement(at);
+        }
         match word {
+            "values" if at > 0 => {
+                self.frame.in_list = false;
+                None
+            }
+            "in" if matches!(self.session.dialect, Dialect::ClickHouse | Dialect::Sqlite) => {
+                self.membership(at)
+            }
             "select" | "perform" => {
                 if word == "select" || self.at_start(at) {
                     self.begin(Verb::Select);
@@ -189,18 +221,24 @@ impl<'s, 'a> Scanner<'s, 'a> {
             "grant" | "revoke" | "deny" => self.grant(at),
             "copy" => self.copy(at),
             "if" | "elseif" | "elsif" | "else" | "while" | "loop" | "for" | "when" | "repeat" => {
+                if word == "loop" && next != "join" {
+                    self.begin(Verb::None);
+                }
                 self.context.branched |= self.frame.verb == Verb::None && self.context.procedural;
                 self.frame.in_list &= word != "when"
                     && !(word == "for"
                         && matches!(next, "update" | "share" | "xml" | "json" | "no" | "key"));
                 None
             }
-            _ if ends_table_list(word) && at > 0 => {
+            _ if ends_table_list(word)
+                && at > 0
+                && !(tokens.before(at) == "for" && next == "by") =>
+            {
                 self.frame.in_list &=
                     matches!(tokens.before(at), "=" | "as" | "on" | "and") || next == "=";
                 None
             }
-            _ if self.at_start(at) => self.command(at),
+            _ if self.at_start(at) && tokens.before(at) != "explain" => self.command(at),
             "pivot" | "unpivot" | "summarize" | "describe"
                 if matches!(tokens.before(at), "(" | "as" | ")")
                     && next != "("

@@ -38,8 +38,14 @@ impl Scanner<'_, '_> {
             let keyword =
                 if tokens.key(keyword) == "using" { tokens.after(keyword + 2) } else { keyword };
             let open = tokens.skip(keyword + 1, &["not", "materialized"]);
+            // Spark allows `WITH name (SELECT ...)`.
+            let omits_as = tokens.key(name + 1) == "(" && tokens.key(name + 2) == "select";
+            let open = if omits_as { name + 1 } else { open };
             let mut end = name;
-            if tokens.key(keyword) == "as" && tokens.key(open) == "(" {
+            if omits_as || (tokens.key(keyword) == "as" && tokens.key(open) == "(") {
+                if self.session.dialect == Tsql {
+                    self.begin(Verb::None);
+                }
                 end = tokens.after(open);
                 // Without recursion, a CTE's own name inside it means the table of that name.
                 let union = tokens.level(open + 1).find(|at| tokens.key(*at) == "union");
@@ -76,7 +82,8 @@ impl Scanner<'_, '_> {
         let before = tokens.before(at);
         let is_operator = (before == "distinct"
             && matches!(tokens.key(at.wrapping_sub(2)), "is" | "not"))
-            || (before == "system_time")
+            || matches!(before, "system_time" | "fetch")
+            || (tokens.key(at.wrapping_sub(2)) == "fetch" || tokens.key(at + 1) == "infile")
             || (matches!(tokens.key(at + 1), "first" | "last")
                 && matches!(tokens.key(at + 2), "over" | "ignore" | "respect"))
             || (before == "rows" && tokens.key(at + 1) == "(")
@@ -125,7 +132,18 @@ impl Scanner<'_, '_> {
         let is_first =
             !self.frame.in_list || self.frame.verb == Verb::Delete && !self.is_column_list(at + 1);
         let takes_tables = matches!(self.frame.verb, Verb::Merge | Verb::Delete);
-        if takes_tables && is_first { self.expect_table(at + 1) } else { None }
+        if takes_tables && is_first {
+            return self.expect_table(at + 1);
+        }
+        // ClickHouse lists a join's columns without brackets.
+        self.frame.in_list &= self.tokens.key(at + 2) != "," || self.tokens.key(at + 1) == "(";
+        None
+    }
+
+    /// `x IN db.table`, in ClickHouse and SQLite.
+    pub(super) fn membership(&mut self, at: usize) -> Option<usize> {
+        let name = self.tokens.name(at + 1).filter(|name| name.parts.len() > 1)?;
+        (self.tokens.key(name.next) != "(").then(|| self.record(name, Intent::Read))
     }
 
     fn is_column_list(&self, at: usize) -> bool {

@@ -239,7 +239,8 @@ impl Scanner<'_, '_> {
         for relation in relations {
             let name = Name::from_text(&relation, 0, 0);
             let considered = self.found.iter().any(|found| {
-                found.name.leaf() == name.leaf() || found.name.parts.first() == name.parts.first()
+                found.name.leaf().ends_with(name.leaf())
+                    || found.name.parts.first() == name.parts.first()
             });
             // The parser takes some modifiers, such as `LOW_PRIORITY`, for tables.
             if !considered && name.parts.len() > 1 && !relation.contains(['@', '/', ':', '{', '$'])

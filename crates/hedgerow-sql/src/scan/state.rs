@@ -4,6 +4,8 @@ use hedgerow_model::Intent;
 
 use super::{Scanner, Verb};
 use crate::Dialect::*;
+use crate::keywords::starts_statement;
+use crate::name::Name;
 use crate::resolve::Attached;
 use crate::tokens::Kind;
 use crate::{HOLE, Session};
@@ -30,7 +32,7 @@ impl Scanner<'_, '_> {
     fn switch_to(&mut self, at: usize, is_database: bool) -> Option<usize> {
         let name = self
             .name(at)
-            .or_else(|| Some(crate::name::Name::from_text(&self.tokens.string(at)?, at, at + 1)))?;
+            .or_else(|| Some(Name::from_text(&self.tokens.string(at)?, at, at + 1)))?;
         let session = &mut *self.session;
         let last = Some(name.leaf().to_owned());
         (session.database, session.schema) = match name.parts.as_slice() {
@@ -77,7 +79,7 @@ impl Scanner<'_, '_> {
         None
     }
 
-    /// A name that does not say its schema may be in any on the path, so only a path of one is a default.
+    /// A bare name may be in any schema on the path, so only a path of one gives a default.
     pub(super) fn search_path(&mut self, at: usize) {
         let tokens = self.tokens;
         let listed = tokens
@@ -109,7 +111,7 @@ impl Scanner<'_, '_> {
             tokens.key(*at) == ":" && tokens.key(at + 1) == "=" || tokens.key(*at) == "default"
         });
         if starts
-            && !crate::keywords::starts_statement(tokens.key(name))
+            && !starts_statement(tokens.key(name))
             && let Some(operator) = operator
         {
             self.assign(name, operator);
@@ -130,6 +132,20 @@ impl Scanner<'_, '_> {
         let is_uncertain =
             self.context.branched && variables.get(key).is_some_and(|old| *old != value);
         variables.insert(key.to_owned(), if is_uncertain { HOLE.into() } else { value });
+    }
+
+    /// `SELECT @x = ...`, `@x := ...` and `@x OUTPUT` give a variable a value that cannot be known.
+    pub(super) fn variable_in_query(&mut self, at: usize) {
+        let tokens = self.tokens;
+        let is_assigned = match tokens.key(at + 1) {
+            "=" => !matches!(tokens.before(at), "if" | "where" | "and" | "or" | "when" | "("),
+            next => {
+                matches!(next, ":" | "out" | "output") || (next == "+" && tokens.key(at + 2) == "=")
+            }
+        };
+        if is_assigned {
+            self.session.memory.variables.remove(tokens.key(at));
+        }
     }
 
     /// The variables in this list take values that only running the query would reveal.
