@@ -223,3 +223,6 @@ fn is_degraded(resolution: &Resolution) -> bool {
             candidates.iter().flat_map(|it| &it.assets).any(lacks_lineage)
         })
 }
+
+#[cfg(test)]
+mod tests;

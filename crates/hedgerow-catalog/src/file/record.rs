@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use hedgerow_model::Urn;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Refusal, without_position};
@@ -108,7 +109,11 @@ impl<'a> Change<'a> {
     pub(crate) fn write(&self, name: &str, aspects: &mut Aspects) -> Result<(), Refusal<'a>> {
         let mut write = |json: &str| match self.kind {
             ChangeType::Patch => Patch::parse(json)?.apply(aspects, name),
-            _ => aspects.set(name, json),
+            _ => aspects.set(name, json).or_else(|error| {
+                let mut value = serde_json::from_str(json)?;
+                unwrap_unions(&mut value);
+                aspects.set(name, &value.to_string()).map_err(|_| error)
+            }),
         };
         let blame = |text: &'a str, error: &serde_json::Error, at| Refusal::Invalid {
             message: format!("`{name}` of {}: {}", self.urn, without_position(error)),
@@ -140,4 +145,22 @@ fn aspect_name(class: &str) -> String {
     let capitals = if class.starts_with("ML") { 2 } else { 1 };
     let lower = |(at, c): (usize, char)| if at < capitals { c.to_ascii_lowercase() } else { c };
     class.chars().enumerate().map(lower).collect()
+}
+
+/// Old files follow Avro, which wraps an optional value in its type's name: `{"string": "x"}`.
+fn unwrap_unions(value: &mut Value) {
+    let is_type = |key: &str| {
+        matches!(key, "string" | "boolean" | "array") || key.starts_with("com.linkedin.")
+    };
+    if let Value::Object(object) = value
+        && object.len() == 1
+        && let Some((_, inner)) = object.iter_mut().find(|(key, _)| is_type(key))
+    {
+        *value = inner.take();
+    }
+    match value {
+        Value::Object(object) => object.values_mut().for_each(unwrap_unions),
+        Value::Array(items) => items.iter_mut().for_each(unwrap_unions),
+        _ => {}
+    }
 }

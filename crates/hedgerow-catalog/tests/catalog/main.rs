@@ -1,0 +1,12 @@
+//! The catalog through its public interface, on the example catalog and on small made-up ones.
+
+#[cfg(test)]
+mod facts;
+#[cfg(test)]
+mod import;
+#[cfg(test)]
+mod lineage;
+#[cfg(test)]
+mod resolution;
+#[cfg(test)]
+mod support;
