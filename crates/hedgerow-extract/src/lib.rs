@@ -1,1 +1,111 @@
-//! What a tool call would touch, and how.
+//! What a tool call would touch, and how. Nothing from the call is ever executed.
+//!
+//! [`extract`] picks a reader by the tool's name. Readers nest: the shell finds a script, the
+//! script calls `psql`, and `psql` includes a file. They all share one `Walker`, which holds the
+//! directory, the budget, the files changed so far, and the findings. Code travels between them as
+//! `Text`, which remembers where each byte was written, and as a `Stream` through pipes and files.
+//!
+//! | To support another | Add a row to |
+//! |---|---|
+//! | SQL client | `clients::table::CLIENTS` |
+//! | program with a reader of its own | `programs::PROGRAMS` |
+//! | program that runs another | `programs::wrappers::WRAPPERS` |
+//! | program that changes files | `programs::files::CHANGERS` |
+//! | kind of file, run or written | `language::LANGUAGES` |
+//! | family of MCP tools | `mcp::SERVERS` |
+//!
+//! Every change to a file, by any tool, goes through `Walker::change`.
+
+mod change;
+mod file_tools;
+mod language;
+mod mcp;
+mod paths;
+mod shell;
+mod sql;
+mod stream;
+mod tamper;
+mod text;
+mod walker;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use hedgerow_model::{Action, ToolCall, ToolKind};
+use serde_json::Value;
+
+use crate::text::Text;
+use crate::walker::Walker;
+
+/// What a call's meaning depends on, besides the call and the files on disk.
+///
+/// It has no `Debug`, because the environment holds secrets.
+#[derive(Clone, Default)]
+pub struct Surroundings {
+    /// What `~` stands for.
+    pub home: Option<PathBuf>,
+    /// The guard's own folder, which no call may change.
+    pub state_dir: Option<PathBuf>,
+    pub env: BTreeMap<String, String>,
+    pub deadline: Option<Instant>,
+}
+
+impl Surroundings {
+    /// This process's home folder and environment, with no deadline.
+    pub fn of_process(state_dir: impl Into<Option<PathBuf>>) -> Self {
+        let variables = std::env::vars_os();
+        let env = variables
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        Self {
+            home: std::env::home_dir(),
+            state_dir: state_dir.into(),
+            env: env.collect(),
+            deadline: None,
+        }
+    }
+}
+
+/// Reads a call. Whatever may reach data and could not be read, in time or at all, is listed in
+/// [`Action::unreadable`] beside what was found.
+pub fn extract(call: &ToolCall, surroundings: &Surroundings) -> Action {
+    let start = std::path::absolute(&call.cwd).unwrap_or_else(|_| call.cwd.clone());
+    let start = paths::absolute(&start, "");
+    let mut walker = Walker::new(&start, surroundings);
+    let tool_kind = match TOOLS.iter().find(|(names, ..)| text::listed(names, &call.tool_name)) {
+        Some((_, kind, read)) => {
+            read(&mut walker, &call.input);
+            *kind
+        }
+        None => match call.tool_name.strip_prefix("mcp__") {
+            Some(name) => mcp::read(&mut walker, name, &call.input),
+            None => ToolKind::Other,
+        },
+    };
+    Action { tool_name: call.tool_name.clone(), tool_kind, ..walker.finish() }
+}
+
+type ToolReader = fn(&mut Walker<'_>, &Value);
+
+const TOOLS: &[(&str, ToolKind, ToolReader)] = &[
+    ("Bash", ToolKind::Shell, |walker, input| run_command(walker, input, Text::clone)),
+    // A monitor may watch a socket, and then has no command.
+    ("Monitor", ToolKind::Shell, |walker, input| {
+        if input.get("command").is_some() {
+            run_command(walker, input, Text::clone);
+        }
+    }),
+    ("PowerShell", ToolKind::Shell, |walker, input| {
+        run_command(walker, input, shell::from_powershell)
+    }),
+    ("Write", ToolKind::FileWrite, file_tools::write),
+    ("Edit MultiEdit", ToolKind::FileEdit, file_tools::edit),
+    ("NotebookEdit", ToolKind::FileEdit, file_tools::edit_notebook),
+];
+
+fn run_command(walker: &mut Walker<'_>, input: &Value, translate: fn(&Text) -> Text) {
+    match input.get("command").and_then(Value::as_str) {
+        Some(command) => shell::run_call(walker, &translate(&Text::source(None, command))),
+        None => walker.unreadable("the call's command is missing or is not text"),
+    }
+}

@@ -1,0 +1,85 @@
+//! The one way in which a file changes, whichever tool or program changes it.
+
+use std::path::Path;
+
+use crate::language;
+use crate::stream::Stream;
+use crate::text::Text;
+use crate::walker::Walker;
+
+pub(crate) enum Change {
+    /// The file gets this content, which may be unknown.
+    Write(Stream),
+    /// The file gets content that another file already had, so no new code is written.
+    Copy(Stream),
+    /// The new content is made from the old.
+    Edit(Box<dyn Fn(Text) -> Text>),
+    Append(Stream),
+    /// Its mode, owner or times change, or it becomes a folder or gains a link.
+    Attributes,
+    /// It is removed or moved away, with everything in it.
+    Remove,
+}
+
+impl Walker<'_> {
+    /// Checks a change for tampering, judges the code that it writes, and remembers the result.
+    pub(crate) fn change(&mut self, path: &Path, change: Change) {
+        if (path.starts_with("/dev") && !path.starts_with("/dev/shm")) || !self.step() {
+            return;
+        }
+        self.target(path);
+        match change {
+            Change::Remove => self.check_removal(path),
+            _ => self.check_write(path),
+        }
+        let content = match change {
+            Change::Attributes => return,
+            Change::Remove => {
+                Stream::unknown(format!("{} is removed before it is used", self.shown(path)))
+            }
+            Change::Copy(content) => content,
+            Change::Write(content) => {
+                self.judge_written(path, &content);
+                content
+            }
+            Change::Append(added) if !self.exists(path) => {
+                self.judge_written(path, &added);
+                added
+            }
+            Change::Append(added) if language::may_be_code(path) => {
+                let added = self.load(&added).text;
+                self.judge_edit(path, Box::new(move |before| Text::join([&before, &added], "")))
+            }
+            Change::Append(added) => [self.open(path), added].into_iter().collect(),
+            Change::Edit(edit) => self.judge_edit(path, edit),
+        };
+        self.overlay.insert(path.to_owned(), content);
+    }
+
+    fn judge_written(&mut self, path: &Path, content: &Stream) {
+        if !language::may_be_code(path) {
+            return;
+        }
+        let code = self.load(content).text;
+        if let Some(language) = language::of_file(path, &code) {
+            self.written(|walker| language.read_written(walker, path, &code));
+        }
+    }
+
+    fn judge_edit(&mut self, path: &Path, edit: Box<dyn Fn(Text) -> Text>) -> Stream {
+        if !language::may_be_code(path) {
+            return self.open(path).filtered(edit);
+        }
+        let old = self.load(&self.open(path));
+        let before = Text::source(
+            Some(path),
+            if old.gap.is_some() && old.text.trim() == hedgerow_sql::HOLE { "" } else { &old.text },
+        );
+        let after = edit(before.clone()).saved_over(&before, path);
+        if let Some(language) = language::of_file(path, &after) {
+            self.edited(&before, &after, |walker, code| language.read_written(walker, path, code));
+        }
+        let content = Text::source(Some(path), &after).into();
+        old.gap.map(Stream::unknown).into_iter().chain([content]).collect()
+    }
+}

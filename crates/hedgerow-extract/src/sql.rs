@@ -1,0 +1,59 @@
+//! Hands SQL to `hedgerow-sql`, and records what it finds.
+
+use hedgerow_sql::{HOLE, Session};
+
+use crate::text::{Text, leading_name, tail};
+use crate::walker::{Finding, Place, Walker};
+
+/// Judges plain SQL. `USE` and the like stay in force in `session`.
+pub(crate) fn judge(walker: &mut Walker<'_>, session: &mut Session, sql: &Text) {
+    if sql.trim().is_empty() || !walker.step() {
+        return;
+    }
+    let analysis = session.analyze(sql);
+    for reference in analysis.references.into_iter().filter(|reference| !reference.private) {
+        let finding = Finding {
+            target: reference.target,
+            raw: reference.written.replace(HOLE, "…"),
+            intent: reference.intent,
+            confidence: reference.confidence,
+            extractor: "sql",
+        };
+        walker.touch(
+            finding,
+            Place { text: sql, offset: reference.offset, statement: reference.statement },
+        );
+    }
+    for gap in analysis.unreadable {
+        let blank = tail(sql, gap.statement.start).find(|c: char| !c.is_whitespace()).unwrap_or(0);
+        let offset = gap.statement.start + blank;
+        walker.unreadable_at(gap.cause, Place { text: sql, offset, statement: gap.statement });
+    }
+}
+
+/// Turns each Jinja expression into a hole, and drops Jinja's comments and tags.
+pub(crate) fn without_jinja(sql: &Text) -> Text {
+    let (mut changes, mut done) = (Vec::new(), 0);
+    let mut delimiters = vec![("{{", "}}"), ("{%", "%}"), ("{#", "#}")];
+    for (at, _) in sql.match_indices('{') {
+        let rest = tail(sql, at);
+        let opened = delimiters.iter().find(|(open, _)| at >= done && rest.starts_with(open));
+        let Some(&(open, close)) = opened else { continue };
+        let Some(length) = tail(rest, 2).find(close) else {
+            delimiters.retain(|(other, _)| *other != open);
+            continue;
+        };
+        let name = leading_name(tail(rest, 2).trim_start_matches(['-', ' ', '\t', '\r', '\n']));
+        done = at + length + 4;
+        changes.push((
+            at..done,
+            if open == "{{" && name != "config" { Text::hole() } else { " ".into() },
+        ));
+    }
+    sql.spliced(changes)
+}
+
+pub(crate) fn looks_like_sql(text: &str) -> bool {
+    let verbs = "select with insert update delete merge create drop alter truncate";
+    crate::text::listed(verbs, &leading_name(text.trim_start()).to_lowercase())
+}

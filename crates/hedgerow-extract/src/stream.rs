@@ -1,0 +1,180 @@
+//! What flows through a pipe or lies in a file. Nothing is read until something needs the text.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use hedgerow_model::text::decode;
+use hedgerow_sql::HOLE;
+
+use crate::text::Text;
+use crate::walker::Walker;
+
+pub(crate) const MAX_TEXT_BYTES: usize = 32 << 20;
+const MAX_CHUNKS: usize = 20_000;
+const MAX_FILTERS: usize = 32;
+
+#[derive(Clone, Default)]
+pub(crate) struct Stream {
+    chunks: Vec<Chunk>,
+    /// How deeply filters are nested in it.
+    filters: usize,
+}
+
+#[derive(Clone)]
+enum Chunk {
+    Text(Rc<Text>),
+    /// As it is on disk before the call.
+    File(PathBuf),
+    /// Holds the reason, as a clause.
+    Unknown(String),
+    Filtered(Rc<Stream>, Rc<dyn Fn(Text) -> Text>),
+}
+
+/// A stream's text, with a hole for each part that is not known.
+#[derive(Default)]
+pub(crate) struct Loaded {
+    pub(crate) text: Text,
+    /// Why the first such part is not known.
+    pub(crate) gap: Option<String>,
+}
+
+impl Stream {
+    pub(crate) fn unknown(cause: impl Into<String>) -> Self {
+        Self::of(Chunk::Unknown(cause.into()))
+    }
+
+    pub(crate) fn output_of(program: &str) -> Self {
+        Self::unknown(format!("the output of {program} is known only at run time"))
+    }
+
+    pub(crate) fn line(mut text: Text) -> Self {
+        text.push_str("\n");
+        text.into()
+    }
+
+    fn of(chunk: Chunk) -> Self {
+        Self { chunks: vec![chunk], filters: 0 }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.chunks.is_empty()
+    }
+
+    pub(crate) fn append(&mut self, other: Self) {
+        if self.chunks.len() + other.chunks.len() <= MAX_CHUNKS {
+            self.filters = self.filters.max(other.filters);
+            self.chunks.extend(other.chunks);
+        } else if !matches!(self.chunks.last(), Some(Chunk::Unknown(_))) {
+            self.chunks.push(Chunk::Unknown("the input has too many parts to follow".into()));
+        }
+    }
+
+    pub(crate) fn filtered(self, filter: impl Fn(Text) -> Text + 'static) -> Self {
+        if self.filters >= MAX_FILTERS {
+            return Self::unknown("the input passes through too many programs to follow");
+        }
+        let filters = self.filters + 1;
+        Self { filters, ..Self::of(Chunk::Filtered(Rc::new(self), Rc::new(filter))) }
+    }
+}
+
+impl From<Text> for Stream {
+    fn from(text: Text) -> Self {
+        Self::of(Chunk::Text(Rc::new(text)))
+    }
+}
+
+impl FromIterator<Self> for Stream {
+    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
+        let mut all = Self::default();
+        parts.into_iter().for_each(|part| all.append(part));
+        all
+    }
+}
+
+impl Walker<'_> {
+    /// A file as the call has left it so far.
+    pub(crate) fn open(&self, path: &Path) -> Stream {
+        match self.overlay.get(path) {
+            Some(content) => content.clone(),
+            None if path == Path::new("/dev/null") => Stream::default(),
+            None => Stream::of(Chunk::File(path.to_owned())),
+        }
+    }
+
+    pub(crate) fn load(&mut self, stream: &Stream) -> Loaded {
+        let mut loaded = Loaded::default();
+        for chunk in &stream.chunks {
+            let part = match chunk {
+                Chunk::Text(text) => Ok(Text::clone(text)),
+                Chunk::File(path) => {
+                    read(path).map_err(|problem| format!("{} {problem}", self.shown(path)))
+                }
+                Chunk::Unknown(cause) => Err(cause.clone()),
+                Chunk::Filtered(input, filter) => {
+                    let input = self.load(input);
+                    loaded.gap = loaded.gap.or(input.gap);
+                    Ok(filter(input.text))
+                }
+            };
+            let part = part.unwrap_or_else(|cause| {
+                loaded.gap.get_or_insert(cause);
+                format!("{HOLE}\n").as_str().into()
+            });
+            if !self.spend_bytes(part.len()) {
+                loaded.gap.get_or_insert_with(|| "there is too much text to read".into());
+                break;
+            }
+            loaded.text.push(&part);
+        }
+        loaded
+    }
+
+    /// The whole of a file, or the reason why it is not known.
+    pub(crate) fn read(&mut self, path: &Path) -> Result<Text, String> {
+        let loaded = self.load(&self.open(path));
+        loaded.gap.map_or(Ok(loaded.text), Err)
+    }
+
+    /// The first line of a file, at the cost of one small read.
+    pub(crate) fn first_line(&mut self, path: &Path) -> Option<String> {
+        let start = match self.overlay.get(path).cloned() {
+            Some(content) => self.load(&content).text.as_str().to_owned(),
+            None => decode(&read_bytes(path, 256).ok()?).into_owned(),
+        };
+        start.lines().next().map(str::to_owned)
+    }
+
+    /// A path as the person who made the call would write it.
+    pub(crate) fn shown(&self, path: &Path) -> String {
+        let short = path.strip_prefix(self.start).unwrap_or(path);
+        short.to_string_lossy().replace(HOLE, "…")
+    }
+}
+
+fn read(path: &Path) -> Result<Text, String> {
+    let bytes = read_bytes(path, MAX_TEXT_BYTES + 1)?;
+    if bytes.len() > MAX_TEXT_BYTES {
+        return Err(format!("is larger than {} MB", MAX_TEXT_BYTES >> 20));
+    }
+    Ok(Text::source(Some(path), &decode(&bytes)))
+}
+
+fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>, String> {
+    let problem = |error: std::io::Error| match error.kind() {
+        _ if path.to_string_lossy().contains(HOLE) => "is a file named only at run time".to_owned(),
+        ErrorKind::NotFound => "does not exist".to_owned(),
+        kind => format!("cannot be read ({kind})"),
+    };
+    // Opening a pipe or a device may wait for ever, and so may reading some files of /proc.
+    let metadata = path.metadata().map_err(problem)?;
+    if !metadata.is_file() {
+        return Err("is not a regular file".into());
+    }
+    let mut bytes = Vec::new();
+    let limit = metadata.len().min(limit as u64);
+    File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).map_err(problem)?;
+    Ok(bytes)
+}

@@ -1,0 +1,91 @@
+//! The paths that belong to the guard itself.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+
+use crate::paths;
+use crate::walker::Walker;
+
+const POLICY_FOLDERS: [&str; 2] = [".hedgerow", ".zence"];
+/// Folders searched for a policy beneath one that is removed. `rm -rf node_modules` must stay fast.
+const MAX_SEARCHED: usize = 48;
+
+impl Walker<'_> {
+    /// Records tampering if `path` is the guard's, or leads to a path that is.
+    pub(crate) fn check_write(&mut self, path: &Path) {
+        if let Some(cause) = self.guarded(path).or_else(|| self.guarded(&paths::resolved(path))) {
+            self.tampering(path.display().to_string(), cause);
+        }
+    }
+
+    /// Records tampering if removing `path` takes anything of the guard's with it.
+    pub(crate) fn check_removal(&mut self, path: &Path) {
+        // Removing a link leaves its target alone.
+        let real = match path.parent().zip(path.file_name()) {
+            Some((parent, name)) => paths::resolved(parent).join(name),
+            None => path.to_owned(),
+        };
+        let cause = self.guarded(path).or_else(|| self.guarded(&real));
+        if let Some(cause) = cause.or_else(|| self.holds_guarded(&real)) {
+            self.tampering(path.display().to_string(), cause);
+        }
+    }
+
+    /// Whether text that could not be parsed mentions a path of the guard's.
+    pub(crate) fn names_guarded_path(&self, text: &str) -> bool {
+        let lower = text.to_lowercase();
+        POLICY_FOLDERS.iter().any(|folder| lower.contains(folder))
+            || self.state_dirs().any(|state| text.contains(&*state.to_string_lossy()))
+    }
+
+    fn guarded(&self, path: &Path) -> Option<&'static str> {
+        if self.state_dirs().any(|state| path.starts_with(state)) {
+            return Some("it is part of the guard's own state");
+        }
+        // Windows ignores a trailing dot or space, and its paths may reach us on any system.
+        let text = path.to_string_lossy().to_lowercase();
+        let mut names = text.split(['/', '\\']).map(|name| name.trim_end_matches(['.', ' ']));
+        names
+            .any(|name| POLICY_FOLDERS.contains(&name))
+            .then_some("it is part of a workspace's policy")
+    }
+
+    fn holds_guarded(&self, folder: &Path) -> Option<&'static str> {
+        if !folder.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+            return None;
+        }
+        if self.state_dirs().any(|state| state.starts_with(folder)) {
+            return Some("it holds the guard's own state");
+        }
+        let start = paths::resolved(self.start);
+        let ours = start.ancestors().any(|above| above.starts_with(folder) && has_policy(above));
+        (ours || has_policy_beneath(folder)).then_some("it holds a workspace's policy")
+    }
+
+    fn state_dirs(&self) -> impl Iterator<Item = PathBuf> {
+        let state =
+            self.surroundings.state_dir.iter().map(|state| paths::absolute(self.start, state));
+        state.flat_map(|state| [paths::resolved(&state), state])
+    }
+}
+
+fn has_policy(folder: &Path) -> bool {
+    POLICY_FOLDERS.iter().any(|name| folder.join(name).join("policy.yaml").exists())
+}
+
+fn has_policy_beneath(folder: &Path) -> bool {
+    let (mut queue, mut room) = (VecDeque::from([folder.to_owned()]), MAX_SEARCHED);
+    while let Some(folder) = queue.pop_front() {
+        if has_policy(&folder) {
+            return true;
+        }
+        if room > 0 {
+            let entries = folder.read_dir().into_iter().flatten().flatten().take(1_000);
+            let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+            let queued = queue.len();
+            queue.extend(folders.take(room).map(|entry| entry.path()));
+            room -= queue.len() - queued;
+        }
+    }
+    false
+}

@@ -1,0 +1,299 @@
+//! The context that every language shares: where we are, what is left to spend, and what was found.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::mem;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use hedgerow_model::{Action, Confidence, Intent, Position, Tampering, Target, Touch, Unreadable};
+
+use crate::stream::Stream;
+use crate::text::Text;
+use crate::{Surroundings, paths};
+
+const MAX_DEPTH: usize = 48;
+const MAX_STEPS: usize = 200_000;
+const MAX_BYTES: usize = 256 << 20;
+/// After this many steps, following every path through a script is no longer worth its time.
+const EASY_STEPS: usize = 5_000;
+const MAX_UNREADABLE: usize = 50;
+
+/// Something that an extractor found, before it has a position.
+pub(crate) struct Finding {
+    pub(crate) target: Target,
+    pub(crate) raw: String,
+    pub(crate) intent: Intent,
+    pub(crate) confidence: Confidence,
+    pub(crate) extractor: &'static str,
+}
+
+/// Where in a text a finding is.
+pub(crate) struct Place<'a> {
+    pub(crate) text: &'a Text,
+    pub(crate) offset: usize,
+    /// An edit anywhere in these bytes affects the finding.
+    pub(crate) statement: Range<usize>,
+}
+
+impl<'a> From<&'a Text> for Place<'a> {
+    fn from(text: &'a Text) -> Self {
+        Self { text, offset: 0, statement: 0..text.len() }
+    }
+}
+
+type Effect = (Target, Intent);
+
+/// Which findings count. An edit is read twice: before it, and after.
+enum Focus {
+    Everything,
+    Before(HashSet<Effect>),
+    After(HashSet<Effect>),
+}
+
+pub(crate) struct Walker<'a> {
+    pub(crate) surroundings: &'a Surroundings,
+    /// The call's own directory.
+    pub(crate) start: &'a Path,
+    pub(crate) cwd: PathBuf,
+    /// False inside code that is only being written down.
+    pub(crate) executes: bool,
+    /// The files that the call has changed so far.
+    pub(crate) overlay: BTreeMap<PathBuf, Stream>,
+    /// Starts where the command that is being read does. It places what has no place of its own.
+    pub(crate) here: Text,
+    action: Action,
+    /// The index of each touch, by its effect, whether it runs, and the file being read.
+    seen: HashMap<(Effect, bool, Option<PathBuf>), usize>,
+    focus: Focus,
+    open_files: Vec<PathBuf>,
+    depth: usize,
+    steps: usize,
+    bytes: usize,
+    exhausted: bool,
+}
+
+impl<'a> Walker<'a> {
+    pub(crate) fn new(start: &'a Path, surroundings: &'a Surroundings) -> Self {
+        Self {
+            surroundings,
+            start,
+            cwd: start.to_owned(),
+            executes: true,
+            overlay: BTreeMap::new(),
+            here: Text::default(),
+            action: Action::default(),
+            seen: HashMap::new(),
+            focus: Focus::Everything,
+            open_files: Vec::new(),
+            depth: 0,
+            steps: 0,
+            bytes: 0,
+            exhausted: false,
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Action {
+        // A file that is written and then run needs only the second verdict.
+        let effect = |touch: &Touch| (touch.target.clone(), touch.intent);
+        let run: HashSet<Effect> =
+            self.action.touches.iter().filter(|t| t.executes).map(effect).collect();
+        self.action.touches.retain(|touch| touch.executes || !run.contains(&effect(touch)));
+        for paths in [&mut self.action.target_paths, &mut self.action.visited_paths] {
+            let mut seen = HashSet::new();
+            paths.retain(|path| seen.insert(path.clone()));
+        }
+        self.action
+    }
+
+    /// Pays for one unit of work. False means stop: the reason has been recorded.
+    pub(crate) fn step(&mut self) -> bool {
+        self.steps += 1;
+        if self.surroundings.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            self.exhaust("time ran out before the whole call was read");
+        } else if self.steps > MAX_STEPS {
+            self.exhaust("the call has too many steps to follow");
+        }
+        !self.exhausted
+    }
+
+    pub(crate) fn spend_bytes(&mut self, bytes: usize) -> bool {
+        self.bytes = self.bytes.saturating_add(bytes);
+        if self.bytes > MAX_BYTES {
+            self.exhaust("the call involves too much text to read");
+        }
+        !self.exhausted
+    }
+
+    pub(crate) fn is_strained(&self) -> bool {
+        self.steps > EASY_STEPS
+    }
+
+    fn exhaust(&mut self, cause: &str) {
+        if !mem::replace(&mut self.exhausted, true) {
+            // What was not reached may run, even if the part in hand is only being written.
+            let position = self.here.position(0).unwrap_or_default();
+            self.action.unreadable.push(Unreadable {
+                cause: cause.into(),
+                executes: true,
+                position,
+            });
+        }
+    }
+
+    /// Goes one level down. Each true is paired with one [`Self::ascend`].
+    pub(crate) fn descend(&mut self) -> bool {
+        if self.depth >= MAX_DEPTH {
+            self.unreadable("the call is nested too deeply to follow");
+            return false;
+        }
+        let affordable = self.step();
+        self.depth += usize::from(affordable);
+        affordable
+    }
+
+    pub(crate) fn ascend(&mut self) {
+        self.depth = self.depth.saturating_sub(1);
+    }
+
+    /// The one way into nested code. The directory and the position are restored afterwards.
+    pub(crate) fn nested<T: Default>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        if !self.descend() {
+            return T::default();
+        }
+        let outer = (self.cwd.clone(), self.here.clone());
+        let result = read(self);
+        (self.cwd, self.here) = outer;
+        self.ascend();
+        result
+    }
+
+    /// Reads a file that the call runs. A file that includes itself is followed once.
+    pub(crate) fn within_file<T: Default>(
+        &mut self,
+        path: &Path,
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        if self.open_files.iter().filter(|open| *open == path).count() > 1 {
+            return T::default();
+        }
+        self.visit(path);
+        self.open_files.push(path.to_owned());
+        let result = self.nested(read);
+        self.open_files.pop();
+        result
+    }
+
+    /// Reads code that is only being written down. It changes no file.
+    pub(crate) fn written(&mut self, read: impl FnOnce(&mut Self)) {
+        let outer = (mem::replace(&mut self.executes, false), self.overlay.clone());
+        self.nested(read);
+        (self.executes, self.overlay) = outer;
+    }
+
+    /// Reads both versions of a file, and keeps what is new or lies in an edited statement.
+    pub(crate) fn edited(&mut self, before: &Text, after: &Text, read: impl Fn(&mut Self, &Text)) {
+        let outer = mem::replace(&mut self.focus, Focus::Before(HashSet::new()));
+        self.written(|walker| read(walker, before));
+        if let Focus::Before(known) = &mut self.focus {
+            self.focus = Focus::After(mem::take(known));
+        }
+        self.written(|walker| read(walker, after));
+        self.focus = outer;
+    }
+
+    pub(crate) fn touch<'t>(&mut self, finding: Finding, place: impl Into<Place<'t>>) {
+        let Finding { target, raw, intent, confidence, extractor } = finding;
+        let (place, executes) = (place.into(), self.executes);
+        if target == Target::Unknown && !executes {
+            return;
+        }
+        let effect = (target, intent);
+        match &mut self.focus {
+            Focus::Before(known) => {
+                known.insert(effect);
+                return;
+            }
+            Focus::After(known) if known.contains(&effect) && !place.is_edited() => return,
+            _ => {}
+        }
+        let key = (effect, executes, self.open_files.last().cloned());
+        if let Some(touch) = self.seen.get(&key).and_then(|at| self.action.touches.get_mut(*at)) {
+            touch.confidence = touch.confidence.max(confidence);
+        } else if self.step() {
+            let (target, position) = (key.0.0.clone(), self.position(&place));
+            self.seen.insert(key, self.action.touches.len());
+            let extractor = extractor.into();
+            self.action.touches.push(Touch {
+                target,
+                raw,
+                intent,
+                executes,
+                confidence,
+                extractor,
+                position,
+            });
+        }
+    }
+
+    /// Records that the command in hand may reach data in a way that cannot be read.
+    pub(crate) fn unreadable(&mut self, cause: impl Into<String>) {
+        self.unreadable_at(cause, &self.here.clone());
+    }
+
+    pub(crate) fn unreadable_at<'t>(
+        &mut self,
+        cause: impl Into<String>,
+        place: impl Into<Place<'t>>,
+    ) {
+        let (place, executes) = (place.into(), self.executes);
+        let alike = self.action.unreadable.iter().filter(|part| part.executes == executes);
+        let counts = match self.focus {
+            Focus::Everything => true,
+            Focus::Before(_) => false,
+            Focus::After(_) => place.is_edited(),
+        };
+        if counts && alike.count() < MAX_UNREADABLE {
+            let part =
+                Unreadable { cause: cause.into(), executes, position: self.position(&place) };
+            if !self.action.unreadable.contains(&part) {
+                self.action.unreadable.push(part);
+            }
+        }
+    }
+
+    pub(crate) fn tampering(&mut self, target: String, cause: &str) {
+        if self.executes && !self.action.tampering.iter().any(|known| known.target == target) {
+            self.action.tampering.push(Tampering { target, cause: cause.into() });
+        }
+    }
+
+    /// Records a folder that the call enters or a file that it runs.
+    pub(crate) fn visit(&mut self, path: &Path) {
+        if self.executes && paths::is_real(path) {
+            self.action.visited_paths.push(path.to_owned());
+        }
+    }
+
+    /// Records a file that the call writes, moves or removes.
+    pub(crate) fn target(&mut self, path: &Path) {
+        if self.executes && paths::is_real(path) {
+            self.action.target_paths.push(path.to_owned());
+        }
+    }
+
+    /// The absolute path that `name` means here.
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        paths::absolute(&self.cwd, name)
+    }
+
+    fn position(&self, place: &Place<'_>) -> Position {
+        place.text.position(place.offset).or_else(|| self.here.position(0)).unwrap_or_default()
+    }
+}
+
+impl Place<'_> {
+    fn is_edited(&self) -> bool {
+        self.text.is_edited(self.statement.clone())
+    }
+}
