@@ -1,0 +1,64 @@
+//! The command line. Each command's own arguments and examples are in its file.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands;
+use crate::context::Context;
+use crate::failure::CommandResult;
+use crate::output::WIDTH;
+
+/// Keeps a coding agent inside one client's data, using the DataHub catalog
+#[derive(Parser)]
+#[command(name = "hedgerow", version, max_term_width = WIDTH, after_help = "\
+Examples:
+  hedgerow demo
+  hedgerow catalog import metadata.json
+  hedgerow init --client Acme --domain urn:li:domain:acme
+  hedgerow audit list
+
+Exit status: 0 done or allow, 1 failure, 2 usage, 6 deny, 7 ask.")]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+
+    /// Use the workspace of this folder instead of the current one
+    #[arg(short = 'C', global = true, value_name = "DIR", display_order = 100)]
+    pub(crate) dir: Option<PathBuf>,
+
+    /// Print the result as JSON
+    #[arg(long, global = true, display_order = 101)]
+    pub(crate) json: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    Demo(commands::demo::Args),
+    Init(commands::init::Args),
+    Status(commands::status::Args),
+    Policy(commands::policy::Args),
+    Catalog(commands::catalog::Args),
+    Evaluate(commands::evaluate::Args),
+    Hook(commands::hook::Args),
+    Extract(commands::extract::Args),
+    Audit(commands::audit::Args),
+    Completions(commands::completions::Args),
+}
+
+impl Command {
+    pub(crate) fn run(self, context: &mut Context) -> CommandResult {
+        match self {
+            Self::Demo(args) => args.run(context),
+            Self::Init(args) => args.run(context),
+            Self::Status(args) => args.run(context),
+            Self::Policy(args) => args.run(context),
+            Self::Catalog(args) => args.run(context),
+            Self::Evaluate(args) => args.run(context),
+            Self::Hook(args) => args.run(),
+            Self::Extract(args) => args.run(context),
+            Self::Audit(args) => args.run(context),
+            Self::Completions(args) => args.run(context),
+        }
+    }
+}

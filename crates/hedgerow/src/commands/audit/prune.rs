@@ -1,0 +1,80 @@
+//! `hedgerow audit prune`
+
+use hedgerow_audit::{Filter, Trail};
+use hedgerow_model::text::counted;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
+
+use super::Selection;
+use crate::context::Context;
+use crate::failure::Failure;
+
+/// Delete old decisions for good
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hedgerow audit prune --older-than 90d --dry-run
+  hedgerow audit prune --before 2026-01-01 --all")]
+pub(super) struct Args {
+    /// Delete what is older than this many hours, days or weeks: 12h, 90d, 8w
+    #[arg(long, value_name = "AGE", value_parser = time_ago, required_unless_present = "before")]
+    older_than: Option<Timestamp>,
+
+    /// Delete what came before this local date, or this time with an offset
+    #[arg(long, value_name = "DATE", value_parser = date, conflicts_with = "older_than")]
+    before: Option<Timestamp>,
+
+    /// Count what would be deleted, and delete nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    #[command(flatten)]
+    selection: Selection,
+}
+
+impl Args {
+    pub(super) fn run(
+        self,
+        trail: Option<&mut Trail>,
+        context: &mut Context,
+    ) -> Result<(), Failure> {
+        let before = self.older_than.or(self.before);
+        let before = before.ok_or_else(|| Failure::usage("give --older-than or --before"))?;
+        let root = self.selection.root(context);
+        let filter = Filter { before: Some(before), ..self.selection.filter(root.as_ref()) };
+        let count = match trail {
+            Some(trail) if self.dry_run => trail.count(filter)?,
+            Some(trail) => trail.prune(filter)?,
+            None => 0,
+        };
+        if context.json {
+            let deleted = if self.dry_run { 0 } else { count };
+            let result = json!({ "matched": count, "deleted": deleted, "before": before });
+            return context.out.json(&result);
+        }
+        context.out.paragraph(&format!(
+            "{} {} from before {before:.0} in {}.",
+            if self.dry_run { "Would delete" } else { "Deleted" },
+            counted(count, "decision"),
+            if root.is_some() { "this workspace" } else { "all workspaces" },
+        ));
+        Ok(())
+    }
+}
+
+/// There is no `m`, which would delete nearly everything for someone who meant months.
+fn time_ago(age: &str) -> Result<Timestamp, &'static str> {
+    let hours = [('h', 1), ('d', 24), ('w', 24 * 7)].into_iter().find_map(|(unit, hours)| {
+        Some(i64::from(age.strip_suffix(unit)?.parse::<u32>().ok()?) * hours)
+    });
+    let hours = hours.ok_or("an age is a whole number and h, d or w, such as 90d")?;
+    let then = Timestamp::now().checked_sub(SignedDuration::from_hours(hours));
+    then.map_err(|_| "that is too long ago")
+}
+
+fn date(text: &str) -> Result<Timestamp, &'static str> {
+    let local = || TimeZone::system().to_timestamp(text.parse::<DateTime>().ok()?).ok();
+    text.parse().ok().or_else(local).ok_or("a date looks like 2026-01-31 or 2026-01-31T09:00:00Z")
+}

@@ -1,0 +1,103 @@
+//! `hedgerow audit show`
+
+use hedgerow_audit::{Outcome, Record, Trail};
+use hedgerow_model::text::ago;
+use hedgerow_model::{Lookup, Match, Provenance, Standing, Touch};
+use jiff::Timestamp;
+
+use super::verdict_label;
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output::{BOLD, Output, verdict_style};
+
+/// Show one decision with its evidence
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hedgerow audit show 7k2mq9xw4c1d
+  hedgerow audit show 7k2m --json")]
+pub(super) struct Args {
+    /// The decision's id, or enough of its start to tell it from the others
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    id: String,
+}
+
+impl Args {
+    pub(super) fn run(self, trail: Option<&Trail>, context: &mut Context) -> Result<(), Failure> {
+        let found = trail.map(|trail| trail.find(&self.id)).transpose()?.unwrap_or_default();
+        match Lookup::among(found) {
+            Lookup::Found(record) if context.json => context.out.json(&record),
+            Lookup::Found(record) => {
+                print(&record, &mut context.out);
+                Ok(())
+            }
+            Lookup::Ambiguous(several) => {
+                Err(Failure::new(format!("several decisions have ids that begin `{}`", self.id))
+                    .with_details(several.into_iter().map(|record| record.id).collect())
+                    .with_help("Give more of the id."))
+            }
+            Lookup::Absent => Err(Failure::new(format!("there is no decision `{}`", self.id))
+                .with_help("`hedgerow audit list --all` shows the recent ones.")),
+            Lookup::Failed(cause) => Err(cause.into()),
+        }
+    }
+}
+
+fn print(record: &Record, out: &mut Output) {
+    let title = format!("Decision {}: ", record.id);
+    out.spans(&[(BOLD, &title), (verdict_style(record.policy_verdict), &verdict_label(record))]);
+    out.field("Time", &format!("{:.0} ({})", record.time, ago(record.time, Timestamp::now())));
+    out.field("Workspace", &format!("{} in {}", record.workspace_id, record.workspace_root));
+    out.field("Mode", record.decision.mode.as_str());
+    out.list("Policy", &record.policy_hash);
+    out.field("Host", &record.host);
+    out.list("Session", &record.session_id);
+    out.field("Tool", &record.action.tool_name);
+    out.list("Call", record.excerpt.lines());
+    out.list("Touches", record.action.touches.iter().map(describe_touch));
+    out.list("Unreadable", record.action.unreadable.iter().map(|part| &part.cause));
+    out.field("Catalog", &describe_provenance(&record.decision.provenance));
+    out.list("Evidence", &record.decision.evidence_urns);
+    out.list("Outcome", record.outcome.map(Outcome::as_str));
+    for found in &record.decision.matches {
+        out.blank();
+        print_match(found, out);
+    }
+}
+
+fn describe_touch(touch: &Touch) -> String {
+    let when = if touch.executes { "" } else { " (written down, not run)" };
+    format!("{} {}{when}", touch.intent.as_str(), touch.target)
+}
+
+fn describe_provenance(provenance: &Provenance) -> String {
+    let parts = [
+        Some(provenance.provider.as_str().to_owned()),
+        Some(provenance.origin.clone()).filter(|origin| !origin.is_empty()),
+        provenance.observed_at.map(|time| format!("as of {time:.0}")),
+        provenance.degraded.then(|| "degraded".to_owned()),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn print_match(found: &Match, out: &mut Output) {
+    let lead = format!("{} {}: ", found.rule_id, found.verdict.as_str());
+    out.hanging(verdict_style(found.effect()), &lead, &found.title);
+    out.field("Why", &found.explanation);
+    out.list("Client", &found.subject.client);
+    let columns = &found.subject.sensitive_columns;
+    out.list("Sensitive", (!columns.is_empty()).then(|| columns.join(", ")));
+    out.list("Lineage", &found.subject.lineage);
+    out.list("Remedy", Some(&found.remediation).filter(|text| !text.is_empty()));
+    out.list("Instead", found.alternative.iter().map(|one| format!("{}, {}", one.name, one.why)));
+    match &found.standing {
+        Standing::Applies => {}
+        Standing::Excepted { approver, reason, expires_at } => {
+            out.field("Exception", &format!("by {approver} until {expires_at:.0}: {reason}"));
+        }
+        Standing::ExceptionExpired { expired_at } => {
+            out.field("Exception", &format!("expired at {expired_at:.0}"));
+        }
+        Standing::AskedBefore => out.field("Silent", "it was asked earlier in the session"),
+    }
+}

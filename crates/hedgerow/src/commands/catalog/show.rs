@@ -1,0 +1,131 @@
+//! `hedgerow catalog show`
+
+use hedgerow_model::{Asset, Basis, Column, Label, Lookup};
+use hedgerow_policy::Policy;
+use hedgerow_workspace::Settings;
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output::{self, Output};
+use crate::progress;
+
+/// Show one asset's facts, as the guard sees them
+///
+/// It asks the catalog that applies here. Inside a workspace it also says whether the asset is
+/// within the boundary, and which columns the policy counts as sensitive.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hedgerow catalog show analytics.fct_orders
+  hedgerow catalog show 'urn:li:dashboard:(looker,revenue)' --json")]
+pub(super) struct Args {
+    /// A table's name as SQL would spell it, or a URN
+    name: String,
+}
+
+#[derive(Serialize)]
+struct Shown<'a> {
+    #[serde(flatten)]
+    asset: &'a Asset,
+    provider: &'static str,
+    origin: String,
+    in_boundary: Option<bool>,
+    sensitive_columns: Option<Vec<String>>,
+}
+
+impl Args {
+    pub(super) fn run(self, settings: &Settings, context: &mut Context) -> Result<(), Failure> {
+        let workspace = context.workspace();
+        let catalog = settings.catalog(workspace.as_ref());
+        progress::refresh(&catalog)?;
+        let asset = self.only_asset(catalog.show(&self.name))?;
+        let policy: Option<Policy> = workspace.and_then(|workspace| {
+            let warn = |error: &_| output::warn(&format!("the policy was not applied: {error}"));
+            workspace.policy().inspect_err(warn).ok()
+        });
+        let shown = Shown {
+            asset: &asset,
+            provider: catalog.provider().as_str(),
+            origin: catalog.origin(),
+            in_boundary: policy.as_ref().and_then(|policy| policy.boundary(&asset)),
+            sensitive_columns: policy.map(|policy| policy.sensitive_columns(&asset)),
+        };
+        if context.json {
+            return context.out.json(&shown);
+        }
+        shown.print(&mut context.out);
+        Ok(())
+    }
+
+    fn only_asset(&self, lookup: Lookup<Asset>) -> Result<Asset, Failure> {
+        let name = &self.name;
+        match lookup {
+            Lookup::Found(asset) => Ok(asset),
+            Lookup::Absent => Err(Failure::new(format!("the catalog has nothing named `{name}`"))),
+            Lookup::Ambiguous(several) => {
+                let candidates =
+                    several.iter().map(|one| format!("{} in {}", one.urn, domains(one)));
+                Err(Failure::new(format!("`{name}` could be any of these"))
+                    .with_details(candidates.collect())
+                    .with_help(
+                        "Give a longer name or a URN. A URN listed twice is in two sources.",
+                    ))
+            }
+            Lookup::Failed(cause) => {
+                Err(Failure::new(format!("the catalog could not be checked: {cause}")))
+            }
+        }
+    }
+}
+
+impl Shown<'_> {
+    fn print(&self, out: &mut Output) {
+        let asset = self.asset;
+        out.heading(&asset.name);
+        match &asset.basis {
+            Basis::Catalogued => out.field("URN", asset.urn.as_str()),
+            Basis::Stub => {
+                out.field("URN", asset.urn.as_str());
+                out.field(
+                    "Note",
+                    "The catalog holds only a stub, so a missing tag proves nothing.",
+                );
+            }
+            Basis::Inferred { namespace } => out.field(
+                "Note",
+                &format!("Not catalogued. Its domain and environment are those of {namespace}."),
+            ),
+        }
+        out.list("Removed", asset.removed.then_some("soft-deleted in the catalog"));
+        out.list("Description", asset.description.iter().flat_map(|text| text.lines()));
+        out.field("Domain", &domains(asset));
+        out.list("Boundary", self.in_boundary.map(|is| if is { "inside" } else { "outside" }));
+        out.list("Environment", &asset.environment);
+        out.list("Owners", &asset.owners);
+        out.list("Tags", asset.tags.iter().map(|tag| &tag.urn));
+        out.list("Terms", asset.terms.iter().map(|term| &term.urn));
+        let sensitive = self.sensitive_columns.iter().filter(|columns| !columns.is_empty());
+        out.list("Sensitive", sensitive.map(|columns| columns.join(", ")));
+        if let Some(deprecation) = &asset.deprecation {
+            let note = deprecation.note.as_deref().filter(|note| !note.is_empty());
+            out.field("Deprecated", note.unwrap_or("yes"));
+            out.list("Replacement", &deprecation.replacement);
+        }
+        out.list("Siblings", &asset.siblings);
+        out.list("Columns", asset.columns.iter().map(describe_column));
+        out.field("Catalog", &format!("{}: {}", self.provider, self.origin));
+    }
+}
+
+fn domains(asset: &Asset) -> String {
+    let named: Vec<_> = asset.domains.iter().map(|d| format!("{} ({})", d.name, d.urn)).collect();
+    if named.is_empty() { "no domain".to_owned() } else { named.join(", ") }
+}
+
+fn describe_column(column: &Column) -> String {
+    let labels = column.tags.iter().chain(&column.terms);
+    let labels = labels.map(|Label { urn, .. }| format!("[{}]", urn.short_name()));
+    let parts = [column.name.clone()].into_iter().chain(column.data_type.clone()).chain(labels);
+    parts.collect::<Vec<_>>().join("  ")
+}

@@ -1,0 +1,184 @@
+//! `hedgerow init`
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use hedgerow_model::text::inert;
+use hedgerow_model::{Domain, Urn};
+use hedgerow_policy::Policy;
+use hedgerow_workspace::{Settings, Source, Workspace};
+use serde_json::{Value, json};
+
+use crate::context::Context;
+use crate::failure::{CommandResult, Failure};
+use crate::output::{self, BOLD};
+use crate::progress;
+
+const TEMPLATE: &str = include_str!("init.yaml");
+const DOMAINS_OFFERED: usize = 20;
+
+/// Start a workspace for one client, in audit mode
+///
+/// Writes .hedgerow/policy.yaml in the current folder, and never overwrites a policy. If a catalog
+/// is connected, the domain must be in it.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hedgerow init --client Acme --domain urn:li:domain:acme
+  hedgerow init --client Acme        (lists the catalog's domains)")]
+pub(crate) struct Args {
+    /// The client that this folder's work is for
+    #[arg(long, value_name = "NAME", value_parser = client_name)]
+    client: String,
+
+    /// The DataHub domain that holds the client's data
+    #[arg(long, value_name = "URN", value_parser = domain_urn)]
+    domain: Option<Urn>,
+
+    /// Do not look the domain up in the catalog
+    #[arg(long)]
+    no_check: bool,
+}
+
+impl Args {
+    pub(crate) fn run(self, context: &mut Context) -> CommandResult {
+        if let Some(existing) = Workspace::at(&context.dir) {
+            let message = format!("{} already exists", existing.policy_path().display());
+            return Err(Failure::new(message).with_help("Edit it, or remove it to start again."));
+        }
+        let (settings, workspace) = (Settings::from_env()?, Workspace::planned(&context.dir));
+        let has_catalog = !matches!(settings.source(Some(&workspace)), Ok(Source::None));
+        let known =
+            (has_catalog && !self.no_check).then(|| domains(&settings, &workspace)).flatten();
+        let domain = self.checked_domain(known.as_deref())?;
+
+        let text = policy_text(&self.client, domain);
+        let policy = Policy::parse(&text)?;
+        if let Some(outer) = context.workspace() {
+            output::warn(&format!("this folder is inside the workspace {}", outer.root.display()));
+        }
+        let path = workspace.policy_path();
+        write_new(&path, &text).map_err(|error| {
+            Failure::new(format!("{} could not be written: {error}", path.display()))
+        })?;
+
+        if context.json {
+            context.out.json(&json!({
+                "policy": path.to_string_lossy(),
+                "workspace_id": policy.workspace_id,
+                "mode": policy.mode,
+                "active_client": policy.active_client,
+                "active_domain": domain,
+                "domain_checked": known.is_some(),
+            }))?;
+        } else {
+            context.out.paragraph(&format!("Wrote {}", path.display()));
+            context.out.paragraph(&format!(
+                "The workspace for {} is in audit mode: it records what it would have stopped.",
+                self.client
+            ));
+            next_steps(context, has_catalog);
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn checked_domain(&self, known: Option<&[Domain]>) -> Result<&Urn, Failure> {
+        let is_known =
+            |urn: &Urn| known.is_none_or(|all| all.iter().any(|domain| domain.urn == *urn));
+        let failure = match &self.domain {
+            Some(domain) if is_known(domain) => return Ok(domain),
+            Some(domain) => Failure::new(format!("the catalog has no domain {domain}"))
+                .with_help("Choose one of these, or add --no-check to keep yours."),
+            None => Failure::usage("--domain is missing")
+                .with_help("Name the client's domain, as in --domain urn:li:domain:acme."),
+        };
+        Err(failure.with_details(self.offer(known.unwrap_or_default())))
+    }
+
+    /// The catalog's domains, with those named like the client first.
+    fn offer(&self, domains: &[Domain]) -> Vec<String> {
+        let client = slug(&self.client);
+        let mut domains: Vec<&Domain> = domains.iter().collect();
+        domains.sort_by_cached_key(|domain| (!slug(&domain.name).contains(&client), &domain.name));
+        let shown = domains.iter().take(DOMAINS_OFFERED);
+        let mut lines: Vec<_> = shown.map(|one| format!("{}  {}", one.urn, one.name)).collect();
+        if domains.len() > lines.len() {
+            lines.push(format!("and {} more", domains.len() - lines.len()));
+        }
+        lines
+    }
+}
+
+/// `None`, after a warning, if the catalog gives nothing to check a domain against.
+fn domains(settings: &Settings, workspace: &Workspace) -> Option<Vec<Domain>> {
+    let catalog = settings.catalog(Some(workspace));
+    let cause = match progress::refresh(&catalog).and_then(|()| Ok(catalog.domains()?)) {
+        Ok(domains) if !domains.is_empty() => return Some(domains),
+        Ok(_) => "the catalog has no domains".to_owned(),
+        Err(failure) => failure.message,
+    };
+    output::warn(&format!("the domain was not checked: {cause}"));
+    None
+}
+
+fn next_steps(context: &mut Context, has_catalog: bool) {
+    let connect = "Connect a catalog with `hedgerow catalog import FILE`. Until then the domain \
+        is unchecked, and no table can be placed.";
+    let steps = [
+        "Review the policy's tags and environments, and commit it.",
+        "Have your agent run `hedgerow hook claude-code` before each tool call.",
+        "When `hedgerow audit list` shows the right stops, set `mode: enforce`.",
+    ];
+    context.out.blank();
+    context.out.heading("Next");
+    for (number, step) in (1..).zip((!has_catalog).then_some(connect).into_iter().chain(steps)) {
+        context.out.hanging(BOLD, &format!("  {number}. "), step);
+    }
+}
+
+/// A JSON string is also a YAML one, so no name can break out of its value.
+fn policy_text(client: &str, domain: &Urn) -> String {
+    let id = [slug(client), slug(domain.id())].into_iter().find(|id| !id.is_empty());
+    let id = id.as_deref().unwrap_or("workspace");
+    let values = [("{workspace_id}", id), ("{client}", client), ("{domain}", domain.as_str())];
+    let filled = TEMPLATE.lines().map(|line| {
+        match values.iter().find(|(placeholder, _)| line.contains(placeholder)) {
+            Some((placeholder, value)) => {
+                line.replace(placeholder, &Value::from(*value).to_string())
+            }
+            None => line.to_owned(),
+        }
+    });
+    filled.map(|line| line + "\n").collect()
+}
+
+fn slug(name: &str) -> String {
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").to_lowercase()
+}
+
+/// All of the file appears at once, or none of it.
+fn write_new(path: &Path, text: &str) -> std::io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let create = |draft: &Path| fs::File::create_new(draft);
+    let mut draft = tempfile::Builder::new().make_in(folder, create)?;
+    draft.write_all(text.as_bytes())?;
+    draft.persist_noclobber(path)?;
+    Ok(())
+}
+
+fn client_name(text: &str) -> Result<String, &'static str> {
+    match text.trim() {
+        "" => Err("the client needs a name"),
+        name if inert(name) != name => Err("a name cannot hold control characters"),
+        name => Ok(name.to_owned()),
+    }
+}
+
+fn domain_urn(text: &str) -> Result<Urn, &'static str> {
+    let urn = Urn::parse(text.trim()).ok().filter(|urn| urn.entity_type() == "domain");
+    urn.ok_or("a domain looks like urn:li:domain:acme; leave --domain out to list the catalog's")
+}

@@ -1,0 +1,12 @@
+//! One module for each command, with its `Args` and their `run`.
+
+pub(crate) mod audit;
+pub(crate) mod catalog;
+pub(crate) mod completions;
+pub(crate) mod demo;
+pub(crate) mod evaluate;
+pub(crate) mod extract;
+pub(crate) mod hook;
+pub(crate) mod init;
+pub(crate) mod policy;
+pub(crate) mod status;

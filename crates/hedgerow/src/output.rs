@@ -1,0 +1,152 @@
+//! Everything that commands print. Results go to stdout, the rest to stderr.
+//!
+//! All text but [`Output::raw`] is made inert here, so that no command can forget to.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use hedgerow_model::Verdict;
+use hedgerow_model::text::inert;
+use serde::Serialize;
+
+use crate::failure::Failure;
+
+pub(crate) const WIDTH: usize = 80;
+const LABEL_WIDTH: usize = 13;
+
+pub(crate) const PLAIN: Style = Style::new();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub(crate) const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+
+pub(crate) fn verdict_style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Allow => GOOD,
+        Verdict::Ask => CAUTION,
+        Verdict::Deny => BAD,
+    }
+}
+
+/// Standard output. After a failed write it prints no more, and [`Self::finish`] tells why.
+pub(crate) struct Output {
+    stdout: BufWriter<io::Stdout>,
+    coloured: bool,
+    failed: Option<io::Error>,
+}
+
+impl Output {
+    pub(crate) fn new() -> Self {
+        let coloured = AutoStream::auto(io::stdout()).current_choice() == ColorChoice::AlwaysAnsi;
+        Self { stdout: BufWriter::new(io::stdout()), coloured, failed: None }
+    }
+
+    /// Text for a program to read, exactly as given.
+    pub(crate) fn raw(&mut self, text: impl Display) {
+        if self.failed.is_none() {
+            self.failed = write!(self.stdout, "{text}").err();
+        }
+    }
+
+    pub(crate) fn json(&mut self, value: &impl Serialize) -> Result<(), Failure> {
+        self.raw(serde_json::to_string_pretty(value)? + "\n");
+        Ok(())
+    }
+
+    pub(crate) fn blank(&mut self) {
+        self.raw('\n');
+    }
+
+    /// One line made of differently styled parts. It is not wrapped.
+    pub(crate) fn spans(&mut self, spans: &[(Style, &str)]) {
+        for (style, text) in spans {
+            let style = if self.coloured { *style } else { PLAIN };
+            self.raw(format_args!("{style}{}{style:#}", inert(text)));
+        }
+        self.blank();
+    }
+
+    pub(crate) fn heading(&mut self, text: &str) {
+        for line in wrap(text, WIDTH) {
+            self.spans(&[(BOLD, &line)]);
+        }
+    }
+
+    pub(crate) fn paragraph(&mut self, text: &str) {
+        self.hanging(PLAIN, "", text);
+    }
+
+    /// A label, and its value wrapped in a column beside it.
+    pub(crate) fn field(&mut self, label: &str, value: &str) {
+        self.hanging(DIM, &format!("{label:LABEL_WIDTH$}"), value);
+    }
+
+    /// A field with one value to a line. It prints nothing if there are none.
+    pub(crate) fn list(&mut self, label: &str, values: impl IntoIterator<Item = impl Display>) {
+        for (index, value) in values.into_iter().enumerate() {
+            self.field(if index == 0 { label } else { "" }, &value.to_string());
+        }
+    }
+
+    /// `lead`, then `text` wrapped so that its later lines start under its first.
+    pub(crate) fn hanging(&mut self, style: Style, lead: &str, text: &str) {
+        let indent = " ".repeat(lead.chars().count());
+        for (index, line) in wrap(text, WIDTH.saturating_sub(indent.len())).iter().enumerate() {
+            let lead = if index == 0 { (style, lead) } else { (PLAIN, indent.as_str()) };
+            self.spans(&[lead, (PLAIN, line)]);
+        }
+    }
+
+    /// Whether there is no point in producing more.
+    pub(crate) fn is_closed(&self) -> bool {
+        self.failed.is_some()
+    }
+
+    /// A reader that left early, as `head` does, is not a failure and changes no exit status.
+    pub(crate) fn finish(mut self) -> Result<(), Failure> {
+        match self.failed.take().or_else(|| self.stdout.flush().err()) {
+            Some(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(Failure::new(format!("the output could not be written: {error}")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Names, paths and URNs stay whole, so that they can be copied.
+fn wrap(text: &str, width: usize) -> Vec<String> {
+    let options = textwrap::Options::new(width)
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(&inert(text), options).into_iter().map(Into::into).collect()
+}
+
+pub(crate) fn warn(message: &str) {
+    to_stderr(&labelled(CAUTION, "warning", message));
+}
+
+pub(crate) fn report(failure: &Failure) {
+    let mut text = labelled(BAD, "error", &failure.message);
+    text.extend(failure.details.iter().map(|line| format!("  {}\n", inert(line))));
+    text.extend(failure.help.iter().map(|help| labelled(BOLD, "help", help)));
+    to_stderr(&text);
+}
+
+/// In a log, a message stays on one line so that it can be searched for.
+fn labelled(style: Style, label: &str, message: &str) -> String {
+    let indent = label.len() + 2;
+    let lines = if io::stderr().is_terminal() {
+        wrap(message, WIDTH - indent)
+    } else {
+        vec![inert(message).into_owned()]
+    };
+    format!("{style}{label}:{style:#} {}\n", lines.join(&format!("\n{:indent$}", "")))
+}
+
+fn to_stderr(text: &str) {
+    // There is nowhere left to report a failure of stderr itself.
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
