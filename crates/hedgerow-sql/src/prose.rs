@@ -31,7 +31,14 @@ fn is_statement(tokens: &Tokens<'_>) -> bool {
     let marked = (at..tokens.list.len()).any(|at| is_mark_of_code(tokens, at));
     let is_sentence = !shouted && spelling.starts_with(char::is_uppercase);
     let ends_like_prose = matches!(tokens.before(tokens.list.len()), "." | "!" | ":");
-    let Some(needs_mark) = shape(tokens, at) else { return false };
+    let has_subquery = || {
+        (1..tokens.list.len()).any(|at| {
+            tokens.before(at) == "(" && tokens.key(at) == "select" && shape(tokens, at).is_some()
+        })
+    };
+    let Some(needs_mark) = shape(tokens, at).or_else(|| has_subquery().then_some(true)) else {
+        return false;
+    };
     !ends_like_prose && (marked || (!is_sentence && (shouted || !needs_mark)))
 }
 
@@ -88,12 +95,16 @@ fn shape(tokens: &Tokens<'_>, at: usize) -> Option<bool> {
                     || matches!(tokens.key(name.next), "(" | "as" | "add" | "drop" | "rename")),
             )
         }
-        "truncate" => (table(tokens.skip(at + 1, &["table"])), next != "table"),
+        "truncate" => {
+            (table(tokens.skip_condition(tokens.skip(at + 1, &["table"]))), next != "table")
+        }
         "copy" => {
             let source = has(&["from", "to"])? + 1;
             let is_file = matches!(tokens.kind(source), Kind::Text | Kind::Variable);
             (is_file || next == "into" || matches!(tokens.key(source), "stdin" | "stdout"), true)
         }
+        "from" => (table(at + 1) && has(&["select", "|"]).is_some(), true),
+        "rename" => (next == "table" && has(&["to"]).is_some() && table(at + 2), true),
         "unload" => (next == "(", false),
         "export" | "load" => {
             (next == "data" && has(&["options", "into", "overwrite"]).is_some(), true)
@@ -142,6 +153,11 @@ fn is_table(tokens: &Tokens<'_>, at: usize) -> bool {
         return matches!(tokens.kind(at), Kind::Open | Kind::Text | Kind::Variable);
     };
     let is_plain_word = |at| tokens.kind(at) == Kind::Word && !follows_table(tokens.key(at));
+    let has_hint = matches!(tokens.key(name.next), "force" | "use" | "ignore" | "format");
+    let joins =
+        tokens.find(name.next, &["join"]).is_some_and(|join| tokens.find(join, &["on"]).is_some());
     name.parts.len() > 1
+        || has_hint
+        || joins
         || !(is_article(tokens, at) || is_plain_word(name.next) && is_plain_word(name.next + 1))
 }

@@ -92,6 +92,7 @@ impl Scanner<'_, '_> {
         }
         let name = self.skip_table_keyword(name);
         let next = self.required_table(name, intent)?;
+        self.expect_sql(if tokens.key(next) == "(" { tokens.after(next) } else { next });
         if tokens.key(next) == "replace" {
             self.raise_latest(Intent::Mutate);
         }

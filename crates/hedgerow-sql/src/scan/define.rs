@@ -82,6 +82,7 @@ impl Scanner<'_, '_> {
         if is_clause || tokens.before(at) == "on" && self.session.dialect != Tsql {
             return None;
         }
+        self.expect_sql(kind);
         let has = |word| (at + 1..kind).any(|at| tokens.key(at) == word);
         let intent = match verb {
             "drop" => Intent::Destructive,

@@ -119,6 +119,13 @@ impl Scanner<'_, '_> {
         next
     }
 
+    /// Notes a gap if a placeholder stands here, where a whole query or clause belongs.
+    pub(super) fn expect_sql(&mut self, at: usize) {
+        if self.tokens.is_hole(self.tokens.skip(at, &["all", "distinct", "("])) {
+            self.gap("part of a statement is known only at run time");
+        }
+    }
+
     /// `EXECUTE`, `EXEC` and `CALL`.
     pub(super) fn execute(&mut self, at: usize) -> Option<usize> {
         let tokens = self.tokens;

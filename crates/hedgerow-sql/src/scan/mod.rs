@@ -199,6 +199,18 @@ impl<'s, 'a> Scanner<'s, 'a> {
                 None
             }
             "from" => self.from(at),
+            "union" | "intersect" | "minus" => {
+                self.frame.in_list = false;
+                self.expect_sql(at + 1);
+                None
+            }
+            "as" if self.defined.is_some()
+                && self.frame.verb == Verb::None
+                && self.outer.is_empty() =>
+            {
+                self.expect_sql(at + 1);
+                None
+            }
             "join" | "straight_join" | "apply" => self.join(at),
             "using" => self.using(at),
             "with" => self.with(at),

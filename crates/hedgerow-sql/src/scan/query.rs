@@ -47,6 +47,7 @@ impl Scanner<'_, '_> {
                     self.begin(Verb::None);
                 }
                 end = tokens.after(open);
+                self.expect_sql(open);
                 // Without recursion, a CTE's own name inside it means the table of that name.
                 let union = tokens.level(open + 1).find(|at| tokens.key(*at) == "union");
                 let start = if recursive {

@@ -49,6 +49,10 @@ fn a_hole_matters_only_in_a_name() {
         generic: select * from s.t_${day}, `s.{name}` => read s.t_*, read ns:s
         generic: use §; select * from s.a => read ?, gap
         generic: § => gap
+        generic: insert into a (x) § => write a, gap
+        generic: with c as (§) select * from c => gap
+        generic: select * from a union all § => read a, gap
+        generic: drop § s.a => gap
     "#,
     );
 }
