@@ -30,6 +30,9 @@ pub fn sql(text: &str) -> String {
 
 /// All of a name, a path or a sentence, in which most apostrophes open no string.
 pub fn text(text: &str) -> String {
+    if text.starts_with("urn:li:") {
+        return urn(text);
+    }
     let opens_value = |(at, _)| {
         let before = text.get(..at).unwrap_or_default().trim_end_matches([' ', '\\']);
         let last_four = before.get(before.len().saturating_sub(4)..).unwrap_or_default();
@@ -40,6 +43,13 @@ pub fn text(text: &str) -> String {
     } else {
         secrets::mask(text)
     }
+}
+
+/// Part by part, because a URN that lost a bracket to a mask could not be read back.
+fn urn(text: &str) -> String {
+    let punctuation = ['(', ',', ')'];
+    let marks = text.matches(punctuation).chain([""]);
+    text.split(punctuation).zip(marks).map(|(part, mark)| secrets::mask(part) + mark).collect()
 }
 
 fn excerpt(text: &str, mask_values: fn(&str) -> String) -> String {

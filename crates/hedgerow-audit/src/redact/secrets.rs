@@ -139,11 +139,13 @@ fn is_secret_name(name: &str) -> bool {
 
 fn is_token(word: &str) -> bool {
     const RANDOM_RUN: usize = 16;
+    // `hf_customertransactions` is a table: one letter case, no digit, and not long enough.
     let is_random = |text: &str| {
-        text.split(['_', '-', '.']).any(|run| run.len() >= RANDOM_RUN)
-            || text.len() >= 20
-                && text.contains(char::is_uppercase)
-                && text.contains(char::is_numeric)
+        let longest_run = text.split(['_', '-', '.']).map(str::len).max().unwrap_or(0);
+        let (upper, digit) = (text.contains(char::is_uppercase), text.contains(char::is_numeric));
+        longest_run >= 2 * RANDOM_RUN
+            || longest_run >= RANDOM_RUN && (upper || digit)
+            || text.len() >= RANDOM_RUN && upper && digit
     };
     let follows = |prefix: &str| {
         let split = word.split_at_checked(prefix.len());

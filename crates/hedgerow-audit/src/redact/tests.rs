@@ -106,10 +106,17 @@ fn ordinary_text_is_untouched() {
     for line in [
         "Update the client's table where it's ours.",
         "urn:li:corpuser:ada@example.com",
+        "sg.customertransactions",
         "urn:li:dataset:(urn:li:dataPlatform:s3,lake/sk_customer_dimension_2024,PROD)",
     ] {
         assert_eq!(text(line), line);
     }
+}
+
+#[test]
+fn a_masked_urn_is_still_a_urn() {
+    let template = "urn:li:dataset:(urn:li:dataPlatform:abs,lake/t?sig=§,PROD)";
+    assert_eq!(text(&filled(template)), template.replace('§', "***"));
 }
 
 #[test]
