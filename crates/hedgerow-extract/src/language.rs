@@ -1,14 +1,90 @@
-use crate::{text::Text, walker::Walker};
+//! From a file's name or first line to its language, for running it and for writing it.
+
 use std::path::Path;
-pub(crate) struct Language;
+
+use crate::programs::{Invocation, program_name};
+use crate::stream::Stream;
+use crate::text::{Text, listed};
+use crate::walker::Walker;
+use crate::{clients, shell};
+
+pub(crate) struct Language {
+    extensions: &'static str,
+    /// As a `#!` line names them.
+    interpreters: &'static str,
+    /// Reads code, and returns what it prints. The invocation's program is the file.
+    pub(crate) read: Reader,
+}
+
+pub(crate) type Reader = fn(&mut Walker<'_>, &Text, &Invocation) -> Stream;
+
+const LANGUAGES: &[Language] = &[
+    Language {
+        extensions: "sql ddl dml psql pgsql hql bql snowsql",
+        interpreters: "",
+        read: clients::read_sql_file,
+    },
+    Language {
+        extensions: "sh bash zsh ksh bats",
+        interpreters: "sh bash zsh ksh dash ash",
+        read: shell::run,
+    },
+    Language { extensions: "ps1", interpreters: "pwsh", read: read_powershell },
+];
+
 impl Language {
-    pub(crate) fn read_written(&self, walker: &mut Walker<'_>, _: &Path, code: &Text) {
-        crate::sql::judge(walker, &mut Default::default(), &crate::sql::without_jinja(code));
+    pub(crate) fn read_written(&self, walker: &mut Walker<'_>, path: &Path, code: &Text) {
+        (self.read)(walker, code, &Invocation { program: path.into(), ..Invocation::default() });
     }
 }
-pub(crate) fn may_be_code(path: &Path) -> bool {
-    path.extension().is_some_and(|e| e == "sql")
+
+pub(crate) fn read_powershell(walker: &mut Walker<'_>, code: &Text, call: &Invocation) -> Stream {
+    shell::run(walker, &shell::from_powershell(code), call)
 }
-pub(crate) fn of_file(path: &Path, _: &str) -> Option<Language> {
-    may_be_code(path).then_some(Language)
+
+/// Whether a file's content is worth looking at. It goes by the name alone, and so costs nothing.
+pub(crate) fn may_be_code(path: &Path) -> bool {
+    path.extension().is_none() || by_extension(path).is_some()
+}
+
+/// `code` need only hold the first line.
+pub(crate) fn of_file(path: &Path, code: &str) -> Option<&'static Language> {
+    let Some(line) = code.strip_prefix("#!").and_then(|rest| rest.lines().next()) else {
+        return by_extension(path);
+    };
+    let names = |language: &&Language| {
+        line.split_whitespace().any(|word| listed(language.interpreters, &program_name(word)))
+    };
+    LANGUAGES.iter().find(names).or_else(|| by_extension(path))
+}
+
+fn by_extension(path: &Path) -> Option<&'static Language> {
+    let name = path.file_name()?.to_str()?.to_lowercase();
+    let name = [".j2", ".jinja", ".tmpl", ".tpl"]
+        .iter()
+        .find_map(|suffix| name.strip_suffix(suffix))
+        .unwrap_or(&name);
+    let (_, extension) = name.rsplit_once('.')?;
+    LANGUAGES.iter().find(|language| listed(language.extensions, extension))
+}
+
+impl Walker<'_> {
+    /// Reads the file that `call` names as its program, with `read` or else by its language.
+    ///
+    /// None if it is missing or in no language that we know. An interpreter is no data client, so
+    /// that is no reason to ask.
+    pub(crate) fn run_file(&mut self, call: &Invocation, read: Option<Reader>) -> Option<Stream> {
+        let path = self.path(&call.program);
+        self.visit(&path);
+        let first_line = self.first_line(&path)?;
+        // With no `#!` line, the shell runs a text file itself.
+        let is_plain = path.extension().is_none()
+            && !first_line.starts_with("#!")
+            && !first_line.contains(|c: char| c.is_control() && c != '\t');
+        let read = read
+            .or_else(|| Some(of_file(&path, &first_line)?.read))
+            .or(is_plain.then_some(shell::run))?;
+        let code = self.load(&self.open(&path)).text;
+        Some(self.within_file(&path, |walker| read(walker, &code, call)))
+    }
 }

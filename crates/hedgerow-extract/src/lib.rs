@@ -17,10 +17,12 @@
 //! Every change to a file, by any tool, goes through `Walker::change`.
 
 mod change;
+mod clients;
 mod file_tools;
 mod language;
 mod mcp;
 mod paths;
+mod programs;
 mod shell;
 mod sql;
 mod stream;

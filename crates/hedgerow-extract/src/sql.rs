@@ -1,5 +1,8 @@
 //! Hands SQL to `hedgerow-sql`, and records what it finds.
 
+use std::collections::BTreeMap;
+
+use hedgerow_model::Target;
 use hedgerow_sql::{HOLE, Session};
 
 use crate::text::{Text, leading_name, tail};
@@ -12,6 +15,12 @@ pub(crate) fn judge(walker: &mut Walker<'_>, session: &mut Session, sql: &Text) 
     }
     let analysis = session.analyze(sql);
     for reference in analysis.references.into_iter().filter(|reference| !reference.private) {
+        if reference.target == Target::Unknown && !reference.intent.changes() && walker.executes {
+            let place =
+                Place { text: sql, offset: reference.offset, statement: reference.statement };
+            walker.unreadable_at("a table's name is known only at run time", place);
+            continue;
+        }
         let finding = Finding {
             target: reference.target,
             raw: reference.written.replace(HOLE, "…"),
@@ -31,8 +40,8 @@ pub(crate) fn judge(walker: &mut Walker<'_>, session: &mut Session, sql: &Text) 
     }
 }
 
-/// Turns each Jinja expression into a hole, and drops Jinja's comments and tags.
-pub(crate) fn without_jinja(sql: &Text) -> Text {
+/// Turns each Jinja expression into a variable's value or a hole, and drops comments and tags.
+pub(crate) fn without_jinja(sql: &Text, variables: &BTreeMap<String, Text>) -> Text {
     let (mut changes, mut done) = (Vec::new(), 0);
     let mut delimiters = vec![("{{", "}}"), ("{%", "%}"), ("{#", "#}")];
     for (at, _) in sql.match_indices('{') {
@@ -47,13 +56,12 @@ pub(crate) fn without_jinja(sql: &Text) -> Text {
         done = at + length + 4;
         changes.push((
             at..done,
-            if open == "{{" && name != "config" { Text::hole() } else { " ".into() },
+            if open == "{{" && name != "config" {
+                variables.get(&name.to_lowercase()).cloned().unwrap_or_else(Text::hole)
+            } else {
+                " ".into()
+            },
         ));
     }
     sql.spliced(changes)
-}
-
-pub(crate) fn looks_like_sql(text: &str) -> bool {
-    let verbs = "select with insert update delete merge create drop alter truncate";
-    crate::text::listed(verbs, &leading_name(text.trim_start()).to_lowercase())
 }

@@ -58,10 +58,6 @@ impl Stream {
         Self { chunks: vec![chunk], filters: 0 }
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.chunks.is_empty()
-    }
-
     pub(crate) fn append(&mut self, other: Self) {
         if self.chunks.len() + other.chunks.len() <= MAX_CHUNKS {
             self.filters = self.filters.max(other.filters);

@@ -15,7 +15,7 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
     if let Some(command) = under("command cmd")
         && call.says("shell bash terminal command process exec")
         && !call.says("sql query")
-        && !crate::sql::looks_like_sql(command)
+        && !hedgerow_sql::looks_like_sql(command)
     {
         crate::shell::run_call(walker, &Text::source(None, command));
         return true;

@@ -1,9 +1,9 @@
 //! Any tool that is given SQL to run.
 
-use hedgerow_sql::{Dialect, Session};
+use hedgerow_sql::{Dialect, Session, looks_like_sql};
 
 use super::McpCall;
-use crate::sql::{self, looks_like_sql};
+use crate::sql;
 use crate::text::{Text, listed};
 use crate::walker::Walker;
 
@@ -54,7 +54,11 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
                 && !searches
                 && (call.says("sql") && key != "command" || looks_like_sql(value)))
         {
-            sql::judge(walker, &mut session, &sql::without_jinja(&Text::source(None, value)));
+            sql::judge(
+                walker,
+                &mut session,
+                &sql::without_jinja(&Text::source(None, value), &Default::default()),
+            );
             found = true;
         }
     }

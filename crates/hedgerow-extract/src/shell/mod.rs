@@ -1,7 +1,158 @@
-use crate::{text::Text, walker::Walker};
-pub(crate) fn run_call(walker: &mut Walker<'_>, _: &Text) {
-    walker.unreadable("shell commands are not read yet");
+//! An abstract interpreter for the shell. It follows every branch, and runs nothing.
+//!
+//! `lexer` and `pieces` prepare a script for the parser. `flow` walks lists, pipes and compound
+//! commands, `command` one simple command, and `expand` and `parameter` its words. What is neither
+//! a function nor one of the `builtins` goes to [`crate::programs`]. A value that only running the
+//! script would reveal is a hole.
+
+mod builtins;
+mod command;
+mod expand;
+mod flow;
+mod lexer;
+mod parameter;
+mod pieces;
+mod powershell;
+mod state;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use brush_parser::{Parser, ParserOptions, ast};
+
+pub(crate) use powershell::from_powershell;
+
+use self::lexer::Outline;
+use self::state::{State, Variable, scalar};
+use crate::programs::{self, Invocation};
+use crate::stream::Stream;
+use crate::text::{Text, listed};
+use crate::walker::Walker;
+
+/// None when nothing is piped or redirected in.
+type Stdin<'a> = Option<&'a Stream>;
+
+struct Shell<'a, 'w> {
+    walker: &'a mut Walker<'w>,
+    state: State,
+    /// The states that other branches have left. Each command is read in every one of them.
+    alternatives: Vec<State>,
+    /// The script that the command in hand belongs to.
+    outline: Rc<Outline>,
+    functions: BTreeMap<String, Rc<Function>>,
+    /// The functions in progress, each with the variables that its `local` hides.
+    calls: Vec<(String, BTreeMap<String, Option<Variable>>)>,
+    /// `$0`.
+    name: Text,
 }
-pub(crate) fn from_powershell(text: &Text) -> Text {
-    text.clone()
+
+struct Function {
+    body: ast::FunctionBody,
+    outline: Rc<Outline>,
+}
+
+/// Reads the command of a tool call.
+pub(crate) fn run_call(walker: &mut Walker<'_>, command: &Text) {
+    run(walker, command, &Invocation { program: "bash".into(), ..Invocation::default() });
+}
+
+/// Reads a script in a new shell, and returns what it prints.
+pub(crate) fn run(walker: &mut Walker<'_>, script: &Text, call: &Invocation) -> Stream {
+    walker.nested(|walker| {
+        let inherited = call.env.iter().map(|(name, value)| {
+            let items = value.as_deref().cloned().map(scalar).unwrap_or_default();
+            (name.clone(), Variable { items: Rc::new(items), exported: true })
+        });
+        let state = State {
+            variables: inherited.collect(),
+            arguments: (walker.executes || !call.args.is_empty()).then(|| call.args.clone()),
+            cwd: walker.cwd.clone(),
+            ..State::default()
+        };
+        let mut shell = Shell {
+            walker,
+            state,
+            alternatives: Vec::new(),
+            outline: Rc::default(),
+            functions: BTreeMap::new(),
+            calls: Vec::new(),
+            name: call.program.clone(),
+        };
+        shell.set("BASH_SOURCE", call.program.clone());
+        shell.script(script, call.stdin.as_ref())
+    })
+}
+
+impl Shell<'_, '_> {
+    /// Reads a script in this shell.
+    fn script(&mut self, script: &Text, stdin: Stdin<'_>) -> Stream {
+        if !self.walker.spend_bytes(script.len()) {
+            return Stream::default();
+        }
+        let outline = Rc::new(lexer::outline(script));
+        let program = if outline.too_deep { None } else { parse(&outline.text) };
+        if (program.is_none() || outline.broken)
+            && (programs::names_data_program(script) || self.walker.names_guarded_path(script))
+        {
+            self.walker.unreadable_at("a shell command could not be parsed", script);
+        }
+        let outer = std::mem::replace(&mut self.outline, Rc::clone(&outline));
+        let output = match program {
+            Some(program) => self.program(&program, stdin),
+            None => self.salvage(&outline.text, stdin),
+        };
+        self.outline = outer;
+        output
+    }
+
+    fn program(&mut self, program: &ast::Program, stdin: Stdin<'_>) -> Stream {
+        program.complete_commands.iter().map(|list| self.list(list, stdin)).collect()
+    }
+
+    /// Reads the simple commands of a script whose grammar is beyond the parser.
+    fn salvage(&mut self, outline: &Text, stdin: Stdin<'_>) -> Stream {
+        const KEYWORDS: &str =
+            "if then elif else fi for while until do done case esac function coproc { } !";
+        let segments = outline
+            .split(['\n', ';', '(', ')'])
+            .flat_map(|line| line.split("&&"))
+            .flat_map(|part| part.split("||"));
+        for segment in segments.filter(|segment| !segment.trim().is_empty()) {
+            if !self.walker.step() {
+                break;
+            }
+            let words = segment
+                .trim_matches([' ', '\t', '|', '&'])
+                .trim_end_matches(['<', '>'])
+                .split([' ', '\t']);
+            // Without its keywords, nothing in it can nest.
+            let words: Vec<Text> = words
+                .filter(|word| !word.split(['|', '&']).any(|part| listed(KEYWORDS, part)))
+                .map(|word| outline.part(word))
+                .collect();
+            let line = Text::join(&words, " ");
+            if let Some(program) = parse(&line) {
+                let outer = self.walker.here.clone();
+                self.walker.here = line;
+                self.program(&program, stdin);
+                self.walker.here = outer;
+            }
+        }
+        Stream::output_of("a command that could not be parsed")
+    }
+
+    fn set(&mut self, name: &str, value: Text) {
+        self.set_items(name, scalar(value));
+    }
+
+    fn set_items(&mut self, name: &str, items: Vec<(String, Text)>) {
+        let exported = self.state.exports_all || self.walker.surroundings.env.contains_key(name);
+        let variable = self.state.variables.entry(name.into()).or_default();
+        variable.items = Rc::new(items);
+        variable.exported |= exported;
+    }
+}
+
+fn parse(outline: &str) -> Option<ast::Program> {
+    Parser::new(outline.as_bytes(), &ParserOptions::default()).parse_program().ok()
 }

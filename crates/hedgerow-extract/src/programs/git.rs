@@ -1,0 +1,44 @@
+//! The git commands that rewrite files by name. The rest touch nothing.
+
+use super::{Arguments, Invocation, files};
+use crate::change::Change;
+use crate::stream::Stream;
+use crate::walker::Walker;
+
+pub(super) fn git(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    let global = Arguments::parse_leading(&call.args, "-C -c --git-dir --work-tree");
+    for folder in global.values("-C") {
+        walker.cwd = walker.path(folder);
+    }
+    let (verb, rest) = global.operands.split_first()?;
+    let args = Arguments::parse(rest, "-b -B -m --message -s --source -e --exclude");
+    let only_index =
+        args.has("--cached") || (args.has("--staged -S") && !args.has("--worktree -W"));
+    match verb.as_str() {
+        "rev-parse" if args.has("--show-toplevel") => {
+            let root = walker.cwd.ancestors().find(|folder| folder.join(".git").exists())?;
+            return Some(Stream::line(root.into()));
+        }
+        _ if only_index || args.has("-n --dry-run") => {}
+        "mv" => files::rename(walker, &args),
+        "rm" | "checkout" | "restore" | "clean" | "stash" => {
+            // Git expands wildcards itself.
+            let named = args
+                .operands
+                .iter()
+                .flat_map(|name| walker.glob(name).into_iter().chain([name.to_string()]));
+            for path in named.map(|name| walker.path(&name)).collect::<Vec<_>>() {
+                if verb.as_str() == "rm" {
+                    walker.change(&path, Change::Remove);
+                } else if path.is_file() && !args.has("-p --patch") && verb.as_str() != "clean" {
+                    walker.change(&path, Change::Copy(Stream::output_of("git")));
+                } else {
+                    // It may as well be a branch, or a folder in which little changes.
+                    walker.check_write(&path);
+                }
+            }
+        }
+        _ => {}
+    }
+    None
+}

@@ -1,0 +1,185 @@
+//! What each program does with its arguments, whoever starts it.
+//!
+//! [`run`] looks a name up among the SQL clients, [`PROGRAMS`], the wrappers and the programs that
+//! change files. Anything else is a script on disk, is known only to read, or is `unknown`.
+
+mod arguments;
+mod files;
+mod filters;
+mod find;
+mod git;
+mod printers;
+mod sed;
+mod shells;
+mod unknown;
+mod wrappers;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+pub(crate) use arguments::{Arguments, Syntax};
+pub(crate) use printers::{printf, unescape};
+
+use crate::clients;
+use crate::stream::Stream;
+use crate::text::{Text, listed};
+use crate::walker::Walker;
+
+/// How a program's environment differs from ours. None removes a variable.
+pub(crate) type Env = BTreeMap<String, Option<Rc<Text>>>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Invocation {
+    pub(crate) program: Text,
+    pub(crate) args: Vec<Text>,
+    /// None when nothing is piped or redirected in.
+    pub(crate) stdin: Option<Stream>,
+    pub(crate) env: Env,
+    /// The name was only seen among an unknown program's arguments, and may be a mere word.
+    pub(crate) guessed: bool,
+}
+
+/// Records what a program touches, and returns what it prints. None means that is not known.
+type Reader = fn(&mut Walker<'_>, &Invocation) -> Option<Stream>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    /// It reaches data itself. A command that names it and cannot be parsed is unreadable.
+    Data,
+    /// It runs code. Like the above, it is looked for among an unknown program's arguments.
+    Code,
+    Text,
+}
+
+const PROGRAMS: &[(&str, Reach, Reader)] = &[
+    ("sh bash zsh ksh dash ash fish", Reach::Code, shells::shell),
+    ("pwsh powershell", Reach::Code, shells::powershell),
+    ("su runuser script", Reach::Text, shells::command_option),
+    ("xargs parallel", Reach::Text, shells::xargs),
+    ("find", Reach::Text, find::find),
+    ("git", Reach::Text, git::git),
+    ("echo", Reach::Text, printers::echo),
+    ("printf", Reach::Text, |_, call| Some(printf(&call.args).into())),
+    ("pwd dirname basename realpath readlink mktemp which", Reach::Text, printers::path),
+    ("ls", Reach::Text, printers::ls),
+    ("cat uniq tac", Reach::Text, filters::cat),
+    ("tee", Reach::Text, filters::tee),
+    ("set-content", Reach::Text, filters::set_content),
+    ("head tail", Reach::Text, filters::head_or_tail),
+    ("grep egrep fgrep", Reach::Text, filters::grep),
+    ("tr", Reach::Text, filters::tr),
+    ("envsubst", Reach::Text, filters::envsubst),
+    ("sed gsed", Reach::Text, sed::sed),
+];
+
+/// Programs that change no file they are given, and run nothing that their arguments name.
+const READERS: &str = "\
+    rg ag ack fd less more bat wc cut paste column nl od xxd hexdump strings file stat du df tree diff cmp comm \
+    jq md5sum sha1sum sha256sum shasum cksum base64 date sleep seq yes test [ type whereis whatis man info help \
+    tldr hash id whoami hostname uname printenv ps pgrep pkill kill killall lsof logger say gh glab yamllint \
+    shellcheck sqlfluff hedgerow zence pip pip3 apt apt-get apt-cache brew dnf yum apk pacman choco winget \
+    systemctl service journalctl";
+/// As above, and they print nothing.
+const MUTE: &str = "true false : return break continue wait shopt umask ulimit let";
+
+impl Invocation {
+    pub(crate) fn name(&self) -> String {
+        program_name(&self.program)
+    }
+
+    /// The same input and environment, for another command line.
+    pub(crate) fn with_words(&self, words: &[Text]) -> Option<Self> {
+        let (program, args) = words.split_first()?;
+        let (stdin, env) = (self.stdin.clone(), self.env.clone());
+        Some(Self { program: program.clone(), args: args.to_vec(), stdin, env, guessed: false })
+    }
+
+    pub(crate) fn variable(&self, walker: &Walker<'_>, name: &str) -> Option<Text> {
+        match self.env.get(name) {
+            Some(value) => value.as_deref().cloned(),
+            None => walker.surroundings.env.get(name).map(|value| value.as_str().into()),
+        }
+    }
+
+    /// A file among the arguments, where `-` is the input.
+    pub(crate) fn open(&self, walker: &Walker<'_>, name: &str) -> Stream {
+        if listed("- /dev/stdin /dev/fd/0", name) {
+            return self
+                .stdin
+                .clone()
+                .unwrap_or_else(|| Stream::unknown("the input is typed at run time"));
+        }
+        walker.open(&walker.path(name))
+    }
+
+    /// The files one after another, or the input if there are none.
+    fn input(&self, walker: &Walker<'_>, files: &[Text]) -> Stream {
+        if files.is_empty() {
+            self.open(walker, "-")
+        } else {
+            files.iter().map(|file| self.open(walker, file)).collect()
+        }
+    }
+}
+
+/// `C:\Tools\PSQL.exe` is `psql`.
+pub(crate) fn program_name(program: &str) -> String {
+    let name = program.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
+    [".exe", ".cmd", ".bat"]
+        .iter()
+        .find_map(|suffix| name.strip_suffix(suffix))
+        .unwrap_or(&name)
+        .to_owned()
+}
+
+/// Records what a program touches, and returns what it prints.
+pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Stream {
+    let name = call.name();
+    let output = walker.nested(|walker| {
+        // `./test` or `bin/psql` may be a script of the project's own.
+        let is_known = reader(&name).is_some();
+        if call.program.contains('/') && !(is_known && call.program.starts_with('/')) {
+            let output = walker.run_file(call, None);
+            if output.is_some() && reach(&name) != Some(Reach::Data) {
+                return output;
+            }
+        }
+        reader(&name).unwrap_or(unknown::unknown)(walker, call)
+    });
+    output.unwrap_or_else(|| {
+        Stream::output_of(if call.program.has_hole() { "a program" } else { &name })
+    })
+}
+
+fn reader(name: &str) -> Option<Reader> {
+    if let Some((.., read)) = PROGRAMS.iter().find(|(names, ..)| listed(names, name)) {
+        return Some(*read);
+    }
+    let families: [(bool, Reader); 5] = [
+        (clients::knows(name), clients::run),
+        (wrappers::knows(name), wrappers::run),
+        (files::knows(name), files::run),
+        (listed(READERS, name), |_, _| None),
+        (listed(MUTE, name), |_, _| Some(Stream::default())),
+    ];
+    families.into_iter().find_map(|(knows, read)| knows.then_some(read))
+}
+
+fn reach(name: &str) -> Option<Reach> {
+    let row = PROGRAMS.iter().find(|(names, ..)| listed(names, name));
+    row.map(|(_, reach, _)| *reach).or_else(|| clients::knows(name).then_some(Reach::Data))
+}
+
+/// Whether text that could not be parsed mentions a program that reaches data.
+pub(crate) fn names_data_program(text: &str) -> bool {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c));
+    words
+        .filter(|word| !word.is_empty())
+        .any(|word| reach(&program_name(word)) == Some(Reach::Data))
+}
+
+/// Whether it is a waste to work out which files a program is given.
+fn only_reads(program: &str) -> bool {
+    let name = program_name(program);
+    listed(READERS, &name) || listed("grep egrep fgrep ls head tail", &name)
+}

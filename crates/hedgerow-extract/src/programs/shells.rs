@@ -1,0 +1,145 @@
+//! Programs that start shells, or build command lines.
+
+use super::{Arguments, Invocation, Syntax};
+use crate::stream::Stream;
+use crate::text::{Text, listed};
+use crate::walker::Walker;
+use crate::{language, shell};
+
+/// Beyond this many command lines, one with unknown arguments stands for the rest.
+const MAX_COMMAND_LINES: usize = 500;
+
+pub(super) fn shell(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    let args = Arguments::parse_leading(&call.args, "-o -O --rcfile --init-file");
+    if args.has("-n --version --help") {
+        return None;
+    }
+    if args.has("-c") {
+        let (script, words) = args.operands.split_first()?;
+        let inner = call
+            .with_words(words)
+            .or_else(|| call.with_words(std::slice::from_ref(&call.program)))?;
+        return Some(shell::run(walker, script, &inner));
+    }
+    match call.with_words(&args.operands) {
+        Some(inner) if !args.has("-s") && !listed("- /dev/stdin", &inner.program) => {
+            walker.run_file(&inner, Some(shell::run))
+        }
+        _ => {
+            let script = walker.load(call.stdin.as_ref()?).text;
+            Some(shell::run(
+                walker,
+                &script,
+                &Invocation { args: args.operands, stdin: None, ..call.clone() },
+            ))
+        }
+    }
+}
+
+pub(super) fn powershell(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    let is_start =
+        |arg: &Text| listed("-c -command -f -file", &arg.to_lowercase()) || arg.ends_with(".ps1");
+    let mut words = call.args.get(call.args.iter().position(is_start)?..)?;
+    if words.first()?.starts_with('-') {
+        words = words.get(1..)?;
+    }
+    let inner = call.with_words(words)?;
+    if inner.program.ends_with(".ps1") && !inner.program.contains(' ') {
+        return walker.run_file(&inner, Some(language::read_powershell));
+    }
+    Some(language::read_powershell(walker, &Text::join(words, " "), call))
+}
+
+/// `su -c 'command'` and the like.
+pub(super) fn command_option(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    let inner = Invocation { args: Vec::new(), ..call.clone() };
+    let own: Vec<Text> = call.args.iter().take_while(|arg| arg.as_str() != "--").cloned().collect();
+    let args = Arguments::parse(&own, "-c --command -s --shell -u -g");
+    match (args.value("-c --command"), &call.stdin) {
+        (Some(script), _) => Some(shell::run(walker, script, &inner)),
+        (None, Some(input)) if args.operands.len() <= 2 && own.len() == call.args.len() => {
+            let script = walker.load(input).text;
+            Some(shell::run(walker, &script, &Invocation { stdin: None, ..inner }))
+        }
+        (None, _) => super::unknown::unknown(walker, call),
+    }
+}
+
+/// `xargs`, and GNU `parallel`.
+pub(super) fn xargs(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    let valued = "-I -n -L -P -d -a -s -E -j --jobs --max-args --max-procs --delimiter --arg-file";
+    let args =
+        Syntax { valued, joined: "-i", ends_at: Some(0), ..Syntax::default() }.parse(&call.args);
+    let is_parallel = call.name() == "parallel";
+    let mut groups = args.operands.split(|word| word.as_str() == ":::");
+    let mut command = groups.next()?.to_vec();
+    if command.is_empty() {
+        command.push("echo".into());
+    } else if command.first().is_some_and(|program| super::only_reads(program)) {
+        return None;
+    }
+    let input = match groups.next() {
+        Some(values) => Text::join(values, "\n"),
+        None => {
+            walker
+                .load(&call.open(walker, args.value("-a --arg-file").map_or("-", Text::as_str)))
+                .text
+        }
+    };
+    let by_line = is_parallel || args.has("-I -i --replace -0 --null -d --delimiter");
+    let items = if by_line {
+        input
+            .split(['\n', '\0'])
+            .map(|line| input.part(line.trim()))
+            .filter(|line| !line.is_empty())
+            .collect()
+    } else {
+        words(&input)
+    };
+    let placeholder =
+        args.value("-I -i --replace").map(Text::as_str).filter(|text| !text.is_empty());
+    let placeholder = placeholder.or((args.has("-i --replace")
+        || (is_parallel && command.iter().any(|word| word.contains("{}"))))
+    .then_some("{}"));
+    let per_line = args.value("-n -L --max-args").and_then(|count| count.parse().ok());
+    let per_line = if placeholder.is_some() || is_parallel {
+        1
+    } else {
+        per_line.unwrap_or(items.len()).max(1)
+    };
+    let rest = [Text::hole()];
+    let rest = (items.len() / per_line > MAX_COMMAND_LINES).then_some(rest.as_slice());
+    let call = Invocation { stdin: Some(Stream::default()), args: Vec::new(), ..call.clone() };
+    let run = |items: &[Text]| {
+        let words: Vec<Text> = match placeholder.zip(items.first()) {
+            Some((placeholder, item)) => {
+                command.iter().map(|word| word.replaced(placeholder, item)).collect()
+            }
+            None => command.iter().chain(items).cloned().collect(),
+        };
+        let inner = call.with_words(&words)?;
+        let is_script = is_parallel && inner.program.contains(' ');
+        Some(if is_script {
+            shell::run(walker, &Text::join(&words, " "), &call)
+        } else {
+            super::run(walker, &inner)
+        })
+    };
+    items.chunks(per_line).take(MAX_COMMAND_LINES).chain(rest).map(run).collect()
+}
+
+/// Splits at blanks outside quotes, and drops the quotes.
+fn words(input: &Text) -> Vec<Text> {
+    let mut quote = None;
+    let words = input.split(|c: char| {
+        if "'\"".contains(c) && quote.is_none_or(|open| open == c) {
+            quote = quote.xor(Some(c));
+        }
+        c.is_whitespace() && quote.is_none()
+    });
+    let unquoted = |word: &str| {
+        let quote = word.matches(['\'', '"']).next().unwrap_or_default();
+        input.part(word).replaced(quote, &Text::default())
+    };
+    words.filter(|word| !word.is_empty()).map(unquoted).collect()
+}

@@ -1,0 +1,119 @@
+//! A program that no table names. It is no reason to ask, but it may wrap one that is.
+
+use hedgerow_sql::{Session, looks_like_sql};
+
+use super::{Invocation, Reach, program_name, reach};
+use crate::stream::Stream;
+use crate::text::{Text, listed};
+use crate::walker::Walker;
+use crate::{shell, sql};
+
+/// How far into the arguments another program is looked for.
+const MAX_SEARCHED: usize = 64;
+const INTERPRETERS: &str = "python node ruby perl php deno bun";
+const WRITING_CALLS: &[&str] = &[
+    "write", "unlink", "remove", "rmtree", "rmsync", "rename", "chmod", "truncate", "'w", "\"w",
+    "'a'", "\"a\"",
+];
+
+pub(super) fn unknown(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    if call.program.ends_with(hedgerow_sql::HOLE) {
+        // `$PSQL -c "select …"`.
+        for query in call.args.iter().filter(|arg| looks_like_sql(arg)) {
+            sql::judge(walker, &mut Session::default(), query);
+        }
+    }
+    for (index, arg) in call.args.iter().enumerate().take(MAX_SEARCHED) {
+        let name = program_name(arg);
+        let follows_dashes = index
+            .checked_sub(1)
+            .and_then(|before| call.args.get(before))
+            .is_some_and(|before| before.as_str() == "--");
+        let is_known = super::reader(&name).is_some()
+            && !listed("install test help info", &name)
+            && !arg.contains(' ');
+        let runs = matches!(reach(&name), Some(Reach::Data | Reach::Code)) && is_known;
+        if runs
+            || (is_known && (index == 0 || follows_dashes))
+            || (follows_dashes && arg.starts_with("./") && arg.ends_with(".sh"))
+        {
+            check_paths(
+                walker,
+                &Invocation { args: call.args.get(..index)?.to_vec(), ..call.clone() },
+            );
+            let inner = Invocation { guessed: true, ..call.with_words(call.args.get(index..)?)? };
+            super::run(walker, &inner);
+            return None;
+        }
+        // `tmux new 'psql -c …'`.
+        let command = arg
+            .strip_prefix("--")
+            .and_then(|rest| rest.split_once('='))
+            .map_or(arg.as_str(), |(_, value)| value);
+        if command.split_once(' ').is_some_and(|(first, rest)| {
+            reach(&program_name(first)) == Some(Reach::Data)
+                && rest.contains(['-', '<'])
+                && !first.ends_with(':')
+        }) {
+            shell::run(
+                walker,
+                &arg.part(command),
+                &Invocation { args: Vec::new(), ..call.clone() },
+            );
+        }
+    }
+    check_paths(walker, call);
+    None
+}
+
+/// Such a program may change any file that it is given.
+pub(super) fn check_paths(walker: &mut Walker<'_>, call: &Invocation) {
+    if listed(INTERPRETERS, call.name().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+    {
+        return check_code(walker, call);
+    }
+    check_words(walker, &call.args);
+}
+
+fn check_words(walker: &mut Walker<'_>, args: &[Text]) {
+    let excludes = |word: &str| {
+        word.starts_with('-')
+            && ["exclude", "ignore", "skip"].iter().any(|verb| word.contains(verb))
+    };
+    let mut previous = "";
+    for arg in args {
+        let value = arg.split_once('=').map_or(arg.as_str(), |(_, value)| value);
+        let is_excluded = excludes(arg) || (excludes(previous) && !previous.contains('='));
+        let is_path = !value.is_empty()
+            && !value.contains("://")
+            && !value.starts_with('-')
+            && value.len() < 4_096;
+        if is_path && !is_excluded && walker.step() {
+            let path = walker.path(value);
+            // Anything else with a blank in it is a sentence.
+            if !value.contains(char::is_whitespace) || walker.exists(&path) {
+                walker.check_write(&path);
+            }
+        }
+        previous = arg;
+    }
+}
+
+/// Code in a language that we do not read counts if it names a guarded path and writes something.
+fn check_code(walker: &mut Walker<'_>, call: &Invocation) {
+    let inline = call
+        .args
+        .iter()
+        .skip_while(|arg| !listed("-c -e -E -r -p --eval eval", arg))
+        .nth(1)
+        .cloned();
+    let reads_stdin = call.args.iter().all(|arg| arg.starts_with('-'));
+    let piped = || call.stdin.as_ref().filter(|_| reads_stdin).map(|input| walker.load(input).text);
+    let Some(code) = inline.or_else(piped) else { return check_words(walker, &call.args) };
+    let lower = code.to_lowercase().replace("stdout.write", "");
+    if WRITING_CALLS.iter().any(|name| lower.contains(name)) {
+        let strings = code.split(['\'', '"']).filter(|part| walker.names_guarded_path(part));
+        let paths: Vec<Text> = strings.map(Text::from).chain(call.args.iter().cloned()).collect();
+        check_words(walker, &paths);
+    }
+}

@@ -1,0 +1,70 @@
+//! What a shell remembers between commands.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use crate::programs::Env;
+use crate::text::Text;
+
+/// The state on one path through a script.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct State {
+    pub(super) variables: BTreeMap<String, Variable>,
+    /// `$1` and so on. None in a script that is only being written.
+    pub(super) arguments: Option<Vec<Text>>,
+    pub(super) cwd: PathBuf,
+    /// The stack of `pushd`.
+    pub(super) folders: Vec<PathBuf>,
+    /// `set -a`.
+    pub(super) exports_all: bool,
+    pub(super) exited: bool,
+}
+
+/// Every variable is an array. A plain one has the one key `0`.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Variable {
+    pub(super) items: Rc<Vec<(String, Text)>>,
+    pub(super) exported: bool,
+}
+
+impl Variable {
+    pub(super) fn get(&self, key: &str) -> Option<&Text> {
+        self.items.iter().find(|(known, _)| known == key).map(|(_, value)| value)
+    }
+}
+
+pub(super) fn scalar(value: Text) -> Vec<(String, Text)> {
+    vec![("0".into(), value)]
+}
+
+pub(super) fn numbered(values: impl IntoIterator<Item = Text>) -> Vec<(String, Text)> {
+    values.into_iter().enumerate().map(|(index, value)| (index.to_string(), value)).collect()
+}
+
+impl State {
+    pub(super) fn exported(&self) -> Env {
+        let exported = self.variables.iter().filter(|(_, variable)| variable.exported);
+        exported
+            .map(|(name, variable)| (name.clone(), variable.get("0").cloned().map(Rc::new)))
+            .collect()
+    }
+
+    /// Keeps what is the same in both states. The rest becomes unknown.
+    pub(super) fn absorb(&mut self, other: &Self) {
+        let unknown = Rc::new(scalar(Text::hole()));
+        for (name, theirs) in &other.variables {
+            // A variable that only one path sets has that value wherever it is of any use.
+            let ours = self.variables.entry(name.clone()).or_insert_with(|| theirs.clone());
+            if ours.items != theirs.items {
+                ours.items = Rc::clone(&unknown);
+            }
+        }
+        if self.arguments != other.arguments {
+            self.arguments = None;
+        }
+        if self.cwd != other.cwd {
+            self.cwd = PathBuf::from("/").join(hedgerow_sql::HOLE);
+        }
+    }
+}
