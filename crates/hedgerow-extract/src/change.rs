@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use crate::language;
 use crate::stream::Stream;
 use crate::text::Text;
 use crate::walker::Walker;
+use crate::{language, paths};
 
 pub(crate) enum Change {
     /// The file gets this content, which may be unknown.
@@ -24,7 +24,7 @@ pub(crate) enum Change {
 impl Walker<'_> {
     /// Checks a change for tampering, judges the code that it writes, and remembers the result.
     pub(crate) fn change(&mut self, path: &Path, change: Change) {
-        if (path.starts_with("/dev") && !path.starts_with("/dev/shm")) || !self.step() {
+        if paths::is_device(path) || !self.step() {
             return;
         }
         self.target(path);

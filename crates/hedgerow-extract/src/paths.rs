@@ -18,7 +18,10 @@ pub(crate) fn absolute(base: &Path, name: impl AsRef<Path>) -> PathBuf {
             if path.is_symlink() {
                 path = path.canonicalize().unwrap_or(path);
             }
-            path.pop();
+            // The parent of an unknown folder is just as unknown.
+            if !path.ends_with(HOLE) {
+                path.pop();
+            }
         } else if component != Component::CurDir {
             path.push(component);
         }
@@ -42,10 +45,13 @@ pub(crate) fn resolved(path: &Path) -> PathBuf {
     path
 }
 
+pub(crate) fn is_device(path: &Path) -> bool {
+    path.starts_with("/dev") && !path.starts_with("/dev/shm")
+}
+
 /// False for a device, and for a path that is only partly known.
 pub(crate) fn is_real(path: &Path) -> bool {
-    let device = path.starts_with("/dev") && !path.starts_with("/dev/shm");
-    !device && !path.to_string_lossy().contains(HOLE)
+    !is_device(path) && !path.to_string_lossy().contains(HOLE)
 }
 
 pub(crate) fn is_glob(pattern: &str) -> bool {

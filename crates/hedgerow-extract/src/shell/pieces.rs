@@ -27,11 +27,12 @@ pub(super) struct Scanner<'a> {
     pub(super) depth: usize,
     /// Something was never closed, or was nested too deeply.
     pub(super) broken: bool,
+    too_deep: bool,
 }
 
 impl<'a> Scanner<'a> {
     pub(super) fn new(text: &'a Text) -> Self {
-        Self { text, at: 0, depth: 0, broken: false }
+        Self { text, at: 0, depth: 0, broken: false, too_deep: false }
     }
 
     pub(super) fn rest(&self) -> &'a str {
@@ -156,7 +157,7 @@ impl<'a> Scanner<'a> {
     fn bracketed(&mut self) -> Piece {
         self.advance(1);
         if self.depth >= MAX_DEPTH {
-            self.broken = true;
+            (self.broken, self.too_deep) = (true, true);
             self.at = self.text.len();
             return Piece::Literal(Text::hole());
         }
@@ -174,6 +175,9 @@ impl<'a> Scanner<'a> {
             }
         }
         self.depth -= 1;
+        if self.too_deep {
+            return Piece::Literal(Text::hole());
+        }
         let inside = self.text.slice(start..self.at);
         if is_command {
             Piece::Command(self.close(inside, ")"))

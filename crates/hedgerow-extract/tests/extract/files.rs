@@ -1,0 +1,37 @@
+use crate::{Scratch, check_bash};
+
+#[test]
+fn written_code_is_judged_and_an_edit_by_its_statements() {
+    Scratch::new().check(None, r##"
+        Write {"file_path": "x.sql", "content": "{# from a.x #} select * from a.b, {{ this }}"} => (read a.b)
+        Write {"file_path": "run", "content": "#!/bin/bash\nf() { psql -c 'table a.b'; }; rm -r .hedgerow"} => (read a.b)
+        Write {"file_path": "x.md", "content": "select * from a.b"}
+        Edit {"file_path": "sql/two.sql", "old_string": "select y", "new_string": "select y, z"} => (read a.d)
+        Edit {"file_path": "sql/two.sql", "old_string": "a.c;\nselect y", "new_string": "a.e;\nselect y"} => (read a.e)
+        Edit {"file_path": "sql/two.sql", "old_string": "select x from a.c;\n", "new_string": ""}
+        Edit {"file_path": "bin/job", "old_string": "T=a.b", "new_string": "T=a.e"} => (read a.e)
+        MultiEdit {"file_path": "sql/two.sql", "edits": [{"old_string": "a.c", "new_string": "a.e"}, {"old_string": "a.e", "new_string": "a.f"}]} => (read a.f)
+    "##);
+}
+
+#[test]
+fn the_shell_writes_code_too() {
+    check_bash(
+        r#"
+        echo 'select * from a.b' | tee x.sql => (read a.b)
+        echo 'select * from a.e;' >> sql/two.sql => (read a.e)
+        sed -i 's/a\.c/a.e/' sql/two.sql => (read a.e)
+        sed -i 's/a\.b/a.e/' sql/one.sql && psql -f sql/one.sql => read a.e
+        cp sql/one.sql x.sql
+        cp sql/one.sql x.sql; psql -f x.sql => read a.b
+    "#,
+    );
+}
+
+#[test]
+fn changed_and_visited_paths_are_absolute() {
+    let scratch = Scratch::new();
+    let action = scratch.bash("cd sql; psql -f one.sql > ../out.txt 2> /dev/null; rm two.sql");
+    assert_eq!(action.target_paths, ["out.txt", "sql/two.sql"].map(|name| scratch.root.join(name)));
+    assert_eq!(action.visited_paths, ["sql", "sql/one.sql"].map(|name| scratch.root.join(name)));
+}
