@@ -13,7 +13,7 @@ fn deep_nesting_ends_and_asks_only_near_data() {
         ("if a; then ", "; fi"),
         ("case a in a) ", ";; esac"),
         ("sudo ", ""),
-        ("echo ${a:-", "}"),
+        ("echo ${a:-$(", ")}"),
     ] {
         let nest = |inner| format!("{}{inner}{}", open.repeat(2_000), close.repeat(2_000));
         assert!(
