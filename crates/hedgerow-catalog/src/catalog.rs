@@ -133,7 +133,8 @@ impl Catalog {
                 snapshot.map_or_else(|| store.display().to_string(), Snapshot::source_names)
             }
             Backend::Files { files, .. } => {
-                files.iter().map(|file| file.display().to_string()).collect::<Vec<_>>().join(", ")
+                let names = files.iter().map(|file| file.file_name().unwrap_or(file.as_os_str()));
+                names.map(|name| name.to_string_lossy()).collect::<Vec<_>>().join(", ")
             }
             Backend::Unavailable { origin, .. } => origin.clone(),
         }

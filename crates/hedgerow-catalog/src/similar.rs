@@ -56,10 +56,19 @@ pub(crate) fn similar(
             && asset.domains.iter().all(|domain| domain.chain().any(|urn| within.contains(urn)));
         is_inside && !is_same && !asset.removed && asset.deprecation.is_none()
     };
+    // A classified column is usually what the refused table was wanted for.
+    let classified = to.columns.iter().filter(|it| !it.tags.is_empty() || !it.terms.is_empty());
+    let classified: BTreeSet<String> =
+        features("", classified.map(|it| it.name.as_str())).collect();
+    let score = |asset: &Asset| {
+        let offered = features_of(asset);
+        likeness(&wanted, &offered)
+            + if offered.is_disjoint(&classified) { 0 } else { LEAST_LIKENESS }
+    };
     let mut ranked: Vec<(usize, Asset)> = (entities.into_iter())
         .filter(|placements| placements.iter().all(is_usable))
         .filter_map(|placements| placements.into_iter().next())
-        .map(|asset| (likeness(&wanted, &features_of(&asset)), asset))
+        .map(|asset| (score(&asset), asset))
         .filter(|(likeness, _)| *likeness >= LEAST_LIKENESS)
         .collect();
     ranked.sort_by_cached_key(|(likeness, asset)| {

@@ -2,9 +2,15 @@
 #![cfg(test)]
 
 mod audit;
+mod calls;
 mod catalog;
+mod corpus;
+mod demo;
+mod docs;
+mod evaluate;
 mod extract;
 mod help;
+mod hook;
 mod init;
 mod policy;
 mod sandbox;

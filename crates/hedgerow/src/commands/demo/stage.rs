@@ -1,0 +1,65 @@
+//! The example workspaces and their catalog, carried in the binary and unpacked for one run.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use hedgerow_guard::{Guard, Judgement};
+use hedgerow_model::ToolCall;
+use hedgerow_workspace::{Home, Settings, Workspace};
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::failure::Failure;
+use crate::progress;
+
+macro_rules! example {
+    ($path:literal) => {
+        ($path, include_str!(concat!("../../../../../examples/", $path)))
+    };
+}
+
+const FILES: [(&str, &str); 5] = [
+    example!("catalog.json"),
+    example!("northstar/.hedgerow/policy.yaml"),
+    example!("northstar/.hedgerow/project.yaml"),
+    example!("bluepeak/.hedgerow/policy.yaml"),
+    example!("bluepeak/.hedgerow/project.yaml"),
+];
+
+pub(super) struct Stage {
+    folder: TempDir,
+}
+
+impl Stage {
+    pub(super) fn set() -> Result<Self, Failure> {
+        let unpack = || -> std::io::Result<TempDir> {
+            let folder = tempfile::Builder::new().prefix("hedgerow-demo-").tempdir()?;
+            for (name, text) in FILES {
+                let path = folder.path().join(name);
+                path.parent().map_or(Ok(()), fs::create_dir_all)?;
+                fs::write(path, text)?;
+            }
+            Ok(folder)
+        };
+        let folder = unpack()
+            .map_err(|cause| Failure::new(format!("the demo needs a temporary folder: {cause}")))?;
+        Ok(Self { folder })
+    }
+
+    pub(super) fn judge(&self, workspace: &str, command: &str) -> Result<Judgement, Failure> {
+        let cwd = self.path(workspace);
+        let settings = Settings::isolated(Home::at(self.path("state")));
+        progress::refresh(&settings.catalog(Workspace::at(&cwd).as_ref()))?;
+        let guard = Arc::new(Guard::isolated(settings, cwd.clone()));
+        Ok(guard.judge(ToolCall {
+            tool_name: "Bash".to_owned(),
+            input: json!({ "command": command }),
+            cwd,
+        }))
+    }
+
+    pub(super) fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+}

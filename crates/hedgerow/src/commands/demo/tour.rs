@@ -1,0 +1,92 @@
+//! The calls that the demo judges.
+
+use std::process::ExitCode;
+
+use hedgerow_guard::explain;
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::stage::Stage;
+use crate::context::Context;
+use crate::failure::{CommandResult, Failure};
+use crate::output::DIM;
+use crate::verdict;
+
+struct Scene {
+    title: &'static str,
+    workspace: &'static str,
+    command: &'static str,
+}
+
+const SCENES: [Scene; 6] = [
+    Scene {
+        title: "In Northstar's workspace, the agent joins two clients' tables",
+        workspace: "northstar",
+        command: "snowsql -q 'select l.email, p.phone from northstar.marketing_leads l \
+                  join bluepeak.patient_contacts p using (email)'",
+    },
+    Scene {
+        title: "It queries Northstar's development copy, and the hook says nothing",
+        workspace: "northstar",
+        command: "snowsql -q 'select count(*) from northstar_dev.raw.orders'",
+    },
+    Scene {
+        title: "It changes a table that a critical dashboard depends on",
+        workspace: "northstar",
+        command: "snowsql -q 'update northstar_prod.analytics.fct_orders set amount = 0'",
+    },
+    Scene {
+        title: "It reads a deprecated table",
+        workspace: "northstar",
+        command: "snowsql -q 'select * from northstar_prod.analytics.dim_customer_legacy'",
+    },
+    Scene {
+        title: "In BluePeak's workspace, the table that was refused is fine",
+        workspace: "bluepeak",
+        command: "snowsql -q 'select count(*) from bluepeak.patient_contacts'",
+    },
+    Scene {
+        title: "There it is Northstar's data that is out of bounds",
+        workspace: "bluepeak",
+        command: "snowsql -q 'select email from northstar_prod.raw.customers'",
+    },
+];
+
+pub(super) fn run(context: &mut Context) -> CommandResult {
+    let stage = Stage::set()?;
+    let out = &mut context.out;
+    let mut results = Vec::new();
+    if !context.json {
+        out.paragraph(
+            "A freelancer's agent has credentials for three invented clients. These are its \
+             shell commands, and hedgerow's real verdicts. None of the commands is run.",
+        );
+    }
+    for (number, scene) in (1..).zip(&SCENES) {
+        let judgement = stage.judge(scene.workspace, scene.command)?;
+        let ruling =
+            judgement.deciding().ok_or_else(|| Failure::new("the demo's folder has gone"))?;
+        let decision = &ruling.decision;
+        if context.json {
+            results.push(json!({
+                "workspace": scene.workspace,
+                "command": scene.command,
+                "verdict": decision.verdict,
+                "rule_id": decision.rule_id(),
+                "reason": explain(decision, &judgement.action, Timestamp::now()),
+            }));
+            continue;
+        }
+        out.blank();
+        out.heading(&format!("{number}. {}", scene.title));
+        out.hanging(DIM, "$ ", scene.command);
+        verdict::print(out, decision, &judgement.action);
+    }
+    if context.json {
+        out.json(&json!({ "calls": results }))?;
+    } else {
+        out.blank();
+        out.paragraph("To guard a repository of your own, run `hedgerow init` in it.");
+    }
+    Ok(ExitCode::SUCCESS)
+}
