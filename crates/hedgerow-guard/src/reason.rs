@@ -78,8 +78,9 @@ fn describe_subject(stops: &[&Match], action: &Action, leads: bool) -> Vec<Strin
     }
     let mut told = vec![&first.explanation];
     for other in others {
-        // ZR-002 holds wherever ZR-001 does, and its advice would contradict the refusal.
-        if first.rule_id == "ZR-001" && other.rule_id == "ZR-002" {
+        // The second of each pair holds wherever the first does, and has nothing to add.
+        let pair = (first.rule_id.as_str(), other.rule_id.as_str());
+        if matches!(pair, ("ZR-001", "ZR-002") | ("ZR-005", "ZR-004")) {
             detail(Some(format!("Also {}: {}.", other.rule_id, other.title)));
         } else if !told.contains(&&other.explanation) {
             detail(Some(format!(

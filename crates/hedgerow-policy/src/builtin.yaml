@@ -29,13 +29,14 @@
   explanation: "This would change {asset.name}, which belongs to {asset.domain_name}. This workspace is for {active_client}."
   remediation: "Change only {active_client}'s own data from here."
 
+# It also holds wherever ZR-005 does, for the same reason.
 - id: ZR-004
   title: A change to production
   decision: ask
   risk: high
   when:
     action.executes: { equals: true }
-    action.intent: { intersects: [write, mutate, unknown] }
+    action.intent: { intersects: [write, mutate, destructive, unknown] }
     asset.in_domain: { equals: true }
     asset.production: { equals: true }
   explanation: "This can change {asset.name} in production (environment: {asset.environment})."
@@ -154,7 +155,7 @@
     action.unreadable: { equals: true }
     action.executes: { equals: true }
   explanation: "Part of this call may reach data and could not be read: {cause}."
-  remediation: Put the SQL in the command or in a file that exists, with its table names written out.
+  remediation: Read the call yourself before you agree. SQL can be checked if it is in the command or in a file that exists, with its table names written out.
 
 - id: ZR-019
   title: A read that the catalog cannot place

@@ -8,6 +8,7 @@ use crate::Policy;
 use crate::error::{Place, PolicyError};
 use crate::field::{Field, Type, Value};
 use crate::format::{At, Operand, TestsFile};
+use crate::load::urn_of_type;
 
 const LISTS: [&str; 5] = [
     "$allowed_domains",
@@ -76,6 +77,18 @@ impl Condition {
         Ok(conditions)
     }
 
+    /// The environments that it compares with, so that a misspelt one can be pointed out.
+    pub(crate) fn environments(&self) -> Vec<&String> {
+        let (Field::Environment, Test::Overlaps { items, .. }) = (self.field, &self.test) else {
+            return Vec::new();
+        };
+        let texts = items.iter().filter_map(|item| match item {
+            Item::Text(text) => Some(text),
+            Item::List(_) => None,
+        });
+        texts.collect()
+    }
+
     pub(crate) fn holds(&self, value: &Value<'_>, policy: &Policy) -> bool {
         let texts = match value {
             Value::Inapplicable => return false,
@@ -100,7 +113,7 @@ impl Test {
         let wanted = !operator.starts_with("not_");
         let needs = |what: &str| Err(place.error(format!("`{operator}` needs {what} here")));
         let overlaps = |texts: &[String]| {
-            let items = texts.iter().map(|text| Item::compile(text, kind, place));
+            let items = texts.iter().map(|text| Item::compile(text, field, place));
             Ok(Self::Overlaps { items: items.collect::<Result<_, _>>()?, wanted })
         };
         match (operator.trim_start_matches("not_"), kind, &operand.value) {
@@ -162,12 +175,15 @@ impl Test {
 }
 
 impl Item {
-    fn compile(text: &str, kind: Type, place: Place) -> Result<Self, PolicyError> {
+    fn compile(text: &str, field: Field, place: Place) -> Result<Self, PolicyError> {
         if text.starts_with('$') {
             let list = LISTS.into_iter().find(|list| *list == text);
             return list.map(Self::List).ok_or_else(|| place.unknown("list", text, &LISTS));
         }
-        check_word(text, kind, place)?;
+        check_word(text, field.value_type(), place)?;
+        if let Some(entity_type) = field.urn_type() {
+            urn_of_type(&At { value: text.to_owned(), place }, entity_type)?;
+        }
         Ok(Self::Text(text.to_owned()))
     }
 

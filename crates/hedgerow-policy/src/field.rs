@@ -111,6 +111,17 @@ impl Field {
         Self::ALL.iter().map(|field| field.name()).collect()
     }
 
+    /// For a field that holds URNs: their entity type, if they all have the same one.
+    pub(crate) fn urn_type(self) -> Option<Option<&'static str>> {
+        match self {
+            Self::Urn | Self::Owners => Some(None),
+            Self::Tags | Self::AllTags => Some(Some("tag")),
+            Self::Terms | Self::AllTerms => Some(Some("glossaryTerm")),
+            Self::DomainUrn | Self::ActiveDomain | Self::AllowedDomains => Some(Some("domain")),
+            _ => None,
+        }
+    }
+
     pub(crate) fn describes_asset(self) -> bool {
         self.name().starts_with("asset.")
     }

@@ -78,8 +78,10 @@ impl Policy {
                 .push("extends_builtin is false, so only your rules hold the boundary".to_owned());
         }
         let corrected = self.corrections.iter().map(|(_, name)| name);
-        for name in self.allowed_environments.iter().flatten().chain(corrected) {
-            if !KNOWN_ENVIRONMENTS.contains(&name.as_str()) {
+        let conditions = self.own_rules.iter().flat_map(|rule| &rule.conditions);
+        let tested = conditions.flat_map(|condition| condition.environments());
+        for name in self.allowed_environments.iter().flatten().chain(corrected).chain(tested) {
+            if !KNOWN_ENVIRONMENTS.iter().any(|known| known.eq_ignore_ascii_case(name)) {
                 warnings.push(format!("{name} is not one of DataHub's environments"));
             }
         }

@@ -23,6 +23,11 @@ impl Project {
         workspace.require_one_folder()?;
         let file = workspace.project_path();
         let Some(text) = read_if_present(&file)? else { return Ok(Self::default()) };
+        // A file that was cut to nothing must not hand the workspace to another catalog.
+        if text.trim().is_empty() {
+            return Err(WorkspaceError::new(&file, "the file is empty")
+                .with_help("Restore it, or remove it."));
+        }
         let tree = yaml::parse(&file, &text)?;
         Reader { workspace, file }.project(&tree)
     }

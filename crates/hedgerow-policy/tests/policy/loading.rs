@@ -25,6 +25,7 @@ fn a_fault_is_reported_with_its_line_and_a_suggestion() {
         (rule("asset.name: { gte: 1 }"), 5, "`gte` does not fit `asset.name`"),
         (rule("asset.tags: { equals: x }"), 5, "intersects"),
         (rule("asset.resolved: { equals: maybe }"), 5, "true or false"),
+        (rule("asset.tags: { intersects: [PII] }"), 5, "did you mean `urn:li:tag:PII`?"),
         (rule("asset.name: {}"), 5, "has no operator"),
         (rule("asset.name: { equals: x, matches: }"), 5, "expected text"),
         (rule("asset.name: { matches: 'a)|(b' }"), 5, "not a regular expression"),

@@ -78,6 +78,7 @@ fn settings_move_the_verdict() {
             "failed",
             "ask ZR-017",
         ),
+        ("rules: [{ id: ZR-005, enabled: false }]", Destructive, "", "ask ZR-004"),
         ("extends_builtin: false", Read, "deprecated", "allow -"),
         ("extends_builtin: false", Read, "failed", "ask ZR-017"),
         (allow_all, Read, "foreign", "ask ZR-002"),

@@ -17,7 +17,7 @@ allowed_domains:
 allowed_environments: [DEV, QA, TEST]
 
 # Another client's table is denied if it or a column has one of these tags or terms.
-# Letter case matters: spell them as your catalog does.
+# Spell them as your catalog does: `hedgerow doctor` checks that they exist.
 sensitive_tags:
   - urn:li:tag:PII
   - urn:li:tag:Sensitive
