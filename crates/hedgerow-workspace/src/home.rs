@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use hedgerow_datahub::Client;
 use hedgerow_model::text::hex;
 use sha2::{Digest, Sha256};
 
@@ -42,6 +43,16 @@ impl Home {
 
     pub fn audit_path(&self) -> PathBuf {
         self.dir.join("audit.db")
+    }
+
+    /// The user's own settings, which hedgerow reads and never writes.
+    pub fn settings_path(&self) -> PathBuf {
+        self.dir.join("settings.yaml")
+    }
+
+    /// The cached evidence and the mirror of one server.
+    pub fn cache_dir(&self, client: &Client) -> PathBuf {
+        self.dir.join("cache").join(client.cache_key())
     }
 
     /// The embedded catalog.

@@ -9,6 +9,7 @@ mod error;
 mod file;
 mod home;
 mod project;
+mod servers;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -18,5 +19,6 @@ mod yaml;
 pub use error::WorkspaceError;
 pub use file::read_text;
 pub use home::{Home, NoHome};
-pub use settings::{Server, Settings, Source, SourceError};
+pub use servers::Server;
+pub use settings::{Settings, Source, SourceError};
 pub use workspace::{POLICY_FILE, POLICY_FOLDER, Workspace, load_policy};

@@ -1,44 +1,33 @@
 //! The user's settings, and the choice of one catalog from them and the workspace.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use hedgerow_catalog::{Catalog, Store};
+use hedgerow_datahub::Client;
 use hedgerow_model::{LookupError, Provider};
 
-use crate::file::read_if_present;
 use crate::project::Project;
-use crate::yaml::{self, Node};
+use crate::servers::{self, Server, Variables};
 use crate::{Home, NoHome, Workspace, WorkspaceError};
 
-/// The variables that name a server, strongest first.
-const SERVER_VARIABLES: [&str; 2] = ["CLAUDE_PLUGIN_OPTION_DATAHUB_URL", "DATAHUB_GMS_URL"];
-
-const HOW_TO_CONNECT: &str = "no catalog is connected: run `hedgerow catalog import FILE`, or \
-    list DataHub metadata files under `catalog:` in the workspace's project.yaml";
+const HOW_TO_CONNECT: &str = "no catalog is connected: set DATAHUB_GMS_URL and DATAHUB_GMS_TOKEN, \
+    or run `hedgerow catalog import FILE`";
 
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub home: Home,
-    pub(crate) server: Option<Server>,
+    pub(crate) variables: Variables,
     pub(crate) datahubenv: Option<PathBuf>,
 }
 
 /// Where evidence comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Source {
-    Live(Server),
+    Live(Box<Server>),
     Fixture(PathBuf),
     Files(Vec<PathBuf>),
     Embedded,
     None,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Server {
-    /// Without any login or query, so that it is safe to show.
-    pub url: String,
-    /// The variable or the file that names it.
-    pub set_by: String,
 }
 
 /// Why no source could be chosen. The next one in the order never stands in.
@@ -48,32 +37,33 @@ pub enum SourceError {
     File(#[from] WorkspaceError),
     #[error(
         "{} names {}, but {} names {}: make them agree",
-        .0.set_by, .0.url, .1.set_by, .1.url
+        .0.set_by, .0.url(), .1.set_by, .1.url()
     )]
-    TwoServers(Server, Server),
+    TwoServers(Box<Server>, Box<Server>),
+    #[error(
+        "this needs a DataHub server, and the catalog here is not one: set DATAHUB_GMS_URL, or \
+         name one under `datahub:` in project.yaml"
+    )]
+    NotAServer,
     #[error("{0}")]
     Embedded(String),
 }
 
 impl Settings {
     pub fn from_env() -> Result<Self, NoHome> {
-        let variable = |name| {
-            let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
-            (!value.is_empty()).then_some(value)
+        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+            (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned())
         };
-        let named = |name| Some(Server::new(&variable(name)?, name));
+        let variables: Variables = std::env::vars_os().map(text).collect();
         let skips_file =
-            variable("DATAHUB_SKIP_CONFIG").is_some_and(|skip| skip.eq_ignore_ascii_case("true"));
-        Ok(Self {
-            home: Home::from_env()?,
-            server: SERVER_VARIABLES.into_iter().find_map(named),
-            datahubenv: dirs::home_dir().filter(|_| !skips_file).map(|d| d.join(".datahubenv")),
-        })
+            variables.get("DATAHUB_SKIP_CONFIG").is_some_and(|it| it.eq_ignore_ascii_case("true"));
+        let datahubenv = dirs::home_dir().filter(|_| !skips_file).map(|d| d.join(".datahubenv"));
+        Ok(Self { home: Home::from_env()?, variables, datahubenv })
     }
 
     /// Settings that take nothing from the environment or from `~/.datahubenv`.
     pub fn isolated(home: Home) -> Self {
-        Self { home, server: None, datahubenv: None }
+        Self { home, variables: Variables::default(), datahubenv: None }
     }
 
     /// The first source that is set: the environment's server; the workspace's fixture, files or
@@ -83,28 +73,45 @@ impl Settings {
         let own_server = workspace
             .zip(project.datahub_url)
             .map(|(workspace, url)| Server::new(&url, &workspace.project_path().to_string_lossy()));
-        if let Some(server) = self.server.clone() {
+        if let Some(server) = self.variables.server() {
             return match own_server {
-                Some(own) if !own.url.eq_ignore_ascii_case(&server.url) => {
-                    Err(SourceError::TwoServers(server, own))
+                Some(own) if own.url() != server.url() => {
+                    Err(SourceError::TwoServers(server.into(), own.into()))
                 }
-                _ => Ok(Source::Live(server)),
+                // As in DataHub's SDK, an address in the environment leaves ~/.datahubenv unread.
+                _ => self.live(server, None),
             };
         }
+        let in_datahubenv = || self.datahubenv.as_deref().map_or(Ok(None), servers::in_datahubenv);
         let is_filled = || Store::is_filled(self.home.catalog_path());
         Ok(if let Some(fixture) = project.fixture {
             Source::Fixture(fixture)
         } else if !project.catalog.is_empty() {
             Source::Files(project.catalog)
         } else if let Some(server) = own_server {
-            Source::Live(server)
+            self.live(server, in_datahubenv()?)?
         } else if is_filled().map_err(|error| SourceError::Embedded(error.to_string()))? {
             Source::Embedded
-        } else if let Some(file) = &self.datahubenv {
-            server_in_datahubenv(file)?.map_or(Source::None, Source::Live)
+        } else if let Some(server) = in_datahubenv()? {
+            self.live(server, None)?
         } else {
             Source::None
         })
+    }
+
+    /// The client of [`Self::source`], for work that only a server can do.
+    pub fn client(&self, workspace: Option<&Workspace>) -> Result<Client, SourceError> {
+        match self.source(workspace)? {
+            Source::Live(server) => Ok(server.client()),
+            _ => Err(SourceError::NotAServer),
+        }
+    }
+
+    fn live(&self, mut server: Server, also: Option<Server>) -> Result<Source, SourceError> {
+        let mut known = servers::in_settings(&self.home.settings_path(), &self.variables)?;
+        known.extend(also);
+        server.complete_from(&known, &self.variables);
+        Ok(Source::Live(server.into()))
     }
 
     /// The catalog of [`Self::source`]. Any fault gives one whose every lookup fails with the cause.
@@ -121,12 +128,8 @@ impl Settings {
                     unavailable(Provider::Local, "", &cause)
                 }
             },
-            Ok(Source::Live(Server { url, set_by })) => {
-                let cause = format!(
-                    "{set_by} names the DataHub server {url}, and this version of hedgerow \
-                     cannot read from a server"
-                );
-                unavailable(Provider::Live, &url, &cause)
+            Ok(Source::Live(server)) => {
+                unavailable(Provider::Live, server.url(), &"this version cannot read a server")
             }
             Ok(Source::Fixture(file)) => {
                 let cause = "project.yaml names a fixture, and this version of hedgerow cannot \
@@ -136,34 +139,12 @@ impl Settings {
             Ok(Source::None) => unavailable(Provider::None, "", &HOW_TO_CONNECT),
             Err(error) => {
                 let provider = match error {
-                    SourceError::File(_) => Provider::None,
+                    SourceError::File(_) | SourceError::NotAServer => Provider::None,
                     SourceError::TwoServers(..) => Provider::Live,
                     SourceError::Embedded(_) => Provider::Local,
                 };
                 unavailable(provider, "", &error)
             }
         }
-    }
-}
-
-impl Server {
-    pub(crate) fn new(url: &str, set_by: &str) -> Self {
-        let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + 3));
-        let after_login = rest.rsplit('@').next().unwrap_or_default();
-        let address = after_login.split(['?', '#']).next().unwrap_or_default();
-        Self { url: [scheme, address.trim_end_matches('/')].concat(), set_by: set_by.to_owned() }
-    }
-}
-
-fn server_in_datahubenv(file: &Path) -> Result<Option<Server>, WorkspaceError> {
-    let Some(text) = read_if_present(file)? else { return Ok(None) };
-    let tree = yaml::parse(file, &text)?;
-    let Some(server) = tree.get("gms").and_then(|gms| gms.value.get("server")) else {
-        return Ok(None);
-    };
-    match &server.value {
-        Node::Text(url) => Ok(Some(Server::new(url, &file.to_string_lossy()))),
-        Node::Null => Ok(None),
-        _ => Err(yaml::fault(file, server, "`server` must be an address")),
     }
 }

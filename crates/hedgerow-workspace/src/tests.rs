@@ -121,7 +121,7 @@ fn each_source_outranks_the_ones_before_it() {
         (settings.source(workspace).unwrap(), settings.catalog(workspace).provider())
     };
     let live = |url, file| {
-        (Source::Live(Server::new(url, tree.path(file).to_str().unwrap())), Provider::Live)
+        (Source::Live(Server::new(url, tree.path(file).to_str().unwrap()).into()), Provider::Live)
     };
     tree.write(".hedgerow/project.yaml", "# nothing yet\n");
     assert_eq!(chosen(&settings), (Source::None, Provider::None));
@@ -147,12 +147,50 @@ fn each_source_outranks_the_ones_before_it() {
     tree.write(".hedgerow/project.yaml", project + "fixture: f.json\n");
     assert_eq!(chosen(&settings), (Source::Fixture(tree.path("f.json")), Provider::Fixture));
 
-    settings.server = Some(Server::new("http://localhost:2/", "DATAHUB_GMS_URL"));
-    assert_eq!(chosen(&settings), (Source::Live(settings.server.clone().unwrap()), Provider::Live));
+    settings.variables = [("DATAHUB_GMS_URL", "http://localhost:2/")].into_iter().collect();
+    let named = Server::new("http://localhost:2", "DATAHUB_GMS_URL");
+    assert_eq!(chosen(&settings), (Source::Live(named.into()), Provider::Live));
 
-    settings.server = Some(Server::new(&format!("http://ada:{}@localhost:3", "pw"), "VARIABLE"));
+    let with_login = format!("http://ada:{}@localhost:3", "pw");
+    settings.variables = [("DATAHUB_GMS_URL", with_login.as_str())].into_iter().collect();
     let cause = settings.catalog(workspace.as_ref()).domains().unwrap_err().to_string();
-    assert!(cause.starts_with("VARIABLE names http://localhost:3, but "), "{cause}");
+    assert!(cause.starts_with("DATAHUB_GMS_URL names http://localhost:3, but "), "{cause}");
+}
+
+#[test]
+fn a_token_goes_only_to_the_address_beside_it() {
+    let (url, token) = ("DATAHUB_GMS_URL", "DATAHUB_GMS_TOKEN");
+    let option = ("CLAUDE_PLUGIN_OPTION_DATAHUB_URL", "http://a");
+    for (project, variables, has_token) in [
+        ("", vec![(url, "http://a"), (token, "t")], true),
+        ("", vec![(url, "http://file")], false),
+        ("", vec![(url, "http://listed/")], true),
+        ("", vec![], true),
+        ("", vec![option, (url, "http://b"), (token, "t")], false),
+        ("", vec![option, (url, "http://a"), (token, "t")], true),
+        ("http://a", vec![(token, "t")], false),
+        ("http://a", vec![(url, "http://a"), (token, "t")], true),
+        ("http://file", vec![], true),
+        ("http://file/other", vec![], false),
+        ("https://listed", vec![], false),
+        ("http://indirect", vec![("ACME", "t")], true),
+    ] {
+        let tree = Tree::with(&[
+            (".hedgerow/policy.yaml", POLICY),
+            ("datahubenv", "gms: { server: 'http://file', token: t, timeout_sec: 9 }"),
+            (
+                "state/settings.yaml",
+                "servers:\n  http://listed: { token: t }\n  http://indirect: { token_env: ACME }",
+            ),
+        ]);
+        if !project.is_empty() {
+            tree.write(".hedgerow/project.yaml", format!("datahub: {{ url: '{project}' }}"));
+        }
+        let settings =
+            Settings { variables: variables.iter().copied().collect(), ..tree.settings() };
+        let client = settings.client(tree.find("").as_ref()).unwrap();
+        assert_eq!(client.has_token(), has_token, "{project} {variables:?}");
+    }
 }
 
 #[test]
@@ -160,6 +198,7 @@ fn a_fault_in_the_project_file_has_a_place_and_quotes_no_value() {
     for (folder, text, wanted) in [
         (".hedgerow", "catalogue: [a]", Some(":1:1: unknown key `catalogue`")),
         (".zence", "catalogue: [a]", None),
+        (".hedgerow", "", Some("is empty")),
         (".hedgerow", "new: 1\nversion: 2", Some(":2:10: version 2 is newer")),
         (".hedgerow", "catalog: [a, [b]]", Some(":1:14: expected the path")),
         (".hedgerow", "fixture: a\nfixture: b", Some(":2:1: ")),

@@ -14,6 +14,7 @@ pub(crate) type Field = (Spanned<String>, Spanned<Node>);
 
 pub(crate) enum Node {
     Null,
+    Flag(bool),
     Integer(u64),
     Text(String),
     List(Vec<Spanned<Node>>),
@@ -65,8 +66,8 @@ impl<'de> Visitor<'de> for NodeVisitor {
         Ok(Node::Null)
     }
 
-    fn visit_bool<E>(self, _: bool) -> Result<Node, E> {
-        Ok(Node::Other)
+    fn visit_bool<E>(self, flag: bool) -> Result<Node, E> {
+        Ok(Node::Flag(flag))
     }
 
     fn visit_f64<E>(self, _: f64) -> Result<Node, E> {

@@ -1,0 +1,110 @@
+//! Changing an aspect safely: read it with its version, and write it back on that condition.
+
+use std::collections::{BTreeMap, HashMap};
+
+use hedgerow_model::Urn;
+use serde::de::IgnoredAny;
+use serde_json::{Map, Value, json};
+
+use crate::{Client, ServerError};
+
+const BATCH: usize = 100;
+const ABSENT_VERSION: &str = "-1";
+/// Rows from before DataHub kept versions have none, and count as the first.
+const FIRST_VERSION: &str = "1";
+
+/// One aspect as the server holds it, with every field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stored {
+    pub urn: Urn,
+    /// Whether anyone ever wrote the entity. A write to one that nobody did would create it.
+    pub exists: bool,
+    pub value: Option<Value>,
+    /// For [`Write::if_version`], even when the aspect is absent.
+    pub version: String,
+    /// The server's own record of who last changed the aspect, and when.
+    pub audit_stamp: Option<Value>,
+}
+
+/// Replaces a whole aspect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Write {
+    pub urn: Urn,
+    pub aspect: String,
+    pub value: Value,
+    pub if_version: Option<String>,
+}
+
+impl Client {
+    /// One answer for each URN, in the same order.
+    pub fn read_aspect(&self, urns: &[Urn], aspect: &str) -> Result<Vec<Stored>, ServerError> {
+        let mut found: HashMap<String, Map<String, Value>> = HashMap::new();
+        for (entity_type, urns) in by_type(urns, |urn| urn) {
+            let key = key_aspect(entity_type);
+            let path = format!("/openapi/v3/entity/{entity_type}/batchGet?systemMetadata=true");
+            for batch in urns.chunks(BATCH) {
+                let body: Vec<Value> =
+                    batch.iter().map(|urn| json!({ "urn": urn, &key: {}, aspect: {} })).collect();
+                for entity in self.post::<Vec<Map<String, Value>>>(&path, &body)? {
+                    let urn = entity.get("urn").and_then(Value::as_str).unwrap_or_default();
+                    found.insert(urn.to_owned(), entity);
+                }
+            }
+        }
+        let stored = |urn: &Urn| {
+            let entity = found.get(urn.as_str());
+            let part = |pointer| entity?.get(aspect)?.pointer(pointer);
+            let unversioned = if part("/value").is_some() { FIRST_VERSION } else { ABSENT_VERSION };
+            Stored {
+                urn: urn.clone(),
+                exists: entity.is_some(),
+                value: part("/value").cloned(),
+                version: part("/systemMetadata/version")
+                    .and_then(Value::as_str)
+                    .unwrap_or(unversioned)
+                    .to_owned(),
+                audit_stamp: part("/auditStamp").cloned(),
+            }
+        };
+        Ok(urns.iter().map(stored).collect())
+    }
+
+    /// Synchronous, and one transaction for each entity type. An acknowledgement is not proof:
+    /// only a fresh read shows that a write was kept.
+    pub fn write(&self, writes: &[Write]) -> Result<(), ServerError> {
+        for (entity_type, writes) in by_type(writes, |write| &write.urn) {
+            let entity = |write: &&Write| {
+                // As an HTTP header, the condition would be ignored.
+                let aspect = match &write.if_version {
+                    Some(version) => {
+                        json!({ "value": write.value, "headers": { "If-Version-Match": version } })
+                    }
+                    None => json!({ "value": write.value }),
+                };
+                json!({ "urn": write.urn, &write.aspect: aspect })
+            };
+            let body: Vec<Value> = writes.iter().map(entity).collect();
+            self.post::<Vec<IgnoredAny>>(
+                &format!("/openapi/v3/entity/{entity_type}?async=false"),
+                &body,
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// The aspect that every stored entity of this type has.
+pub fn key_aspect(entity_type: &str) -> String {
+    match entity_type {
+        "corpuser" => "corpUserKey".to_owned(),
+        _ => format!("{entity_type}Key"),
+    }
+}
+
+fn by_type<T>(items: &[T], urn: impl Fn(&T) -> &Urn) -> BTreeMap<&str, Vec<&T>> {
+    let mut groups: BTreeMap<&str, Vec<&T>> = BTreeMap::new();
+    for item in items {
+        groups.entry(urn(item).entity_type()).or_default().push(item);
+    }
+    groups
+}

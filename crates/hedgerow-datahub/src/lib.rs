@@ -1,0 +1,17 @@
+//! Talks to one DataHub server over HTTP.
+//!
+//! A [`Connection`] is an address with the credentials that were configured beside it. A [`Client`]
+//! sends requests there and nowhere else: it follows no redirect. Any reply that is not a complete,
+//! successful JSON answer is a [`ServerError`], whose text never holds a credential.
+
+mod aspects;
+mod client;
+mod connection;
+mod error;
+mod transport;
+
+pub use aspects::{Stored, Write, key_aspect};
+pub use client::{Client, ServerInfo};
+pub use connection::{Connection, Tls};
+pub use error::{ErrorKind, ServerError};
+pub use secrecy::SecretString;

@@ -1,0 +1,224 @@
+//! Which credentials go with which address.
+//!
+//! A token goes only to the address that the user configured beside it: in the environment, in
+//! `~/.datahubenv`, or in hedgerow's own `settings.yaml`. A workspace file can name an address,
+//! and can never attract a token that was meant for another.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use hedgerow_datahub::{Client, Connection, SecretString, Tls};
+use serde_saphyr::Spanned;
+
+use crate::WorkspaceError;
+use crate::file::read_if_present;
+use crate::yaml::{self, Node};
+
+const SETTINGS_VERSION: u64 = 1;
+const SETTINGS_KEYS: [&str; 7] = [
+    "token",
+    "token_env",
+    "extra_headers",
+    "ca_certificate_path",
+    "client_certificate_path",
+    "client_key_path",
+    "disable_ssl_verification",
+];
+
+#[derive(Clone, Debug)]
+pub struct Server {
+    pub connection: Connection,
+    /// The variable or the file that names it.
+    pub set_by: String,
+}
+
+/// The process's environment. A blank variable is an unset one.
+#[derive(Clone, Default)]
+pub(crate) struct Variables(BTreeMap<String, String>);
+
+impl Server {
+    pub(crate) fn new(url: &str, set_by: &str) -> Self {
+        Self { connection: Connection::to(url), set_by: set_by.to_owned() }
+    }
+
+    /// Safe to show.
+    pub fn url(&self) -> &str {
+        self.connection.url()
+    }
+
+    pub fn client(&self) -> Client {
+        Client::new(self.connection.clone())
+    }
+
+    /// Fills in what is missing from what the user configured for the very same address.
+    pub(crate) fn complete_from(&mut self, known: &[Self], variables: &Variables) {
+        let ours = &mut self.connection;
+        for other in known.iter().map(|server| &server.connection) {
+            if other.url() == ours.url() {
+                ours.token = ours.token.take().or_else(|| other.token.clone());
+                if ours.headers.is_empty() {
+                    ours.headers.clone_from(&other.headers);
+                }
+                if ours.tls == Tls::default() {
+                    ours.tls.clone_from(&other.tls);
+                }
+            }
+        }
+        let bundle = || variables.path("REQUESTS_CA_BUNDLE").or(variables.path("CURL_CA_BUNDLE"));
+        ours.tls.ca_bundle = ours.tls.ca_bundle.take().or_else(bundle);
+        if let (None, Some(certificate)) =
+            (&ours.tls.client_certificate, variables.path("DATAHUB_CLIENT_CERT_PATH"))
+        {
+            ours.tls.client_certificate = Some(certificate);
+            ours.tls.client_key = variables.path("DATAHUB_CLIENT_KEY_PATH");
+        }
+    }
+}
+
+impl PartialEq for Server {
+    fn eq(&self, other: &Self) -> bool {
+        (self.url(), &self.set_by) == (other.url(), &other.set_by)
+    }
+}
+
+impl Variables {
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+    }
+
+    fn path(&self, name: &str) -> Option<PathBuf> {
+        self.get(name).map(PathBuf::from)
+    }
+
+    /// The plugin's option, else DataHub's own variables as its SDK reads them.
+    pub(crate) fn server(&self) -> Option<Server> {
+        let named = |name| Some(Server::new(self.get(name)?, name));
+        let with_token = |mut server: Server, name| {
+            server.connection.token = self.get(name).map(SecretString::from);
+            server
+        };
+        let legacy = || {
+            let protocol = self.get("DATAHUB_GMS_PROTOCOL").unwrap_or("http");
+            let (host, port) = (self.get("DATAHUB_GMS_HOST")?, self.get("DATAHUB_GMS_PORT")?);
+            Some(Server::new(&format!("{protocol}://{host}:{port}"), "DATAHUB_GMS_HOST"))
+        };
+        let usual =
+            legacy().or_else(|| named("DATAHUB_GMS_URL")).or_else(|| named("DATAHUB_GMS_HOST"));
+        let usual = usual.map(|server| with_token(server, "DATAHUB_GMS_TOKEN"));
+        let Some(option) = named("CLAUDE_PLUGIN_OPTION_DATAHUB_URL") else { return usual };
+        let mut server = with_token(option, "CLAUDE_PLUGIN_OPTION_DATAHUB_TOKEN");
+        server.complete_from(usual.as_slice(), &Self::default());
+        Some(server)
+    }
+}
+
+impl<Text: Into<String>> FromIterator<(Text, Text)> for Variables {
+    fn from_iter<I: IntoIterator<Item = (Text, Text)>>(pairs: I) -> Self {
+        Self(pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+    }
+}
+
+/// The values may be secrets.
+impl std::fmt::Debug for Variables {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.0.keys()).finish()
+    }
+}
+
+pub(crate) fn in_datahubenv(file: &Path) -> Result<Option<Server>, WorkspaceError> {
+    let Some(text) = read_if_present(file)? else { return Ok(None) };
+    let tree = yaml::parse(file, &text)?;
+    let Some(gms) = tree.get("gms") else { return Ok(None) };
+    let section = Section { file, node: &gms.value };
+    section.text("server")?.map(|url| section.server(url)).transpose()
+}
+
+pub(crate) fn in_settings(
+    file: &Path,
+    variables: &Variables,
+) -> Result<Vec<Server>, WorkspaceError> {
+    let Some(text) = read_if_present(file)? else { return Ok(Vec::new()) };
+    let tree = yaml::parse(file, &text)?;
+    if let Some(version) =
+        tree.get("version").filter(|it| !matches!(it.value, Node::Integer(SETTINGS_VERSION)))
+    {
+        let message = format!("this hedgerow reads only version {SETTINGS_VERSION} of this file");
+        return Err(yaml::fault(file, version, message));
+    }
+    let top = Section { file, node: &tree };
+    top.allow_only(&["version", "servers"])?;
+    let read = |(url, entry): &(Spanned<String>, Spanned<Node>)| {
+        let section = Section { file, node: &entry.value };
+        if !matches!(entry.value, Node::Map(_)) {
+            return Err(yaml::fault(
+                file,
+                entry,
+                "expected keys such as `token:` under the address",
+            ));
+        }
+        section.allow_only(&SETTINGS_KEYS)?;
+        let mut server = section.server(&url.value)?;
+        if let Some(token) = section.text("token_env")?.and_then(|name| variables.get(name)) {
+            server.connection.token = Some(token.into());
+        }
+        Ok(server)
+    };
+    top.entries("servers")?.iter().map(read).collect()
+}
+
+/// One server's keys, under the names that `~/.datahubenv` gives them.
+struct Section<'a> {
+    file: &'a Path,
+    node: &'a Node,
+}
+
+impl<'a> Section<'a> {
+    fn server(&self, url: &str) -> Result<Server, WorkspaceError> {
+        let mut server = Server::new(url, &self.file.to_string_lossy());
+        let folder = self.file.parent().unwrap_or(self.file);
+        let path = |key| Ok::<_, WorkspaceError>(self.text(key)?.map(|path| folder.join(path)));
+        server.connection.token = self.text("token")?.map(SecretString::from);
+        for (name, value) in self.entries("extra_headers")? {
+            let Node::Text(text) = &value.value else {
+                return Err(yaml::fault(self.file, value, "a header's value must be text"));
+            };
+            server.connection.headers.push((name.value.clone(), text.as_str().into()));
+        }
+        server.connection.tls = Tls {
+            ca_bundle: path("ca_certificate_path")?,
+            client_certificate: path("client_certificate_path")?,
+            client_key: path("client_key_path")?,
+            skip_verification: (self.node.get("disable_ssl_verification"))
+                .is_some_and(|flag| matches!(flag.value, Node::Flag(true))),
+        };
+        Ok(server)
+    }
+
+    fn text(&self, key: &str) -> Result<Option<&'a str>, WorkspaceError> {
+        let Some(found) = self.node.get(key) else { return Ok(None) };
+        match &found.value {
+            Node::Text(text) => Ok(Some(text.trim()).filter(|text| !text.is_empty())),
+            Node::Null => Ok(None),
+            _ => Err(yaml::fault(self.file, found, format!("`{key}` must be text"))),
+        }
+    }
+
+    fn entries(&self, key: &str) -> Result<&'a [yaml::Field], WorkspaceError> {
+        let Some(found) = self.node.get(key) else { return Ok(&[]) };
+        match &found.value {
+            Node::Map(entries) => Ok(entries),
+            Node::Null => Ok(&[]),
+            _ => Err(yaml::fault(self.file, found, format!("`{key}` must hold keys with values"))),
+        }
+    }
+
+    fn allow_only(&self, known: &[&str]) -> Result<(), WorkspaceError> {
+        let Node::Map(fields) = self.node else { return Ok(()) };
+        match fields.iter().find(|(key, _)| !known.contains(&key.value.as_str())) {
+            // The key is not quoted, since a stray token can end up as one.
+            Some((key, _)) => Err(yaml::fault(self.file, key, "unknown key")
+                .with_help(format!("Known here: {}.", known.join(", ")))),
+            None => Ok(()),
+        }
+    }
+}
