@@ -130,14 +130,17 @@ impl Session {
             Target::Unknown
         } else if table.leaf().contains(HOLE) {
             let pattern = table.leaf().replace(HOLE, "*");
-            if pattern.contains(|c| c != '*') {
+            // Unknown text may hold dots, and so may supply a schema and a database of its own.
+            let unanchored = name.parts.len() == 1
+                && (pattern.starts_with('*') || namespace == Namespace::default());
+            if unanchored {
+                Target::Unknown
+            } else if pattern.contains(|c| c != '*') {
                 table.parts.pop();
                 table.parts.push(pattern);
                 Target::Table(table)
-            } else if name.parts.len() > 1 {
-                Target::Namespace(namespace)
             } else {
-                Target::Unknown
+                Target::Namespace(namespace)
             }
         } else {
             Target::Table(table)

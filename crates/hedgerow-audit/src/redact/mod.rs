@@ -4,6 +4,7 @@
 //! credentials wherever they are. Where text can be read two ways, more is masked.
 
 mod cursor;
+mod parameters;
 mod quoting;
 mod secrets;
 #[cfg(test)]
@@ -20,7 +21,7 @@ const WINDOW: usize = 16_000;
 
 /// The start of a shell command.
 pub fn command(text: &str) -> String {
-    excerpt(text, quoting::mask_command)
+    excerpt(text, |text| quoting::mask_command(&parameters::mask(text)))
 }
 
 /// The start of a SQL script.

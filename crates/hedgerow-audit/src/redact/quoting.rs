@@ -15,6 +15,10 @@ const VERBS: &str = "select insert update delete merge upsert replace create alt
     copy unload load call exec execute declare do set comment grant show put attach pragma \
     optimize vacuum restore backup notify describe list use";
 
+/// What follows one of these in quotes is SQL, even if its first word is mistyped.
+const SQL_FLAGS: &str = "--where -w --filter -q --query --execute --sql";
+const SQL_CLIENTS: &str = "psql mysql mariadb duckdb sqlite3 sqlcmd";
+
 pub(super) fn mask_command(text: &str) -> String {
     mask(text, 0)
 }
@@ -29,13 +33,13 @@ fn mask(text: &str, depth: usize) -> String {
         return MASK.to_owned();
     }
     let mut cursor = Cursor::new(text);
-    let (mut heredocs, mut word) = (Vec::new(), "");
+    let (mut heredocs, mut word, mut has_client) = (Vec::new(), "", false);
     while let Some(next) = cursor.peek() {
         let starts_word = cursor.out.chars().next_back().is_none_or(char::is_whitespace);
         if is_quote(next) {
-            let is_condition = among(word, "--where -w --filter");
+            let is_sql = among(word, SQL_FLAGS) || has_client && among(word, "-c -e --command");
             mask_quoted(&mut cursor, |inner| {
-                if is_condition { values::mask(inner) } else { mask(inner, depth + 1) }
+                if is_sql { values::mask(inner) } else { mask(inner, depth + 1) }
             });
         } else if starts_word && next == '#' || depth > 0 && opens_line_comment(&cursor) {
             cursor.keep_comment("\n");
@@ -50,6 +54,7 @@ fn mask(text: &str, depth: usize) -> String {
             }
         } else if is_word(next) {
             word = cursor.keep_while(is_word);
+            has_client |= among(word, SQL_CLIENTS);
             if begins_sql(word, cursor.rest, depth) {
                 return cursor.out + &values::mask_after(word, cursor.rest);
             }

@@ -40,6 +40,22 @@ fn credentials_are_masked_and_nothing_else() {
 }
 
 #[test]
+fn values_are_masked_in_mistyped_sql_and_on_their_way_into_it() {
+    for template in [
+        "psql -c \"selec '§' frm t\"",
+        "V=§; DB=shop; psql -d $DB -c \"select * from t where a = '$V'\"",
+        "snowsql -D n=§ -o quiet=true -f a.sql",
+        "psql -v n=\"§\" -f a.sql",
+        "bq query --parameter=n::§ < a.sql",
+    ] {
+        assert_eq!(
+            command(&filled(template)),
+            template.replace('§', "***").replace("'$V'", "'***'")
+        );
+    }
+}
+
+#[test]
 fn tokens_are_known_by_their_shape() {
     let random = "A1b2C3d4".repeat(4);
     for prefix in ["ghp_", "github_pat_", "sk-ant-", "xoxb-12-", "dapi", "AKIA", "eyJ"] {

@@ -45,6 +45,8 @@ fn a_hole_matters_only_in_a_name() {
         generic: select * from s.events_§ => read s.events_*
         generic: select * from §.a => read ?, gap
         generic: delete from § => destructive ?
+        generic: select * from blue§ => read ?, gap
+        generic: use d.s; select * from §_daily => read ?, gap
         generic: select * from %s => read ?, gap
         generic: select * from s.t_${day}, `s.{name}` => read s.t_*, read ns:s
         generic: use §; select * from s.a => read ?, gap
