@@ -16,4 +16,4 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal -c clippy -c rustfmt && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
-      - run: .ci/run
+      - run: .ci/checks

@@ -117,6 +117,10 @@ impl Policy {
         correction.map(|(_, name)| name.as_str()).or(asset.environment.as_deref())
     }
 
+    pub fn corrects_environments(&self) -> bool {
+        !self.corrections.is_empty()
+    }
+
     pub fn is_production(&self, environment: &str) -> bool {
         match self.allowed_environments {
             Some(_) => !self.lists_environment(environment),

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 pub(crate) struct Sandbox {
     _folder: TempDir,
     root: PathBuf,
+    variables: Vec<(String, String)>,
 }
 
 #[derive(Debug)]
@@ -33,7 +34,7 @@ impl Sandbox {
         for name in ["work", "home"] {
             fs::create_dir(root.join(name)).unwrap();
         }
-        Self { _folder: folder, root }
+        Self { _folder: folder, root, variables: Vec::new() }
     }
 
     /// The working folder is Northstar's workspace, with no catalog.
@@ -47,6 +48,12 @@ impl Sandbox {
     /// Imports the example catalog.
     pub(crate) fn with_catalog(self) -> Self {
         self.run(&["catalog", "import", &example("catalog.json")]).exits(0);
+        self
+    }
+
+    /// Sets a variable for every later command.
+    pub(crate) fn with_env(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.to_owned(), value.to_owned()));
         self
     }
 
@@ -76,7 +83,7 @@ impl Sandbox {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hedgerow"));
         command.args(args).current_dir(self.dir()).env_clear();
         command.env("HOME", self.root.join("home")).env("HEDGEROW_HOME", self.state());
-        command.env("TZ", "UTC");
+        command.env("TZ", "UTC").envs(self.variables.iter().cloned());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
