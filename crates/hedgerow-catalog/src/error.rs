@@ -30,11 +30,15 @@ pub enum StoreError {
 pub enum ImportError {
     #[error("there are no files to import")]
     NoFiles,
+    #[error("these files describe no datasets, and would take the place of `{0}`, which does; if you mean that, use `hedgerow catalog remove`")]
+    WouldEmpty(String),
     #[error("cannot read {}: {cause}", path.display())]
     Read { path: PathBuf, cause: io::Error },
     /// All three numbers start at 1.
     #[error("{}:{line}:{column}: record {record}: {message}", path.display())]
     Invalid { path: PathBuf, line: u64, column: u64, record: u64, message: String },
+    #[error("{} cannot be used as a fixture: {cause}", path.display())]
+    NotFixture { path: PathBuf, cause: String },
     #[error(transparent)]
     Store(#[from] StoreError),
 }

@@ -9,20 +9,34 @@
 //!
 //! [`Catalog`] is the front door. [`Store`] is the embedded provider, which `file` fills from
 //! DataHub metadata files. `aspects` holds the parts of DataHub's model that we read.
+//!
+//! `live` reads a server for one call at a time, through an evidence cache.
+//! `server` works on a server's whole catalog. `mirror` and `fixture` keep copies of one, and
+//! `compare` checks that two providers agree.
 
 mod aspects;
 mod catalog;
+mod compare;
 mod error;
 mod facts;
 mod file;
+mod fixture;
 mod graph;
 mod lineage;
+mod live;
+mod mirror;
 mod names;
 mod resolve;
+mod server;
 mod similar;
 mod source;
 mod store;
 
-pub use catalog::{Catalog, LineageRequest};
+pub use catalog::{Catalog, Census, LineageRequest};
+pub use compare::{Difference, differences};
 pub use error::{ImportError, StoreError};
+pub use fixture::Recording;
+pub use live::Limits;
+pub use mirror::sync;
+pub use server::{CopyError, CopySummary, Copying, Seed, SeedSummary};
 pub use store::{ImportSummary, Progress, SourceInfo, Store};

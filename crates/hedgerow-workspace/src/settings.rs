@@ -129,12 +129,14 @@ impl Settings {
                 }
             },
             Ok(Source::Live(server)) => {
-                unavailable(Provider::Live, server.url(), &"this version cannot read a server")
+                let client = server.client();
+                let cache_dir = self.home.cache_dir(&client);
+                Catalog::live(client, &cache_dir)
             }
             Ok(Source::Fixture(file)) => {
-                let cause = "project.yaml names a fixture, and this version of hedgerow cannot \
-                    read one; metadata files go under `catalog:`";
-                unavailable(Provider::Fixture, &file.to_string_lossy(), &cause)
+                // Apart from the index of the same file under `catalog:`, which is local evidence.
+                let index = self.home.index_path(std::slice::from_ref(&file));
+                Catalog::fixture(&file, &index.with_extension("fixture.db"))
             }
             Ok(Source::None) => unavailable(Provider::None, "", &HOW_TO_CONNECT),
             Err(error) => {

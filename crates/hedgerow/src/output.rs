@@ -124,6 +124,11 @@ fn wrap(text: &str, width: usize) -> Vec<String> {
     textwrap::wrap(&inert(text), options).into_iter().map(Into::into).collect()
 }
 
+/// A line of progress.
+pub(crate) fn log(message: &str) {
+    to_stderr(&format!("{}\n", inert(message)));
+}
+
 pub(crate) fn warn(message: &str) {
     to_stderr(&labelled(CAUTION, "warning", message));
 }

@@ -21,8 +21,15 @@ macro_rules! aspects {
         }
 
         impl Aspects {
+            #[cfg(test)]
+            pub(crate) const NAMES: &[&str] = &[$($name),*];
+
             pub(crate) fn uses(name: &str) -> bool {
                 matches!(name, $($name)|*)
+            }
+
+            pub(crate) fn is_empty(&self) -> bool {
+                $(self.$field.is_none())&&*
             }
 
             pub(crate) fn has(&self, name: &str) -> bool {

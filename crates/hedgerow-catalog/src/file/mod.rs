@@ -10,7 +10,7 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::{ImportError, StoreError};
-pub(crate) use record::{Change, ChangeType, Entry};
+pub(crate) use record::{Change, ChangeType, Entry, invalid};
 
 const CHUNK: usize = 1 << 20;
 const LARGEST_RECORD: usize = 256 << 20;

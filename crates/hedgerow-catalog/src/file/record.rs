@@ -15,6 +15,8 @@ pub(crate) enum Entry<'a> {
     Change(Change<'a>),
     /// An old record of usage, which is about no aspect.
     Usage,
+    /// What makes a file a fixture.
+    Stamp(&'a RawValue),
 }
 
 pub(crate) struct Change<'a> {
@@ -51,6 +53,8 @@ pub(super) struct Record<'a> {
     #[serde(borrow)]
     proposed_snapshot: Option<BTreeMap<String, Snapshot<'a>>>,
     bucket: Option<IgnoredAny>,
+    #[serde(borrow)]
+    hedgerow_fixture: Option<&'a RawValue>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -80,6 +84,7 @@ pub(super) fn entries<'a>(
         take(Entry::Change(Change { urn, kind, aspect, body }))
     };
     match record {
+        Record { hedgerow_fixture: Some(stamp), .. } => take(Entry::Stamp(stamp)),
         Record { entity_urn: Some(urn), change_type, aspect_name, aspect, .. } => {
             if aspect_name.is_none() && aspect.is_some() {
                 return Err(invalid("the record has an `aspect` but no `aspectName`".to_owned()));
@@ -135,8 +140,8 @@ impl<'a> Change<'a> {
     }
 }
 
-fn invalid<'a>(message: String) -> Refusal<'a> {
-    Refusal::Invalid { message, within: None, at: (1, 1) }
+pub(crate) fn invalid<'a>(message: impl Into<String>) -> Refusal<'a> {
+    Refusal::Invalid { message: message.into(), within: None, at: (1, 1) }
 }
 
 /// A snapshot names an aspect's class, such as `com.linkedin.pegasus2avro.common.GlobalTags`.

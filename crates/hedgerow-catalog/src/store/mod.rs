@@ -2,11 +2,14 @@
 //!
 //! It uses a write-ahead log, so a reader sees the last finished import and never waits for one.
 
+mod copy;
 mod import;
 mod index;
 mod postings;
+mod recorded;
 mod snapshot;
 mod sources;
+mod writer;
 
 use std::fs::{DirBuilder, OpenOptions};
 use std::io;
@@ -17,7 +20,9 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
 use crate::{ImportError, StoreError};
+pub(crate) use copy::ServerCopy;
 pub use import::{ImportSummary, Progress};
+pub(crate) use recorded::indexed_fixture;
 pub(crate) use snapshot::Snapshot;
 pub use sources::SourceInfo;
 
@@ -93,8 +98,7 @@ impl Store {
         let transaction = self.begin()?;
         // Another process may have got here first.
         if is_blank(&transaction)? {
-            transaction.execute_batch(include_str!("schema.sql"))?;
-            transaction.pragma_update(None, "user_version", FORMAT)?;
+            lay_out(&transaction)?;
         }
         Ok(transaction.commit()?)
     }
@@ -137,6 +141,11 @@ pub(crate) fn indexed(
     Ok(Snapshot::open(index)?)
 }
 
+fn lay_out(connection: &Connection) -> rusqlite::Result<()> {
+    connection.execute_batch(include_str!("schema.sql"))?;
+    connection.pragma_update(None, "user_version", FORMAT)
+}
+
 /// Also gives the store's format, which is 0 before its tables exist.
 fn connect(path: &Path, access: OpenFlags) -> Result<(Connection, i64), StoreError> {
     let open = || {
@@ -155,12 +164,12 @@ fn connect(path: &Path, access: OpenFlags) -> Result<(Connection, i64), StoreErr
     }
 }
 
-fn cannot_open(path: &Path, cause: impl ToString) -> StoreError {
+pub(crate) fn cannot_open(path: &Path, cause: impl ToString) -> StoreError {
     StoreError::Open { path: path.to_owned(), cause: cause.to_string() }
 }
 
 /// SQLite gives its log files the permissions of the main one.
-fn create_private(path: &Path) -> io::Result<()> {
+pub(crate) fn create_private(path: &Path) -> io::Result<()> {
     let (mut folder, mut file) = (DirBuilder::new(), OpenOptions::new());
     #[cfg(unix)]
     {

@@ -1,5 +1,7 @@
 //! The embedded catalog as a source: one consistent, read-only view.
 
+mod survey;
+
 use std::borrow::Borrow;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -47,6 +49,11 @@ impl Snapshot {
 
     pub(crate) fn oldest_import(&self) -> Option<Timestamp> {
         self.sources.iter().map(|source| source.info.imported_at).min()
+    }
+
+    pub(crate) fn has_names(&self) -> Result<bool, StoreError> {
+        let counted = self.sources.iter().any(|source| source.info.datasets > 0);
+        Ok(counted || self.prepare("SELECT 1 FROM names")?.exists([])?)
     }
 
     pub(super) fn has_stamp(&self, stamp: &str) -> bool {

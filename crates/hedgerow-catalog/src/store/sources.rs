@@ -4,7 +4,7 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use rusqlite::Connection;
+use rusqlite::{Connection, params};
 use serde::Serialize;
 
 use crate::file::unreadable;
@@ -25,6 +25,41 @@ pub(super) struct StoredSource {
     pub named: bool,
     pub stamp: String,
     pub info: SourceInfo,
+}
+
+/// A source whose entities have just been written.
+pub(super) struct NewSource<'a> {
+    pub id: i64,
+    pub name: &'a str,
+    pub named: bool,
+    pub files: Option<&'a Files>,
+    /// When its facts were read.
+    pub at: Timestamp,
+    pub records: u64,
+}
+
+impl NewSource<'_> {
+    /// Returns how many datasets it has that are not soft-deleted.
+    pub(super) fn add(&self, connection: &Connection) -> Result<u64, StoreError> {
+        let count = "SELECT count(*) FROM entities WHERE source = ?1 AND live_dataset";
+        let datasets: i64 = connection.query_row(count, [self.id], |row| row.get(0))?;
+        let paths = self.files.map_or(&[][..], |files| &files.canonical);
+        connection.execute(
+            "INSERT INTO sources (id, name, named, files, stamp, imported_at, records, datasets)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+            params![
+                self.id,
+                self.name,
+                self.named,
+                serde_json::to_string(paths)?,
+                self.files.map_or("", |files| &files.stamp),
+                self.at.as_second(),
+                self.records.cast_signed(),
+                datasets
+            ],
+        )?;
+        Ok(datasets.unsigned_abs())
+    }
 }
 
 /// The files of one import, as they were just before it.

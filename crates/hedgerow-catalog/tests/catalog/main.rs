@@ -3,6 +3,8 @@
 #[cfg(test)]
 mod facts;
 #[cfg(test)]
+mod fixture;
+#[cfg(test)]
 mod import;
 #[cfg(test)]
 mod lineage;

@@ -1,9 +1,12 @@
 //! `hedgerow catalog`
 
+mod copying;
 mod import;
 mod list;
+mod record;
 mod remove;
 mod show;
+mod sync;
 
 use std::process::ExitCode;
 
@@ -13,12 +16,13 @@ use crate::context::Context;
 use crate::failure::CommandResult;
 use crate::output;
 
-/// Fill the embedded catalog, and look assets up
+/// Import, mirror or record a catalog, and look assets up
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   hedgerow catalog import metadata.json
   hedgerow catalog list
+  hedgerow catalog sync
   hedgerow catalog show analytics.fct_orders")]
 pub(crate) struct Args {
     #[command(subcommand)]
@@ -31,6 +35,8 @@ enum Command {
     List(list::Args),
     Remove(remove::Args),
     Show(show::Args),
+    Sync(sync::Args),
+    Record(record::Args),
 }
 
 impl Args {
@@ -41,6 +47,8 @@ impl Args {
             Command::List(args) => args.run(&settings, context),
             Command::Remove(args) => args.run(&settings, context),
             Command::Show(args) => args.run(&settings, context),
+            Command::Sync(args) => args.run(&settings, context),
+            Command::Record(args) => args.run(&settings, context),
         }?;
         Ok(ExitCode::SUCCESS)
     }
@@ -50,7 +58,7 @@ impl Args {
 fn warn_if_outranked(settings: &Settings, context: &Context) {
     let cause = match settings.source(context.workspace().as_ref()) {
         Ok(Source::Embedded | Source::None) => return,
-        Ok(Source::Live(server)) => format!("{} names the server {}", server.set_by, server.url),
+        Ok(Source::Live(server)) => format!("{} names the server {}", server.set_by, server.url()),
         Ok(Source::Fixture(_)) => "project.yaml names a fixture".to_owned(),
         Ok(Source::Files(_)) => "project.yaml lists its own catalog files".to_owned(),
         Err(error) => error.to_string(),

@@ -1,23 +1,39 @@
 //! `hedgerow demo`
 
+mod seed;
 mod stage;
 mod tour;
+mod verify;
 
 use crate::context::Context;
 use crate::failure::CommandResult;
 
 /// Take a tour on a bundled catalog, with no set-up
 ///
-/// It runs the real engine in a temporary folder, and leaves your own state alone.
+/// The tour runs the real engine in a temporary folder, and leaves your own state alone.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   hedgerow demo
-  hedgerow demo --json")]
-pub(crate) struct Args {}
+  hedgerow demo --json
+  hedgerow demo seed && hedgerow demo verify")]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Seed(seed::Args),
+    Verify(verify::Args),
+}
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
-        tour::run(context)
+        match self.command {
+            None => tour::run(context),
+            Some(Command::Seed(args)) => args.run(context),
+            Some(Command::Verify(args)) => args.run(context),
+        }
     }
 }

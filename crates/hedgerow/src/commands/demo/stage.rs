@@ -19,8 +19,10 @@ macro_rules! example {
     };
 }
 
+pub(super) const CATALOG: &str = example!("catalog.json").1;
+
 const FILES: [(&str, &str); 5] = [
-    example!("catalog.json"),
+    ("catalog.json", CATALOG),
     example!("northstar/.hedgerow/policy.yaml"),
     example!("northstar/.hedgerow/project.yaml"),
     example!("bluepeak/.hedgerow/policy.yaml"),

@@ -1,0 +1,92 @@
+//! A recording of a server's catalog, in one file.
+//!
+//! It is a JSON list with one record to a line. The first is the stamp, in every version. The rest
+//! are DataHub metadata records in the order of their URNs, cut down to the fields that we read.
+
+use std::io::Write;
+use std::path::Path;
+
+use hedgerow_datahub::Client;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::server::{CopyError, CopySummary, Copying};
+use crate::store::{ServerCopy, Snapshot, indexed_fixture};
+use crate::{ImportError, Progress, StoreError};
+
+const VERSION: u64 = 1;
+
+pub(crate) const UNSTAMPED: &str = "it does not begin with a stamp of its origin and date; make a \
+    fixture with `hedgerow catalog record`, or list a metadata file under `catalog:`";
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Stamp {
+    /// The server's address.
+    pub origin: String,
+    pub recorded_at: Timestamp,
+}
+
+impl Stamp {
+    /// The error is the cause, in words for the user.
+    pub(crate) fn parse(json: &str) -> Result<Self, String> {
+        let damaged = |cause: &dyn std::fmt::Display| format!("its stamp is damaged ({cause})");
+        let value: Value = serde_json::from_str(json).map_err(|error| damaged(&error))?;
+        match value.get("version").and_then(Value::as_u64) {
+            Some(VERSION) => match Self::deserialize(value).map_err(|error| damaged(&error))? {
+                stamp if stamp.origin.trim().is_empty() => Err(damaged(&"`origin` is empty")),
+                stamp => Ok(stamp),
+            },
+            Some(found) if found > VERSION => Err(format!(
+                "it has version {found}, and this hedgerow reads version {VERSION}; upgrade hedgerow"
+            )),
+            _ => Err(damaged(&"`version` is not a number from 1 up")),
+        }
+    }
+}
+
+/// The fixture as a source. It is indexed on first use, and again when it changes.
+pub(crate) fn open(
+    file: &Path,
+    index: &Path,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<(Snapshot, Stamp), ImportError> {
+    let snapshot = indexed_fixture(file, index, progress)?;
+    let recorded_at = snapshot.oldest_import().ok_or(StoreError::Empty)?;
+    let stamp = Stamp { origin: snapshot.source_names(), recorded_at };
+    Ok((snapshot, stamp))
+}
+
+/// All that a server held, read to the end before any of it is written out.
+pub struct Recording {
+    copy: ServerCopy,
+    pub summary: CopySummary,
+}
+
+impl Recording {
+    pub fn take(client: &Client, progress: &mut dyn FnMut(Copying)) -> Result<Self, CopyError> {
+        let copy = ServerCopy::temporary()?;
+        Ok(Self { summary: copy.fill(client, progress)?, copy })
+    }
+
+    /// Two recordings of one catalog differ only in the stamp's line.
+    pub fn write(&self, out: &mut dyn Write) -> Result<(), CopyError> {
+        let CopySummary { origin, read_at, .. } = &self.summary;
+        let stamp = json!({ "version": VERSION, "origin": origin, "recorded_at": read_at });
+        write!(out, "[\n{}", json!({ "hedgerowFixture": stamp }))?;
+        self.copy.for_each(|urn, aspects| {
+            if aspects.is_empty() {
+                write!(out, ",\n{}", json!({ "entityUrn": urn }))?;
+            }
+            for (name, mut value) in aspects {
+                value.sort_all_objects();
+                let aspect = json!({ "json": value });
+                let record = json!({ "entityUrn": urn, "aspectName": name, "aspect": aspect });
+                write!(out, ",\n{record}")?;
+            }
+            Ok::<_, CopyError>(())
+        })?;
+        out.write_all(b"\n]\n")?;
+        Ok(out.flush()?)
+    }
+}

@@ -1,0 +1,71 @@
+//! Work on a server's whole catalog: scrolling through it, and loading a file into it.
+
+mod kinds;
+mod scroll;
+mod seed;
+
+use std::collections::BTreeMap;
+
+use hedgerow_datahub::ServerError;
+use hedgerow_model::Urn;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::StoreError;
+pub(crate) use kinds::KINDS;
+pub(crate) use scroll::Scroll;
+pub use seed::{Seed, SeedSummary};
+
+/// How many entities of the current type have been read. The server cannot say how many remain:
+/// its totals stop at 10,000.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Copying {
+    pub entity_type: &'static str,
+    pub done: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct CopySummary {
+    /// The server's address.
+    pub origin: String,
+    /// When the reading began, so no fact is older.
+    pub read_at: Timestamp,
+    /// Not counting soft-deleted ones.
+    pub datasets: u64,
+    /// By type, soft-deleted ones included.
+    pub entities: BTreeMap<&'static str, u64>,
+    /// The entity types that this server does not have.
+    pub skipped_types: Vec<&'static str>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CopyError {
+    #[error(transparent)]
+    Server(#[from] ServerError),
+    #[error("the server has no entity type `{0}`")]
+    UnknownType(String),
+    #[error("the server's list of `{0}` entities goes round in a loop and would never end")]
+    Loop(&'static str),
+    #[error("`{aspect}` of {urn} cannot be read: {cause}")]
+    Shape { urn: Urn, aspect: String, cause: serde_json::Error },
+    #[error("another sync of this server is running; try again when it has finished")]
+    Busy,
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("the fixture could not be written: {0}")]
+    Write(#[from] std::io::Error),
+    #[error("the server acknowledged a write and did not keep it: {first}, and {others} more")]
+    Dropped { first: Urn, others: usize },
+}
+
+impl CopySummary {
+    pub(crate) fn starting(origin: &str, now: Timestamp) -> Self {
+        Self {
+            origin: origin.to_owned(),
+            read_at: Timestamp::from_second(now.as_second()).unwrap_or(now),
+            datasets: 0,
+            entities: BTreeMap::new(),
+            skipped_types: Vec::new(),
+        }
+    }
+}

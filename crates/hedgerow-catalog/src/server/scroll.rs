@@ -1,0 +1,167 @@
+//! Every entity of one type, a page at a time, past the 10,000 at which a search stops.
+
+use std::collections::{BTreeMap, HashSet};
+use std::hash::{BuildHasher, Hash};
+
+use hedgerow_datahub::{Client, ErrorKind, ServerError};
+use hedgerow_model::Urn;
+use serde::Deserialize;
+use serde::de::Error as _;
+use serde_json::value::RawValue;
+
+use super::CopyError;
+use super::kinds::Kind;
+use crate::aspects::Aspects;
+
+/// Pages are empty at the end, and where the index lists entities that are gone. Not for ever.
+const MOST_EMPTY_PAGES: u32 = 200;
+
+/// Yields pages, soft-deleted entities included, and ends after the last or after an error.
+pub(crate) struct Scroll<'a> {
+    client: &'a Client,
+    kind: &'a Kind,
+    /// Empty before the first page, and `None` after the last.
+    cursor: Option<String>,
+    trail: Trail,
+}
+
+/// An entity as the server's OpenAPI sends it.
+#[derive(Deserialize)]
+#[serde(try_from = "BTreeMap<String, Box<RawValue>>")]
+pub(crate) struct Entity {
+    pub urn: Urn,
+    envelopes: BTreeMap<String, Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Page {
+    scroll_id: Option<String>,
+    entities: Vec<Entity>,
+}
+
+/// Where a scroll has been, in a few bytes for each page.
+#[derive(Default)]
+struct Trail {
+    seen: HashSet<u64>,
+    empty_pages: u32,
+}
+
+impl<'a> Scroll<'a> {
+    pub(crate) fn new(client: &'a Client, kind: &'a Kind) -> Self {
+        Self { client, kind, cursor: Some(String::new()), trail: Trail::default() }
+    }
+
+    fn fetch(&mut self, cursor: &str) -> Result<Vec<Entity>, CopyError> {
+        let Kind { name, page, .. } = self.kind;
+        let mut target =
+            format!("/openapi/v3/entity/{name}?count={page}&includeSoftDelete=true&skipCache=true");
+        target.extend(self.kind.aspects().map(|aspect| format!("&aspects={aspect}")));
+        if !cursor.is_empty() {
+            target.push_str("&scrollId=");
+            target.extend(percent_encoding::utf8_percent_encode(
+                cursor,
+                percent_encoding::NON_ALPHANUMERIC,
+            ));
+        }
+        let Page { scroll_id, entities } = self.client.get(&target).map_err(|error| {
+            if lacks_type(&error) {
+                CopyError::UnknownType((*name).to_owned())
+            } else {
+                error.into()
+            }
+        })?;
+        // A short or empty page is not the end: only a missing cursor is.
+        let next = scroll_id.filter(|next| !next.is_empty());
+        let urns: Vec<&Urn> = entities.iter().map(|entity| &entity.urn).collect();
+        if next.as_ref().is_some_and(|next| !self.trail.advances(next, &urns)) {
+            return Err(CopyError::Loop(name));
+        }
+        self.cursor = next;
+        Ok(entities)
+    }
+}
+
+impl Iterator for Scroll<'_> {
+    type Item = Result<Vec<Entity>, CopyError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let cursor = self.cursor.take()?;
+        Some(self.fetch(&cursor))
+    }
+}
+
+/// Only the registry's own words count. A bare 400 or 404 may as well be a wrong address.
+fn lacks_type(error: &ServerError) -> bool {
+    error.kind == ErrorKind::BadRequest && error.problem.contains("in EntityRegistry")
+}
+
+impl Trail {
+    /// Cursors can hold a time, so a loop may show only in the pages.
+    fn advances(&mut self, cursor: &str, page: &[impl Hash]) -> bool {
+        self.empty_pages = if page.is_empty() { self.empty_pages + 1 } else { 0 };
+        self.is_new(cursor)
+            && (page.is_empty() || self.is_new(page))
+            && self.empty_pages < MOST_EMPTY_PAGES
+    }
+
+    fn is_new(&mut self, mark: impl Hash) -> bool {
+        let hash = self.seen.hasher().hash_one(mark);
+        self.seen.insert(hash)
+    }
+}
+
+impl Entity {
+    pub(crate) fn aspects(&self) -> Result<Aspects, CopyError> {
+        #[derive(Deserialize)]
+        struct Envelope<'a> {
+            #[serde(borrow)]
+            value: &'a RawValue,
+        }
+        let mut aspects = Aspects::default();
+        for (name, json) in self.envelopes.iter().filter(|(name, _)| Aspects::uses(name)) {
+            serde_json::from_str(json.get())
+                .and_then(|Envelope { value }| aspects.set(name, value.get()))
+                .map_err(|cause| CopyError::Shape {
+                    urn: self.urn.clone(),
+                    aspect: name.clone(),
+                    cause,
+                })?;
+        }
+        Ok(aspects)
+    }
+}
+
+impl TryFrom<BTreeMap<String, Box<RawValue>>> for Entity {
+    type Error = serde_json::Error;
+
+    fn try_from(mut envelopes: BTreeMap<String, Box<RawValue>>) -> Result<Self, Self::Error> {
+        let urn = envelopes.remove("urn").ok_or_else(|| Self::Error::missing_field("urn"))?;
+        Ok(Self { urn: serde_json::from_str(urn.get())?, envelopes })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_scroll_that_gets_nowhere_is_stopped() {
+        type Pages = fn(u32) -> (u32, Vec<u32>);
+        let cases: [(&str, Pages, Option<u32>); 5] = [
+            ("steady", |n| (n, vec![n]), None),
+            ("with gaps", |n| (n, Vec::from_iter((n % 50 == 0).then_some(n))), None),
+            ("cursors come round", |n| (n % 3, vec![n]), Some(3)),
+            ("pages come round", |n| (n, vec![n % 4]), Some(4)),
+            ("nothing, for ever", |n| (n, vec![]), Some(MOST_EMPTY_PAGES - 1)),
+        ];
+        for (name, pages, stopped_at) in cases {
+            let mut trail = Trail::default();
+            let stopped = (0..1_000).find(|n| {
+                let (cursor, page) = pages(*n);
+                !trail.advances(&cursor.to_string(), &page)
+            });
+            assert_eq!(stopped, stopped_at, "{name}");
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The index of a fixture: one source, with the recording's origin as its name and its date.
+
+use std::path::Path;
+
+use super::sources::{self, Files, NewSource};
+use super::writer::Writer;
+use super::{Progress, Snapshot, Store, index};
+use crate::file::{self, Entry};
+use crate::fixture::{Stamp, UNSTAMPED};
+use crate::{ImportError, StoreError};
+
+/// The index of this fixture, brought up to date first if the file has changed.
+pub(crate) fn indexed_fixture(
+    file: &Path,
+    index: &Path,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Snapshot, ImportError> {
+    let inspected = Files::inspect(&[file.to_owned()])?;
+    match Snapshot::open(index) {
+        Ok(snapshot) if snapshot.has_stamp(&inspected.stamp) => return Ok(snapshot),
+        Ok(_) | Err(StoreError::Empty) => {}
+        Err(error) => return Err(error.into()),
+    }
+    Store::open(index)?.load_fixture(file, &inspected, progress)?;
+    Ok(Snapshot::open(index)?)
+}
+
+impl Store {
+    fn load_fixture(
+        &mut self,
+        path: &Path,
+        inspected: &Files,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<(), ImportError> {
+        let transaction = self.begin()?;
+        for earlier in sources::all(&transaction)? {
+            sources::delete(&transaction, earlier.id)?;
+        }
+        let total = inspected.sizes.iter().sum();
+        let mut writer = Writer::new(&transaction, 1);
+        let mut stamp = None;
+        let mut report = |done: u64| progress(Progress { done: done.min(total), total });
+        let read = file::read(path, &mut report, &mut |entry| match (entry, &stamp) {
+            (Entry::Stamp(json), None) => {
+                let parsed = stamp.insert(Stamp::parse(json.get()));
+                parsed.as_ref().map(drop).map_err(file::invalid)
+            }
+            (Entry::Stamp(_), Some(_)) => Err(file::invalid("a fixture has only one stamp")),
+            (_, None) => Err(file::invalid(UNSTAMPED)),
+            (entry, Some(_)) => writer.take(entry),
+        });
+        let refuse = |cause| ImportError::NotFixture { path: path.to_owned(), cause };
+        let (records, stamp) = match (read, stamp) {
+            (_, Some(Err(cause))) => return Err(refuse(cause)),
+            (Ok(_) | Err(ImportError::Invalid { .. }), None) => {
+                return Err(refuse(UNSTAMPED.to_owned()));
+            }
+            (Err(error), _) => return Err(error),
+            (Ok(records), Some(Ok(stamp))) => (records, stamp),
+        };
+        writer.flush()?;
+        let (name, at) = (stamp.origin.as_str(), stamp.recorded_at);
+        NewSource { id: 1, name, named: true, files: Some(inspected), at, records }
+            .add(&transaction)?;
+        index::rebuild(&transaction)?;
+        transaction.commit()?;
+        self.fold_log();
+        Ok(())
+    }
+}

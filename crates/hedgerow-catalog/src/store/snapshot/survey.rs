@@ -1,0 +1,28 @@
+//! Questions that may read the whole store, and so are never asked by the hook.
+
+use hedgerow_model::Urn;
+
+use super::Snapshot;
+use crate::{Census, StoreError};
+
+impl Snapshot {
+    pub(crate) fn census(&self) -> Result<Census, StoreError> {
+        let mut counts = self.prepare(
+            "SELECT count(*), count(*) FILTER (WHERE urn NOT GLOB '*,PROD)') FROM names",
+        )?;
+        let (all, outside_prod): (i64, i64) = counts.query_row([], |row| row.try_into())?;
+        Ok(Census { datasets: all.unsigned_abs(), outside_prod: outside_prod.unsigned_abs() })
+    }
+
+    /// Whether the entity is described, or some aspect refers to it.
+    pub(crate) fn mentions(&self, urn: &Urn) -> Result<bool, StoreError> {
+        Ok(self.prepare("SELECT 1 FROM entities WHERE urn = ?1")?.exists([urn.as_str()])?
+            || (self.prepare("SELECT 1 FROM entities WHERE instr(aspects, json_quote(?1))")?)
+                .exists([urn.as_str()])?)
+    }
+
+    pub(crate) fn has_datasets_in(&self, domains: &[Urn]) -> Result<bool, StoreError> {
+        let mut members = domains.iter().map(|domain| self.postings(domain.as_str()));
+        members.try_fold(false, |any, members| Ok(any || !members?.is_empty()))
+    }
+}

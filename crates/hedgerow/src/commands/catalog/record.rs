@@ -1,0 +1,103 @@
+//! `hedgerow catalog record`
+
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+
+use hedgerow_catalog::{CopyError, Recording};
+use hedgerow_workspace::{Settings, Workspace};
+use serde_json::json;
+
+use super::copying;
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output;
+
+const DEFAULT_NAME: &str = "fixture.json";
+
+/// Record the DataHub server's catalog as a fixture
+///
+/// A fixture is one file, stamped with its origin and date, that serves as the catalog where the
+/// server cannot be reached. It goes to .hedgerow/fixture.json, or to stdout outside a workspace.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hedgerow catalog record
+  hedgerow catalog record --out acme.json")]
+pub(super) struct Args {
+    /// The file to write, or - for stdout
+    #[arg(short, long, value_name = "FILE", conflicts_with = "file")]
+    out: Option<PathBuf>,
+
+    /// The same as --out
+    #[arg(value_name = "FILE")]
+    file: Option<PathBuf>,
+}
+
+impl Args {
+    pub(super) fn run(self, settings: &Settings, context: &mut Context) -> Result<(), Failure> {
+        let workspace = context.workspace();
+        let client = settings.client(workspace.as_ref())?;
+        let default = || Some(workspace.as_ref()?.policy_dir().join(DEFAULT_NAME));
+        let named = self.out.or(self.file).or_else(default).filter(|path| path != Path::new("-"));
+        let path = named.as_deref().map(destination).transpose()?;
+        let recording = copying::watch(|progress| Recording::take(&client, progress))
+            .map_err(|error| Failure::from(error).with_help("Nothing was written."))?;
+        copying::warn_of_gaps(&recording.summary);
+        let recorded = format!("Recorded {}.", copying::contents(&recording.summary));
+        let Some(path) = path else {
+            match recording.write(&mut BufWriter::new(io::stdout().lock())) {
+                Err(CopyError::Write(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => {}
+                written => written?,
+            }
+            output::log(&format!("{recorded} Name its file under `fixture:` in project.yaml."));
+            return Ok(());
+        };
+        save(&recording, &path)
+            .map_err(|error| Failure::new(format!("{}: {error}", path.display())))?;
+        if context.json {
+            let mut summary = serde_json::to_value(&recording.summary)?;
+            if let Some(fields) = summary.as_object_mut() {
+                fields.insert("file".to_owned(), json!(path.to_string_lossy()));
+            }
+            return context.out.json(&summary);
+        }
+        context.out.paragraph(&recorded);
+        explain(&path, workspace.as_ref(), context);
+        Ok(())
+    }
+}
+
+/// Checked before a long read, and with links followed so that the rename does not replace one.
+fn destination(path: &Path) -> Result<PathBuf, Failure> {
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let problem = match path.parent() {
+        _ if path.exists() && !path.is_file() => "it is not a file",
+        Some(folder) if folder.is_dir() => return Ok(path),
+        _ => "its folder does not exist",
+    };
+    Err(Failure::new(format!("cannot write {}: {problem}", path.display())))
+}
+
+fn save(recording: &Recording, path: &Path) -> Result<(), CopyError> {
+    let folder = path.parent().unwrap_or(path);
+    let file = tempfile::Builder::new().prefix(".hedgerow-fixture-").tempfile_in(folder)?;
+    recording.write(&mut BufWriter::new(file.as_file()))?;
+    if let Ok(earlier) = path.metadata() {
+        file.as_file().set_permissions(earlier.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    Ok(file.persist(path).map(drop).map_err(|failed| failed.error)?)
+}
+
+fn explain(path: &Path, workspace: Option<&Workspace>, context: &mut Context) {
+    let inside = workspace.and_then(|it| path.strip_prefix(it.root.canonicalize().ok()?).ok());
+    let out = &mut context.out;
+    out.paragraph("To use it, put this line in the workspace's project.yaml:");
+    out.blank();
+    out.spans(&[(output::PLAIN, &format!("  fixture: {}", inside.unwrap_or(path).display()))]);
+    out.blank();
+    out.paragraph(
+        "A server named by DATAHUB_GMS_URL comes before it. The file describes every client's \
+         tables, so share it only with those who may see them all.",
+    );
+}
