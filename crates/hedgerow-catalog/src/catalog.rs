@@ -1,8 +1,13 @@
 //! One provider, ready to be asked.
 
+mod survey;
+
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{RecvTimeoutError, sync_channel};
+use std::time::Instant;
 
+use hedgerow_datahub::Client;
 use hedgerow_model::{
     Asset, Basis, Domain, Evidence, Lookup, LookupError, ObjectPath, Provenance, Provider,
     Resolution, TableName, Target, Touch, Urn,
@@ -11,20 +16,32 @@ use hedgerow_model::{
 use crate::facts::Facts;
 use crate::graph::Graph;
 use crate::lineage::Downstream;
+use crate::live::{Limits, Live};
 use crate::resolve::{Question, resolve};
 use crate::source::Source;
 use crate::store::{self, Snapshot};
-use crate::{ImportError, Progress};
+use crate::{ImportError, Progress, fixture};
+pub use survey::Census;
 
 /// Making one does no I/O. Each question sees the catalog as it is then.
 #[derive(Clone, Debug)]
-pub struct Catalog(Backend);
+pub struct Catalog {
+    backend: Backend,
+    limits: Option<Limits>,
+}
 
 #[derive(Clone, Debug)]
 enum Backend {
+    Disk(Disk),
+    Live(Live),
+    Unavailable { provider: Provider, origin: String, cause: LookupError },
+}
+
+#[derive(Clone, Debug)]
+enum Disk {
     Embedded { store: PathBuf },
     Files { files: Vec<PathBuf>, index: PathBuf },
-    Unavailable { provider: Provider, origin: String, cause: LookupError },
+    Fixture { file: PathBuf, index: PathBuf },
 }
 
 /// Lineage is read only for the touches whose verdict it can change.
@@ -35,30 +52,67 @@ pub struct LineageRequest<'a> {
 
 impl Catalog {
     pub fn embedded(store_path: &Path) -> Self {
-        Self(Backend::Embedded { store: store_path.to_owned() })
+        Self::of(Backend::Disk(Disk::Embedded { store: store_path.to_owned() }))
     }
 
     /// Metadata files, which are indexed on first use and again when they change.
     pub fn files(files: &[PathBuf], index_path: &Path) -> Self {
-        Self(Backend::Files { files: files.to_vec(), index: index_path.to_owned() })
+        Self::of(Backend::Disk(Disk::Files { files: files.to_vec(), index: index_path.to_owned() }))
+    }
+
+    /// A recording of a server, which is indexed as metadata files are.
+    pub fn fixture(file: &Path, index_path: &Path) -> Self {
+        Self::of(Backend::Disk(Disk::Fixture { file: file.into(), index: index_path.into() }))
+    }
+
+    /// A server, with its evidence cache and its mirror in this folder.
+    pub fn live(client: Client, cache_dir: &Path) -> Self {
+        Self::of(Backend::Live(Live {
+            client,
+            cache_dir: Some(cache_dir.into()),
+            is_hurried: false,
+        }))
+    }
+
+    /// A server that is asked afresh every time.
+    pub fn uncached(client: Client) -> Self {
+        Self::of(Backend::Live(Live { client, cache_dir: None, is_hurried: false }))
     }
 
     /// A catalog that fails every question for this reason.
     pub fn unavailable(provider: Provider, origin: &str, cause: LookupError) -> Self {
-        Self(Backend::Unavailable { provider, origin: origin.to_owned(), cause })
+        Self::of(Backend::Unavailable { provider, origin: origin.to_owned(), cause })
+    }
+
+    /// The catalog as a guard uses it: it answers by the deadline, and does not wait for a server
+    /// that has just failed.
+    pub fn within(self, limits: Limits) -> Self {
+        Self { limits: Some(limits), ..self }
+    }
+
+    /// The same for optional work, whose deadline is so short that missing it is no outage.
+    pub fn hurried(mut self, limits: Limits) -> Self {
+        if let Backend::Live(live) = &mut self.backend {
+            live.is_hurried = true;
+        }
+        self.within(limits)
     }
 
     pub fn provider(&self) -> Provider {
-        match &self.0 {
-            Backend::Embedded { .. } | Backend::Files { .. } => Provider::Local,
+        match &self.backend {
+            Backend::Disk(Disk::Fixture { .. }) => Provider::Fixture,
+            Backend::Disk(_) => Provider::Local,
+            Backend::Live(_) => Provider::Live,
             Backend::Unavailable { provider, .. } => *provider,
         }
     }
 
     /// The files, the server, or the names of the imported sources.
     pub fn origin(&self) -> String {
-        match &self.0 {
-            Backend::Embedded { store } => self.origin_given(Snapshot::open(store).ok().as_ref()),
+        match &self.backend {
+            Backend::Disk(disk @ (Disk::Embedded { .. } | Disk::Fixture { .. })) => {
+                self.origin_given(disk.open(self.limits).ok().as_ref())
+            }
             _ => self.origin_given(None),
         }
     }
@@ -73,7 +127,17 @@ impl Catalog {
         if touches.is_empty() {
             return Evidence { provenance: provenance(None), resolutions: Vec::new() };
         }
-        let snapshot = match self.open() {
+        let opened = match &self.backend {
+            Backend::Disk(disk) => disk.open(self.limits),
+            Backend::Live(live) => {
+                return live.evidence(self.limits, provenance(None), touches, lineage);
+            }
+            Backend::Unavailable { cause, .. } => Err(cause.clone()),
+        };
+        // Every name is absent from an empty catalog, and that would let every read through.
+        let empty = || LookupError::new("the catalog holds no datasets");
+        let filled = |it: Snapshot| if it.has_names()? { Ok(it) } else { Err(empty()) };
+        let snapshot = match opened.and_then(filled) {
             Ok(snapshot) => snapshot,
             Err(cause) => return Evidence::unavailable(provenance(None), touches.len(), &cause),
         };
@@ -87,60 +151,78 @@ impl Catalog {
         Evidence { provenance, resolutions }
     }
 
-    /// The catalogued entities with this URN, table name or object path. Nothing is inferred.
-    pub fn show(&self, name_or_urn: &str) -> Lookup<Asset> {
-        self.catalogued(name_or_urn.trim()).map_or_else(Lookup::Failed, Lookup::among)
+    /// Words for the user about a failing server. Only one caller in each outage gets them.
+    pub fn outage_notice(&self) -> Option<String> {
+        match &self.backend {
+            Backend::Live(live) => live.outage_notice(),
+            Backend::Disk(_) | Backend::Unavailable { .. } => None,
+        }
     }
 
-    /// Every domain that is described or in use, by name.
+    /// The catalogued entities with this URN, table name or object path. Nothing is inferred.
+    pub fn show(&self, name_or_urn: &str) -> Lookup<Asset> {
+        let found = self.with_source(|source| Self::catalogued(source, name_or_urn.trim()));
+        found.map_or_else(Lookup::Failed, Lookup::among)
+    }
+
+    /// Every domain that is described, by name. A catalog on disk adds those that are only in use.
     pub fn domains(&self) -> Result<Vec<Domain>, LookupError> {
-        let snapshot = self.open()?;
-        let urns = snapshot.domains()?;
-        let mut graph = Graph::default();
-        graph.gather(&snapshot, urns.iter().cloned());
-        let mut facts = Facts::new(&graph);
-        let mut domains: Vec<Domain> = urns.iter().flat_map(|urn| facts.chains(urn)).collect();
-        domains.sort_by_cached_key(|domain| domain.name.to_lowercase());
-        facts.doubt.map_or(Ok(domains), Err)
+        self.with_source(|source| {
+            let urns = source.domains()?;
+            let mut graph = Graph::default();
+            graph.gather(source, urns.iter().cloned());
+            let mut facts = Facts::new(&graph);
+            let mut domains: Vec<Domain> = urns.iter().flat_map(|urn| facts.chains(urn)).collect();
+            domains.sort_by_cached_key(|domain| domain.name.to_lowercase());
+            facts.doubt.map_or(Ok(domains), Err)
+        })
     }
 
     /// At most five datasets in or beneath these domains that are much like this one, best first.
     pub fn similar(&self, to: &Asset, within: &[Urn]) -> Result<Vec<Asset>, LookupError> {
-        crate::similar::similar(&self.open()?, to, within)
+        self.with_source(|source| crate::similar::similar(source, to, within))
     }
 
     /// Indexes the files now if they have changed. Other catalogs have nothing to index.
     pub fn refresh(&self, progress: &mut dyn FnMut(Progress)) -> Result<(), ImportError> {
-        match &self.0 {
-            Backend::Files { files, index } => store::indexed(files, index, progress).map(drop),
-            Backend::Embedded { .. } | Backend::Unavailable { .. } => Ok(()),
+        match &self.backend {
+            Backend::Disk(disk @ (Disk::Files { .. } | Disk::Fixture { .. })) => {
+                disk.indexed(progress).map(drop)
+            }
+            _ => Ok(()),
         }
     }
 
-    fn open(&self) -> Result<Snapshot, LookupError> {
-        match &self.0 {
-            Backend::Embedded { store } => Ok(Snapshot::open(store)?),
-            Backend::Files { files, index } => {
-                store::indexed(files, index, &mut |_| {}).map_err(LookupError::new)
-            }
+    fn of(backend: Backend) -> Self {
+        Self { backend, limits: None }
+    }
+
+    fn with_source<T>(
+        &self,
+        work: impl FnOnce(&dyn Source) -> Result<T, LookupError>,
+    ) -> Result<T, LookupError> {
+        match &self.backend {
+            Backend::Disk(disk) => work(&disk.open(self.limits)?),
+            Backend::Live(live) => live.with_source(self.limits, work),
             Backend::Unavailable { cause, .. } => Err(cause.clone()),
         }
     }
 
     fn origin_given(&self, snapshot: Option<&Snapshot>) -> String {
-        match &self.0 {
-            Backend::Embedded { store } => {
-                snapshot.map_or_else(|| store.display().to_string(), Snapshot::source_names)
+        match &self.backend {
+            Backend::Disk(Disk::Embedded { store: file } | Disk::Fixture { file, .. }) => {
+                snapshot.map_or_else(|| file.display().to_string(), Snapshot::source_names)
             }
-            Backend::Files { files, .. } => {
+            Backend::Disk(Disk::Files { files, .. }) => {
                 let names = files.iter().map(|file| file.file_name().unwrap_or(file.as_os_str()));
                 names.map(|name| name.to_string_lossy()).collect::<Vec<_>>().join(", ")
             }
+            Backend::Live(live) => live.client.url().to_owned(),
             Backend::Unavailable { origin, .. } => origin.clone(),
         }
     }
 
-    fn catalogued(&self, text: &str) -> Result<Vec<Asset>, LookupError> {
+    fn catalogued(source: &dyn Source, text: &str) -> Result<Vec<Asset>, LookupError> {
         let targets = if text.starts_with("urn:") {
             vec![Target::Urn(Urn::parse(text).map_err(LookupError::new)?)]
         } else {
@@ -152,7 +234,7 @@ impl Catalog {
         let questions: Vec<Question<'_>> = targets.iter().map(Question::about).collect();
         let mut graph = Graph::default();
         let mut assets = Vec::new();
-        for resolution in resolve(&self.open()?, &mut graph, &questions) {
+        for resolution in resolve(source, &mut graph, &questions) {
             resolution.doubt.map_or(Ok(()), Err)?;
             let candidates = resolution.lookup.answers().map_err(Clone::clone)?;
             assets.extend(candidates.iter().flat_map(|candidate| &candidate.assets).cloned());
@@ -163,6 +245,36 @@ impl Catalog {
             Basis::Inferred { .. } => false,
         });
         Ok(assets)
+    }
+}
+
+impl Disk {
+    fn indexed(&self, progress: &mut dyn FnMut(Progress)) -> Result<Snapshot, ImportError> {
+        match self {
+            Self::Embedded { store } => Ok(Snapshot::open(store)?),
+            Self::Files { files, index } => store::indexed(files, index, progress),
+            Self::Fixture { file, index } => Ok(fixture::open(file, index, progress)?.0),
+        }
+    }
+
+    /// Indexing that misses the deadline is left running, and keeps nothing if the process ends.
+    fn open(&self, limits: Option<Limits>) -> Result<Snapshot, LookupError> {
+        let Some(limits) = limits.filter(|_| !matches!(self, Self::Embedded { .. })) else {
+            return self.indexed(&mut |_| {}).map_err(LookupError::new);
+        };
+        let ((sender, receiver), disk) = (sync_channel(1), self.clone());
+        let index = move || sender.send(disk.indexed(&mut |_| {})).is_ok();
+        std::thread::Builder::new().spawn(index).map_err(LookupError::new)?;
+        match receiver.recv_timeout(limits.deadline.saturating_duration_since(Instant::now())) {
+            Ok(indexed) => indexed.map_err(LookupError::new),
+            Err(RecvTimeoutError::Timeout) => Err(LookupError::new(
+                "the catalog's files could not be indexed within the deadline; \
+                 run `hedgerow status` once to index them",
+            )),
+            Err(RecvTimeoutError::Disconnected) => {
+                Err(LookupError::new("the indexing of the catalog's files crashed"))
+            }
+        }
     }
 }
 
@@ -218,11 +330,18 @@ fn assets_of(resolution: &mut Resolution) -> impl Iterator<Item = &mut Asset> {
 }
 
 fn is_degraded(resolution: &Resolution) -> bool {
-    let lacks_lineage = |asset: &Asset| matches!(asset.critical_paths, Some(Lookup::Failed(_)));
-    resolution.doubt.is_some()
-        || (resolution.lookup.answers()).map_or(true, |candidates| {
-            candidates.iter().flat_map(|it| &it.assets).any(lacks_lineage)
-        })
+    gap_in(resolution).is_some()
+}
+
+/// Why the resolution cannot allow.
+pub(crate) fn gap_in(resolution: &Resolution) -> Option<&LookupError> {
+    let candidates = match resolution.lookup.answers() {
+        Ok(candidates) => candidates,
+        Err(cause) => return Some(cause),
+    };
+    let mut assets = candidates.iter().flat_map(|candidate| &candidate.assets);
+    let of_lineage = || assets.find_map(|asset| asset.critical_paths.as_ref()?.answers().err());
+    resolution.doubt.as_ref().or_else(of_lineage)
 }
 
 #[cfg(test)]

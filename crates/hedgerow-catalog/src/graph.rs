@@ -16,27 +16,50 @@ pub(crate) struct Graph {
     records: HashMap<Urn, Record>,
     /// In both directions, whichever of the two names the other.
     siblings: HashMap<Urn, Vec<Urn>>,
-    gathered: HashSet<Urn>,
+    gathered: HashMap<Urn, Extent>,
+}
+
+/// How much about an entity is wanted.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Extent {
+    /// Only whose it is, which neither columns nor terms bear on.
+    Placement,
+    Everything,
 }
 
 impl Graph {
     /// Reads these entities and all that their facts depend on, one batch for each level.
     pub(crate) fn gather(&mut self, source: &dyn Source, seeds: impl IntoIterator<Item = Urn>) {
-        let mut level: Vec<Urn> =
-            seeds.into_iter().filter(|urn| self.gathered.insert(urn.clone())).collect();
+        self.gather_to(source, seeds.into_iter().map(|urn| (urn, Extent::Everything)));
+    }
+
+    pub(crate) fn gather_to(
+        &mut self,
+        source: &dyn Source,
+        seeds: impl IntoIterator<Item = (Urn, Extent)>,
+    ) {
+        let mut level = Vec::new();
+        for (urn, extent) in seeds {
+            widen(&mut self.gathered, &urn, extent, &mut level);
+        }
         for _ in 0..LONGEST_CHAIN {
+            level.sort_unstable();
+            level.dedup();
             self.read(source, &level);
-            let mut next = Vec::new();
-            for record in level.iter().filter_map(|urn| self.records.get(urn)) {
+            for urn in std::mem::take(&mut level) {
+                let (Some(record), Some(&extent)) =
+                    (self.records.get(&urn), self.gathered.get(&urn))
+                else {
+                    continue;
+                };
                 let versions = record.versions.answers().into_iter().flatten();
-                for urn in versions.flat_map(Aspects::dependencies).chain(&record.attached) {
-                    if !self.gathered.contains(urn) {
-                        self.gathered.insert(urn.clone());
-                        next.push(urn.clone());
+                for next in versions.flat_map(Aspects::dependencies).chain(&record.attached) {
+                    let is_label = || matches!(next.entity_type(), "schemaField" | "glossaryTerm");
+                    if extent == Extent::Everything || !is_label() {
+                        widen(&mut self.gathered, next, extent, &mut level);
                     }
                 }
             }
-            level = next;
             if level.is_empty() {
                 return;
             }
@@ -94,6 +117,14 @@ impl Graph {
 
     pub(crate) fn oldest_observation(&self) -> Option<Timestamp> {
         self.records.values().filter_map(|record| record.observed_at).min()
+    }
+}
+
+/// Adds the entity to the level, unless as much about it is being gathered already.
+fn widen(gathered: &mut HashMap<Urn, Extent>, urn: &Urn, extent: Extent, level: &mut Vec<Urn>) {
+    if gathered.get(urn).is_none_or(|before| *before < extent) {
+        gathered.insert(urn.clone(), extent);
+        level.push(urn.clone());
     }
 }
 

@@ -31,8 +31,8 @@ impl<'a> Downstream<'a> {
             unread.sort_unstable();
             unread.truncate(room);
             if !unread.is_empty() {
-                graph.read(source, &unread);
                 let found = source.downstream(&unread);
+                graph.read(source, &unread);
                 edges.extend(paired(unread, found, Err));
             }
             let known = Downstream { graph, edges };

@@ -9,7 +9,7 @@ const OBJECT_STORES: [&str; 7] = ["s3", "gcs", "abs", "adlsGen1", "adlsGen2", "h
 const WITHOUT_SCHEMAS: [&str; 5] = ["mysql", "mariadb", "clickhouse", "mongodb", "teradata"];
 
 /// A table's name never matches an object's path, nor the reverse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub(crate) enum Space {
     Table,
     Path,

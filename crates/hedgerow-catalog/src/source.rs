@@ -5,6 +5,7 @@
 
 use hedgerow_model::{Lookup, LookupError, Urn};
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use crate::aspects::Aspects;
 use crate::names::Space;
@@ -25,7 +26,7 @@ pub(crate) trait Source {
 }
 
 /// All text is lower-cased, and matches whole segments whatever the catalog's letter case.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub(crate) enum NameQuery {
     /// Names that equal this one, or end with a dot and then this one.
     Named(Space, String),
@@ -38,7 +39,7 @@ pub(crate) enum NameQuery {
     Sample(Space, String),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Listing {
     pub urns: Vec<Urn>,
     /// False if the list was cut short, so that nothing is known about the rest.
@@ -56,6 +57,12 @@ pub(crate) struct Record {
     /// datasets that call it their sibling.
     pub attached: Vec<Urn>,
     pub observed_at: Option<Timestamp>,
+}
+
+impl Listing {
+    pub(crate) fn of(urns: Vec<Urn>) -> Self {
+        Self { urns, complete: true, hints: Vec::new() }
+    }
 }
 
 impl Record {

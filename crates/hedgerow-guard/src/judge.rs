@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hedgerow_catalog::{Catalog, LineageRequest};
+use hedgerow_catalog::{Catalog, Limits, LineageRequest};
 use hedgerow_extract::{Surroundings, extract};
+use hedgerow_model::text::inert;
 use hedgerow_model::{
     Action, Decision, Evidence, Position, Provenance, ToolCall, Touch, Unreadable,
 };
@@ -21,8 +22,12 @@ use crate::supervisor::supervise;
 /// Shares of the one deadline of 2 s. Each step stops early enough for the next to use its work:
 /// a table that was seen before reading ran out of time can still be denied.
 const READ_BY: Duration = Duration::from_millis(1_300);
+const CATALOG_BY: Duration = Duration::from_millis(1_600);
 pub(crate) const DECIDE_BY: Duration = Duration::from_millis(1_800);
 pub(crate) const ANSWER_BY: Duration = Duration::from_millis(1_950);
+
+/// How long a finished verdict may wait for an alternative.
+const FOR_ALTERNATIVES: Duration = Duration::from_millis(300);
 
 const BEFORE_A_TOOL: &str = "PreToolUse";
 
@@ -45,6 +50,16 @@ pub(crate) struct Bench<'a> {
     pub policy: &'a Policy,
     pub catalog: &'a Catalog,
     pub when: Circumstances<'a>,
+}
+
+/// A case that has its verdict.
+struct Ruled<'a> {
+    case: usize,
+    policy: &'a Policy,
+    catalog: Catalog,
+    when: Circumstances<'static>,
+    decision: Decision,
+    evidence: Evidence,
 }
 
 impl Guard {
@@ -98,35 +113,73 @@ impl Guard {
         let reached: BTreeSet<_> =
             action.target_paths.iter().chain(&action.visited_paths).collect();
         opened.extend(open(docket, reached.into_iter().map(PathBuf::as_path)));
-        for opened in &opened {
-            self.rule(docket, opened, &action);
+        let deadline = started + CATALOG_BY;
+        let rule = |opened| self.rule(docket, opened, &action, deadline);
+        let ruled: Vec<Ruled<'_>> = opened.iter().filter_map(rule).collect();
+        // Every verdict is on the docket before any time goes to alternatives.
+        let deadline = deadline.min(Instant::now() + FOR_ALTERNATIVES);
+        for ruled in ruled {
+            ruled.add_alternatives(docket, &action, deadline);
         }
     }
 
-    fn rule(&self, docket: &Docket, opened: &Opened, action: &Action) {
+    /// `None` if the catalog had no part in the decision.
+    fn rule<'a>(
+        &self,
+        docket: &Docket,
+        opened: &'a Opened,
+        action: &Action,
+        deadline: Instant,
+    ) -> Option<Ruled<'a>> {
         let Opened { case, workspace, policy } = opened;
         let when =
             Circumstances { now: Timestamp::now(), hook_event: BEFORE_A_TOOL, asked_before: &[] };
         let policy = match policy {
             Ok(policy) => policy,
             Err(cause) => {
-                return docket.set_decision(*case, decide_without_policy(action, cause, when), None);
+                docket.set_decision(*case, decide_without_policy(action, cause, when), None);
+                return None;
             }
         };
+        docket.set_waiting(*case, Obstacle::Catalog);
         if action.touches.is_empty() || !action.tampering.is_empty() {
-            // Tampering is denied whatever a catalog says, so it does not wait for one.
+            // Tampering is denied whatever a catalog says, and even if it never answers.
             let action = Action { touches: Vec::new(), ..action.clone() };
             let nothing = Evidence { provenance: Provenance::default(), resolutions: Vec::new() };
-            return docket.set_decision(*case, policy.decide(&action, &nothing, when), None);
+            docket.set_decision(*case, policy.decide(&action, &nothing, when), None);
         }
-        docket.set_waiting(*case, Obstacle::Catalog);
-        let catalog = self.settings.catalog(Some(workspace));
-        let bench = Bench { policy, catalog: &catalog, when };
-        let (mut decision, evidence) = bench.decide(action);
+        if action.touches.is_empty() {
+            return None;
+        }
+        let limits = Limits { deadline, max_age: policy.max_evidence_age };
+        let catalog = self.settings.catalog(Some(workspace)).within(limits);
+        let (decision, evidence) = Bench { policy, catalog: &catalog, when }.decide(action);
         docket.set_decision(*case, decision.clone(), Some(evidence.clone()));
-        match suggest(&bench, action, &evidence, &mut decision) {
-            Ok(()) => docket.set_decision(*case, decision, Some(evidence)),
-            Err(cause) => docket.notify(format!("no alternative could be looked for: {cause}")),
+        // Without any evidence, the ask itself names the cause.
+        let Provenance { degraded, observed_at, .. } = evidence.provenance;
+        if let Some(notice) =
+            (degraded && observed_at.is_some()).then(|| catalog.outage_notice()).flatten()
+        {
+            docket.notify(inert(&notice).into_owned());
+        }
+        Some(Ruled { case: *case, policy, catalog, when, decision, evidence })
+    }
+}
+
+impl Ruled<'_> {
+    fn add_alternatives(self, docket: &Docket, action: &Action, deadline: Instant) {
+        let Self { case, policy, catalog, when, mut decision, evidence } = self;
+        let catalog = catalog.hurried(Limits { deadline, max_age: policy.max_evidence_age });
+        let bench = Bench { policy, catalog: &catalog, when };
+        let outcome = suggest(&bench, action, &evidence, &mut decision);
+        // A slow server is no news, and a failing one has been reported already.
+        let is_news = !evidence.provenance.degraded && Instant::now() < deadline;
+        docket.set_decision(case, decision, Some(evidence));
+        if let Some(cause) = outcome.err().filter(|_| is_news) {
+            docket.notify(format!(
+                "no alternative could be looked for: {}",
+                inert(&cause.to_string())
+            ));
         }
     }
 }

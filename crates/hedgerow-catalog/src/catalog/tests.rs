@@ -48,7 +48,7 @@ impl Source for Flaky<'_> {
 
 fn agency(folder: &tempfile::TempDir) -> Snapshot {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/catalog.json");
-    Catalog::files(&[file], &folder.path().join("index")).open().unwrap()
+    store::indexed(&[file], &folder.path().join("index"), &mut |_| {}).unwrap()
 }
 
 fn ask(
@@ -108,4 +108,18 @@ fn a_lost_batch_leaves_the_answer_right_or_degraded() {
             );
         }
     }
+}
+
+#[test]
+fn files_that_cannot_be_indexed_in_time_say_what_to_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, index) = (folder.path().join("catalog.json"), folder.path().join("index"));
+    std::fs::write(&file, "[]").unwrap();
+    // The indexing waits for this lock, as if the files were large.
+    drop(crate::Store::open(&index).unwrap());
+    let holder = rusqlite::Connection::open(&index).unwrap();
+    holder.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let limits = Limits { deadline: Instant::now(), max_age: std::time::Duration::ZERO };
+    let cause = Catalog::files(&[file], &index).within(limits).domains().unwrap_err();
+    assert!(cause.to_string().contains("run `hedgerow status` once"), "{cause}");
 }

@@ -11,10 +11,10 @@ use std::collections::{HashMap, HashSet};
 use hedgerow_model::{Lookup, LookupError, Resolution, Urn};
 
 use crate::facts::Facts;
-use crate::graph::Graph;
+use crate::graph::{Extent, Graph};
 use crate::source::{Listing, NameQuery, Source, paired};
 pub(crate) use plan::Question;
-use plan::{Filter, Step};
+use plan::{Filter, Outcome, Step};
 pub(crate) use select::distinct;
 
 /// The most datasets that are read for one target. Any more are a doubt.
@@ -30,6 +30,12 @@ struct Hits {
     doubt: Option<LookupError>,
 }
 
+impl Hits {
+    fn is_miss(&self) -> bool {
+        self.urns.is_empty() && self.doubt.is_none()
+    }
+}
+
 /// One resolution for each question, in the same order.
 pub(crate) fn resolve(
     source: &dyn Source,
@@ -41,27 +47,35 @@ pub(crate) fn resolve(
     let mut open: Vec<(&[Step], &mut Resolution)> =
         plans.iter().map(Vec::as_slice).zip(&mut resolutions).collect();
     let mut answers = Answers::new();
-    // Most names are found by their first step. For the rest, every fallback is asked at once.
-    let mut steps_to_ask = 1;
+    // Most names are found by their first step. For the rest, every fallback is asked at once,
+    // and before anything is read, so that all names are read together.
+    ask(source, plans.iter().filter_map(|steps| steps.first()), &mut answers);
+    let missed = |steps: &&Vec<Step>| steps.first().is_some_and(|it| hits(it, &answers).is_miss());
+    let missed: Vec<&Vec<Step>> = plans.iter().filter(missed).collect();
+    ask(source, missed.into_iter().flatten(), &mut answers);
     while !open.is_empty() {
-        ask(
-            source,
-            open.iter().flat_map(|(steps, _)| steps.iter().take(steps_to_ask)),
-            &mut answers,
-        );
-        steps_to_ask = usize::MAX;
         let round: Vec<_> = (open.drain(..))
-            .filter_map(|(steps, resolution)| {
-                let (step, later) = steps.split_first()?;
-                Some((step, hits(step, &answers), later, resolution))
+            .filter_map(|(mut steps, resolution)| {
+                loop {
+                    let (step, later) = steps.split_first()?;
+                    match hits(step, &answers) {
+                        hits if hits.is_miss() => steps = later,
+                        hits => return Some((step, hits, later, resolution)),
+                    }
+                }
             })
             .collect();
-        let to_read = round.iter().flat_map(|(_, hits, ..)| hits.urns.iter().chain(&hits.hints));
-        graph.gather(source, to_read.cloned());
+        let to_read = round.iter().flat_map(|(step, hits, ..)| {
+            let is_placing = matches!(step.outcome, Outcome::Placed { .. });
+            let extent = if is_placing { Extent::Placement } else { Extent::Everything };
+            hits.urns.iter().chain(&hits.hints).map(move |urn| (urn.clone(), extent))
+        });
+        graph.gather_to(source, to_read);
         for (step, hits, later, resolution) in round {
             let mut facts = Facts::new(graph);
             let candidates = step.candidates(&hits.urns, &mut facts);
-            match (candidates.is_empty(), facts.doubt.or(hits.doubt)) {
+            let doubt = facts.doubt.or(hits.doubt).or_else(|| withheld(step, &hits.urns, graph));
+            match (candidates.is_empty(), doubt) {
                 (true, None) => open.push((later, resolution)),
                 (true, Some(cause)) => *resolution = Lookup::Failed(cause).into(),
                 (false, doubt) => {
@@ -69,8 +83,16 @@ pub(crate) fn resolve(
                 }
             }
         }
+        ask(source, open.iter().flat_map(|(steps, _)| *steps), &mut answers);
     }
     resolutions
+}
+
+/// A dataset that a search lists and a read leaves out may be hidden, and not gone.
+fn withheld(step: &Step, found: &[Urn], graph: &Graph) -> Option<LookupError> {
+    let mut listed = found.iter().filter(|_| !step.queries.is_empty());
+    let urn = listed.find(|urn| graph.versions(urn).is_ok_and(<[_]>::is_empty))?;
+    Some(LookupError::new(format!("the catalog lists {urn}, but gave nothing about it")))
 }
 
 fn ask<'a>(source: &dyn Source, steps: impl Iterator<Item = &'a Step>, answers: &mut Answers) {

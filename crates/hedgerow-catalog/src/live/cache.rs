@@ -1,0 +1,163 @@
+//! One server's replies on disk, shared by every hook that is running.
+//!
+//! Everything here can be read from the server again. So any fault is a miss, and a damaged file is
+//! thrown away.
+
+use std::fs::{self, DirBuilder, OpenOptions};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, params};
+
+/// The format's version is in the name, so that no release touches the file of another.
+pub(super) const FILE: &str = "evidence-v1.db";
+/// Another hook's write takes about a millisecond. Beyond this, the server is the quicker way.
+const PATIENCE: Duration = Duration::from_millis(50);
+/// Old evidence is kept because it can still deny.
+const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+const TABLES: &str = "
+    CREATE TABLE IF NOT EXISTS entries (
+        key TEXT PRIMARY KEY, at INTEGER NOT NULL, value TEXT NOT NULL, checksum INTEGER NOT NULL);
+    CREATE INDEX IF NOT EXISTS entries_by_time ON entries (at)";
+
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub at: Timestamp,
+    pub value: String,
+}
+
+#[derive(Default)]
+pub(super) struct Cache(Option<(Connection, PathBuf)>);
+
+impl Entry {
+    /// A time in the future proves nothing about age.
+    pub(super) fn is_younger(&self, limit: Duration, now: Timestamp) -> bool {
+        is_younger(self.at, limit, now)
+    }
+}
+
+pub(super) fn is_younger(at: Timestamp, limit: Duration, now: Timestamp) -> bool {
+    Duration::try_from(now.duration_since(at)).is_ok_and(|age| age < limit)
+}
+
+impl Cache {
+    pub(super) fn open(dir: &Path) -> Self {
+        let path = dir.join(FILE);
+        let open = || {
+            if !path.exists() {
+                create_private(dir, &path).ok()?;
+            }
+            let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+            let connection = Connection::open_with_flags(&path, flags).ok()?;
+            connection.busy_timeout(PATIENCE).ok()?;
+            Some((connection, path.clone()))
+        };
+        Self(open())
+    }
+
+    /// One for each key, in order.
+    pub(super) fn get_all(&self, keys: &[&str]) -> Vec<Option<Entry>> {
+        let found = self.attempt(|connection| {
+            let transaction = connection.unchecked_transaction()?;
+            let mut select = transaction
+                .prepare_cached("SELECT at, value, checksum FROM entries WHERE key = ?1")?;
+            let mut get = |key: &str| {
+                let row =
+                    select.query_row([key], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)));
+                Ok(row.optional()?.and_then(|(at, value, sum): (i64, String, i64)| {
+                    let intact = sum == checksum(key, at, &value);
+                    Some(Entry {
+                        at: Timestamp::from_microsecond(at).ok().filter(|_| intact)?,
+                        value,
+                    })
+                }))
+            };
+            keys.iter().map(|key| get(key)).collect()
+        });
+        found.unwrap_or_else(|| vec![None; keys.len()])
+    }
+
+    pub(super) fn get(&self, key: &str) -> Option<Entry> {
+        self.get_all(&[key]).pop().flatten()
+    }
+
+    pub(super) fn put_all(&self, at: Timestamp, entries: &[(&str, &str)]) {
+        if entries.is_empty() {
+            return;
+        }
+        let expired = at.as_microsecond().saturating_sub(KEPT_FOR.as_secs() * 1_000_000);
+        self.change(|connection| {
+            connection.execute("DELETE FROM entries WHERE at < ?1", [expired])?;
+            let write = |(key, value): &(&str, &str)| insert(connection, "REPLACE", key, at, value);
+            entries.iter().try_for_each(|entry| write(entry).map(drop))
+        });
+    }
+
+    /// Whether this caller was the first of all processes to set the key.
+    pub(super) fn claim(&self, key: &str, at: Timestamp) -> bool {
+        self.get(key).is_none()
+            && self.change(|connection| insert(connection, "IGNORE", key, at, "")) == Some(1)
+    }
+
+    pub(super) fn remove(&self, keys: &[&str]) {
+        self.change(|connection| {
+            let delete = |key| connection.execute("DELETE FROM entries WHERE key = ?1", [key]);
+            keys.iter().try_for_each(|key| delete(key).map(drop))
+        });
+    }
+
+    fn change<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Option<T> {
+        self.attempt(|connection| {
+            // Waiting for the disk would cost more than the request that a lost entry costs.
+            connection.execute_batch("PRAGMA synchronous = OFF")?;
+            let immediate = rusqlite::TransactionBehavior::Immediate;
+            let transaction = rusqlite::Transaction::new_unchecked(connection, immediate)?;
+            transaction.execute_batch(TABLES)?;
+            let outcome = work(&transaction)?;
+            transaction.commit().map(|()| outcome)
+        })
+    }
+
+    fn attempt<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Option<T> {
+        let (connection, path) = self.0.as_ref()?;
+        let outcome = work(connection);
+        let code = outcome.as_ref().err().and_then(rusqlite::Error::sqlite_error_code);
+        if matches!(code, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) {
+            // If this fails too, the file goes on being ignored.
+            let _ = fs::remove_file(path);
+        }
+        outcome.ok()
+    }
+}
+
+fn insert(
+    connection: &Connection,
+    on_conflict: &str,
+    key: &str,
+    at: Timestamp,
+    value: &str,
+) -> rusqlite::Result<usize> {
+    let at = at.as_microsecond();
+    let sql = format!("INSERT OR {on_conflict} INTO entries VALUES (?1, ?2, ?3, ?4)");
+    connection.prepare_cached(&sql)?.execute(params![key, at, value, checksum(key, at, value)])
+}
+
+/// FNV-1a. SQLite does not notice a changed byte inside a value, which could lose a tag.
+fn checksum(key: &str, at: i64, value: &str) -> i64 {
+    let bytes = key.bytes().chain(at.to_le_bytes()).chain(value.bytes());
+    let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    bytes.fold(0xcbf2_9ce4_8422_2325, mix).cast_signed()
+}
+
+fn create_private(dir: &Path, path: &Path) -> std::io::Result<()> {
+    let (mut folder, mut file) = (DirBuilder::new(), OpenOptions::new());
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+    }
+    folder.recursive(true).create(dir)?;
+    file.append(true).create(true).open(path).map(drop)
+}

@@ -1,0 +1,92 @@
+//! Name queries as filters on `id`, the index field that holds the name in a dataset's URN.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::sample::Sample;
+use super::search::{Branch, Detail, Hit, Search, criterion};
+use super::{Listed, Server, escaped};
+use crate::names::Space;
+use crate::source::{Listing, NameQuery};
+
+const MOST_NAMESAKES: usize = 100;
+/// More could not be read within a hook's deadline anyway.
+const MOST_INSIDE: usize = 500;
+
+impl Server {
+    pub(super) fn find(&self, queries: &[&NameQuery]) -> Vec<Listed> {
+        let plans: Vec<Vec<Search>> = queries.iter().map(|query| searches(query)).collect();
+        let sizes: Vec<usize> = plans.iter().map(Vec::len).collect();
+        let searches: Vec<Search> = plans.into_iter().flatten().collect();
+        let mut pages = self.search_all(&searches);
+        let is_sample = |search: &Search| matches!(search.detail, Detail::Placement);
+        let samples = searches.iter().zip(&mut pages).filter(|(search, _)| is_sample(search));
+        self.complete_samples(samples.map(|(search, page)| Sample { search, page }).collect());
+
+        let mut pages = pages.into_iter();
+        let listing = |size| {
+            let pages: Vec<_> = pages.by_ref().take(size).collect();
+            let pages = pages.into_iter().collect::<Result<Vec<_>, _>>()?;
+            let hits = || pages.iter().flat_map(|page| &page.hits);
+            let urns: BTreeSet<_> = hits().map(|hit| hit.urn.clone()).collect();
+            let hints: BTreeSet<_> = hits().flat_map(Hit::mentions).collect();
+            Ok(Listing {
+                complete: pages.iter().all(|page| page.complete),
+                hints: hints.difference(&urns).cloned().collect(),
+                urns: urns.into_iter().collect(),
+            })
+        };
+        sizes.into_iter().map(listing).collect()
+    }
+}
+
+fn searches(query: &NameQuery) -> Vec<Search> {
+    let search = |criteria: &[Value], count, detail| {
+        let branches: Vec<Branch> = criteria.iter().map(|it| vec![it.clone()]).collect();
+        Search { entity_type: "DATASET", branches, count, detail }
+    };
+    match query {
+        NameQuery::Named(space, name) => {
+            vec![search(&named(*space, name), MOST_NAMESAKES, Detail::Dependencies)]
+        }
+        NameQuery::Whole(name) => {
+            vec![search(&named(Space::Table, name), MOST_NAMESAKES, Detail::Dependencies)]
+        }
+        NameQuery::Inside { space, namespace, prefix } => {
+            vec![search(&inside(*space, namespace, prefix), MOST_INSIDE, Detail::Nothing)]
+        }
+        // Apart, so that a schema with a database's name cannot stand for that database's tables.
+        NameQuery::Sample(space, namespace) => (inside(*space, namespace, "").into_iter())
+            .map(|it| search(&[it], super::sample::FIRST_PAGE, Detail::Placement))
+            .collect(),
+    }
+}
+
+/// A catalogued path may begin or end with a slash.
+fn named(space: Space, name: &str) -> [Value; 2] {
+    let mut whole = vec![name.to_owned()];
+    if space == Space::Path {
+        whole.extend([format!("{name}/"), format!("/{name}"), format!("/{name}/")]);
+    }
+    let after_a_dot: Vec<String> = whole.iter().map(|name| format!(".{name}")).collect();
+    [on_id("IEQUAL", &whole), on_id("END_WITH", &after_a_dot)]
+}
+
+fn inside(space: Space, namespace: &str, prefix: &str) -> [Value; 2] {
+    let start = match namespace {
+        "" => prefix.to_owned(),
+        _ => format!("{namespace}{}{prefix}", space.separator()),
+    };
+    let mut starts = vec![start.clone()];
+    starts.extend((space == Space::Path).then(|| format!("/{start}")));
+    [on_id("START_WITH", &starts), on_id("CONTAIN", &[format!(".{start}")])]
+}
+
+/// Not every writer escapes a name. The index reads a backslash in a wildcard as an escape.
+fn on_id(condition: &str, texts: &[String]) -> Value {
+    let forms = texts.iter().flat_map(|text| [text.clone(), escaped(text)]);
+    let literal =
+        |form: String| if condition == "IEQUAL" { form } else { form.replace('\\', "\\\\") };
+    criterion("id", condition, BTreeSet::from_iter(forms.map(literal)))
+}

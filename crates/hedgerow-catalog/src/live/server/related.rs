@@ -1,0 +1,82 @@
+//! Searches for entities that no aspect at hand names.
+
+use std::collections::{BTreeSet, HashMap};
+
+use hedgerow_model::Urn;
+use serde_json::Value;
+
+use super::search::{Detail, Page, Search, criterion, present, visible_urn};
+use super::{Listed, Server, chunked};
+use crate::aspects::field_of;
+use crate::similar::WORD_MARK;
+use crate::source::Listing;
+
+const DATASETS_IN_A_REQUEST: usize = 200;
+/// The largest page that every server gives.
+const LARGEST_PAGE: usize = 5_000;
+const SHORTLIST: usize = 12;
+
+impl Server {
+    /// One-way siblings, and labelled column entities whose path the schema may spell otherwise.
+    pub(super) fn attached(&self, datasets: &[&Urn]) -> Vec<Listed> {
+        chunked(datasets, DATASETS_IN_A_REQUEST, |datasets| {
+            let naming = vec![vec![criterion("siblings", "EQUAL", datasets)]];
+            let labelled = |label| vec![criterion("parent", "EQUAL", datasets), present(label)];
+            let columns = ["tags", "glossaryTerms"].map(labelled).to_vec();
+            let search = |entity_type, branches, detail| Search {
+                entity_type,
+                branches,
+                count: LARGEST_PAGE,
+                detail,
+            };
+            let pages = self.search_together(&[
+                search("DATASET", naming, Detail::Siblings),
+                search("SCHEMA_FIELD", columns, Detail::Nothing),
+            ])?;
+            let mut attached: HashMap<Urn, Vec<Urn>> = HashMap::new();
+            for hit in pages.iter().flat_map(|page| &page.hits) {
+                let siblings = hit.detail.pointer("/siblings/siblings").and_then(Value::as_array);
+                let siblings = siblings.into_iter().flatten().filter_map(visible_urn);
+                for owner in siblings.chain(field_of(&hit.urn).map(|(parent, _)| parent)) {
+                    attached.entry(owner).or_default().push(hit.urn.clone());
+                }
+            }
+            let complete = pages.iter().all(|page| page.complete);
+            let listing = |dataset: &&Urn| Listing {
+                complete,
+                ..Listing::of(attached.remove(*dataset).unwrap_or_default())
+            };
+            Ok(datasets.iter().map(listing).collect())
+        })
+    }
+
+    /// The index knows only domains that are set on a dataset itself. This is a shortlist, so a
+    /// page that was cut short will do.
+    pub(super) fn resembling(&self, features: &[String], within: &[Urn]) -> Listed {
+        let words: Vec<&str> =
+            features.iter().filter_map(|it| it.strip_prefix(WORD_MARK)).collect();
+        let columns = features.iter().filter(|it| !it.starts_with(WORD_MARK)).map(String::as_str);
+        let alike = [("id", "CONTAIN", words), ("fieldPaths", "IEQUAL", columns.collect())];
+        let search = |(field, condition, values)| {
+            let ours = criterion("domains", "DESCENDANTS_INCL", within);
+            let branches = vec![vec![ours, criterion(field, condition, values)]];
+            Search { entity_type: "DATASET", branches, count: SHORTLIST, detail: Detail::Nothing }
+        };
+        let alike =
+            alike.into_iter().filter(|(.., values)| !values.is_empty() && !within.is_empty());
+        let pages = self.search_all(&Vec::from_iter(alike.map(search)));
+        Ok(Listing::of(urns(pages.into_iter().collect::<Result<_, _>>()?)))
+    }
+
+    pub(super) fn domains(&self) -> Listed {
+        let (branches, detail) = (Vec::new(), Detail::Nothing);
+        let all = Search { entity_type: "DOMAIN", branches, count: LARGEST_PAGE, detail };
+        let pages = self.search_together(&[all])?;
+        Ok(Listing { complete: pages.iter().all(|page| page.complete), ..Listing::of(urns(pages)) })
+    }
+}
+
+fn urns(pages: Vec<Page>) -> Vec<Urn> {
+    let hits = pages.into_iter().flat_map(|page| page.hits);
+    BTreeSet::from_iter(hits.map(|hit| hit.urn)).into_iter().collect()
+}

@@ -1,0 +1,192 @@
+//! Several searches in one GraphQL request. All outside text travels in variables.
+
+use std::collections::{BTreeSet, HashMap};
+
+use hedgerow_model::Urn;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{Server, chunked};
+use crate::live::question::Fault;
+
+/// The widest selection counts about 70 fields against the server's limit of 2,000.
+const SEARCHES_IN_A_REQUEST: usize = 25;
+/// Without this flag, a search hides all but the latest member of a version set.
+const LATEST_ONLY: &str = "filterNonLatestVersions";
+
+const DOMAIN: &str = "domain { domain { urn parentDomains { domains { urn } } } }";
+const TERMS: &str = "glossaryTerms { terms { term { urn } } }";
+
+/// What to learn about each hit besides its URN.
+#[derive(Clone, Copy)]
+pub(super) enum Detail {
+    Nothing,
+    Siblings,
+    /// The domains and containers of it and its siblings.
+    Placement,
+    /// Those, and their columns and terms.
+    Dependencies,
+}
+
+/// All of a branch's criteria must hold, and any one branch.
+pub(super) type Branch = Vec<Value>;
+
+pub(super) struct Search {
+    pub entity_type: &'static str,
+    pub branches: Vec<Branch>,
+    pub count: usize,
+    pub detail: Detail,
+}
+
+pub(super) struct Page {
+    pub hits: Vec<Hit>,
+    /// False if it was cut short, or held something that the token may not see.
+    pub complete: bool,
+}
+
+pub(super) struct Hit {
+    pub urn: Urn,
+    pub detail: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Results {
+    total: usize,
+    search_results: Vec<SearchResult>,
+}
+
+#[derive(Deserialize)]
+struct SearchResult {
+    entity: Value,
+}
+
+pub(super) fn criterion(field: &str, condition: &str, values: impl serde::Serialize) -> Value {
+    json!({ "field": field, "condition": condition, "values": values })
+}
+
+/// The value means nothing, but a criterion without one may be dropped.
+pub(super) fn present(field: &str) -> Value {
+    criterion(field, "EXISTS", ["true"])
+}
+
+impl Server {
+    pub(super) fn search_all(&self, searches: &[Search]) -> Vec<Result<Page, Fault>> {
+        chunked(searches, SEARCHES_IN_A_REQUEST, |searches| self.search_together(searches))
+    }
+
+    pub(super) fn search_together(&self, searches: &[Search]) -> Result<Vec<Page>, Fault> {
+        let (mut parameters, mut fields) = (String::new(), String::new());
+        for (n, search) in searches.iter().enumerate() {
+            parameters += &format!("$s{n}: SearchAcrossEntitiesInput! ");
+            fields += &format!(
+                "s{n}: searchAcrossEntities(input: $s{n}) \
+                 {{ total searchResults {{ entity {{ urn {} }} }} }} ",
+                search.detail.selection()
+            );
+        }
+        let variables = |knows_versions| {
+            let named =
+                |(n, search): (usize, &Search)| (format!("s{n}"), search.input(knows_versions));
+            Value::Object(Map::from_iter(searches.iter().enumerate().map(named)))
+        };
+        let query = format!("query hedgerowSearch({parameters}) {{ {fields}}}");
+        let mut results: HashMap<String, Results> = self.graphql(&query, LATEST_ONLY, variables)?;
+        let pages = (0..searches.len()).map(|n| results.remove(&format!("s{n}")).map(Page::from));
+        let pages = pages.collect::<Option<_>>();
+        pages.ok_or_else(|| Fault::local("the server left a search unanswered"))
+    }
+}
+
+impl Search {
+    fn input(&self, knows_versions: bool) -> Value {
+        let flags = ["includeSoftDeleted", "skipCache", "skipAggregates", "skipHighlighting"];
+        let flags = flags.map(|flag| (flag, true)).into_iter();
+        let flags = flags.chain(knows_versions.then_some((LATEST_ONLY, false)));
+        json!({
+            "types": [self.entity_type],
+            "query": "*",
+            "count": self.count,
+            "orFilters": Vec::from_iter(self.branches.iter().map(|it| json!({ "and": it }))),
+            "searchFlags": Map::from_iter(flags.map(|(flag, on)| (flag.to_owned(), json!(on)))),
+        })
+    }
+}
+
+impl Detail {
+    fn selection(self) -> String {
+        let placement = format!("{DOMAIN} parentContainers {{ containers {{ urn {DOMAIN} }} }}");
+        let each = match self {
+            Self::Nothing => return String::new(),
+            Self::Siblings => return "... on Dataset { siblings { siblings { urn } } }".to_owned(),
+            Self::Placement => placement,
+            Self::Dependencies => format!(
+                "{placement} {TERMS} schemaMetadata {{ fields {{ fieldPath {TERMS} }} }} \
+                 editableSchemaMetadata {{ editableSchemaFieldInfo {{ fieldPath {TERMS} }} }}"
+            ),
+        };
+        let siblings = format!("siblings {{ siblings {{ urn ... on Dataset {{ {each} }} }} }}");
+        format!("... on Dataset {{ {each} {siblings} }}")
+    }
+}
+
+impl From<Results> for Page {
+    fn from(results: Results) -> Self {
+        let hit =
+            |SearchResult { entity }| Some(Hit { urn: visible_urn(&entity)?, detail: entity });
+        let hits: Vec<Hit> = results.search_results.into_iter().filter_map(hit).collect();
+        Self { complete: hits.len() >= results.total, hits }
+    }
+}
+
+impl Hit {
+    /// Itself and every entity in its detail, column entities included.
+    pub(super) fn mentions(&self) -> BTreeSet<Urn> {
+        let mut found = BTreeSet::new();
+        let mut open = vec![(&self.detail, self.urn.clone())];
+        while let Some((value, mut owner)) = open.pop() {
+            if let Some(urn) = visible_urn(value) {
+                found.insert(urn.clone());
+                owner = urn;
+            }
+            let path = value.get("fieldPath").and_then(Value::as_str);
+            found.extend(path.and_then(|path| super::field_urn(&owner, path)));
+            let members = value.as_object().into_iter().flat_map(Map::values);
+            let inner = members.chain(value.as_array().into_iter().flatten());
+            open.extend(
+                inner.filter(|it| it.is_object() || it.is_array()).map(|it| (it, owner.clone())),
+            );
+        }
+        found
+    }
+}
+
+/// A server gives an entity that the token may not see an opaque URN of its own type.
+pub(super) fn visible_urn(entity: &Value) -> Option<Urn> {
+    let urn = Urn::parse(entity.get("urn")?.as_str()?).ok()?;
+    (urn.entity_type() != "restricted").then_some(urn)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_widest_request_is_within_the_limit_on_complexity() {
+        let selection = Detail::Dependencies.selection().replace("... on Dataset", "");
+        let fields = selection.split_whitespace().filter(|it| !matches!(*it, "{" | "}")).count();
+        assert!((fields + 5) * SEARCHES_IN_A_REQUEST <= 2_000, "{fields}");
+    }
+
+    #[test]
+    fn a_short_page_or_a_hidden_hit_is_incomplete() {
+        for (total, urn, complete) in [
+            (1, "urn:li:tag:a", true),
+            (2, "urn:li:tag:a", false),
+            (1, "urn:li:restricted:x", false),
+        ] {
+            let search_results = vec![SearchResult { entity: json!({ "urn": urn }) }];
+            assert_eq!(Page::from(Results { total, search_results }).complete, complete);
+        }
+    }
+}
