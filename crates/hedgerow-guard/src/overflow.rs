@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 static ABORTS: AtomicUsize = AtomicUsize::new(0);
 static OUTPUT_CLAIMED: AtomicBool = AtomicBool::new(false);
+static SILENT: AtomicBool = AtomicBool::new(false);
 static LAST_WORDS: OnceLock<&'static str> = OnceLock::new();
 
 pub(crate) fn count() -> usize {
@@ -27,6 +28,22 @@ pub(crate) fn survive(last_words: &'static str) {
     }
 }
 
+/// From now on there are no last words, because the event is not one that they would answer.
+pub(crate) fn fall_silent() {
+    SILENT.store(true, Ordering::SeqCst);
+}
+
+/// Ends the process now if a thread is parked. That thread holds a lock which the standard library
+/// takes whenever another thread starts or ends, and so an orderly exit would wait for it.
+pub(crate) fn exit_if_parked() {
+    #[cfg(unix)]
+    #[expect(unsafe_code, reason = "the standard library's exit takes that lock")]
+    if count() > 0 {
+        // SAFETY: _exit has no preconditions.
+        unsafe { libc::_exit(0) }
+    }
+}
+
 /// Windows ends a process on a stack overflow without a signal.
 #[cfg(not(unix))]
 fn install_handler() {}
@@ -36,16 +53,19 @@ fn install_handler() {}
 fn install_handler() {
     extern "C" fn on_abort(_signal: libc::c_int) {
         ABORTS.fetch_add(1, Ordering::SeqCst);
-        // SAFETY: sleep, write, pause and _exit are async-signal-safe, and the text is static.
+        // SAFETY: sleep, write and _exit are async-signal-safe, and the text is static.
         unsafe {
+            if SILENT.load(Ordering::SeqCst) {
+                libc::_exit(0);
+            }
             libc::sleep(1);
             if let Some(words) = LAST_WORDS.get().filter(|_| claim_output()) {
                 libc::write(libc::STDOUT_FILENO, words.as_ptr().cast(), words.len());
-                libc::_exit(0);
+            } else {
+                // The supervisor is printing its answer, and will end the process itself.
+                libc::sleep(1);
             }
-            loop {
-                libc::pause();
-            }
+            libc::_exit(0);
         }
     }
 

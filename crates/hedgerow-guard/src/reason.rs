@@ -48,7 +48,7 @@ pub fn explain(decision: &Decision, action: &Action, now: Timestamp) -> String {
     lines.extend(
         labelled("Also stopped", rest).map(|line| inert(&clip(&line, LONGEST_LINE)).into_owned()),
     );
-    if !action.touches.is_empty() && action.tampering.is_empty() {
+    if !action.touches.is_empty() {
         lines.push(format!("Evidence: {}.", describe_evidence(&decision.provenance, now)));
     }
     lines.join("\n")

@@ -22,8 +22,12 @@ pub(crate) fn supervise<T: Send + 'static>(
     deadline: Instant,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Failure> {
+    if overflow::count() > 0 {
+        // No thread can start any more. The parked one's timer still bounds this work.
+        return catch_unwind(AssertUnwindSafe(work))
+            .map_err(|panic| Failure::Crashed(describe(&*panic)));
+    }
     let (sender, receiver) = sync_channel(1);
-    let overflows_before = overflow::count();
     std::thread::Builder::new()
         .stack_size(STACK_BYTES)
         .spawn(move || sender.send(catch_unwind(AssertUnwindSafe(work))).is_ok())
@@ -32,7 +36,7 @@ pub(crate) fn supervise<T: Send + 'static>(
         let left = deadline.saturating_duration_since(Instant::now());
         match receiver.recv_timeout(left.min(OVERFLOW_POLL)) {
             Ok(outcome) => return outcome.map_err(|panic| Failure::Crashed(describe(&*panic))),
-            Err(_) if overflow::count() > overflows_before => {
+            Err(_) if overflow::count() > 0 => {
                 return Err(Failure::Crashed("it ran out of stack or memory".to_owned()));
             }
             Err(RecvTimeoutError::Timeout) if left.is_zero() => return Err(Failure::Late),
@@ -81,10 +85,12 @@ mod tests {
         if std::env::var_os(CHILD).is_some() {
             overflow::survive("last words");
             let outcome = supervise(later(), || descend(0));
+            let later_work = supervise(later(), || "recorded");
             if overflow::claim_output() {
-                println!("{outcome:?}");
+                println!("{outcome:?} {later_work:?}");
             }
-            return;
+            overflow::exit_if_parked();
+            panic!("the stack did not overflow");
         }
         let child = std::process::Command::new(std::env::current_exe().unwrap())
             .args(["--exact", "supervisor::tests::a_stack_overflow_is_survived", "--nocapture"])
@@ -94,7 +100,8 @@ mod tests {
         let printed = String::from_utf8_lossy(&child.stdout);
         assert!(child.status.success(), "{child:?}");
         assert_eq!(
-            printed.matches("out of stack").count() + printed.matches("last words").count(),
+            printed.matches("stack or memory\")) Ok(\"recorded").count()
+                + printed.matches("last words").count(),
             1
         );
     }

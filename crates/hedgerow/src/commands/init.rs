@@ -5,11 +5,12 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
+use hedgerow_catalog::Catalog;
 use hedgerow_model::text::inert;
 use hedgerow_model::{Domain, Urn};
 use hedgerow_policy::Policy;
 use hedgerow_workspace::{Settings, Source, Workspace};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
@@ -17,6 +18,7 @@ use crate::output::{self, BOLD};
 use crate::progress;
 
 const TEMPLATE: &str = include_str!("init.yaml");
+const USUAL_TAGS: [&str; 3] = ["urn:li:tag:PII", "urn:li:tag:Sensitive", "urn:li:tag:Confidential"];
 const DOMAINS_OFFERED: usize = 20;
 
 /// Start a workspace for one client, in audit mode
@@ -54,7 +56,8 @@ impl Args {
             (has_catalog && !self.no_check).then(|| domains(&settings, &workspace)).flatten();
         let domain = self.checked_domain(known.as_deref())?;
 
-        let text = policy_text(&self.client, domain);
+        let catalog = known.as_ref().map(|_| settings.catalog(Some(&workspace)));
+        let text = policy_text(&self.client, domain, &sensitive_tags(catalog.as_ref())?);
         let policy = Policy::parse(&text)?;
         if let Some(outer) = context.workspace() {
             output::warn(&format!("this folder is inside the workspace {}", outer.root.display()));
@@ -123,6 +126,18 @@ fn domains(settings: &Settings, workspace: &Workspace) -> Option<Vec<Domain>> {
     None
 }
 
+/// The usual ones, less those that the catalog lacks while it has some other.
+fn sensitive_tags(catalog: Option<&Catalog>) -> Result<Vec<Urn>, Failure> {
+    let mut tags = USUAL_TAGS.into_iter().map(Urn::parse).collect::<Result<Vec<_>, _>>()?;
+    let missing = catalog.map_or(Ok(Vec::new()), |catalog| catalog.missing(&tags))?;
+    if missing.len() == tags.len() {
+        output::warn("the catalog has none of the usual tags: list yours under `sensitive_tags`");
+    } else {
+        tags.retain(|tag| !missing.contains(tag));
+    }
+    Ok(tags)
+}
+
 fn next_steps(context: &mut Context, has_catalog: bool) {
     let connect = "Connect a catalog with `hedgerow catalog import FILE`. Until then the domain \
         is unchecked, and no table can be placed.";
@@ -139,15 +154,18 @@ fn next_steps(context: &mut Context, has_catalog: bool) {
 }
 
 /// A JSON string is also a YAML one, so no name can break out of its value.
-fn policy_text(client: &str, domain: &Urn) -> String {
+fn policy_text(client: &str, domain: &Urn, tags: &[Urn]) -> String {
     let id = [slug(client), slug(domain.id())].into_iter().find(|id| !id.is_empty());
     let id = id.as_deref().unwrap_or("workspace");
-    let values = [("{workspace_id}", id), ("{client}", client), ("{domain}", domain.as_str())];
+    let values = [
+        ("{workspace_id}", json!(id)),
+        ("{client}", json!(client)),
+        ("{domain}", json!(domain)),
+        ("{tags}", json!(tags)),
+    ];
     let filled = TEMPLATE.lines().map(|line| {
         match values.iter().find(|(placeholder, _)| line.contains(placeholder)) {
-            Some((placeholder, value)) => {
-                line.replace(placeholder, &Value::from(*value).to_string())
-            }
+            Some((placeholder, value)) => line.replace(placeholder, &value.to_string()),
             None => line.to_owned(),
         }
     });

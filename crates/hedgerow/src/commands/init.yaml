@@ -18,10 +18,7 @@ allowed_environments: [DEV, QA, TEST]
 
 # Another client's table is denied if it or a column has one of these tags or terms.
 # Spell them as your catalog does: `hedgerow doctor` checks that they exist.
-sensitive_tags:
-  - urn:li:tag:PII
-  - urn:li:tag:Sensitive
-  - urn:li:tag:Confidential
+sensitive_tags: {tags}
 protected_terms: []
 
 # Dashboards or tables that matter so much that a change just upstream should ask,
@@ -31,8 +28,10 @@ critical_downstream: []
 # A read of a name that the catalog cannot place: ask, or allow.
 unknown_reads: ask
 
-# What a session's record in DataHub may link to and name. It never holds query text.
+# When the catalog is a DataHub server, each agent session leaves a document there that says what
+# was stopped and asked, and its assets get the property hedgerow.last_review. It never holds query
+# text. In audit mode it is written only when you run `hedgerow finalize`. It links to and names:
 #   all: every asset that the session touched, other clients' included
-#   own: only this client's assets
+#   own: only this client's assets; choose this if clients can read your DataHub
 #   off: write nothing to DataHub
 write_back: all

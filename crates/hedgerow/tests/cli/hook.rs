@@ -60,6 +60,24 @@ fn with_no_catalog_data_asks_and_the_rest_is_silent() {
 }
 
 #[test]
+fn an_emptied_file_neither_replaces_a_source_nor_passes_for_a_catalog() {
+    let sandbox = Sandbox::northstar();
+    sandbox.write("m.json", "[]");
+    sandbox.run(&["catalog", "import", "m.json"]).exits(0);
+    sandbox.bash(BAD).stops("ask", &["ZR-017", "no datasets"]);
+    sandbox.write("m.json", fs::read(example("catalog.json")).unwrap());
+    sandbox.run(&["catalog", "import", "m.json"]).exits(0);
+    sandbox.write("m.json", "[]");
+    sandbox.run(&["catalog", "import", "m.json"]).exits(1).complains("no datasets");
+    sandbox.bash(BAD).stops("deny", &["ZR-001"]);
+}
+
+#[test]
+fn a_stop_for_tampering_lists_the_other_matches_too() {
+    guarded().bash(&format!("{BAD}; rm -r .hedgerow")).stops("deny", &["call. ZR-014", "ZR-001"]);
+}
+
+#[test]
 fn outside_a_workspace_the_hook_is_silent_and_stores_nothing() {
     let sandbox = Sandbox::new();
     sandbox.bash(BAD).is_silent();

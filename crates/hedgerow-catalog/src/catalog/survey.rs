@@ -1,0 +1,114 @@
+//! Questions about a catalog as a whole, for checking a set-up. No verdict depends on them.
+
+use hedgerow_datahub::{Client, ErrorKind, key_aspect};
+use hedgerow_model::{LookupError, Urn};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Backend, Catalog};
+use crate::store::Snapshot;
+
+/// A server stops counting at 10,000, but every count that is truly zero is zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Census {
+    pub datasets: u64,
+    pub outside_prod: u64,
+}
+
+impl Catalog {
+    pub fn census(&self) -> Result<Census, LookupError> {
+        let on_server = |client: &Client| {
+            let elsewhere = json!({ "field": "origin", "values": ["PROD"], "negated": true });
+            Ok(Census {
+                datasets: search(client, None)?.total,
+                outside_prod: search(client, Some(elsewhere))?.total,
+            })
+        };
+        self.survey(on_server, |snapshot| Ok(snapshot.census()?))
+    }
+
+    /// Those of these entities that nobody wrote and nothing refers to.
+    pub fn missing(&self, urns: &[Urn]) -> Result<Vec<Urn>, LookupError> {
+        let on_server = |client: &Client| {
+            keep_unless(urns.iter().cloned(), |urn| {
+                let key = key_aspect(urn.entity_type());
+                if client.read_aspect(std::slice::from_ref(urn), &key)?.iter().any(|it| it.exists) {
+                    return Ok(true);
+                }
+                let field = match urn.entity_type() {
+                    "tag" => "tags",
+                    "glossaryTerm" => "glossaryTerms",
+                    "domain" => "domains",
+                    _ => return Ok(false),
+                };
+                Ok(search(client, Some(json!({ "field": field, "values": [urn] })))?.total > 0)
+            })
+        };
+        self.survey(on_server, |snapshot| {
+            keep_unless(urns.iter().cloned(), |urn| Ok(snapshot.mentions(urn)?))
+        })
+    }
+
+    /// Whether a dataset of one of these domains can be found, and its facts read.
+    pub fn shows_any_in(&self, domains: &[Urn]) -> Result<bool, LookupError> {
+        if domains.is_empty() {
+            return Ok(false);
+        }
+        let on_server = |client: &Client| {
+            let found = search(client, Some(json!({ "field": "domains", "values": domains })))?;
+            let urns: Vec<Urn> =
+                found.search_results.into_iter().map(|hit| hit.entity.urn).collect();
+            Ok(client.read_aspect(&urns, "domains")?.iter().any(|stored| stored.value.is_some()))
+        };
+        self.survey(on_server, |snapshot| Ok(snapshot.has_datasets_in(domains)?))
+    }
+
+    fn survey<T>(
+        &self,
+        on_server: impl FnOnce(&Client) -> Result<T, LookupError>,
+        on_disk: impl FnOnce(&Snapshot) -> Result<T, LookupError>,
+    ) -> Result<T, LookupError> {
+        match &self.backend {
+            Backend::Live(live) => on_server(&live.client),
+            Backend::Disk(disk) => on_disk(&disk.open(None)?),
+            Backend::Unavailable { cause, .. } => Err(cause.clone()),
+        }
+    }
+}
+
+fn keep_unless(
+    urns: impl Iterator<Item = Urn>,
+    is_known: impl Fn(&Urn) -> Result<bool, LookupError>,
+) -> Result<Vec<Urn>, LookupError> {
+    urns.filter_map(|urn| is_known(&urn).map(|known| (!known).then_some(urn)).transpose()).collect()
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Found {
+    total: u64,
+    search_results: Vec<Hit>,
+}
+
+#[derive(Deserialize)]
+struct Hit {
+    entity: Entity,
+}
+
+#[derive(Deserialize)]
+struct Entity {
+    urn: Urn,
+}
+
+fn search(client: &Client, criterion: Option<Value>) -> Result<Found, LookupError> {
+    #[derive(Deserialize)]
+    struct Data {
+        found: Option<Found>,
+    }
+    const QUERY: &str = "query($filters: [AndFilterInput!]) { found: searchAcrossEntities(input: \
+        { types: [DATASET], query: \"*\", count: 5, orFilters: $filters }) \
+        { total searchResults { entity { urn } } } }";
+    let filters = criterion.map(|criterion| json!([{ "and": [criterion] }]));
+    let data: Data = client.graphql(QUERY, json!({ "filters": filters }))?;
+    Ok(data.found.ok_or_else(|| client.error(ErrorKind::NotDataHub, "left a search unanswered"))?)
+}

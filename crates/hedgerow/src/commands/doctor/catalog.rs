@@ -1,0 +1,72 @@
+//! Whether the catalog holds what the policy relies on.
+
+use hedgerow_catalog::Catalog;
+use hedgerow_model::Urn;
+use hedgerow_model::text::counted;
+use hedgerow_policy::Policy;
+
+use super::Report;
+
+const UNREADABLE: &str = "Until this is mended every call that touches data asks. Check the catalog, and \
+    that the token may read all of it.";
+
+impl Report {
+    pub(super) fn catalog(&mut self, catalog: &Catalog, policy: Option<&Policy>) {
+        let Some(census) = self.need("catalog", catalog.census(), UNREADABLE) else { return };
+        let summary = format!("{}: {}", catalog.provider().as_str(), catalog.origin());
+        if census.datasets == 0 {
+            self.fail(
+                "catalog",
+                format!("{summary}, with no datasets"),
+                "Ingest or import your tables.",
+            );
+        } else {
+            self.ok("catalog", summary);
+        }
+        let Some(policy) = policy else { return };
+        self.exist("domains", catalog, &policy.allowed_domains);
+        self.exist("tags", catalog, &policy.sensitive_tags);
+        self.exist("terms", catalog, &policy.protected_terms);
+        self.exist("critical", catalog, &policy.critical_downstream);
+        self.other_clients(catalog, policy);
+        if census.datasets > 0 && census.outside_prod == 0 && !policy.corrects_environments() {
+            self.warn(
+                "environments",
+                "every dataset is PROD, which is only ingestion's default, so every change asks",
+                "Set `env` in the ingestion recipes, or map names to DEV under `environments:` in the policy.",
+            );
+        } else if census.datasets > 0 {
+            self.ok("environments", "development can be told from production");
+        }
+    }
+
+    fn exist(&mut self, name: &'static str, catalog: &Catalog, urns: &[Urn]) {
+        let Some(missing) = self.need(name, catalog.missing(urns), UNREADABLE) else { return };
+        for urn in &missing {
+            let fix =
+                "Copy the URN from DataHub into the policy, or create it there, or remove it.";
+            self.fail(name, format!("the catalog has no {urn}"), fix);
+        }
+        if missing.is_empty() && !urns.is_empty() {
+            self.ok(name, format!("{} in the policy, all in the catalog", urns.len()));
+        }
+    }
+
+    /// A token that is limited to one client's domain blinds the guard to every other client.
+    fn other_clients(&mut self, catalog: &Catalog, policy: &Policy) {
+        const NAME: &str = "visibility";
+        let Some(domains) = self.need(NAME, catalog.domains(), UNREADABLE) else { return };
+        let others: Vec<Urn> =
+            domains.into_iter().filter(|it| !policy.allows(it)).map(|it| it.urn).collect();
+        match self.need(NAME, catalog.shows_any_in(&others), UNREADABLE) {
+            Some(true) => self.ok(NAME, format!("{} can be seen", counted(others.len(), "other domain"))),
+            Some(false) => self.warn(
+                NAME,
+                "no dataset of another domain can be seen, so no other client's table can be recognised",
+                "Use a token that may read the whole catalog. If this catalog holds one client, keep \
+                 `unknown_reads: ask`.",
+            ),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,102 @@
+use crate::sandbox::{Run, Sandbox, example};
+
+/// Each check that is not ok, as `status name`. Every one must say how to mend it.
+fn complaints(run: Run) -> Vec<String> {
+    let report = run.json();
+    assert_eq!(run.status == 0, report["ok"] == true);
+    let unwell =
+        report["checks"].as_array().unwrap().iter().filter(|check| check["status"] != "ok");
+    let describe = |check: &serde_json::Value| {
+        assert!(!check["fix"].as_str().unwrap().is_empty(), "{check}");
+        format!("{} {}", check["status"].as_str().unwrap(), check["name"].as_str().unwrap())
+    };
+    unwell.map(describe).collect()
+}
+
+fn examine(sandbox: &Sandbox) -> Vec<String> {
+    complaints(sandbox.run(&["doctor", "--json"]))
+}
+
+fn misspell_everything(sandbox: &Sandbox) {
+    let policy = sandbox.read(".hedgerow/policy.yaml");
+    let names = ["shared-reference", "Confidential", "PersonalData", "northstar_revenue"];
+    sandbox.write(
+        ".hedgerow/policy.yaml",
+        names.iter().fold(policy, |text, name| text.replace(name, "typo")),
+    );
+}
+
+const ALL_MISSING: [&str; 4] = ["fail domains", "fail tags", "fail terms", "fail critical"];
+
+#[test]
+fn each_missing_part_is_named() {
+    assert_eq!(examine(&Sandbox::new()), ["fail workspace", "fail catalog"]);
+    let sandbox = Sandbox::northstar().with_catalog();
+    sandbox.run(&["doctor"]).exits(0).prints("nothing is pending");
+    assert!(examine(&sandbox).is_empty());
+    misspell_everything(&sandbox);
+    assert_eq!(examine(&sandbox), ALL_MISSING);
+    sandbox.write(".hedgerow/policy.yaml", "mdoe: audit");
+    sandbox.run(&["doctor"]).exits(1).prints("policy.yaml:1:1");
+}
+
+#[test]
+fn a_new_workspace_is_well_and_only_records() {
+    let sandbox = Sandbox::new().with_catalog();
+    sandbox
+        .run(&["init", "--client", "N", "--domain", "urn:li:domain:northstar-commerce"])
+        .exits(0);
+    assert_eq!(examine(&sandbox), ["warn policy"]);
+}
+
+#[test]
+fn a_catalog_of_one_client_and_one_environment_is_pointed_out() {
+    let sandbox = Sandbox::northstar();
+    let catalog =
+        std::fs::read_to_string(example("catalog.json")).unwrap().replace(",DEV)", ",PROD)");
+    let merge = |text: String, id| text.replace(id, "northstar-commerce");
+    sandbox.write(
+        "flat.json",
+        ["bluepeak-health", "kestrel-freight"].into_iter().fold(catalog, merge),
+    );
+    sandbox.run(&["catalog", "import", "flat.json"]).exits(0);
+    assert_eq!(examine(&sandbox), ["warn visibility", "warn environments"]);
+}
+
+mod contract {
+    use super::*;
+    use crate::server::Server;
+
+    #[test]
+    #[ignore = "needs a DataHub server"]
+    fn the_policy_is_checked_against_the_server() {
+        let server = Server::from_env();
+        let sandbox = Sandbox::northstar().connected(&server);
+        assert!(examine(&sandbox).iter().all(|complaint| complaint == "warn version"));
+        misspell_everything(&sandbox);
+        assert_eq!(examine(&sandbox), ALL_MISSING);
+    }
+
+    #[test]
+    #[ignore = "needs a DataHub server"]
+    fn standin_faults_and_bad_tokens_are_told_apart() {
+        let server = Server::standin();
+        let wrong = ["not", "this", "one"].join("-");
+        for (token, said) in [("", "absent"), (wrong.as_str(), "present")] {
+            let sandbox =
+                Sandbox::northstar().connected(&server).with_env("DATAHUB_GMS_TOKEN", token);
+            let run =
+                sandbox.run(&["doctor"]).exits(1).prints(&format!("{said}, and not accepted"));
+            assert!(!run.stdout.contains(&wrong));
+        }
+        let sandbox = Sandbox::northstar().connected(&server);
+        sandbox.run(&["doctor"]).exits(0);
+        server.assert_no_warnings();
+        server.fault(
+            serde_json::json!({ "kind": "status", "code": 403, "match": "dataset/batchGet" }),
+        );
+        assert_eq!(examine(&sandbox), ["fail visibility"]);
+        server.fault(serde_json::json!({ "kind": "reset" }));
+        assert_eq!(examine(&sandbox), ["fail server"]);
+    }
+}
