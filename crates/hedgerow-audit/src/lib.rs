@@ -8,10 +8,12 @@ mod database;
 mod entry;
 mod error;
 pub mod redact;
+mod session;
 #[cfg(test)]
 mod tests;
 mod trail;
 
 pub use entry::{Entry, Outcome, Record};
 pub use error::{AuditError, Problem};
+pub use session::{Activity, Revision};
 pub use trail::{Filter, Order, Trail};

@@ -24,7 +24,7 @@ const SELECTED: &str = "(?1 IS NULL OR workspace_root = ?1) AND (?2 IS NULL OR s
     AND (?3 IS NULL OR policy_verdict = ?3) AND (?4 IS NULL OR time_ms < ?4)";
 
 pub struct Trail {
-    database: Database,
+    pub(crate) database: Database,
 }
 
 /// Which decisions are meant. The default is all of them.
@@ -242,7 +242,7 @@ fn redacted_json(value: &impl Serialize) -> Result<String, Problem> {
     Ok(value.to_string())
 }
 
-fn read_record(row: &Row) -> Result<Record, Problem> {
+pub(crate) fn read_record(row: &Row) -> Result<Record, Problem> {
     fn parse<T: DeserializeOwned>(id: &str, json: &str) -> Result<T, Problem> {
         serde_json::from_str(json)
             .map_err(|error| Problem::Damaged(format!("decision {id} cannot be read: {error}")))

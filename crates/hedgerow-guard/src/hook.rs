@@ -1,9 +1,9 @@
-//! One run of the hook: a payload in, exactly one answer out.
+//! One run of the hook: a payload in, at most one answer out.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hedgerow_audit::{Entry, Trail};
 use hedgerow_model::Verdict;
@@ -11,13 +11,24 @@ use hedgerow_model::text::inert;
 use hedgerow_workspace::{Home, Settings};
 use jiff::Timestamp;
 
+use crate::aftermath::{HandOver, attend};
 use crate::docket::{Docket, Judgement, Ruling};
-use crate::hosts::{Answer, Host, Request};
+use crate::hosts::{Aftermath, Answer, Event, Host, Request};
 use crate::judge::{ANSWER_BY, DECIDE_BY, Guard, open};
 use crate::overflow;
 use crate::payload::Payload;
 use crate::reason::explain;
 use crate::supervisor::{Failure, supervise};
+
+/// The least patient host ends a hook one second after its session.
+const FOLLOW_UP_BY: Duration = Duration::from_millis(900);
+
+enum Heard {
+    /// Its rulings are on the docket.
+    Call,
+    After(Aftermath),
+    Nothing,
+}
 
 /// What the work has learnt that the record needs, even if the work then fails.
 #[derive(Default)]
@@ -27,7 +38,7 @@ struct Learnt {
 }
 
 /// Answers the event on stdin. The only error is a stdout that cannot be written.
-pub fn run_hook(host: Host) -> io::Result<()> {
+pub fn run_hook(host: Host, hand_over: HandOver) -> io::Result<()> {
     let started = Instant::now();
     overflow::survive(host.last_words());
     // The default report quotes the panic's message, which may hold part of the call.
@@ -37,12 +48,24 @@ pub fn run_hook(host: Host) -> io::Result<()> {
     let (shared_docket, shared_learnt) = (docket.clone(), Arc::clone(&learnt));
     let outcome =
         supervise(started + DECIDE_BY, move || hear(host, &shared_docket, &shared_learnt, started));
-    let judgement = match outcome {
-        Ok(Ok(false)) => return Ok(()),
-        Ok(Ok(true)) => docket.close(None),
-        Ok(Err(cause)) => docket.close(Some(&Failure::Crashed(cause))),
-        Err(failure) => docket.close(Some(&failure)),
+    let failure = match outcome {
+        Ok(Ok(Heard::Nothing)) => return Ok(()),
+        Ok(Ok(Heard::After(event))) => {
+            follow_up(host, event, hand_over);
+            return Ok(());
+        }
+        Ok(Ok(Heard::Call)) => None,
+        Ok(Err(cause)) => Some(Failure::Crashed(cause)),
+        Err(failure) => Some(failure),
     };
+    if learnt.request.get().is_none() {
+        // The payload never came, so it is taken for a call in the project's workspace. If this is
+        // late too, the docket says so.
+        let docket = docket.clone();
+        let open_project = move || drop(open(&docket, [project_dir(host).as_path()]));
+        supervise(started + ANSWER_BY, open_project).ok();
+    }
+    let judgement = docket.close(failure.as_ref());
 
     let mut answer = answer(&judgement);
     if judgement.rulings.iter().any(|ruling| belongs_on_record(&judgement, ruling)) {
@@ -56,30 +79,50 @@ pub fn run_hook(host: Host) -> io::Result<()> {
             .notices
             .extend(fault.map(|cause| format!("this call was not recorded: {}", inert(&cause))));
     }
-    match host.render(&answer) {
-        Some(text) if overflow::claim_output() => writeln!(io::stdout().lock(), "{text}"),
-        _ => Ok(()),
+    if let (true, Some(text)) = (overflow::claim_output(), host.render(&answer)) {
+        writeln!(io::stdout().lock(), "{text}")?;
     }
+    overflow::exit_if_parked();
+    Ok(())
 }
 
-/// `Ok(false)` for an event that needs no answer.
-fn hear(host: Host, docket: &Docket, learnt: &Learnt, started: Instant) -> Result<bool, String> {
-    // A folder that has been deleted has no name, and may still be inside a workspace.
-    let own_dir =
-        std::env::current_dir().ok().or_else(|| std::env::var_os("PWD").map(PathBuf::from));
-    let project_dir = host.project_dir().or_else(|| own_dir.clone()).unwrap_or_default();
-    let opened = open(docket, [project_dir.as_path()]);
+/// A folder that has been deleted has no name, and may still be inside a workspace.
+fn own_dir() -> Option<PathBuf> {
+    std::env::current_dir().ok().or_else(|| std::env::var_os("PWD").map(PathBuf::from))
+}
 
-    let payload = Payload::read(io::stdin().lock());
-    let Some(request) = host.request(payload, own_dir.unwrap_or_else(|| project_dir.clone()))
-    else {
-        return Ok(false);
+fn project_dir(host: Host) -> PathBuf {
+    host.project_dir().or_else(own_dir).unwrap_or_default()
+}
+
+/// A fault goes to stderr, which a host logs and keeps from the model when the status is 0.
+fn follow_up(host: Host, event: Aftermath, hand_over: HandOver) {
+    overflow::fall_silent();
+    let work = move || attend(event, &project_dir(host), hand_over);
+    let fault = match supervise(Instant::now() + FOLLOW_UP_BY, work) {
+        Ok(Ok(())) => return,
+        Ok(Err(fault)) => fault.to_string(),
+        Err(Failure::Late) => "it took too long".to_owned(),
+        Err(Failure::Crashed(cause)) => cause,
     };
+    // There is nowhere left to report a failure of stderr itself.
+    writeln!(io::stderr(), "hedgerow could not record this event: {}", inert(&fault)).ok();
+}
+
+fn hear(host: Host, docket: &Docket, learnt: &Learnt, started: Instant) -> Result<Heard, String> {
+    let project_dir = project_dir(host);
+    let payload = Payload::read(io::stdin().lock());
+    let request = match host.event(payload, own_dir().unwrap_or_else(|| project_dir.clone())) {
+        Event::Call(request) => request,
+        Event::After(event) => return Ok(Heard::After(event)),
+        Event::Other => return Ok(Heard::Nothing),
+    };
+    let opened = open(docket, [project_dir.as_path()]);
     let request = learnt.request.get_or_init(|| request);
     let guard = Guard::new(Settings::from_env().map_err(|error| error.to_string())?, project_dir);
     learnt.home.get_or_init(|| guard.settings().home.clone());
     guard.hear(docket, opened, &request.call, request.fault.clone(), started);
-    Ok(true)
+    Ok(Heard::Call)
 }
 
 fn answer(judgement: &Judgement) -> Answer {

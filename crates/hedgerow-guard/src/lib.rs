@@ -4,7 +4,11 @@
 //! one [`Ruling`] for each. [`run_hook`] wraps that for a host: it reads the payload, records the
 //! rulings and prints the answer. Both work under a supervisor, so that a panic, a stack overflow
 //! or a missed deadline still ends in an answer.
+//!
+//! When the agent pauses, the hook hands its session to a [`Finalizer`] in another process, which
+//! writes the session's record to DataHub.
 
+mod aftermath;
 mod alternative;
 mod docket;
 mod hook;
@@ -14,9 +18,14 @@ mod overflow;
 mod payload;
 mod reason;
 mod supervisor;
+mod write_back;
 
+pub use aftermath::HandOver;
 pub use docket::{Judgement, Ruling};
 pub use hook::run_hook;
 pub use hosts::Host;
 pub use judge::Guard;
 pub use reason::{describe_evidence, explain};
+pub use write_back::{
+    Finalized, Finalizer, OutboxError, Pending, Scope, WriteBackError, Written, pending_write_backs,
+};

@@ -37,12 +37,14 @@ pub(crate) enum Command {
     Demo(commands::demo::Args),
     Init(commands::init::Args),
     Status(commands::status::Args),
+    Doctor(commands::doctor::Args),
     Policy(commands::policy::Args),
     Catalog(commands::catalog::Args),
     Evaluate(commands::evaluate::Args),
     Hook(commands::hook::Args),
     Extract(commands::extract::Args),
     Audit(commands::audit::Args),
+    Finalize(commands::finalize::Args),
     Completions(commands::completions::Args),
 }
 
@@ -52,12 +54,14 @@ impl Command {
             Self::Demo(args) => args.run(context),
             Self::Init(args) => args.run(context),
             Self::Status(args) => args.run(context),
+            Self::Doctor(args) => args.run(context),
             Self::Policy(args) => args.run(context),
             Self::Catalog(args) => args.run(context),
             Self::Evaluate(args) => args.run(context),
             Self::Hook(args) => args.run(),
             Self::Extract(args) => args.run(context),
             Self::Audit(args) => args.run(context),
+            Self::Finalize(args) => args.run(context),
             Self::Completions(args) => args.run(context),
         }
     }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use hedgerow_audit::Outcome;
 use hedgerow_model::{ToolCall, Verdict};
 use serde_json::{Map, Value, json};
 
-use super::{Answer, Request};
+use super::{Aftermath, Answer, Event, Request};
 use crate::payload::Payload;
 
 const BEFORE_A_TOOL: &str = "PreToolUse";
@@ -13,10 +14,25 @@ const BEFORE_A_TOOL: &str = "PreToolUse";
 pub(super) const LAST_WORDS: &str = r#"{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":"hedgerow asks before this call runs. ZR-000: hedgerow failed, and the call was not checked."}}"#;
 
 /// A payload that does not name its event is taken for a call, since that is the one that matters.
-pub(super) fn request(mut payload: Payload, default_cwd: PathBuf) -> Option<Request> {
-    if payload.text("hook_event_name").is_some_and(|event| event != BEFORE_A_TOOL) {
-        return None;
-    }
+pub(super) fn event(payload: Payload, default_cwd: PathBuf) -> Event {
+    let id = |key| payload.text(key).map(str::to_owned);
+    let ended = |outcome| {
+        let (session_id, tool_use_id) = id("session_id").zip(id("tool_use_id"))?;
+        Some(Aftermath::Outcome { session_id, tool_use_id, outcome })
+    };
+    let aftermath = match payload.text("hook_event_name") {
+        None | Some(BEFORE_A_TOOL) => return Event::Call(request(payload, default_cwd)),
+        Some("PostToolUse") => ended(Outcome::Ran),
+        Some("PostToolUseFailure") => ended(Outcome::Failed),
+        Some("Stop" | "SessionEnd") => {
+            id("session_id").map(|session_id| Aftermath::Pause { session_id })
+        }
+        Some(_) => None,
+    };
+    aftermath.map_or(Event::Other, Event::After)
+}
+
+fn request(mut payload: Payload, default_cwd: PathBuf) -> Request {
     let input = payload.take_tool_input();
     let tool_name = payload.text("tool_name");
     let missing = match (tool_name, &input) {
@@ -24,7 +40,7 @@ pub(super) fn request(mut payload: Payload, default_cwd: PathBuf) -> Option<Requ
         (_, None) => Some("the hook's input has no `tool_input`".to_owned()),
         _ => None,
     };
-    Some(Request {
+    Request {
         call: ToolCall {
             tool_name: tool_name.unwrap_or_default().to_owned(),
             input: input.unwrap_or_else(|| json!({})),
@@ -35,7 +51,7 @@ pub(super) fn request(mut payload: Payload, default_cwd: PathBuf) -> Option<Requ
         session_id: payload.text("session_id").map(str::to_owned),
         tool_use_id: payload.text("tool_use_id").map(str::to_owned),
         fault: payload.fault.or(missing),
-    })
+    }
 }
 
 /// Never says `allow`, which would skip the user's own permission prompt.

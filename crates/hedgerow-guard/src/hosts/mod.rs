@@ -4,6 +4,7 @@ mod claude_code;
 
 use std::path::PathBuf;
 
+use hedgerow_audit::Outcome;
 use hedgerow_model::{ToolCall, Verdict};
 
 use crate::payload::Payload;
@@ -11,6 +12,24 @@ use crate::payload::Payload;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Host {
     ClaudeCode,
+}
+
+/// What a payload says, whichever host sent it.
+#[derive(Clone, Debug)]
+pub(crate) enum Event {
+    Call(Request),
+    After(Aftermath),
+    /// Of no use to the guard, or without the ids that would make it so.
+    Other,
+}
+
+/// An event that follows calls, and needs no answer.
+#[derive(Clone, Debug)]
+pub(crate) enum Aftermath {
+    /// A call has run.
+    Outcome { session_id: String, tool_use_id: String, outcome: Outcome },
+    /// The agent's turn, or its whole session, has ended.
+    Pause { session_id: String },
 }
 
 /// A call that the host is about to make.
@@ -53,10 +72,9 @@ impl Host {
         .map(PathBuf::from)
     }
 
-    /// `None` for an event that needs no answer.
-    pub(crate) fn request(self, payload: Payload, default_cwd: PathBuf) -> Option<Request> {
+    pub(crate) fn event(self, payload: Payload, default_cwd: PathBuf) -> Event {
         match self {
-            Self::ClaudeCode => claude_code::request(payload, default_cwd),
+            Self::ClaudeCode => claude_code::event(payload, default_cwd),
         }
     }
 

@@ -5,12 +5,14 @@ use std::process::ExitCode;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hedgerow_guard::{Host, run_hook};
 
+use super::finalize::start_detached;
 use crate::failure::{CommandResult, Failure};
 
 /// Answer an agent host's event, read from stdin
 ///
 /// The host runs this before each tool call. On safe work it prints nothing. Its exit status is 0
-/// whatever the verdict, because the verdict is in what it prints.
+/// whatever the verdict, because the verdict is in what it prints. After a call it notes the
+/// outcome, and when the agent stops it starts the write-back, both in silence.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -39,7 +41,7 @@ impl Args {
     pub(crate) fn run(self) -> CommandResult {
         // Every host blocks a call on this status, and only some do on 1.
         const BLOCKING: u8 = 2;
-        run_hook(self.host).map(|()| ExitCode::SUCCESS).map_err(|cause| Failure {
+        run_hook(self.host, start_detached).map(|()| ExitCode::SUCCESS).map_err(|cause| Failure {
             status: BLOCKING,
             ..Failure::new(format!("hedgerow could not give its answer: {cause}"))
         })

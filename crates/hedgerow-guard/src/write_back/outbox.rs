@@ -1,0 +1,245 @@
+//! Sessions that wait to be written, and how far each was written before.
+//!
+//! Each is one small file, replaced atomically. A file names a session and a server, and holds
+//! neither a token nor what is to be written, which is read from the trail at each attempt.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use hedgerow_audit::Revision;
+use hedgerow_workspace::Home;
+use jiff::{SignedDuration, Timestamp};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::digest;
+
+const FORMAT: u64 = 1;
+
+/// A blip is retried at the very next event. After this many failures the waits begin, and double.
+const PROMPT_ATTEMPTS: u32 = 3;
+const FIRST_WAIT: SignedDuration = SignedDuration::from_secs(30);
+const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(1);
+
+/// A session whose record has not reached its server yet.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pending {
+    pub workspace_id: String,
+    pub workspace_root: String,
+    pub session_id: String,
+    /// The address of the only server that it may be written to.
+    pub server: String,
+    pub attempts: u32,
+    /// The server refused it with a 403, so only `finalize` tries again.
+    pub parked: bool,
+    pub last_error: Option<String>,
+    pub last_attempt: Option<Timestamp>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", .path.display())]
+pub struct OutboxError {
+    path: PathBuf,
+    cause: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u64,
+    #[serde(flatten)]
+    content: T,
+}
+
+pub(super) struct Outbox {
+    home: Home,
+    waiting: PathBuf,
+    written: PathBuf,
+}
+
+/// Everything in the outbox, for every workspace and server.
+pub fn pending_write_backs(home: &Home) -> Result<Vec<Pending>, OutboxError> {
+    Outbox::new(home).entries()?.into_iter().collect()
+}
+
+impl Pending {
+    pub(super) fn is_due(&self, now: Timestamp) -> bool {
+        let wait = self.attempts.checked_sub(PROMPT_ATTEMPTS).map(|doublings| {
+            FIRST_WAIT.saturating_mul(2_i32.saturating_pow(doublings)).min(LONGEST_WAIT)
+        });
+        // A clock that was set back must not hold an entry for longer.
+        let waits = |(wait, then)| now.duration_since(then).abs() < wait;
+        !self.parked && !wait.zip(self.last_attempt).is_some_and(waits)
+    }
+
+    fn file_name(&self) -> String {
+        digest(&[&self.server, &self.workspace_id, &self.session_id]) + ".json"
+    }
+}
+
+impl Outbox {
+    pub(super) fn new(home: &Home) -> Self {
+        let dir = home.dir();
+        Self { home: home.clone(), waiting: dir.join("outbox"), written: dir.join("written") }
+    }
+
+    /// An entry that cannot be read is an error in its place, and does not hold up the others.
+    pub(super) fn entries(&self) -> Result<Vec<Result<Pending, OutboxError>>, OutboxError> {
+        let listed = fs::read_dir(&self.waiting)
+            .and_then(|files| files.map(|file| Ok(file?.path())).collect::<io::Result<Vec<_>>>());
+        let mut paths = unless_missing(listed).map_err(at(&self.waiting))?.unwrap_or_default();
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+        paths.sort();
+        Ok(paths.iter().filter_map(|path| read(path).transpose()).collect())
+    }
+
+    pub(super) fn path(&self, entry: &Pending) -> PathBuf {
+        self.waiting.join(entry.file_name())
+    }
+
+    /// Adds the entry unless it is there, and returns it as stored, with its earlier attempts.
+    pub(super) fn add(&self, entry: &Pending) -> Result<Pending, OutboxError> {
+        match read(&self.path(entry))? {
+            Some(stored) => Ok(stored),
+            None => self.save(entry).map(|()| entry.clone()),
+        }
+    }
+
+    pub(super) fn save(&self, entry: &Pending) -> Result<(), OutboxError> {
+        self.store(&self.waiting, entry, entry)
+    }
+
+    pub(super) fn remove(&self, entry: &Pending) -> Result<(), OutboxError> {
+        let path = self.path(entry);
+        unless_missing(fs::remove_file(&path)).map(drop).map_err(at(&path))
+    }
+
+    /// How much of this session its server was seen to hold.
+    pub(super) fn written(&self, entry: &Pending) -> Result<Option<Revision>, OutboxError> {
+        read(&self.written.join(entry.file_name()))
+    }
+
+    pub(super) fn settle(&self, entry: &Pending, written: Revision) -> Result<(), OutboxError> {
+        self.store(&self.written, entry, &written)?;
+        self.remove(entry)
+    }
+
+    /// Waits for its turn to write to this server. The turn ends with the file, or the process.
+    pub(super) fn lock(&self, server: &str) -> Result<File, OutboxError> {
+        let path = self.waiting.join(digest(&[server]) + ".lock");
+        let lock = || {
+            self.create(&self.waiting)?;
+            let file = File::options().create(true).truncate(false).write(true).open(&path)?;
+            file.lock().map(|()| file)
+        };
+        lock().map_err(at(&path))
+    }
+
+    fn create(&self, dir: &Path) -> io::Result<()> {
+        self.home.create().and_then(|()| fs::create_dir_all(dir))
+    }
+
+    fn store(&self, dir: &Path, of: &Pending, content: &impl Serialize) -> Result<(), OutboxError> {
+        let path = dir.join(of.file_name());
+        let store = || -> io::Result<()> {
+            self.create(dir)?;
+            let mut file = tempfile::NamedTempFile::new_in(dir)?;
+            file.write_all(&serde_json::to_vec(&Versioned { version: FORMAT, content })?)?;
+            file.as_file().sync_all()?;
+            file.persist(&path).map(drop).map_err(|failed| failed.error)
+        };
+        store().map_err(at(&path))
+    }
+}
+
+fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, OutboxError> {
+    let Some(bytes) = unless_missing(fs::read(path)).map_err(at(path))? else { return Ok(None) };
+    let damaged = |cause| at(path)(format!("it is damaged, and can be deleted ({cause})"));
+    let Versioned { version, content } = serde_json::from_slice(&bytes).map_err(damaged)?;
+    if version > FORMAT {
+        return Err(at(path)(format!("a newer hedgerow wrote it, in format {version}: upgrade")));
+    }
+    serde_json::from_value(content).map(Some).map_err(damaged)
+}
+
+fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn at<E: ToString>(path: &Path) -> impl Fn(E) -> OutboxError {
+    move |cause| OutboxError { path: path.to_owned(), cause: cause.to_string() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn entry(server: &str) -> Pending {
+        Pending {
+            workspace_id: "acme".into(),
+            workspace_root: "/acme".into(),
+            session_id: "../session".into(),
+            server: server.into(),
+            attempts: 0,
+            parked: false,
+            last_error: None,
+            last_attempt: None,
+        }
+    }
+
+    #[test]
+    fn an_entry_keeps_its_attempts_until_it_is_settled_for_its_own_server() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path().join("state"));
+        assert_eq!(pending_write_backs(&home).unwrap(), []);
+        assert!(!home.dir().exists());
+
+        let outbox = Outbox::new(&home);
+        let parked = Pending { attempts: 1, parked: true, ..entry("a") };
+        outbox.save(&parked).unwrap();
+        assert_eq!(outbox.add(&entry("a")).unwrap(), parked);
+        assert_eq!(outbox.add(&entry("b")).unwrap(), entry("b"));
+
+        let revision = Revision { latest_ms: 5, events: 2 };
+        outbox.settle(&entry("b"), revision).unwrap();
+        assert_eq!(pending_write_backs(&home).unwrap(), [parked]);
+        assert_eq!(outbox.written(&entry("a")).unwrap(), None);
+        assert_eq!(outbox.written(&entry("b")).unwrap(), Some(revision));
+    }
+
+    #[test]
+    fn a_newer_or_damaged_entry_is_refused_untouched_and_holds_up_no_other() {
+        for (text, complaint) in [(r#"{"version":2}"#, "newer hedgerow"), ("{", "damaged")] {
+            let folder = tempfile::tempdir().unwrap();
+            let outbox = Outbox::new(&Home::at(folder.path()));
+            outbox.add(&entry("b")).unwrap();
+            let path = outbox.path(&entry("a"));
+            fs::write(&path, text).unwrap();
+            assert!(outbox.add(&entry("a")).unwrap_err().to_string().contains(complaint));
+            assert_eq!(fs::read_to_string(path).unwrap(), text);
+            assert_eq!(outbox.entries().unwrap().iter().flatten().count(), 1);
+        }
+    }
+
+    #[test]
+    fn retries_back_off_and_a_parked_entry_is_never_due() {
+        let then = Timestamp::from_second(1_000_000).unwrap();
+        for (attempts, parked, seconds_later, due) in [
+            (2, false, 0, true),
+            (3, false, 29, false),
+            (3, false, 30, true),
+            (5, false, 119, false),
+            (500, false, 3_599, false),
+            (500, false, 3_600, true),
+            (3, false, -86_400, true),
+            (1, true, 86_400, false),
+        ] {
+            let entry = Pending { attempts, parked, last_attempt: Some(then), ..entry("a") };
+            let now = then + SignedDuration::from_secs(seconds_later);
+            assert_eq!(entry.is_due(now), due, "{attempts} attempts, {seconds_later} s later");
+        }
+    }
+}
