@@ -30,7 +30,9 @@ pub enum StoreError {
 pub enum ImportError {
     #[error("there are no files to import")]
     NoFiles,
-    #[error("these files describe no datasets, and would take the place of `{0}`, which does; if you mean that, use `hedgerow catalog remove`")]
+    #[error(
+        "these files describe no datasets, and would take the place of `{0}`, which does; if you mean that, use `hedgerow catalog remove`"
+    )]
     WouldEmpty(String),
     #[error("cannot read {}: {cause}", path.display())]
     Read { path: PathBuf, cause: io::Error },

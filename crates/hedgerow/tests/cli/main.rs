@@ -4,9 +4,9 @@
 mod audit;
 mod calls;
 mod catalog;
-mod contract_write_back;
 mod contract_live;
 mod contract_mirror;
+mod contract_write_back;
 mod corpus;
 mod demo;
 mod docs;
