@@ -1,0 +1,277 @@
+//! The parts of dbt's `manifest.json` (schema v7 to v12) and `catalog.json` that say which
+//! relations exist, who answers for them and what feeds what. Macros and SQL are skipped.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
+
+/// The manifest schemas that are read: dbt 1.3 and later.
+const MANIFEST_VERSIONS: RangeInclusive<u32> = 7..=12;
+const CATALOG_VERSIONS: RangeInclusive<u32> = 1..=1;
+
+/// Why an artifact could not be read.
+#[derive(Debug, thiserror::Error)]
+pub enum ArtifactError {
+    #[error("not a valid dbt {kind}: {source}")]
+    Malformed { kind: &'static str, source: serde_json::Error },
+    #[error("its schema is {found:?}, but hedgerow reads dbt {kind} v{} to v{}", .known.start(), .known.end())]
+    Schema { kind: &'static str, found: String, known: RangeInclusive<u32> },
+}
+
+/// A `manifest.json`. Every map is keyed by dbt's unique id, such as `model.shop.orders`.
+#[derive(Debug, Default, Deserialize)]
+pub struct Manifest {
+    pub metadata: Metadata,
+    pub nodes: BTreeMap<String, Node>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub sources: BTreeMap<String, Node>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub exposures: BTreeMap<String, Exposure>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub groups: BTreeMap<String, Group>,
+}
+
+impl Manifest {
+    pub fn parse(json: &str) -> Result<Self, ArtifactError> {
+        parse(json, "manifest", MANIFEST_VERSIONS, |it: &Self| &it.metadata)
+    }
+
+    /// The node or source with this unique id.
+    pub fn node(&self, id: &str) -> Option<&Node> {
+        self.nodes.get(id).or_else(|| self.sources.get(id))
+    }
+}
+
+/// What every artifact says about itself.
+#[derive(Debug, Default, Deserialize)]
+pub struct Metadata {
+    /// A URL that ends like `dbt/manifest/v12.json`.
+    pub dbt_schema_version: String,
+    pub generated_at: Option<String>,
+    /// Absent before schema v10.
+    pub project_name: Option<String>,
+    /// A hash of the project's name.
+    pub project_id: Option<String>,
+    pub adapter_type: Option<String>,
+}
+
+impl Metadata {
+    /// The kind of artifact and its version: `("manifest", 12)`.
+    pub fn schema(&self) -> Option<(&str, u32)> {
+        let (rest, file) = self.dbt_schema_version.rsplit_once('/')?;
+        let version = file.strip_prefix('v')?.strip_suffix(".json")?;
+        Some((rest.rsplit('/').next()?, version.parse().ok()?))
+    }
+}
+
+/// A model, seed, snapshot, test or source.
+#[derive(Debug, Default, Deserialize)]
+pub struct Node {
+    /// `model`, `seed`, `snapshot`, `source`, `test`, `analysis` or `operation`.
+    pub resource_type: String,
+    pub name: String,
+    #[serde(default, deserialize_with = "or_default")]
+    pub package_name: String,
+    /// Relative to the root of its package.
+    #[serde(default, deserialize_with = "or_default")]
+    pub original_file_path: String,
+    #[serde(default, deserialize_with = "or_default")]
+    pub fqn: Vec<String>,
+    pub database: Option<String>,
+    pub schema: Option<String>,
+    pub alias: Option<String>,
+    /// A source's table.
+    pub identifier: Option<String>,
+    pub source_name: Option<String>,
+    /// The relation as the adapter quotes it.
+    pub relation_name: Option<String>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub description: String,
+    #[serde(default, deserialize_with = "or_default")]
+    pub config: Config,
+    #[serde(default, deserialize_with = "or_default")]
+    pub depends_on: DependsOn,
+    #[serde(default, deserialize_with = "or_default")]
+    pub columns: BTreeMap<String, Column>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub meta: Map<String, Value>,
+    /// The `meta` of the source that a table belongs to.
+    #[serde(default, deserialize_with = "or_default")]
+    pub source_meta: Map<String, Value>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub tags: Vec<String>,
+    pub group: Option<String>,
+    /// A number or a string.
+    pub version: Option<Value>,
+    pub latest_version: Option<Value>,
+    pub deprecation_date: Option<String>,
+}
+
+impl Node {
+    pub fn is_source(&self) -> bool {
+        self.resource_type == "source"
+    }
+
+    /// Whether dbt inlines it into the models that use it.
+    pub fn is_ephemeral(&self) -> bool {
+        self.config.materialized.as_deref() == Some("ephemeral")
+    }
+
+    /// Its database, schema and table, unquoted and without the parts that the adapter lacks.
+    /// `None` for what is not in the warehouse, such as a test or an ephemeral model.
+    pub fn relation(&self) -> Option<Vec<&str>> {
+        let kinds = ["model", "seed", "snapshot", "source"];
+        if self.is_ephemeral() || !kinds.contains(&self.resource_type.as_str()) {
+            return None;
+        }
+        let table = self.identifier.as_ref().or(self.alias.as_ref());
+        let table = table.unwrap_or(&self.name);
+        let parts = [self.database.as_ref(), self.schema.as_ref(), Some(table)];
+        let parts = parts.into_iter().flatten();
+        let parts = parts.map(|part| part.trim_matches(['"', '`', '[', ']']));
+        Some(parts.filter(|part| !part.is_empty()).collect())
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct Config {
+    pub materialized: Option<String>,
+    /// The custom schema, before dbt joins it to the target's.
+    pub schema: Option<String>,
+    pub database: Option<String>,
+    pub group: Option<String>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub meta: Map<String, Value>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub tags: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct DependsOn {
+    #[serde(default, deserialize_with = "or_default")]
+    pub nodes: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct Column {
+    pub name: String,
+    pub data_type: Option<String>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub description: String,
+    #[serde(default, deserialize_with = "or_default")]
+    pub meta: Map<String, Value>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub tags: Vec<String>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub config: Config,
+}
+
+/// A dashboard, notebook or application that depends on the project.
+#[derive(Debug, Default, Deserialize)]
+pub struct Exposure {
+    pub name: String,
+    pub label: Option<String>,
+    pub url: Option<String>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub description: String,
+    #[serde(default, deserialize_with = "or_default")]
+    pub owner: Owner,
+    #[serde(default, deserialize_with = "or_default")]
+    pub depends_on: DependsOn,
+    #[serde(default, deserialize_with = "or_default")]
+    pub config: Config,
+    #[serde(default, deserialize_with = "or_default")]
+    pub meta: Map<String, Value>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub tags: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct Group {
+    pub name: String,
+    #[serde(default, deserialize_with = "or_default")]
+    pub owner: Owner,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct Owner {
+    pub name: Option<String>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub email: Vec<String>,
+}
+
+/// A `catalog.json`: what the warehouse reported, by the manifest's unique ids.
+#[derive(Debug, Default, Deserialize)]
+pub struct Catalog {
+    pub metadata: Metadata,
+    pub nodes: BTreeMap<String, CatalogTable>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub sources: BTreeMap<String, CatalogTable>,
+}
+
+impl Catalog {
+    pub fn parse(json: &str) -> Result<Self, ArtifactError> {
+        parse(json, "catalog", CATALOG_VERSIONS, |it: &Self| &it.metadata)
+    }
+
+    pub fn table(&self, id: &str) -> Option<&CatalogTable> {
+        self.nodes.get(id).or_else(|| self.sources.get(id))
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct CatalogTable {
+    pub columns: BTreeMap<String, CatalogColumn>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct CatalogColumn {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub data_type: String,
+    pub index: u64,
+    pub comment: Option<String>,
+}
+
+fn parse<T: for<'de> Deserialize<'de>>(
+    json: &str,
+    kind: &'static str,
+    known: RangeInclusive<u32>,
+    metadata: fn(&T) -> &Metadata,
+) -> Result<T, ArtifactError> {
+    let artifact =
+        serde_json::from_str(json).map_err(|source| ArtifactError::Malformed { kind, source })?;
+    match metadata(&artifact).schema() {
+        Some((found, version)) if found == kind && known.contains(&version) => Ok(artifact),
+        _ => Err(ArtifactError::Schema {
+            kind,
+            found: metadata(&artifact).dbt_schema_version.clone(),
+            known,
+        }),
+    }
+}
+
+/// dbt writes `null` for many fields that it has no value for.
+fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a string or a list of strings")]
+    enum Strings {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match Option::deserialize(deserializer)? {
+        Some(Strings::One(one)) => vec![one],
+        Some(Strings::Many(many)) => many,
+        None => Vec::new(),
+    })
+}
