@@ -10,21 +10,20 @@ use crate::sandbox::{Run, Sandbox};
 #[derive(Deserialize)]
 pub(crate) struct Case {
     pub(crate) id: String,
-    group: String,
     tool_name: String,
     tool_input: Value,
     expect: Vec<String>,
     rule: Option<String>,
 }
 
+/// Every case of every `.jsonl` file in the corpus's folder.
 pub(crate) fn cases() -> Vec<Case> {
-    let files =
-        [include_str!("../corpus/verdicts.jsonl"), include_str!("../corpus/rough-inputs.jsonl")];
-    files
-        .iter()
-        .flat_map(|file| file.lines())
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/corpus")).unwrap();
+    let paths = folder.map(|entry| entry.unwrap().path());
+    let files = paths.filter(|path| path.extension().is_some_and(|it| it == "jsonl"));
+    let text: String = files.map(|path| std::fs::read_to_string(path).unwrap() + "\n").collect();
+    let lines = text.lines().filter(|line| !line.is_empty());
+    lines.map(|line| serde_json::from_str(line).expect(line)).collect()
 }
 
 impl Sandbox {
@@ -60,12 +59,9 @@ impl Case {
 
 #[test]
 fn every_case_gets_its_verdict() {
-    const GROUPS: [&str; 5] =
-        ["safe-", "sql-client", "name-resolution", "catalog-facts", "prod-change"];
-    let sandbox = Sandbox::corpus().with_catalog();
-    let cases =
-        cases().into_iter().filter(|case| GROUPS.iter().any(|it| case.group.starts_with(it)));
-    let faults: Vec<_> =
-        cases.filter_map(|case| case.fault(&sandbox.hook(case.payload(&sandbox)))).collect();
+    let (sandbox, cases) = (Sandbox::corpus().with_catalog(), cases());
+    assert!(cases.len() >= 292);
+    let fault = |case: &Case| case.fault(&sandbox.hook(case.payload(&sandbox)));
+    let faults: Vec<_> = cases.iter().filter_map(fault).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
