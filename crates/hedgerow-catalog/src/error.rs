@@ -39,6 +39,8 @@ pub enum ImportError {
     /// All three numbers start at 1.
     #[error("{}:{line}:{column}: record {record}: {message}", path.display())]
     Invalid { path: PathBuf, line: u64, column: u64, record: u64, message: String },
+    #[error("{}: {cause}", path.display())]
+    Refused { path: PathBuf, cause: String },
     #[error("{} cannot be used as a fixture: {cause}", path.display())]
     NotFixture { path: PathBuf, cause: String },
     #[error(transparent)]

@@ -8,7 +8,8 @@
 //! - `lineage` finds paths to critical assets, and `similar` finds alternatives.
 //!
 //! [`Catalog`] is the front door. [`Store`] is the embedded provider, which `file` fills from
-//! DataHub metadata files. `aspects` holds the parts of DataHub's model that we read.
+//! DataHub metadata files, and `dbt` from a manifest. `aspects` holds the parts of DataHub's model
+//! that we read.
 //!
 //! `live` reads a server for one call at a time, through an evidence cache.
 //! `server` works on a server's whole catalog. `mirror` and `fixture` keep copies of one, and
@@ -17,6 +18,7 @@
 mod aspects;
 mod catalog;
 mod compare;
+mod dbt;
 mod error;
 mod facts;
 mod file;
@@ -34,6 +36,7 @@ mod store;
 
 pub use catalog::{Catalog, Census, LineageRequest};
 pub use compare::{Difference, differences};
+pub use dbt::Placement;
 pub use error::{ImportError, StoreError};
 pub use fixture::Recording;
 pub use live::Limits;

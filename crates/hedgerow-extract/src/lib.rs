@@ -8,6 +8,8 @@
 //! | To support another | Add a row to |
 //! |---|---|
 //! | SQL client | `clients::table::CLIENTS` |
+//! | dump, restore or drop tool | a `TOOLS` table in `bulk` |
+//! | object store program | `stores::table::TOOLS` |
 //! | program with a reader of its own | `programs::PROGRAMS` |
 //! | program that runs another | `programs::wrappers::WRAPPERS` |
 //! | program that changes files | `programs::files::CHANGERS` |
@@ -16,6 +18,7 @@
 //!
 //! Every change to a file, by any tool, goes through `Walker::change`.
 
+mod bulk;
 mod change;
 mod clients;
 mod file_tools;
@@ -23,8 +26,11 @@ mod language;
 mod mcp;
 mod paths;
 mod programs;
+mod reference;
+mod saved;
 mod shell;
 mod sql;
+mod stores;
 mod stream;
 mod tamper;
 mod text;
@@ -37,6 +43,8 @@ use std::time::Instant;
 use hedgerow_model::{Action, ToolCall, ToolKind};
 use serde_json::Value;
 
+pub use crate::saved::{extract_file, may_hold_code};
+pub use crate::reference::{client_reference, language_reference, program_reference};
 use crate::text::Text;
 use crate::walker::Walker;
 

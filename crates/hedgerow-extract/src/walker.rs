@@ -62,9 +62,11 @@ pub(crate) struct Walker<'a> {
     pub(crate) overlay: BTreeMap<PathBuf, Stream>,
     /// Starts where the command that is being read does. It places what has no place of its own.
     pub(crate) here: Text,
+    /// Whether a name that comes again in another place is another touch.
+    pub(crate) every_occurrence: bool,
     action: Action,
     /// The index of each touch, by its effect, whether it runs, and the file being read.
-    seen: HashMap<(Effect, bool, Option<PathBuf>), usize>,
+    seen: HashMap<(Effect, bool, Option<PathBuf>, Option<Position>), usize>,
     focus: Focus,
     open_files: Vec<PathBuf>,
     depth: usize,
@@ -82,6 +84,7 @@ impl<'a> Walker<'a> {
             executes: true,
             overlay: BTreeMap::new(),
             here: Text::default(),
+            every_occurrence: false,
             action: Action::default(),
             seen: HashMap::new(),
             focus: Focus::Everything,
@@ -217,7 +220,8 @@ impl<'a> Walker<'a> {
             Focus::After(known) if known.contains(&effect) && !place.is_edited() => return,
             _ => {}
         }
-        let key = (effect, executes, self.open_files.last().cloned());
+        let occurrence = self.every_occurrence.then(|| self.position(&place));
+        let key = (effect, executes, self.open_files.last().cloned(), occurrence);
         if let Some(touch) = self.seen.get(&key).and_then(|at| self.action.touches.get_mut(*at)) {
             touch.confidence = touch.confidence.max(confidence);
         } else if self.step() {

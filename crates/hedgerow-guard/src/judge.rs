@@ -29,7 +29,7 @@ pub(crate) const ANSWER_BY: Duration = Duration::from_millis(1_950);
 /// How long a finished verdict may wait for an alternative.
 const FOR_ALTERNATIVES: Duration = Duration::from_millis(300);
 
-const BEFORE_A_TOOL: &str = "PreToolUse";
+pub(crate) const BEFORE_A_TOOL: &str = "PreToolUse";
 
 pub struct Guard {
     settings: Settings,

@@ -6,10 +6,11 @@
 //! or a missed deadline still ends in an answer.
 //!
 //! When the agent pauses, the hook hands its session to a [`Finalizer`] in another process, which
-//! writes the session's record to DataHub.
+//! writes the session's record to DataHub. [`check()`] gives the same verdicts on saved files.
 
 mod aftermath;
 mod alternative;
+mod check;
 mod docket;
 mod hook;
 mod hosts;
@@ -21,6 +22,7 @@ mod supervisor;
 mod write_back;
 
 pub use aftermath::HandOver;
+pub use check::{CheckError, CheckedWorkspace, Finding, Gap, Place, Report, Selection, check};
 pub use docket::{Judgement, Ruling};
 pub use hook::run_hook;
 pub use hosts::Host;

@@ -106,11 +106,16 @@ impl Files {
         let first = self.canonical.first().map_or(Path::new(""), PathBuf::as_path);
         let stem = first.file_stem().unwrap_or_default().to_string_lossy();
         let folder = first.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-        let mut names = [stem.to_string(), format!("{folder}/{stem}")]
-            .into_iter()
-            .chain((2..=others.len() + 1).map(|number| format!("{folder}/{stem}-{number}")));
-        names.find(|name| others.iter().all(|other| other.info.name != *name)).unwrap_or_default()
+        let is_taken = others.iter().any(|other| other.info.name == stem);
+        unused_name(if is_taken { format!("{folder}/{stem}") } else { stem.into() }, others)
     }
+}
+
+/// The name itself, or else with the first number that makes it unique.
+pub(super) fn unused_name(name: String, others: &[StoredSource]) -> String {
+    let numbered = (2..=others.len() + 1).map(|number| format!("{name}-{number}"));
+    let mut names = std::iter::once(name.clone()).chain(numbered);
+    names.find(|name| others.iter().all(|other| other.info.name != *name)).unwrap_or_default()
 }
 
 /// The time of the last change, which unlike the modification time cannot be set back.

@@ -196,7 +196,7 @@ fn client_name(text: &str) -> Result<String, &'static str> {
     }
 }
 
-fn domain_urn(text: &str) -> Result<Urn, &'static str> {
+pub(super) fn domain_urn(text: &str) -> Result<Urn, &'static str> {
     let urn = Urn::parse(text.trim()).ok().filter(|urn| urn.entity_type() == "domain");
     urn.ok_or("a domain looks like urn:li:domain:acme; leave --domain out to list the catalog's")
 }

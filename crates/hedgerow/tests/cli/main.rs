@@ -4,10 +4,12 @@
 mod audit;
 mod calls;
 mod catalog;
+mod check;
 mod contract_live;
 mod contract_mirror;
 mod contract_write_back;
 mod corpus;
+mod dbt_import;
 mod demo;
 mod docs;
 mod doctor;

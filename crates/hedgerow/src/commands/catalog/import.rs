@@ -2,17 +2,19 @@
 
 use std::path::PathBuf;
 
-use hedgerow_catalog::{ImportSummary, Store};
+use hedgerow_catalog::{ImportSummary, Placement, Store};
+use hedgerow_model::Urn;
 use hedgerow_model::text::counted;
 use hedgerow_workspace::Settings;
 
 use super::warn_if_outranked;
+use crate::commands::init::domain_urn;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::{self, Output};
 use crate::progress;
 
-/// Import DataHub metadata files into the embedded catalog
+/// Import DataHub metadata files, or a dbt manifest
 ///
 /// The files of one command are one source. Importing a source again replaces only that source,
 /// and an import that fails changes nothing.
@@ -20,13 +22,22 @@ use crate::progress;
 #[command(after_help = "\
 Examples:
   hedgerow catalog import metadata.json
-  hedgerow catalog import --source acme snowflake.json dbt.json")]
+  hedgerow catalog import --source acme snowflake.json dbt.json
+  hedgerow catalog import manifest.json --domain urn:li:domain:acme --env DEV")]
 pub(super) struct Args {
     /// A name for the source. The default comes from the files' names
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     source: Option<String>,
 
-    /// JSON files of metadata changes, as DataHub's `file` sink writes them
+    /// The client whose dbt project this is
+    #[arg(long, value_name = "URN", value_parser = domain_urn)]
+    domain: Option<Urn>,
+
+    /// The environment of the manifest's target, such as DEV [default: PROD]
+    #[arg(long, value_name = "ENV", value_parser = environment)]
+    env: Option<String>,
+
+    /// What DataHub's `file` sink writes; or dbt's manifest.json, and its catalog.json if you have it
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 }
@@ -34,13 +45,20 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, settings: &Settings, context: &mut Context) -> Result<(), Failure> {
         let mut store = Store::open(settings.home.catalog_path())?;
+        let placement = Placement { domain: self.domain, environment: self.env };
         let summary = progress::with_bar("Importing", |progress| {
-            store.import(self.source.as_deref(), &self.files, progress)
+            store.import_placed(self.source.as_deref(), &self.files, &placement, progress)
         })
         .map_err(|error| Failure::from(error).with_help("The catalog is as it was before."))?;
         drop(store);
         if summary.datasets == 0 {
             output::warn("these files describe no datasets");
+        }
+        if summary.dbt_environment.is_some() && placement.domain.is_none() {
+            output::warn(
+                "without --domain nothing is placed with a client, so these tables can be asked \
+                 about but never denied as another client's",
+            );
         }
         warn_if_outranked(settings, context);
         if context.json {
@@ -49,6 +67,11 @@ impl Args {
         print(&summary, &mut context.out);
         Ok(())
     }
+}
+
+fn environment(text: &str) -> Result<String, &'static str> {
+    let is_word = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_word.then(|| text.to_uppercase()).ok_or("an environment is one word, such as DEV or PROD")
 }
 
 fn print(summary: &ImportSummary, out: &mut Output) {
@@ -61,6 +84,13 @@ fn print(summary: &ImportSummary, out: &mut Output) {
     ));
     for earlier in &summary.replaced {
         out.paragraph(&format!("It replaces the earlier import `{earlier}`."));
+    }
+    if let Some(environment) = &summary.dbt_environment {
+        out.paragraph(&format!(
+            "A manifest holds one target. Its models count as {environment} (--env), and its \
+             sources as PROD. Import each other target's manifest too: until then, its tables are \
+             known only by their database."
+        ));
     }
     if !summary.skipped.is_empty() {
         out.paragraph(&format!(

@@ -1,0 +1,57 @@
+//! Reads a file that is already saved, as code that is written and not run.
+
+use std::path::Path;
+
+use hedgerow_model::{Action, ToolKind};
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+
+use crate::change::Change;
+use crate::text::Text;
+use crate::walker::Walker;
+use crate::{Surroundings, language};
+
+/// Whether [`extract_file`] could find anything in a file of this name.
+pub fn may_hold_code(path: &Path) -> bool {
+    language::may_be_code(path)
+}
+
+/// Every occurrence of everything that the file touches. Given the file's `earlier` content, only
+/// what an edit from that would bring. `path` and `start` are absolute.
+pub fn extract_file(
+    path: &Path,
+    content: &str,
+    earlier: Option<&str>,
+    start: &Path,
+    surroundings: &Surroundings,
+) -> Action {
+    let mut walker = Walker::new(start, surroundings);
+    walker.every_occurrence = true;
+    let (tool_name, tool_kind, change) = match earlier {
+        None => {
+            ("Write", ToolKind::FileWrite, Change::Write(Text::source(Some(path), content).into()))
+        }
+        Some(earlier) => {
+            // git may keep other line endings than the work tree has.
+            let [earlier, content] = [earlier, content].map(|text| text.replace("\r\n", "\n"));
+            walker.overlay.insert(path.to_owned(), Text::source(Some(path), &earlier).into());
+            let deadline = surroundings.deadline;
+            let edit = move |before: Text| {
+                let [old, new] =
+                    [before.as_str(), &content].map(|it| Vec::from_iter(it.split_inclusive('\n')));
+                let mut after = Text::default();
+                for step in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline) {
+                    if step.tag() == DiffTag::Equal {
+                        let kept = old.get(step.old_range()).unwrap_or_default();
+                        kept.iter().for_each(|line| after.push(&before.part(line)));
+                    } else {
+                        after.push_str(&new.get(step.new_range()).unwrap_or_default().concat());
+                    }
+                }
+                after
+            };
+            ("Edit", ToolKind::FileEdit, Change::Edit(Box::new(edit)))
+        }
+    };
+    walker.change(path, change);
+    Action { tool_name: tool_name.to_owned(), tool_kind, tampering: Vec::new(), ..walker.finish() }
+}

@@ -1,0 +1,98 @@
+//! Finds what each file touches, on every core.
+
+use std::io::Read;
+use std::num::NonZero;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::channel;
+use std::time::{Duration, Instant};
+
+use hedgerow_extract::{Surroundings, extract_file};
+use hedgerow_model::text::decode;
+use hedgerow_model::{Action, Position, Unreadable};
+
+use super::files::{Content, File};
+use super::git;
+use crate::supervisor::{Failure, supervise};
+
+const LARGEST_FILE: usize = 32 << 20;
+/// Only so that one file cannot hold up a whole run for ever.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// How much of a file is looked at to tell a binary.
+const SAMPLE: usize = 8_192;
+
+/// Each file with what it touches, in order. Binaries are left out.
+pub(super) fn all<'a>(
+    files: &'a [File],
+    root: &Path,
+    surroundings: &Surroundings,
+) -> Vec<(&'a Path, Action)> {
+    let (next, (sender, receiver)) = (AtomicUsize::new(0), channel());
+    let work = || {
+        let waiting = std::iter::from_fn(|| files.get(next.fetch_add(1, Ordering::Relaxed)));
+        let read = |file: &'a File| {
+            let action = read(file, root, surroundings).unwrap_or_else(|cause| Some(unread(cause)));
+            Some((file.path.as_path(), action?))
+        };
+        sender.send(waiting.filter_map(read).collect::<Vec<_>>())
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, NonZero::get) {
+            scope.spawn(work);
+        }
+    });
+    let mut actions: Vec<_> = receiver.try_iter().flatten().collect();
+    actions.sort_by_key(|(path, _)| *path);
+    actions
+}
+
+fn read(file: &File, root: &Path, surroundings: &Surroundings) -> Result<Option<Action>, String> {
+    let Some(content) = text(&file.path, &file.content)? else { return Ok(None) };
+    let earlier = file.earlier.as_ref().map(|it| text(&file.path, it)).transpose()?.flatten();
+    let deadline = Instant::now() + PATIENCE;
+    let surroundings = Surroundings { deadline: Some(deadline), ..surroundings.clone() };
+    let (path, root) = (file.path.clone(), root.to_owned());
+    let work = move || extract_file(&path, &content, earlier.as_deref(), &root, &surroundings);
+    match supervise(deadline + PATIENCE, work) {
+        Ok(action) => Ok(Some(action)),
+        Err(Failure::Late) => Err("time ran out before it was read".to_owned()),
+        Err(Failure::Crashed(cause)) => Err(format!("hedgerow failed: {cause}")),
+    }
+}
+
+/// `None` for a binary.
+fn text(path: &Path, content: &Content) -> Result<Option<String>, String> {
+    let bytes = match content {
+        Content::OnDisk => on_disk(path).map_err(|cause| format!("it cannot be read: {cause}"))?,
+        Content::Blob { repository, id } => git::blob(repository, id)?,
+        Content::Unreachable(cause) => return Err(cause.clone()),
+    };
+    if is_binary(&decode(bytes.get(..SAMPLE).unwrap_or(&bytes))) {
+        return Ok(None);
+    }
+    if bytes.len() > LARGEST_FILE {
+        return Err(format!("it is larger than {} MB", LARGEST_FILE >> 20));
+    }
+    Ok(Some(decode(&bytes).into_owned()))
+}
+
+fn on_disk(path: &Path) -> std::io::Result<Vec<u8>> {
+    // Opening a pipe may wait for ever.
+    if !path.metadata()?.is_file() {
+        return Err(std::io::Error::other("not a regular file"));
+    }
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// One stray NUL does not make a query a binary.
+fn is_binary(start: &str) -> bool {
+    let controls = start.chars().filter(|c| c.is_control() && !c.is_whitespace());
+    start.contains('\0') && controls.count() * 20 > start.chars().count()
+}
+
+fn unread(cause: String) -> Action {
+    let part = Unreadable { cause, executes: false, position: Position::default() };
+    Action { unreadable: vec![part], ..Action::default() }
+}
