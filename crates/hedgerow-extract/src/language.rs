@@ -29,11 +29,27 @@ const LANGUAGES: &[Language] = &[
         interpreters: "sh bash zsh ksh dash ash",
         read: shell::run,
     },
+    Language { extensions: "py pyw ipy", interpreters: "python uv", read: crate::python::read },
+    Language { extensions: "ipynb", interpreters: "", read: crate::python::read_notebook },
+    Language {
+        extensions: "js jsx mjs cjs ts tsx mts cts go java kt kts scala sc groovy rs cs swift dart",
+        interpreters: "node tsx ts-node bun deno",
+        read: crate::literals::read_slashed,
+    },
+    Language {
+        extensions: "r rb rake pl jl ex exs",
+        interpreters: "rscript ruby perl julia",
+        read: crate::literals::read_hashed,
+    },
+    Language { extensions: "php", interpreters: "php", read: crate::literals::read_php },
     Language { extensions: "ps1", interpreters: "pwsh", read: read_powershell },
 ];
 
 impl Language {
     pub(crate) fn read_written(&self, walker: &mut Walker<'_>, path: &Path, code: &Text) {
+        if crate::dbt::reads_sql_of(walker, path) {
+            return;
+        }
         (self.read)(walker, code, &Invocation { program: path.into(), ..Invocation::default() });
     }
 }
@@ -87,4 +103,9 @@ impl Walker<'_> {
         let code = self.load(&self.open(&path)).text;
         Some(self.within_file(&path, |walker| read(walker, &code, call)))
     }
+}
+
+/// Each language's extensions and interpreters.
+pub(crate) fn names() -> impl Iterator<Item = [&'static str; 2]> {
+    LANGUAGES.iter().map(|language| [language.extensions, language.interpreters])
 }

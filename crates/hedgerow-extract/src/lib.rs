@@ -14,6 +14,7 @@
 //! | program that runs another | `programs::wrappers::WRAPPERS` |
 //! | program that changes files | `programs::files::CHANGERS` |
 //! | kind of file, run or written | `language::LANGUAGES` |
+//! | Python call that reaches a database | `python::table::SINKS` |
 //! | family of MCP tools | `mcp::SERVERS` |
 //!
 //! Every change to a file, by any tool, goes through `Walker::change`.
@@ -21,11 +22,15 @@
 mod bulk;
 mod change;
 mod clients;
+mod dbt;
+mod embedded;
 mod file_tools;
 mod language;
+mod literals;
 mod mcp;
 mod paths;
 mod programs;
+mod python;
 mod reference;
 mod saved;
 mod shell;
@@ -59,6 +64,8 @@ pub struct Surroundings {
     pub state_dir: Option<PathBuf>,
     pub env: BTreeMap<String, String>,
     pub deadline: Option<Instant>,
+    /// The dbt projects read so far. Clones share them, and do not see later changes on disk.
+    pub dbt: hedgerow_dbt::Projects,
 }
 
 impl Surroundings {
@@ -71,7 +78,7 @@ impl Surroundings {
             home: std::env::home_dir(),
             state_dir: state_dir.into(),
             env: env.collect(),
-            deadline: None,
+            ..Self::default()
         }
     }
 }

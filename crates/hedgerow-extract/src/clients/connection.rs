@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use hedgerow_sql::{HOLE, Session};
+use hedgerow_model::{Confidence, Intent, Namespace, Target};
+use hedgerow_sql::{Dialect, HOLE, Session};
 
 use super::script::Style;
 use super::table::Role;
 use crate::programs::Invocation;
 use crate::stream::Stream;
 use crate::text::{Text, leading_name, listed};
-use crate::walker::Walker;
+use crate::walker::{Finding, Walker};
 
 pub(super) struct Connection<'a> {
     pub(super) session: Session,
@@ -20,17 +21,66 @@ pub(super) struct Connection<'a> {
     pub(super) variables: BTreeMap<String, Text>,
     /// The file being read.
     pub(super) file: Option<PathBuf>,
+    pub(super) dry_run: bool,
 }
 
 impl<'a> Connection<'a> {
     pub(super) fn new(session: Session, style: Style, call: &'a Invocation) -> Self {
-        Self { session, style, call, variables: BTreeMap::new(), file: None }
+        Self { session, style, call, variables: BTreeMap::new(), file: None, dry_run: false }
+    }
+
+    /// Judges plain SQL. A dry run changes nothing, but still shows what a table looks like.
+    pub(super) fn judge(&mut self, walker: &mut Walker<'_>, sql: &Text) {
+        if !self.dry_run {
+            return crate::sql::judge(walker, &mut self.session, sql);
+        }
+        for found in self.session.analyze(sql).references {
+            if !found.private && found.target != Target::Unknown {
+                let (target, raw, confidence) = (found.target, found.written, found.confidence);
+                let intent = found.intent.min(Intent::Read);
+                walker.touch(Finding { target, raw, intent, confidence, extractor: "sql" }, sql);
+            }
+        }
+    }
+
+    /// A dump fills whichever database the client is connected to.
+    pub(super) fn restore(&self, walker: &mut Walker<'_>) {
+        let Session { database, schema, .. } = self.session.clone();
+        let namespace = if self.session.dialect.is_two_level() {
+            Namespace { database: None, schema: database.or(schema) }
+        } else {
+            Namespace { database, schema: None }
+        };
+        let is_known = namespace != Namespace::default();
+        let target = if is_known { Target::Contents(namespace) } else { Target::Unknown };
+        let (raw, intent, confidence) = (target.to_string(), Intent::Write, Confidence::High);
+        if walker.executes && !self.session.local {
+            let finding = Finding { target, raw, intent, confidence, extractor: "shell" };
+            walker.touch(finding, &walker.here.clone());
+        }
     }
 
     pub(super) fn configure(&mut self, role: Role, value: &Text) {
         match role {
-            Role::Database => {
+            Role::Database
+                if self.session.dialect == Dialect::Generic && is_local_database(value) =>
+            {
+                self.session.local = true;
+            }
+            Role::Container if self.session.dialect == Dialect::Trino => {
+                self.configure(Role::Schema, value);
+            }
+            Role::Server
+                if self.session.dialect == Dialect::Trino
+                    && url_path(value).any(|it| !it.is_empty()) =>
+            {
+                self.configure(Role::Database, value);
+            }
+            Role::Database | Role::Container => {
                 self.session.database = database_in(value);
+                if let Some(schema) = url_path(value).nth(1) {
+                    self.session.schema = known(schema);
+                }
                 self.configure(Role::Settings, value);
             }
             Role::Schema => self.session.schema = database_in(value),
@@ -87,19 +137,30 @@ impl<'a> Connection<'a> {
 }
 
 /// The database that a name, a URL or `key=value` pairs give. Nothing else of them is kept.
-fn database_in(value: &str) -> Option<String> {
+pub(crate) fn database_in(value: &str) -> Option<String> {
     let mut pairs = value.split([' ', '?', '&', ';']).filter_map(|pair| pair.split_once('='));
-    if let Some((_, name)) = pairs.rfind(|(key, _)| *key == "dbname") {
-        return known(name);
-    }
-    match value.split_once("://") {
-        Some((_, address)) => {
-            let after_password = address.rsplit_once('@').map_or(address, |(_, rest)| rest);
-            known(after_password.split('?').next()?.split_once('/')?.1)
-        }
+    // The last is SQL Server's `Initial Catalog`.
+    let names = |key: &str| listed("dbname database databasename catalog", &key.to_lowercase());
+    match pairs.rfind(|(key, _)| names(key)) {
+        Some((_, name)) => known(name),
+        None if value.contains("://") => known(url_path(value).next()?),
         None if value.contains('=') => None,
+        None if value.contains('@') => known(url_path(value).next()?),
         None => known(value),
     }
+}
+
+/// What follows the host: a database, and for some systems a schema.
+fn url_path(url: &str) -> impl Iterator<Item = &str> {
+    let address = url.split_once("://").map_or("", |(_, address)| address);
+    let after_password = url.rsplit_once('@').map_or(address, |(_, rest)| rest);
+    after_password.split(['?', ';']).next().unwrap_or_default().split('/').skip(1)
+}
+
+fn is_local_database(value: &str) -> bool {
+    let scheme = value.split_once(':').map_or("", |(scheme, _)| scheme);
+    listed("sqlite sqlite3 sq duckdb file", scheme)
+        || value.rsplit_once('.').is_some_and(|(_, end)| listed("db sqlite sqlite3 duckdb", end))
 }
 
 fn known(name: &str) -> Option<String> {

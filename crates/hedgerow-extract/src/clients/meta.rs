@@ -18,8 +18,10 @@ impl Connection<'_> {
             return;
         }
         let line = command.trim();
-        let end = if line.starts_with("\\!") {
+        let end = if ["\\!", "!!", "@@"].iter().any(|short| line.starts_with(short)) {
             2
+        } else if self.style == Style::SqlPlus && line.starts_with(['@', '!']) {
+            1
         } else {
             line.find([' ', '\t', '(']).unwrap_or(line.len())
         };
@@ -29,12 +31,15 @@ impl Connection<'_> {
         let argument = rest.part(rest.trim_end_matches(';').trim_matches(['\'', '"']));
         let outer = std::mem::replace(&mut walker.here, command.clone());
         match name.as_str() {
-            "\\i" | "\\include" | "!source" | "!load" | ".read" | "source" | "\\."
+            super::DUMP => self.restore(walker),
+            "@" | "start" => self.include(walker, &script_name(&first_word(&argument))),
+            "\\i" | "\\include" | ":r" | "!run" | "!source" | "!load" | ".read" | "source"
+            | "\\."
                 if !argument.is_empty() =>
             {
                 self.include(walker, &argument)
             }
-            "\\ir" | "\\include_relative" => {
+            "\\ir" | "\\include_relative" | "@@" => {
                 let folder =
                     self.file.as_deref().and_then(std::path::Path::parent).unwrap_or(&walker.cwd);
                 self.include(walker, &folder.join(argument.as_str()).to_string_lossy());
@@ -49,30 +54,33 @@ impl Connection<'_> {
                     &if rest.contains('=') { argument } else { first_word(&rest) },
                 );
             }
-            "!connect" => (self.session.database, self.session.schema) = (None, None),
+            "!connect" if self.style == Style::Hive => {
+                self.configure(Role::Schema, &first_word(&rest))
+            }
+            "!connect" | ":connect" => (self.session.database, self.session.schema) = (None, None),
             ".open" => self.configure(Role::LocalFile, &argument),
             "\\copy" => sql::judge(
                 walker,
                 &mut self.session,
                 &Text::join([&command.slice(1..5), &rest], " "),
             ),
-            "\\!" | "!system" | "system" | ".shell" | ".system" => {
+            "\\!" | "!!" | "!" | "host" | "!sh" | "!system" | "system" | ".shell" | ".system" => {
                 shell::run(
                     walker,
                     &rest,
                     &Invocation { env: self.call.env.clone(), ..Invocation::default() },
                 );
             }
-            "\\set" | "!define" => {
+            "\\set" | "!define" | ":setvar" | "define" | "def" => {
                 let (variable, value) = rest.split_once([' ', '=']).unwrap_or((&rest, ""));
                 let value = if value.contains('`') {
                     Text::hole()
                 } else {
-                    rest.part(value.trim().trim_matches('\''))
+                    rest.part(value.trim_matches([' ', '=', '\'', '"']))
                 };
                 self.variables.insert(variable.to_lowercase(), value);
             }
-            "\\o" | "\\out" | "!spool" | ".output" | ".once"
+            "\\o" | "\\out" | ":out" | "spool" | "!spool" | ".output" | ".once"
                 if !argument.is_empty() && !listed("off stdout", &argument) =>
             {
                 walker.change(&walker.path(&argument), Change::Write(Stream::output_of("a query")));
@@ -118,6 +126,13 @@ impl Connection<'_> {
             );
         }
     }
+}
+
+/// SQL*Plus adds `.sql` to a name that has no extension.
+pub(super) fn script_name(name: &Text) -> Text {
+    let extension =
+        if std::path::Path::new(name.as_str()).extension().is_some() { "" } else { ".sql" };
+    Text::join([name, &extension.into()], "")
 }
 
 fn first_word(text: &Text) -> Text {

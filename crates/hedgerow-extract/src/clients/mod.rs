@@ -1,25 +1,44 @@
 //! Programs that send SQL to a database: `table` says how each is called, `script` reads what it
-//! is given, and `meta` its own commands.
+//! is given, and `meta` its own commands. Their other subcommands go to `bulk`.
 
 mod connection;
+mod engines;
+mod grammar;
 mod meta;
+mod request;
 mod script;
 mod table;
 
-use hedgerow_sql::{Dialect, Session, looks_like_sql};
+use hedgerow_sql::{Dialect, HOLE, Session, looks_like_sql};
 
 use self::connection::Connection;
+pub(crate) use self::connection::database_in;
+pub(crate) use self::grammar::{AWS, Grammar, after_verbs, is_set};
 use self::script::Style;
 use self::table::{CLIENTS, Client, Role};
+use crate::bulk;
 use crate::change::Change;
-use crate::programs::{Arguments, Invocation, Syntax};
-use crate::sql;
+use crate::programs::{Arguments, Invocation, unknown};
 use crate::stream::Stream;
 use crate::text::{Text, listed};
 use crate::walker::Walker;
 
+/// Stands for the output of a dump tool. It is written as a client's command, which none has.
+pub(crate) const DUMP: &str = "\\__dump__";
+
+fn clients() -> impl Iterator<Item = &'static Client> {
+    CLIENTS.iter().chain(engines::ENGINES)
+}
+
+/// Each SQL client's names, and its subcommand.
+pub(crate) fn commands() -> impl Iterator<Item = (&'static str, &'static str)> {
+    clients().map(|client| (client.names, client.verbs))
+}
+
+/// Whether it is a SQL client, or a program that moves data in bulk.
 pub(crate) fn knows(name: &str) -> bool {
-    CLIENTS.iter().any(|client| listed(client.names, name))
+    clients().any(|client| listed(client.names, name))
+        || bulk::tools().any(|tool| listed(tool.names, name))
 }
 
 /// A SQL file that is being written, and that any client may come to run.
@@ -31,18 +50,30 @@ pub(crate) fn read_sql_file(walker: &mut Walker<'_>, code: &Text, call: &Invocat
 }
 
 pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    // Any other subcommand may still wrap a client, as `gcloud compute ssh` does.
+    query(walker, call).or_else(|| bulk::run(walker, call)).or_else(|| unknown(walker, call))
+}
+
+/// None if the command line is not a SQL client's.
+fn query(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     let name = call.name();
-    let (client, args) = CLIENTS
-        .iter()
+    let (client, args) = clients()
         .filter(|client| listed(client.names, &name))
         .find_map(|client| Some((client, client.parse(&call.args)?)))?;
-    let given = client.roles(&args);
-    if args.has(client.harmless) || (call.guessed && !is_meant(walker, call, &given)) {
+    let printed = Some(Stream::output_of(&name));
+    if args.has(client.harmless) {
+        return printed;
+    }
+    let given = client.roles(&args).into_iter();
+    let given: Vec<_> = given.flat_map(|(role, value)| settle(walker, call, role, value)).collect();
+    let has_sql = given.iter().any(|(role, _)| matches!(role, Role::Sql | Role::File));
+    if !(has_sql || client.interactive) || (call.guessed && !is_meant(walker, call, &given)) {
         return None;
     }
     let mut session = Session::new(client.dialect);
     session.local = client.local;
     let mut connection = Connection::new(session, client.style, call);
+    connection.dry_run = is_set(&args, client.dry_run);
     for (variable, role) in client.environment {
         call.variable(walker, variable).inspect(|value| connection.configure(*role, value));
     }
@@ -63,12 +94,12 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
                 let rest = if args.has("-replace") { "` as select 1" } else { "` select 1" };
                 let statement =
                     Text::join([&verb.into(), &value.replaced(":", &".".into()), &rest.into()], "");
-                sql::judge(walker, &mut connection.session, &statement);
+                connection.judge(walker, &statement);
             }
             _ => {}
         }
     }
-    if !given.iter().any(|(role, _)| matches!(role, Role::Sql | Role::File)) {
+    if !has_sql {
         match &call.stdin {
             Some(input) => connection.stream(walker, input),
             None => walker.unreadable(format!(
@@ -76,27 +107,18 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
             )),
         }
     }
-    None
+    printed
 }
 
 impl Client {
     /// None if the command line is for another of the program's commands.
     fn parse(&self, args: &[Text]) -> Option<Arguments> {
-        let valued = self.options.iter().map(|(names, _)| *names).collect::<Vec<_>>().join(" ");
-        let syntax = Syntax {
-            valued: &valued,
-            joined: self.joined,
-            whole_words: self.whole_words,
-            ends_at: None,
-        };
-        let mut args = syntax.parse(args);
-        if let Some(subcommand) = self.subcommand {
-            let (_, rest) =
-                args.operands.split_first().filter(|(first, _)| first.as_str() == subcommand)?;
-            // `bq query` joins its words into one statement.
-            let joins = self.dialect == Dialect::BigQuery && !rest.is_empty();
-            args.operands = if joins { vec![Text::join(rest, " ")] } else { rest.to_vec() };
-        }
+        let valued: Vec<&str> = self.options.iter().map(|(names, _)| *names).collect();
+        let mut args = self.grammar.parse(args, &valued);
+        let rest = after_verbs(self.verbs, &args.operands)?;
+        // `bq query` joins its words into one statement.
+        let joins = self.dialect == Dialect::BigQuery && !rest.is_empty();
+        args.operands = if joins { vec![Text::join(rest, " ")] } else { rest.to_vec() };
         Some(args)
     }
 
@@ -111,13 +133,43 @@ impl Client {
             .collect();
         // An operand fills the first place that no option has: in `psql -d db user`, the user.
         let is_free = |role: &&Role| {
-            matches!(role, Role::Sql | Role::Other) || given.iter().all(|(taken, _)| taken != *role)
+            matches!(role, Role::Sql | Role::Evident | Role::Other)
+                || given.iter().all(|(taken, _)| taken != *role)
         };
         let places: Vec<Role> = self.operands.iter().filter(is_free).copied().collect();
         let places = places.iter().chain(places.last().into_iter().cycle());
         given.extend(places.copied().zip(args.operands.iter().cloned()));
         given
     }
+}
+
+/// Replaces a role that depends on its value by the plain ones that it comes to.
+fn settle(
+    walker: &mut Walker<'_>,
+    call: &Invocation,
+    role: Role,
+    value: Text,
+) -> Vec<(Role, Text)> {
+    let after = |prefix| value.strip_prefix(prefix).map(|rest: &str| value.part(rest));
+    let is_word = !value.contains(char::is_whitespace);
+    vec![match (role, after("file://"), after("@")) {
+        (Role::Request, ..) => return request::read(walker, call, &value),
+        (Role::Files, ..) => {
+            return value.split(',').map(|it| (Role::File, value.part(it))).collect();
+        }
+        (Role::SqlOrFile, Some(file), _) => (Role::File, file),
+        (Role::SqlOrFile, ..) if is_word && value.ends_with(".sql") => (Role::File, value),
+        (Role::SqlOrFile, ..) => (Role::Sql, value),
+        (Role::Evident, _, Some(file)) => (Role::File, meta::script_name(&file)),
+        (Role::Evident, ..) if !is_word && !value.contains(" as sys") => (Role::Sql, value),
+        (Role::Evident, ..) if value.contains("://") => (Role::Database, value),
+        (Role::Evident, ..) if value.contains('=') => (Role::Variable, value),
+        (Role::Evident, ..) if value.contains('@') => (Role::Server, value),
+        (Role::Evident, ..) if value.as_str() == HOLE && call.name() == "databricks" => {
+            (Role::Sql, value)
+        }
+        _ => (role, value),
+    }]
 }
 
 /// Whether a client's name among an unknown program's arguments is a call: `pip install duckdb` is not.

@@ -19,9 +19,18 @@ pub(super) enum Style {
     Dot,
     /// `source file` and `\. file`.
     MySql,
-    /// The commands of all of them.
+    /// `:r file`, `GO` and `$(name)`.
+    SqlCmd,
+    /// `@file`, `/` and `&name`.
+    SqlPlus,
+    /// `source file;`, `!run file` and `${hivevar:name}`.
+    Hive,
+    /// The commands of the first four.
     Any,
 }
+
+const SQL_PLUS_COMMANDS: &str = "set spool prompt rem remark define def column col whenever exit \
+                                 quit connect conn start host show ttitle break variable print";
 
 impl Connection<'_> {
     pub(super) fn script(&mut self, walker: &mut Walker<'_>, script: &Text) {
@@ -35,9 +44,12 @@ impl Connection<'_> {
             if c.is_whitespace() {
             } else if let Some(comment) = self.comment(rest) {
                 length = comment;
-            } else if let Some(command) = self.command(rest, statement.is_none()) {
+            } else if let Some(command) = self
+                .line_command(script, at, statement.is_none())
+                .or_else(|| self.command(rest, statement.is_none()))
+            {
                 pending.push_slice(script, copied..at);
-                sql::judge(walker, &mut self.session, &std::mem::take(&mut pending));
+                self.judge(walker, &std::mem::take(&mut pending));
                 self.meta(walker, &script.part(command));
                 (length, copied, statement) = (command.len(), at + command.len(), None);
             } else if c == ';' {
@@ -53,7 +65,9 @@ impl Connection<'_> {
             } else {
                 statement = statement.or(Some(at));
                 length = self.quoted(rest).unwrap_or(leading_name(rest).len()).max(length);
-                if self.style == Style::Snowflake && "'\"".contains(c) && !self.variables.is_empty()
+                if !matches!(self.style, Style::Psql)
+                    && "'\"`".contains(c)
+                    && !self.variables.is_empty()
                 {
                     // These clients fill in variables inside quotes too.
                     pending.push_slice(script, copied..at);
@@ -64,7 +78,7 @@ impl Connection<'_> {
             at += length;
         }
         pending.push_slice(script, copied..script.len());
-        sql::judge(walker, &mut self.session, &pending);
+        self.judge(walker, &pending);
     }
 
     fn comment(&self, rest: &str) -> Option<usize> {
@@ -98,6 +112,25 @@ impl Connection<'_> {
         "'\"`".contains(quote).then(|| tail(rest, 1).find(closes).map_or(rest.len(), |end| end + 2))
     }
 
+    /// A command that takes a whole line, and needs no `;` before it or after it.
+    fn line_command<'t>(&self, script: &'t str, at: usize, between: bool) -> Option<&'t str> {
+        if !matches!(self.style, Style::SqlCmd | Style::SqlPlus) {
+            return None;
+        }
+        let before = script.get(..at)?.trim_end_matches([' ', '\t']);
+        if !before.is_empty() && !before.ends_with('\n') {
+            return None;
+        }
+        let line = tail(script, at).lines().next()?;
+        let word = leading_name(line).to_lowercase();
+        let is_command = match self.style {
+            Style::SqlCmd => word == "go" || line.starts_with(':') || line.starts_with("!!"),
+            _ if line.trim() == "/" => true,
+            _ => between && (line.starts_with(['@', '!']) || listed(SQL_PLUS_COMMANDS, &word)),
+        };
+        is_command.then_some(line)
+    }
+
     /// The client's own command that starts here, if one does.
     fn command<'t>(&self, rest: &'t str, between_statements: bool) -> Option<&'t str> {
         let is = |style| self.style == style || self.style == Style::Any;
@@ -111,7 +144,12 @@ impl Connection<'_> {
                 &['\n']
             }
             '\\' if is(Style::Psql) => &['\n', '\\'],
-            '!' if is(Style::Snowflake) && between_statements && named => &['\n', ';'],
+            '!' if (is(Style::Snowflake) || is(Style::Hive)) && between_statements && named => {
+                &['\n', ';']
+            }
+            's' | 'S' if self.style == Style::Hive && between_statements => {
+                leading_name(rest).eq_ignore_ascii_case("source").then_some(&['\n', ';'])?
+            }
             '.' if is(Style::Dot) && between_statements && named => &['\n'],
             's' | 'S' | 'u' | 'U' | 'c' | 'C' if is(Style::MySql) && between_statements => {
                 let words = if self.style == Style::Any {
@@ -136,6 +174,11 @@ impl Connection<'_> {
                 &[(":'", "'"), (":\"", "\""), (":", "")]
             }
             (Style::Snowflake, '&' | '<') => &[("&{", "}"), ("<%", "%>"), ("&", "")],
+            (Style::SqlCmd, '$') => &[("$(", ")")],
+            (Style::SqlPlus, '&') => &[("&&", ""), ("&", "")],
+            (Style::Hive, '$') => {
+                &[("${hivevar:", "}"), ("${hiveconf:", "}"), ("${var:", "}"), ("${", "}")]
+            }
             _ => return None,
         };
         let (inside, close) =
@@ -147,14 +190,14 @@ impl Connection<'_> {
             if close.is_empty() { after } else { after.trim_start().strip_prefix(close)? };
         let value = self.variables.get(&name.to_lowercase()).cloned().unwrap_or_else(Text::hole);
         let quote = Text::from(if listed("' \"", close) { close } else { "" });
-        name.starts_with(|c: char| !c.is_ascii_digit())
+        name.starts_with(|c: char| !c.is_ascii_digit() || self.style == Style::SqlPlus)
             .then(|| (rest.len() - after.len(), Text::join([&quote, &value, &quote], "")))
     }
 
     /// Text with every variable in it filled in.
     pub(super) fn filled(&self, text: &Text) -> Text {
         let found = text
-            .match_indices([':', '&', '<'])
+            .match_indices([':', '&', '<', '$'])
             .filter_map(|(at, _)| Some((at, self.variable(text, at)?)));
         text.spliced(found.map(|(at, (length, value))| (at..at + length, value)))
     }

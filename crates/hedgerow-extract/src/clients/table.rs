@@ -2,6 +2,7 @@
 
 use hedgerow_sql::Dialect;
 
+use super::grammar::Grammar;
 use super::script::Style;
 
 /// What an option, an operand or an environment variable gives a client.
@@ -10,6 +11,14 @@ pub(super) enum Role {
     Sql,
     /// A file of SQL, or `-` for the input.
     File,
+    /// Several of those, with commas between.
+    Files,
+    /// SQL, or a file of it named as `x.sql` or `file://x`.
+    SqlOrFile,
+    /// An operand that shows what it is: SQL, `@file`, a URL or `name=value`.
+    Evident,
+    /// JSON or `Key=value` pairs that hold SQL or its defaults.
+    Request,
     /// SQL that runs first, after which the client still reads its input.
     FirstSql,
     FirstFile,
@@ -17,6 +26,8 @@ pub(super) enum Role {
     Database,
     /// As above, for a system whose databases hold tables directly.
     Schema,
+    /// What AWS calls a database, which in Athena is a schema.
+    Container,
     /// `project:dataset`, or a dataset alone.
     Dataset,
     /// The file of an embedded database.
@@ -37,18 +48,19 @@ pub(super) enum Role {
 
 pub(super) struct Client {
     pub(super) names: &'static str,
-    /// The first operand, for a program that has other commands too.
-    pub(super) subcommand: Option<&'static str>,
+    /// The first operands, for a program that has other commands too.
+    pub(super) verbs: &'static str,
     pub(super) dialect: Dialect,
     pub(super) style: Style,
     /// Its tables are in a file on this machine.
     pub(super) local: bool,
     /// Each option that takes a value.
     pub(super) options: &'static [(&'static str, Role)],
-    /// Options whose value is optional, and so must be joined to them.
-    pub(super) joined: &'static str,
-    /// `-csv` is one option.
-    pub(super) whole_words: bool,
+    pub(super) grammar: Grammar<'static>,
+    /// Given no SQL, it reads its input.
+    pub(super) interactive: bool,
+    /// With one of these it only checks its SQL.
+    pub(super) dry_run: &'static str,
     /// With one of these it runs no SQL.
     pub(super) harmless: &'static str,
     /// The last role also serves any further operands.
@@ -56,15 +68,16 @@ pub(super) struct Client {
     pub(super) environment: &'static [(&'static str, Role)],
 }
 
-const CLIENT: Client = Client {
+pub(super) const CLIENT: Client = Client {
     names: "",
-    subcommand: None,
+    verbs: "",
     dialect: Dialect::Generic,
     style: Style::Plain,
     local: false,
     options: &[],
-    joined: "",
-    whole_words: false,
+    grammar: Grammar::valued(""),
+    interactive: true,
+    dry_run: "",
     harmless: "--help --version",
     operands: &[Role::Other],
     environment: &[],
@@ -80,15 +93,34 @@ const EMBEDDED: Client = Client {
         ("-init", Role::FirstFile),
         ("-separator -newline -nullvalue -vfs -mmap -storage-version", Role::Other),
     ],
-    whole_words: true,
+    grammar: Grammar { whole_words: true, ..CLIENT.grammar },
     harmless: "-help -h -version",
     operands: &[Role::LocalFile, Role::Sql],
     ..CLIENT
 };
 
+const MYSQL: Client = Client {
+    names: "mysql mariadb mycli",
+    dialect: Dialect::MySql,
+    style: Style::MySql,
+    options: &[
+        ("-e --execute", Role::Sql),
+        ("--init-command", Role::FirstSql),
+        ("-D --database", Role::Schema),
+        ("--tee", Role::Output),
+        ("-h --host -S --socket --login-path", Role::Server),
+        ("-u --user -P --port --protocol --defaults-file --defaults-extra-file", Role::Other),
+        ("--default-character-set --ssl-mode --ssl-ca --connect-timeout", Role::Other),
+    ],
+    grammar: Grammar { joined: "-p", ..CLIENT.grammar },
+    harmless: "--help -? -I --version -V",
+    operands: &[Role::Schema, Role::Other],
+    ..CLIENT
+};
+
 pub(super) const CLIENTS: &[Client] = &[
     Client {
-        names: "psql",
+        names: "psql pgcli",
         dialect: Dialect::Postgres,
         style: Style::Psql,
         options: &[
@@ -97,8 +129,11 @@ pub(super) const CLIENTS: &[Client] = &[
             ("-d --dbname", Role::Database),
             ("-v --set --variable", Role::Variable),
             ("-o --output -L --log-file", Role::Output),
-            ("-h --host", Role::Server),
-            ("-p --port -U --username -F --field-separator -R --record-separator", Role::Other),
+            ("-h --host -D --dsn", Role::Server),
+            (
+                "-p --port -U -u --username --user -F --field-separator -R --record-separator",
+                Role::Other,
+            ),
             ("-P --pset -T --table-attr", Role::Other),
         ],
         harmless: "--help -? --version -V -l --list",
@@ -132,7 +167,7 @@ pub(super) const CLIENTS: &[Client] = &[
     },
     Client {
         names: "snow",
-        subcommand: Some("sql"),
+        verbs: "sql",
         dialect: Dialect::Snowflake,
         style: Style::Snowflake,
         options: &[
@@ -154,13 +189,15 @@ pub(super) const CLIENTS: &[Client] = &[
     },
     Client {
         names: "bq",
-        subcommand: Some("query"),
+        verbs: "query",
+        dry_run: "-dry_run",
         dialect: Dialect::BigQuery,
         options: &[
             ("-project_id", Role::Database),
             ("-dataset_id", Role::Dataset),
             ("-destination_table", Role::Destination),
             ("-flagfile", Role::File),
+            ("-destination_schema -job_property -api -time_partitioning_expiration", Role::Other),
             (
                 "-format -location -n -max_rows -parameter -label -job_id -maximum_bytes_billed",
                 Role::Other,
@@ -170,30 +207,36 @@ pub(super) const CLIENTS: &[Client] = &[
                 Role::Other,
             ),
         ],
-        whole_words: true,
+        grammar: Grammar { whole_words: true, ..CLIENT.grammar },
         harmless: "-help -version",
         operands: &[Role::Sql],
         environment: &[("CLOUDSDK_CORE_PROJECT", Role::Database)],
         ..CLIENT
     },
     Client { names: "duckdb", dialect: Dialect::DuckDb, ..EMBEDDED },
-    Client { names: "sqlite3", dialect: Dialect::Sqlite, ..EMBEDDED },
+    Client { names: "sqlite3 sqlite", dialect: Dialect::Sqlite, ..EMBEDDED },
+    MYSQL,
     Client {
-        names: "mysql mariadb",
-        dialect: Dialect::MySql,
-        style: Style::MySql,
+        names: "mysqlsh",
         options: &[
             ("-e --execute", Role::Sql),
-            ("--init-command", Role::FirstSql),
-            ("-D --database", Role::Schema),
-            ("--tee", Role::Output),
-            ("-h --host -S --socket --login-path", Role::Server),
-            ("-u --user -P --port --protocol --defaults-file --defaults-extra-file", Role::Other),
-            ("--default-character-set --ssl-mode --ssl-ca --connect-timeout", Role::Other),
+            ("-f --file", Role::File),
+            ("-D --database --schema --uri", Role::Schema),
+            ("-h --host -S --socket", Role::Server),
+            ("-u --user -P --port --result-format", Role::Other),
         ],
-        joined: "-p",
-        harmless: "--help -? -I --version -V",
-        operands: &[Role::Schema, Role::Other],
+        ..MYSQL
+    },
+    Client {
+        names: "usql",
+        style: Style::Psql,
+        options: &[
+            ("-c --command", Role::Sql),
+            ("-f --file", Role::File),
+            ("-v --set --variable", Role::Variable),
+            ("-o --out", Role::Output),
+        ],
+        operands: &[Role::Database],
         ..CLIENT
     },
 ];

@@ -70,6 +70,7 @@ pub(super) fn knows(name: &str) -> bool {
 }
 
 pub(super) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    crate::stores::fetch(walker, call);
     let name = call.name();
     let Some(changer) = CHANGERS.iter().find(|changer| listed(changer.names, &name)) else {
         return tar(walker, call);
@@ -180,4 +181,8 @@ fn tar(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
         super::unknown::check_paths(walker, call);
     }
     None
+}
+
+pub(super) fn names() -> Vec<&'static str> {
+    CHANGERS.iter().map(|changer| changer.names).chain(["tar"]).collect()
 }

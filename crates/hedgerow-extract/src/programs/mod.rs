@@ -19,6 +19,7 @@ use std::rc::Rc;
 
 pub(crate) use arguments::{Arguments, Syntax};
 pub(crate) use printers::{printf, unescape};
+pub(crate) use unknown::unknown;
 
 use crate::clients;
 use crate::stream::Stream;
@@ -53,9 +54,18 @@ enum Reach {
 
 const PROGRAMS: &[(&str, Reach, Reader)] = &[
     ("sh bash zsh ksh dash ash fish", Reach::Code, shells::shell),
+    ("dbt dbtf dbt.cli.main", Reach::Data, crate::dbt::run),
     ("pwsh powershell", Reach::Code, shells::powershell),
     ("su runuser script", Reach::Text, shells::command_option),
     ("xargs parallel", Reach::Text, shells::xargs),
+    ("python py ipython pypy", Reach::Code, crate::python::python),
+    ("spark-submit pyspark streamlit coverage marimo", Reach::Code, crate::python::launcher),
+    ("jupyter jupyter-nbconvert jupyter-execute nbconvert", Reach::Code, crate::python::jupyter),
+    ("papermill", Reach::Code, crate::python::papermill),
+    (crate::literals::INTERPRETERS, Reach::Code, |walker, call| {
+        crate::literals::run(walker, call);
+        unknown::unknown(walker, call)
+    }),
     ("find", Reach::Text, find::find),
     ("git", Reach::Text, git::git),
     ("echo", Reach::Text, printers::echo),
@@ -125,11 +135,12 @@ impl Invocation {
 /// `C:\Tools\PSQL.exe` is `psql`.
 pub(crate) fn program_name(program: &str) -> String {
     let name = program.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
-    [".exe", ".cmd", ".bat"]
+    let name = [".exe", ".cmd", ".bat"]
         .iter()
         .find_map(|suffix| name.strip_suffix(suffix))
-        .unwrap_or(&name)
-        .to_owned()
+        .unwrap_or(&name);
+    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    if listed("python ipython pypy", unversioned) { unversioned } else { name }.to_owned()
 }
 
 /// Records what a program touches, and returns what it prints.
@@ -182,4 +193,19 @@ pub(crate) fn names_data_program(text: &str) -> bool {
 fn only_reads(program: &str) -> bool {
     let name = program_name(program);
     listed(READERS, &name) || listed("grep egrep fgrep ls head tail", &name)
+}
+
+/// The names in each table, with what they have in common.
+pub(crate) fn families() -> Vec<(&'static str, Vec<&'static str>)> {
+    let reaching = |wanted: Reach| {
+        PROGRAMS.iter().filter(|(_, reach, _)| *reach == wanted).map(|(names, ..)| *names).collect()
+    };
+    vec![
+        ("Reach data by commands of their own", reaching(Reach::Data)),
+        ("Run code, which is read", reaching(Reach::Code)),
+        ("Pass on text or commands, which are followed", reaching(Reach::Text)),
+        ("Run the command that follows their options", wrappers::names()),
+        ("Change the files that they are given", files::names()),
+        ("Touch nothing", vec![READERS, MUTE]),
+    ]
 }

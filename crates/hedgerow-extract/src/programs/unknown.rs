@@ -10,13 +10,13 @@ use crate::{shell, sql};
 
 /// How far into the arguments another program is looked for.
 const MAX_SEARCHED: usize = 64;
-const INTERPRETERS: &str = "python node ruby perl php deno bun";
+const INTERPRETERS: &str = "node ruby perl php deno bun";
 const WRITING_CALLS: &[&str] = &[
     "write", "unlink", "remove", "rmtree", "rmsync", "rename", "chmod", "truncate", "'w", "\"w",
     "'a'", "\"a\"",
 ];
 
-pub(super) fn unknown(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+pub(crate) fn unknown(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     if call.program.ends_with(hedgerow_sql::HOLE) {
         // `$PSQL -c "select …"`.
         for query in call.args.iter().filter(|arg| looks_like_sql(arg)) {

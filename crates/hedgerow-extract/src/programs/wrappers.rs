@@ -160,3 +160,7 @@ fn assignment(word: &Text) -> Option<(String, Option<Rc<Text>>)> {
         ['"', '\''].iter().find_map(|quote| value.strip_prefix(*quote)?.strip_suffix(*quote));
     Some((name.to_owned(), Some(Rc::new(word.part(unquoted.unwrap_or(value))))))
 }
+
+pub(super) fn names() -> Vec<&'static str> {
+    WRAPPERS.iter().map(|wrapper| wrapper.names).collect()
+}

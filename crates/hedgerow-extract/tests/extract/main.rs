@@ -3,10 +3,12 @@
 //! A table has one case on each line: a command, ` => `, and what it should find. `⏎` is a line break.
 #![cfg(test)]
 
+mod bulk;
 mod clients;
 mod files;
 mod limits;
 mod mcp;
+mod python;
 mod shell;
 mod tamper;
 
@@ -49,7 +51,7 @@ impl Scratch {
         }
         let env = [("FROM_PROCESS".into(), "a.p".into())].into();
         let surroundings =
-            Surroundings { home: Some(home), state_dir: Some(state), env, deadline: None };
+            Surroundings { home: Some(home), state_dir: Some(state), env, ..Default::default() };
         Self { _folder: folder, root, surroundings }
     }
 
