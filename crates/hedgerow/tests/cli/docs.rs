@@ -80,6 +80,12 @@ fn transcript(sandbox: &Sandbox, command: &str) -> String {
 fn generated(name: &str) -> String {
     match name {
         "fields" => table(["Field", "Type", "Meaning"], hedgerow_policy::field_reference()),
+        "clients" => table(
+            ["Program", "Runs SQL", "Dumps, copies, lists or drops"],
+            hedgerow_extract::client_reference(),
+        ),
+        "programs" => table(["Programs", "What they do"], hedgerow_extract::program_reference()),
+        "languages" => table(["Extensions", "After `#!`"], hedgerow_extract::language_reference()),
         other => panic!("nothing generates `{other}`"),
     }
 }
