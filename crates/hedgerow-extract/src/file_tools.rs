@@ -33,7 +33,9 @@ pub(crate) fn edit(walker: &mut Walker<'_>, input: &Value) {
 
 pub(crate) fn edit_notebook(walker: &mut Walker<'_>, input: &Value) {
     if let Some(path) = path_of(walker, input) {
-        walker.change(&path, Change::Attributes);
+        let edit = input.clone();
+        let apply = move |notebook| crate::python::edit_cell(&notebook, &edit);
+        walker.change(&path, Change::Edit(Box::new(apply)));
     }
 }
 

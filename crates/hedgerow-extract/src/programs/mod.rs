@@ -54,7 +54,7 @@ enum Reach {
 
 const PROGRAMS: &[(&str, Reach, Reader)] = &[
     ("sh bash zsh ksh dash ash fish", Reach::Code, shells::shell),
-    ("dbt dbtf dbt.cli.main", Reach::Data, crate::dbt::run),
+    ("dbt dbtf", Reach::Data, crate::dbt::run),
     ("pwsh powershell", Reach::Code, shells::powershell),
     ("su runuser script", Reach::Text, shells::command_option),
     ("xargs parallel", Reach::Text, shells::xargs),

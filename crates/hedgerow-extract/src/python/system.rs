@@ -1,0 +1,233 @@
+//! Paths, files and other programs.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::Python;
+use super::value::{Args, Foreign, Value};
+use crate::change::Change;
+use crate::programs::{self, Invocation};
+use crate::shell;
+use crate::stream::Stream;
+use crate::text::{Text, listed};
+
+pub(super) fn join_path(folder: &Text, name: &Text) -> Text {
+    if name.starts_with('/') || folder.is_empty() {
+        return name.clone();
+    }
+    Text::join([&folder.part(folder.trim_end_matches('/')), name], "/")
+}
+
+fn path_value(path: impl Into<Text>) -> Value {
+    Value::Path(Rc::new(path.into()))
+}
+
+pub(super) fn path_attribute(path: &Text, name: &str) -> Value {
+    let path = Path::new(path.as_str());
+    let part =
+        |part: Option<&std::ffi::OsStr>| Text::from(Path::new(part.unwrap_or_default())).into();
+    match name {
+        "parent" => path.parent().map_or(Value::Unknown, path_value),
+        "parents" => Value::list(path.ancestors().skip(1).map(path_value).collect()),
+        "name" => part(path.file_name()),
+        "stem" => part(path.file_stem()),
+        _ => Value::Unknown,
+    }
+}
+
+impl Python<'_, '_> {
+    /// None for a call that is not one of these.
+    pub(super) fn system(&mut self, owner: &Foreign, name: &str, args: &Args) -> Option<Value> {
+        let first = args.value("0 file path src args cmd");
+        let joined = || {
+            let parts = args.positional.iter();
+            parts.fold(Value::from(Text::default()), |whole, part| {
+                whole.map(|whole| part.map(|part| join_path(&whole.text(), &part.text()).into()))
+            })
+        };
+        Some(match (owner.trail.as_str(), name) {
+            ("" | "pathlib", "Path" | "PurePath" | "PosixPath") => {
+                joined().map(|it| path_value(it.text()))
+            }
+            ("os.path", "join") => joined(),
+            ("os.path", "dirname") => {
+                first.map(|it| path_attribute(&it.text(), "parent").text().into())
+            }
+            ("os.path", "abspath" | "realpath" | "normpath" | "expanduser") => {
+                first.map(|it| self.file_method(&it.text(), name, args).text().into())
+            }
+            ("pathlib.Path", "home") => path_value(self.walker.surroundings.home.as_deref()?),
+            ("pathlib.Path", "cwd") => path_value(self.walker.cwd.as_path()),
+            ("os", "getcwd") => Text::from(self.walker.cwd.as_path()).into(),
+            ("os", "chdir") => {
+                self.walker.cwd = self.walker.path(first.string()?);
+                self.walker.visit(&self.walker.cwd.clone());
+                Value::None
+            }
+            ("glob", "glob" | "iglob") => self.matching(first.string()?),
+            ("" | "io" | "codecs", "open") => {
+                let mode = Args {
+                    positional: args.get("1 mode").cloned().into_iter().collect(),
+                    ..Args::default()
+                };
+                first.map(|it| self.file_method(&it.text(), "open", &mode))
+            }
+            ("os", "system" | "popen")
+            | (
+                "subprocess",
+                "run" | "call" | "check_call" | "check_output" | "Popen" | "getoutput",
+            ) => {
+                first.options().iter().for_each(|command| self.spawn(command, args));
+                Value::Unknown
+            }
+            ("runpy", "run_path") => {
+                self.run_here(first.string()?);
+                Value::Unknown
+            }
+            ("os" | "shutil", _) => {
+                let rest = Args { positional: vec![args.value("1 dst")], ..Args::default() };
+                first.map(|it| {
+                    it.string().map(|it| self.file_method(it, name, &rest)).unwrap_or_default()
+                })
+            }
+            _ => return None,
+        })
+    }
+
+    fn matching(&self, pattern: &str) -> Value {
+        let found = self.walker.glob(pattern);
+        Value::list(found.iter().map(|it| path_value(it.as_str())).collect())
+    }
+
+    pub(super) fn content(&mut self, name: &Text) -> Value {
+        // Only these may come to name a table, and a data file may be huge.
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        if name.has_hole() || !listed("sql hql ddl j2 jinja tpl tmpl txt json py", extension) {
+            return Value::Unknown;
+        }
+        let path = self.walker.path(name);
+        if extension != "sql" && path.metadata().is_ok_and(|it| it.len() > 1 << 20) {
+            return Value::Unknown;
+        }
+        match self.walker.read(&path) {
+            Ok(text) => text.into(),
+            Err(cause) => Value::Unread(cause.into()),
+        }
+    }
+
+    /// A method of a path or an open file, or a function of `os` or `shutil` on that path.
+    pub(super) fn file_method(&mut self, file: &Text, name: &str, args: &Args) -> Value {
+        let (path, argument) = (self.walker.path(file), args.value("0 mode data target").text());
+        let unknown = || Stream::output_of("python");
+        match name {
+            "read" | "read_text" => return self.content(file),
+            "resolve" | "absolute" | "abspath" | "realpath" => return path_value(path.as_path()),
+            "expanduser" => {
+                let home = self.walker.surroundings.home.as_ref().zip(file.strip_prefix("~/"));
+                return path_value(
+                    home.map_or(file.clone(), |(home, rest)| home.join(rest).as_path().into()),
+                );
+            }
+            "normpath" | "as_posix" => return path_value(file.clone()),
+            "joinpath" => {
+                return path_value(
+                    args.positional.iter().fold(file.clone(), |a, b| join_path(&a, &b.text())),
+                );
+            }
+            "with_name" => return path_value(path.with_file_name(argument.as_str()).as_path()),
+            "glob" | "rglob" => return self.matching(&join_path(file, &argument)),
+            "open" => {
+                if !argument.has_hole() && argument.contains(['w', 'a', 'x', '+']) {
+                    self.change(
+                        file,
+                        if argument.contains(['w', 'x']) {
+                            Change::Write(unknown())
+                        } else {
+                            Change::Attributes
+                        },
+                    );
+                    self.emptied.extend(argument.contains(['w', 'x']).then_some(path));
+                }
+                return Value::File(Rc::new(file.clone()));
+            }
+            "write" | "write_text" | "write_bytes" => {
+                self.set_aside(&argument.clone().into());
+                let replaces = self.emptied.remove(&path) || name != "write";
+                self.change(
+                    file,
+                    if replaces {
+                        Change::Write(argument.into())
+                    } else {
+                        Change::Append(argument.into())
+                    },
+                );
+            }
+            "unlink" | "remove" | "rmdir" | "removedirs" | "rmtree" => {
+                self.change(file, Change::Remove)
+            }
+            "touch" | "chmod" | "chown" | "mkdir" | "makedirs" | "symlink_to" | "truncate" => {
+                self.change(file, Change::Attributes)
+            }
+            "symlink" | "link" => self.change(&argument, Change::Attributes),
+            "rename" | "replace" | "move" | "copy" | "copy2" | "copyfile" | "copytree" => {
+                let is_folder = name != "copytree" && self.walker.path(&argument).is_dir();
+                let leaf = path_attribute(file, "name").text();
+                let target = if is_folder { join_path(&argument, &leaf) } else { argument };
+                self.change(&target, Change::Copy(self.walker.open(&path)));
+                if !name.starts_with("copy") {
+                    self.change(file, Change::Remove);
+                }
+            }
+            _ => {}
+        }
+        Value::Unknown
+    }
+
+    pub(super) fn change(&mut self, file: &Text, change: Change) {
+        if !self.importing && !file.is_empty() && file.as_str() != hedgerow_sql::HOLE {
+            self.walker.change(&self.walker.path(file), change);
+        }
+    }
+
+    /// Runs a command line, given as a string or as a list of words.
+    pub(super) fn spawn(&mut self, command: &Value, args: &Args) {
+        if self.importing {
+            return;
+        }
+        self.set_aside(command);
+        let stdin = args.get("input stdin").map(|input| match input {
+            Value::File(name) => self.walker.open(&self.walker.path(name)),
+            _ => input.text().into(),
+        });
+        let mut outer = Invocation {
+            program: "sh".into(),
+            stdin,
+            env: self.call.env.clone(),
+            ..Invocation::default()
+        };
+        let variables = args.get("env").map_or(&[][..], Value::entries).iter();
+        outer
+            .env
+            .extend(variables.map(|(name, value)| (name.to_string(), Some(value.text().into()))));
+        let is_python =
+            |word: &Value| word.foreign().is_some_and(|it| it.trail == "sys.executable");
+        self.walker.nested(|walker| {
+            if let Some(folder) = args.text("cwd") {
+                walker.cwd = walker.path(&folder);
+            }
+            if let Some(script) = command.string() {
+                shell::run(walker, script, &outer);
+            } else if let Value::List(words, _) = command {
+                let word = |it: &Value| {
+                    if is_python(it) {
+                        "python".into()
+                    } else {
+                        it.options().first().map_or_else(Text::hole, Value::text)
+                    }
+                };
+                let words: Vec<Text> = words.iter().map(word).collect();
+                outer.with_words(&words).map(|call| programs::run(walker, &call));
+            }
+        });
+    }
+}
