@@ -32,6 +32,7 @@ impl Walker<'_> {
             Change::Remove => self.check_removal(path),
             _ => self.check_write(path),
         }
+        let dbt_file = crate::dbt::Watch::of(self, path, &change);
         let content = match change {
             Change::Attributes => return,
             Change::Remove => {
@@ -54,6 +55,9 @@ impl Walker<'_> {
             Change::Edit(edit) => self.judge_edit(path, edit),
         };
         self.overlay.insert(path.to_owned(), content);
+        if let Some(file) = dbt_file {
+            file.judge(self);
+        }
     }
 
     fn judge_written(&mut self, path: &Path, content: &Stream) {

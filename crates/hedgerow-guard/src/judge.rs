@@ -101,8 +101,9 @@ impl Guard {
         if call.cwd != self.project_dir {
             opened.extend(open(docket, [call.cwd.as_path()]));
         }
-        let surroundings =
-            Surroundings { deadline: Some(started + READ_BY), ..self.surroundings.clone() };
+        // Files may have changed since the last call, so no dbt project is remembered.
+        let (deadline, dbt) = (Some(started + READ_BY), Default::default());
+        let surroundings = Surroundings { deadline, dbt, ..self.surroundings.clone() };
         let mut action = extract(call, &surroundings);
         let unreadable =
             |cause| Unreadable { cause, executes: true, position: Position::default() };

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Urn;
+use crate::{Pattern, Urn};
 
 /// `INSERT INTO dev.a SELECT * FROM prod.b` makes two touches: it writes `a` and reads `b`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -35,6 +35,8 @@ pub enum Target {
     /// An object or a folder in a bucket.
     Path(ObjectPath),
     Urn(Urn),
+    /// Every dataset that a rule picks.
+    Pattern(Box<Pattern>),
     /// A name that only running the call would reveal.
     Unknown,
 }
@@ -105,6 +107,16 @@ pub struct Position {
     pub file: Option<PathBuf>,
     pub line: u32,
     pub column: u32,
+}
+
+impl Touch {
+    /// The extractor of a table that a changed dbt model will be built into once it is deployed.
+    /// The call does not choose that table, so only what lies downstream of it counts.
+    pub const DEPLOYED: &str = "dbt-deployed";
+
+    pub fn is_deployed(&self) -> bool {
+        self.extractor == Self::DEPLOYED
+    }
 }
 
 impl TableName {
@@ -202,6 +214,7 @@ impl fmt::Display for Target {
             Self::Contents(namespace) => write!(f, "{namespace}.*"),
             Self::Path(path) => f.write_str(&path.segments.join("/")),
             Self::Urn(urn) => urn.fmt(f),
+            Self::Pattern(pattern) => pattern.fmt(f),
             Self::Unknown => f.write_str("a name known only at run time"),
         }
     }

@@ -132,7 +132,7 @@ impl<'a> Engine<'a> {
         };
         let judged: Vec<Vec<Match>> = candidates.iter().map(judge).collect();
         let verdicts: HashSet<Verdict> = judged.iter().map(|matches| strictest(matches)).collect();
-        if verdicts.len() == 1 {
+        if verdicts.len() == 1 || facts.touch.is_some_and(|(_, touch)| touch.is_deployed()) {
             return judged.concat();
         }
         let mut readings: Vec<_> = candidates.iter().zip(&judged).collect();
@@ -151,8 +151,11 @@ impl<'a> Engine<'a> {
 
     /// An allow rule covers neither an unknown nor a subject that another rule has a word on.
     fn try_rules(&self, facts: Facts<'_>) -> Vec<Match> {
+        let only_lineage = facts.touch.is_some_and(|(_, touch)| touch.is_deployed())
+            && matches!(facts.about, About::Asset(_) | About::NotFound);
         let holds = |rule: &&&Rule| {
             facts.touch.is_none_or(|(_, touch)| touch.confidence >= rule.min_confidence)
+                && (!only_lineage || rule.uses_lineage())
                 && rule.holds(|field| facts.value(field), facts.policy)
         };
         let mut held: Vec<&Rule> = self.rules.iter().filter(holds).copied().collect();

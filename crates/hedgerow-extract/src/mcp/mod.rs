@@ -2,6 +2,7 @@
 //! arguments. To support another family of tools, add a module and a row of [`SERVERS`].
 
 mod datahub;
+mod dbt;
 mod files;
 mod warehouse;
 
@@ -16,6 +17,7 @@ type Reader = fn(&mut Walker<'_>, &McpCall<'_>) -> bool;
 /// The first row that knows a call reads it.
 const SERVERS: &[(Reader, ToolKind)] = &[
     (datahub::read, ToolKind::McpCatalog),
+    (dbt::read, ToolKind::Mcp),
     (files::read, ToolKind::Mcp),
     (warehouse::read, ToolKind::Mcp),
 ];

@@ -1,0 +1,95 @@
+//! A project's files, as they are on disk or as a call is about to leave them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hedgerow_model::text::decode;
+use serde_json::Value;
+use serde_saphyr::options::DuplicateKeyPolicy;
+
+const MAX_FILE_BYTES: u64 = 32 << 20;
+/// Bounds the listing of folders that link to one another.
+const MAX_FOLDERS: usize = 20_000;
+
+/// Content that takes the place of what is on disk.
+pub type Overlay = BTreeMap<PathBuf, Arc<str>>;
+
+pub(crate) struct Files {
+    pub(crate) overlay: Overlay,
+}
+
+impl Files {
+    pub(crate) fn exists(&self, path: &Path) -> bool {
+        self.overlay.contains_key(path) || path.is_file()
+    }
+
+    pub(crate) fn read(&self, path: &Path) -> Result<Arc<str>, String> {
+        if let Some(content) = self.overlay.get(path) {
+            return Ok(Arc::clone(content));
+        }
+        let problem =
+            |e: std::io::Error| format!("{} cannot be read ({})", path.display(), e.kind());
+        let metadata = path.metadata().map_err(problem)?;
+        if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
+            return Err(format!("{} is not a regular file of at most 32 MB", path.display()));
+        }
+        Ok(decode(&std::fs::read(path).map_err(problem)?).into())
+    }
+
+    pub(crate) fn yaml(&self, path: &Path) -> Result<Value, String> {
+        parse_yaml(&self.read(path)?).map_err(|cause| format!("{} {cause}", path.display()))
+    }
+
+    /// Every file beneath a folder, in order.
+    pub(crate) fn list(&self, folder: &Path) -> Vec<PathBuf> {
+        let mut files: Vec<PathBuf> =
+            self.overlay.keys().filter(|path| path.starts_with(folder)).cloned().collect();
+        let mut pending = vec![folder.to_owned()];
+        for _ in 0..MAX_FOLDERS {
+            let Some(folder) = pending.pop() else { break };
+            for entry in folder.read_dir().into_iter().flatten().flatten() {
+                let path = entry.path();
+                let is_file = entry.file_type().is_ok_and(|kind| kind.is_file());
+                if !is_file && path.is_dir() { &mut pending } else { &mut files }.push(path);
+            }
+        }
+        files.sort();
+        files.dedup();
+        files
+    }
+}
+
+/// Reads YAML as leniently as dbt does. The error quotes nothing, because profiles hold passwords.
+pub fn parse_yaml(text: &str) -> Result<Value, String> {
+    let options = serde_saphyr::options! {
+        duplicate_keys: DuplicateKeyPolicy::LastWins,
+        strict_booleans: true,
+        budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false },
+    };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| match error.location() {
+        Some(place) => format!("is not valid YAML at line {}", place.line()),
+        None => "is not valid YAML".to_owned(),
+    })
+}
+
+/// The items of a list, or a lone value as a list of one.
+pub(crate) fn items(value: Option<&Value>) -> &[Value] {
+    match value {
+        None | Some(Value::Null) => &[],
+        Some(Value::Array(items)) => items,
+        Some(one) => std::slice::from_ref(one),
+    }
+}
+
+pub(crate) fn text<'a>(value: &'a Value, key: &str) -> Option<&'a str> {
+    value.get(key)?.as_str()
+}
+
+pub(crate) fn extension(path: &Path) -> &str {
+    path.extension().and_then(|extension| extension.to_str()).unwrap_or_default()
+}
+
+pub(crate) fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}

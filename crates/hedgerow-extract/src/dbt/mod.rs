@@ -1,0 +1,52 @@
+//! dbt, without running dbt. `hedgerow-dbt` knows what the names in a project stand for. Here,
+//! `command` judges what a command would do, `change` judges a change to a project's file, and
+//! both go through `reader`, which turns code into touches.
+
+mod change;
+mod command;
+mod flags;
+mod reader;
+
+use std::path::Path;
+
+pub(crate) use change::{Watch, reads_sql_of};
+pub(crate) use command::run;
+use hedgerow_dbt::{Options, Overlay};
+
+use crate::walker::Walker;
+
+fn extension(path: &Path) -> &str {
+    path.extension().and_then(|extension| extension.to_str()).unwrap_or_default()
+}
+
+fn is_yaml(path: &Path) -> bool {
+    matches!(extension(path), "yml" | "yaml")
+}
+
+fn may_be_in_project(path: &Path) -> bool {
+    is_yaml(path) || matches!(extension(path), "sql" | "py" | "csv")
+}
+
+/// The wanted files that the call has changed so far.
+fn overlay(walker: &mut Walker<'_>, wanted: impl Fn(&Path) -> bool) -> Overlay {
+    let paths: Vec<_> = walker.overlay.keys().filter(|path| wanted(path)).cloned().collect();
+    let load = |path: std::path::PathBuf| {
+        let content = walker.load(&walker.open(&path)).text;
+        (path, content.as_str().into())
+    };
+    paths.into_iter().map(load).collect()
+}
+
+/// What dbt would choose in `cwd`, if it were given no flags.
+fn options(walker: &Walker<'_>, cwd: &Path) -> Options {
+    let (env, home) = (walker.surroundings.env.clone(), walker.surroundings.home.clone());
+    Options { env, home, cwd: cwd.to_owned(), ..Options::default() }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn both_crates_spell_a_hole_alike() {
+        assert_eq!(hedgerow_dbt::UNKNOWN, hedgerow_sql::HOLE);
+    }
+}
