@@ -6,13 +6,20 @@ use hedgerow_model::{Action, ToolKind};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use crate::change::Change;
+use crate::dbt::is_yaml;
 use crate::text::Text;
 use crate::walker::Walker;
 use crate::{Surroundings, language};
 
 /// Whether [`extract_file`] could find anything in a file of this name.
 pub fn may_hold_code(path: &Path) -> bool {
-    language::may_be_code(path)
+    language::may_be_code(path) || is_yaml(path)
+}
+
+/// Most of a dbt project's YAML is of this kind, and comparing it means placing every model again.
+fn only_describes(path: &Path, content: &str) -> bool {
+    let keys = ["sources", "snapshots", "hook", "on-run", "database", "project"];
+    is_yaml(path) && !keys.iter().any(|key| content.contains(key))
 }
 
 /// Every occurrence of everything that the file touches. Given the file's `earlier` content, only
@@ -28,6 +35,10 @@ pub fn extract_file(
     walker.every_occurrence = true;
     let (tool_name, tool_kind, change) = match earlier {
         None => {
+            if !only_describes(path, content) {
+                // Compared with its own copy on disk, a dbt file would bring nothing new.
+                walker.overlay.insert(path.to_owned(), Text::default().into());
+            }
             ("Write", ToolKind::FileWrite, Change::Write(Text::source(Some(path), content).into()))
         }
         Some(earlier) => {

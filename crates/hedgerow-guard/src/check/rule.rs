@@ -40,6 +40,7 @@ pub(super) fn findings(
         Circumstances { now: Timestamp::now(), hook_event: BEFORE_A_TOOL, asked_before: &[] };
     let occurrences: Vec<(&Path, &Action, &Touch)> = (actions.iter())
         .flat_map(|(file, action)| action.touches.iter().map(move |touch| (*file, action, touch)))
+        .filter(|(.., touch)| is_change || !touch.is_deployed())
         .collect();
     let (mut findings, mut provenance) = (Vec::new(), None::<Provenance>);
     for batch in occurrences.chunks(BATCH) {

@@ -96,6 +96,34 @@ fn staged_reads_the_index_and_diff_only_what_is_new() {
     sandbox.run(&["check", "--staged", "missing"]).exits(1).complains("missing");
 }
 
+#[test]
+fn a_model_near_a_critical_asset_counts_only_once_it_changes() {
+    let sandbox = Sandbox::northstar().with_catalog();
+    sandbox.write("dbt_project.yml", "name: shop\nprofile: shop\n");
+    let output =
+        |database| format!("{{ type: snowflake, database: {database}, schema: analytics }}");
+    let (dev, prod) = (output("northstar_dev"), output("northstar_prod"));
+    sandbox.write(
+        "profiles.yml",
+        format!("shop: {{ target: dev, outputs: {{ dev: {dev}, prod: {prod} }} }}"),
+    );
+    sandbox.write("models/fct_orders.sql", "select 1 as id\n");
+    git(&sandbox, "init -q -b main");
+    git(&sandbox, "add .");
+    git(&sandbox, "commit -q -m first");
+    sandbox.write("models/fct_orders.sql", "select 2 as id\n");
+    git(&sandbox, "add .");
+    sandbox.run(&["check"]).exits(0);
+    sandbox.run(&["check", "--staged"]).exits(7).prints("ZR-008");
+    sandbox.run(&["check", "--diff", "main"]).exits(7).prints("ZR-008");
+
+    let source = "sources:\n- { name: crm, database: bluepeak_prod, tables: [name: customers] }\n";
+    sandbox.write("models/sources.yml", source);
+    sandbox.run(&["check"]).exits(6).prints("models/sources.yml:2:");
+    sandbox.write("dbt_project.yml", format!("name: shop\nprofile: shop\non-run-end: {THEIRS}"));
+    sandbox.run(&["check", "dbt_project.yml"]).exits(6).prints("dbt_project.yml:3:");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_file_name_cannot_break_an_annotation() {
