@@ -37,6 +37,8 @@ pub(crate) enum NameQuery {
     Inside { space: Space, namespace: String, prefix: String },
     /// Enough of the names inside the namespace to show each distinct domain and environment.
     Sample(Space, String),
+    /// Datasets of one platform or of all, in which `start` begins the name or follows a dot.
+    Starting { platform: Option<String>, start: String },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -12,6 +12,7 @@ mod asset;
 mod decision;
 mod evidence;
 mod lookup;
+mod pattern;
 pub mod text;
 mod touch;
 mod urn;
@@ -21,5 +22,6 @@ pub use asset::{Asset, Basis, Column, Deprecation, Domain, Label, LineagePath, L
 pub use decision::{Alternative, Decision, Match, Mode, Risk, Standing, Subject, Verdict};
 pub use evidence::{Candidate, Evidence, Provenance, Provider, Resolution};
 pub use lookup::{Lookup, LookupError};
+pub use pattern::{Pattern, Sieve};
 pub use touch::{Confidence, Intent, Namespace, ObjectPath, Position, TableName, Target, Touch};
 pub use urn::{DatasetKey, Urn, UrnError};

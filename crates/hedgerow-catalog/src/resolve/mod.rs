@@ -3,6 +3,7 @@
 //! All targets advance through their plans together, so the number of batches sent to the source
 //! does not depend on how many targets there are.
 
+mod pattern;
 mod plan;
 mod select;
 

@@ -2,6 +2,7 @@
 
 use hedgerow_model::{Intent, Namespace, TableName, Target, Touch, Urn};
 
+use super::pattern::{self, Matcher};
 use crate::aspects::field_of;
 use crate::names::{Name, Space};
 use crate::source::NameQuery;
@@ -27,6 +28,7 @@ pub(super) enum Filter {
     Inside(Space, String),
     /// Tables in this database, and not those in a schema of the same name.
     Database(String),
+    Pattern(Box<Matcher>),
     /// The nearest folder that holds the path, and perhaps all that the path holds.
     Path {
         segments: Vec<String>,
@@ -76,6 +78,7 @@ impl<'a> Question<'a> {
             Target::Urn(urn) => {
                 entity(field_of(urn).map_or_else(|| urn.clone(), |(parent, _)| parent))
             }
+            Target::Pattern(pattern) => pattern::steps(pattern),
             Target::Unknown => Vec::new(),
         }
     }

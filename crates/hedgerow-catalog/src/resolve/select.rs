@@ -12,7 +12,7 @@ use crate::names::{Name, Space, ends_with, glob};
 impl Filter {
     /// Keeps those that may be meant, going by their names alone.
     pub(super) fn narrow(&self, urns: &mut Vec<Urn>) {
-        urns.retain(|urn| Name::of(urn).is_some_and(|name| self.admits(&name)));
+        urns.retain(|urn| Name::of(urn).is_some_and(|name| self.admits(urn, &name)));
         if let Self::Path { segments, .. } = self {
             // Of the folders that hold the path, only the nearest is meant.
             let holds = |urn: &Urn| {
@@ -25,7 +25,7 @@ impl Filter {
         }
     }
 
-    fn admits(&self, name: &Name<'_>) -> bool {
+    fn admits(&self, urn: &Urn, name: &Name<'_>) -> bool {
         let is_table = name.space == Space::Table;
         let ends_as = |pattern: &Vec<String>| {
             let mut segments = name.text.rsplit('.');
@@ -33,6 +33,7 @@ impl Filter {
         };
         match self {
             Self::Entity(_) => true,
+            Self::Pattern(matcher) => matcher.admits(urn),
             Self::Ending(patterns) => is_table && patterns.iter().any(ends_as),
             Self::Shard(patterns) => name.platform == "bigquery" && patterns.iter().any(ends_as),
             Self::Whole(whole) => is_table && ends_with(&name.text, whole),

@@ -92,6 +92,13 @@ impl<C: Borrow<Connection>> Snapshot<C> {
                     params![start, after(&start)],
                 )
             }
+            NameQuery::Starting { platform, start } => {
+                let platform = platform.as_ref().map(|name| format!("{name},")).unwrap_or_default();
+                self.urns(
+                    "SELECT urn FROM names WHERE instr('.' || name, ?1) AND instr(urn, ?2)",
+                    [format!(".{start}"), format!("urn:li:dataPlatform:{platform}")],
+                )
+            }
             NameQuery::Sample(space, namespace) => starting(
                 "SELECT urn FROM samples WHERE space = ?1 AND reversed >= ?2 AND reversed < ?3",
                 *space,

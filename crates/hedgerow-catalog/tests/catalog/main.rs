@@ -9,6 +9,7 @@ mod import;
 #[cfg(test)]
 mod lineage;
 #[cfg(test)]
+mod patterns;
 mod resolution;
 #[cfg(test)]
 mod support;

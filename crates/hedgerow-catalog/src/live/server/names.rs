@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::sample::Sample;
-use super::search::{Branch, Detail, Hit, Search, criterion};
+use super::search::{Branch, Detail, Hit, Search, criterion, present};
 use super::{Listed, Server, escaped};
 use crate::names::Space;
 use crate::source::{Listing, NameQuery};
@@ -55,6 +55,19 @@ fn searches(query: &NameQuery) -> Vec<Search> {
         }
         NameQuery::Inside { space, namespace, prefix } => {
             vec![search(&inside(*space, namespace, prefix), MOST_INSIDE, Detail::Nothing)]
+        }
+        NameQuery::Starting { platform, start } => {
+            let on_platform = match platform {
+                Some(name) => {
+                    criterion("platform", "EQUAL", [format!("urn:li:dataPlatform:{name}")])
+                }
+                None => present("platform"),
+            };
+            let branches = match start.as_str() {
+                "" => vec![vec![on_platform]],
+                _ => inside(Space::Table, "", start).map(|it| vec![on_platform.clone(), it]).into(),
+            };
+            vec![Search { branches, ..search(&[], MOST_INSIDE, Detail::Nothing) }]
         }
         // Apart, so that a schema with a database's name cannot stand for that database's tables.
         NameQuery::Sample(space, namespace) => (inside(*space, namespace, "").into_iter())
