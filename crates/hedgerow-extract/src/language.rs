@@ -42,6 +42,11 @@ const LANGUAGES: &[Language] = &[
         read: crate::literals::read_hashed,
     },
     Language { extensions: "php", interpreters: "php", read: crate::literals::read_php },
+    Language {
+        extensions: "yml yaml json toml",
+        interpreters: "",
+        read: crate::datahub::recipe::read,
+    },
     Language { extensions: "ps1", interpreters: "pwsh", read: read_powershell },
 ];
 

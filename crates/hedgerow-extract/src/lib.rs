@@ -22,6 +22,7 @@
 mod bulk;
 mod change;
 mod clients;
+mod datahub;
 mod dbt;
 mod embedded;
 mod file_tools;

@@ -4,11 +4,14 @@
 mod datahub;
 mod dbt;
 mod files;
+mod objects;
+mod topic;
 mod warehouse;
 
 use hedgerow_model::ToolKind;
 use serde_json::Value;
 
+use crate::text::listed;
 use crate::walker::Walker;
 
 /// Reads a call if it is one of its own, and says whether it was.
@@ -16,6 +19,7 @@ type Reader = fn(&mut Walker<'_>, &McpCall<'_>) -> bool;
 
 /// The first row that knows a call reads it.
 const SERVERS: &[(Reader, ToolKind)] = &[
+    (topic::own_tool, ToolKind::Mcp),
     (datahub::read, ToolKind::McpCatalog),
     (dbt::read, ToolKind::Mcp),
     (files::read, ToolKind::Mcp),
@@ -56,9 +60,25 @@ impl<'a> McpCall<'a> {
         found
     }
 
+    /// The strings under any of these keys, at any depth.
+    fn all(&self, keys: &str) -> Vec<&'a str> {
+        let wanted = self.strings().into_iter().filter(|(key, _)| listed(keys, key));
+        wanted.map(|(_, value)| value).collect()
+    }
+
+    /// The first of them that is not empty.
+    fn argument(&self, keys: &str) -> Option<&'a str> {
+        self.all(keys).into_iter().find(|value| !value.is_empty())
+    }
+
+    fn flag(&self, key: &str) -> bool {
+        let mut arguments = self.input.as_object().into_iter().flatten();
+        arguments.any(|(name, value)| (value == true || value == "true") && snake_case(name) == key)
+    }
+
     /// Whether any word of the tool's name is in a list.
     fn says(&self, words: &str) -> bool {
-        self.tool.split('_').any(|word| crate::text::listed(words, word))
+        self.tool.split('_').any(|word| listed(words, word))
     }
 }
 

@@ -1,66 +1,81 @@
-//! Any tool that is given SQL to run.
+//! Any tool that is given SQL to run, or the names of tables.
 
 use hedgerow_sql::{Dialect, Session, looks_like_sql};
 
-use super::McpCall;
+use super::{McpCall, objects};
 use crate::sql;
 use crate::text::{Text, listed};
 use crate::walker::Walker;
 
 /// These keys hold SQL whatever it looks like.
-const SQL_KEYS: &str = "sql sql_query sql_statement sql_text sql_script ddl";
+const SQL_KEYS: &str = "sql sqls sql_query sql_queries sql_statement sql_statements sql_text \
+    sql_string sql_script sql_command migration_sql raw_sql ddl dml";
 /// These may as well hold a search or GraphQL.
-const QUERY_KEYS: &str =
-    "query queries statement statements query_text query_string stmt command script q";
-
-/// By a word in the name of the server or the tool.
-const DIALECTS: &[(&str, Dialect)] = &[
-    ("snowflake", Dialect::Snowflake),
-    ("bigquery", Dialect::BigQuery),
-    ("postgres", Dialect::Postgres),
-    ("redshift", Dialect::Redshift),
-    ("databricks", Dialect::Databricks),
-    ("mssql", Dialect::Tsql),
-    ("duckdb", Dialect::DuckDb),
-    ("mysql", Dialect::MySql),
-    ("trino", Dialect::Trino),
-    ("clickhouse", Dialect::ClickHouse),
-    ("sqlite", Dialect::Sqlite),
-];
+const QUERY_KEYS: &str = "query queries statement statements query_text query_string query_str \
+    stmt command commands script q code text input migration native";
 
 pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
-    let strings = call.strings();
-    let setting = |keys| {
-        strings
-            .iter()
-            .find(|(key, value)| listed(keys, key) && !value.is_empty())
-            .map(|(_, value)| value.to_lowercase())
-    };
-    let named =
-        DIALECTS.iter().find(|(word, _)| call.server.contains(word) || call.tool.contains(word));
-    let mut session = Session::new(named.map_or(Dialect::Generic, |(_, dialect)| *dialect));
-    session.local = session.dialect == Dialect::Sqlite;
-    session.database = setting("database database_name db catalog");
-    if session.dialect == Dialect::BigQuery {
-        session.database = setting("project project_id");
+    // These work on the text alone.
+    if call.is_about_something_else() || call.says("format lint transpile translate parse") {
+        return false;
     }
-    session.schema = setting("schema schema_name dataset dataset_id");
-    // A search of the web or of documents runs nothing, though it may quote a query.
-    let searches = call.says("search grep docs documentation") && !call.says("sql");
-    let mut found = false;
-    for (key, value) in &strings {
-        if listed(SQL_KEYS, key)
-            || (listed(QUERY_KEYS, key)
-                && !searches
-                && (call.says("sql") && key != "command" || looks_like_sql(value)))
+    let mut session = session(call);
+    let is_data = call.dialect().is_some() || call.says("sql");
+    let runs = is_data || call.says("query queries run execute exec migration statement select");
+    let searches = call.says("search grep") && !call.says("sql");
+    let mut scripts = Vec::new();
+    for (key, value) in call.strings() {
+        let may_be_sql = listed(QUERY_KEYS, &key) && !searches;
+        let is_query = key.starts_with("quer") || key.starts_with("statement");
+        if listed(SQL_KEYS, &key)
+            || (may_be_sql && is_query && call.says("sql") && !call.says("generate to"))
+            || (may_be_sql && (runs || is_query) && looks_like_sql(value))
         {
-            sql::judge(
-                walker,
-                &mut session,
-                &sql::without_jinja(&Text::source(None, value), &Default::default()),
-            );
-            found = true;
+            scripts.push(Text::source(None, value));
+        } else if runs && listed("file path file_path sql_file", &key) && value.ends_with(".sql") {
+            let path = walker.path(value);
+            walker.visit(&path);
+            scripts.extend(walker.read(&path).map_err(|cause| walker.unreadable(cause)));
         }
     }
-    found
+    let found = objects::read(walker, call, &session, !scripts.is_empty());
+    let mut judge = |walker: &mut Walker<'_>| {
+        for script in &scripts {
+            sql::judge(walker, &mut session, &sql::without_jinja(script, &Default::default()));
+        }
+    };
+    let only_plans = call.says("explain validate estimate dry indexes") && !call.flag("analyze");
+    if only_plans || call.flag("dry_run") {
+        // It changes nothing, and still shows what the tables are like.
+        walker.written(judge);
+    } else {
+        judge(walker);
+    }
+    found || !scripts.is_empty()
+}
+
+fn session(call: &McpCall<'_>) -> Session {
+    let setting = |keys| call.argument(keys).map(str::to_lowercase);
+    let mut session = Session::new(call.dialect().unwrap_or_default());
+    let project =
+        setting("project project_id default_project").filter(|name| match session.dialect {
+            Dialect::Generic => name.contains('-'),
+            dialect => dialect == Dialect::BigQuery,
+        });
+    let database = setting(objects::DATABASE_KEYS).or(project);
+    let is_file = |name: &String| {
+        name == ":memory:"
+            || [".db", ".duckdb", ".sqlite", ".sqlite3"].iter().any(|it| name.ends_with(it))
+    };
+    session.local = (call.mentions("sqlite duckdb chdb") && !call.mentions("motherduck"))
+        || database.iter().chain(&setting("db_path database_path")).any(is_file);
+    session.schema = setting(objects::SCHEMA_KEYS);
+    match session.schema.clone().as_deref().and_then(|it| it.split_once(['.', ':'])) {
+        Some((database, schema)) => {
+            (session.database, session.schema) = (Some(database.into()), Some(schema.into()));
+        }
+        None if session.dialect.is_two_level() => session.schema = session.schema.or(database),
+        None => session.database = database.filter(|name| !is_file(name)),
+    }
+    session
 }

@@ -66,6 +66,7 @@ const PROGRAMS: &[(&str, Reach, Reader)] = &[
         crate::literals::run(walker, call);
         unknown::unknown(walker, call)
     }),
+    ("datahub acryl-datahub", Reach::Data, crate::datahub::cli::run),
     ("find", Reach::Text, find::find),
     ("git", Reach::Text, git::git),
     ("echo", Reach::Text, printers::echo),
@@ -154,6 +155,9 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Stream {
             if output.is_some() && reach(&name) != Some(Reach::Data) {
                 return output;
             }
+        }
+        if name == "curl" {
+            crate::datahub::http::curl(walker, call);
         }
         reader(&name).unwrap_or(unknown::unknown)(walker, call)
     });

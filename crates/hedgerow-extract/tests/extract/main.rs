@@ -5,6 +5,7 @@
 
 mod bulk;
 mod clients;
+mod datahub;
 mod dbt;
 mod files;
 mod limits;
