@@ -8,6 +8,9 @@ mod files;
 mod filters;
 mod find;
 mod git;
+mod jq;
+mod own;
+mod patch;
 mod printers;
 mod sed;
 mod shells;
@@ -19,6 +22,7 @@ use std::rc::Rc;
 
 pub(crate) use arguments::{Arguments, Syntax};
 pub(crate) use printers::{printf, unescape};
+pub(crate) use shells::words;
 pub(crate) use unknown::unknown;
 
 use crate::clients;
@@ -56,6 +60,15 @@ const PROGRAMS: &[(&str, Reach, Reader)] = &[
     ("sh bash zsh ksh dash ash fish", Reach::Code, shells::shell),
     ("dbt dbtf", Reach::Data, crate::dbt::run),
     ("pwsh powershell", Reach::Code, shells::powershell),
+    ("make gmake", Reach::Code, crate::runners::make),
+    ("just", Reach::Text, crate::runners::just),
+    ("task go-task", Reach::Text, crate::runners::task),
+    ("npm pnpm yarn", Reach::Text, crate::runners::npm),
+    (crate::hosts::OUR_NAMES, Reach::Code, own::own),
+    ("cargo", Reach::Text, own::cargo),
+    ("claude claude-code codex gemini gemini-cli", Reach::Text, crate::hosts::agent),
+    ("patch apply_patch", Reach::Text, patch::patch),
+    ("jq", Reach::Text, jq::jq),
     ("su runuser script", Reach::Text, shells::command_option),
     ("xargs parallel", Reach::Text, shells::xargs),
     ("python py ipython pypy", Reach::Code, crate::python::python),
@@ -64,7 +77,7 @@ const PROGRAMS: &[(&str, Reach, Reader)] = &[
     ("papermill", Reach::Code, crate::python::papermill),
     (crate::literals::INTERPRETERS, Reach::Code, |walker, call| {
         crate::literals::run(walker, call);
-        unknown::unknown(walker, call)
+        if files::knows(&call.name()) { files::run(walker, call) } else { unknown(walker, call) }
     }),
     ("datahub acryl-datahub", Reach::Data, crate::datahub::cli::run),
     ("find", Reach::Text, find::find),
@@ -86,9 +99,9 @@ const PROGRAMS: &[(&str, Reach, Reader)] = &[
 /// Programs that change no file they are given, and run nothing that their arguments name.
 const READERS: &str = "\
     rg ag ack fd less more bat wc cut paste column nl od xxd hexdump strings file stat du df tree diff cmp comm \
-    jq md5sum sha1sum sha256sum shasum cksum base64 date sleep seq yes test [ type whereis whatis man info help \
+    md5sum sha1sum sha256sum shasum cksum base64 date sleep seq yes test [ type whereis whatis man info help \
     tldr hash id whoami hostname uname printenv ps pgrep pkill kill killall lsof logger say gh glab yamllint \
-    shellcheck sqlfluff hedgerow zence pip pip3 apt apt-get apt-cache brew dnf yum apk pacman choco winget \
+    shellcheck sqlfluff pip pip3 apt apt-get apt-cache brew dnf yum apk pacman choco winget \
     systemctl service journalctl";
 /// As above, and they print nothing.
 const MUTE: &str = "true false : return break continue wait shopt umask ulimit let";
@@ -150,9 +163,11 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Stream {
     let output = walker.nested(|walker| {
         // `./test` or `bin/psql` may be a script of the project's own.
         let is_known = reader(&name).is_some();
+        own::check_uninstall(walker, &name, call);
         if call.program.contains('/') && !(is_known && call.program.starts_with('/')) {
             let output = walker.run_file(call, None);
-            if output.is_some() && reach(&name) != Some(Reach::Data) {
+            let is_ours = listed(crate::hosts::OUR_NAMES, &name);
+            if output.is_some() && reach(&name) != Some(Reach::Data) && !is_ours {
                 return output;
             }
         }

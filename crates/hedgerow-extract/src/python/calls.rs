@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use hedgerow_sql::looks_like_sql;
 use ruff_python_ast::{self as ast, Expr, Stmt};
 
 use super::value::{Args, Foreign, Value};
@@ -234,7 +235,13 @@ impl Python<'_, '_> {
     }
 
     fn run_function(&mut self, index: usize, owner: Option<usize>, args: &Args) -> Value {
-        let is_repeat = self.steps > EASY_STEPS && args.all().all(|arg| arg.strings().is_empty());
+        // Only such text can name data, on its own or as one part of a name.
+        let may_name = |text: &Text| !text.contains(['<', '\n', ' ']) || looks_like_sql(text);
+        let is_repeat = self.steps > EASY_STEPS && {
+            let texts = args.all().flat_map(Value::strings).filter(may_name);
+            let fresh = texts.filter(|text| self.passed.insert((index, text.to_string())));
+            fresh.count() == 0
+        };
         let Some(function) = self.functions.get_mut(index) else { return Value::Unknown };
         if function.active || (is_repeat && function.result.is_some()) {
             return function.result.clone().unwrap_or_default();

@@ -32,6 +32,11 @@ impl Python<'_, '_> {
             _ => self.rarer(expression),
         };
         self.depth -= 1;
+        self.paid(value)
+    }
+
+    /// Charges a value's text to the budget, so that a string cannot double without end.
+    fn paid(&mut self, value: Value) -> Value {
         let bytes = value.options().iter().filter_map(Value::string).map(|text| text.len()).sum();
         if self.walker.spend_bytes(bytes) { value } else { Value::Unknown }
     }
@@ -211,6 +216,11 @@ impl Python<'_, '_> {
 
     pub(super) fn binary(&mut self, left: &Value, operator: Operator, right: &Value) -> Value {
         let is_text = |value: &Value| value.options().iter().any(|it| it.string().is_some());
+        self.steps += left.options().len() * right.options().len();
+        let is_list = left.options().iter().any(|it| matches!(it, Value::List(..)));
+        if operator == Operator::Add && !is_list && (is_text(left) || is_text(right)) {
+            return self.paid(left.followed_by(right));
+        }
         let value = left.map(|left| match (left, operator) {
             (Value::List(items, _), Operator::Add) => {
                 Value::list([items.to_vec(), right.items()].concat())
@@ -224,11 +234,9 @@ impl Python<'_, '_> {
             (Value::Str(template), Operator::Mod) => {
                 right.map(|values| strings::percent(template, values))
             }
-            (_, Operator::Add) if is_text(left) || is_text(right) => left.followed_by(right),
             _ => Value::Unknown,
         });
-        let bytes = value.options().iter().filter_map(Value::string).map(|text| text.len()).sum();
-        if self.walker.spend_bytes(bytes) { value } else { Value::Unknown }
+        self.paid(value)
     }
 }
 

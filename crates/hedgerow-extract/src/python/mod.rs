@@ -46,8 +46,8 @@ use crate::walker::Walker;
 const MAX_NESTING: usize = 600;
 const MAX_DEPTH: usize = 150;
 const MAX_STEPS: usize = 2_000_000;
-/// After this many steps, a function is not read again for arguments that hold no text.
-const EASY_STEPS: usize = 10_000;
+/// After this many steps, a function is not read again unless it is given new text.
+const EASY_STEPS: usize = 5_000;
 
 #[derive(Default)]
 struct Scope {
@@ -84,6 +84,8 @@ struct Python<'a, 'w> {
     /// Strings that count as SQL in written code, unless they start at a place in `used`.
     constants: Vec<Text>,
     used: HashSet<Position>,
+    /// The texts that each function has been given since the work stopped being easy.
+    passed: HashSet<(usize, String)>,
     /// Methods that were called on values that could not be traced.
     untraced: HashSet<String>,
     /// The script's `argparse` options, and its notebook parameters.
@@ -96,6 +98,8 @@ struct Python<'a, 'w> {
     quoting: bool,
     depth: usize,
     steps: usize,
+    /// How many batches of steps the walker has been charged for.
+    paid_for: usize,
 }
 
 /// Reads a script. The invocation's program is its file.
@@ -119,6 +123,7 @@ fn interpret(walker: &mut Walker<'_>, call: &Invocation, read: impl FnOnce(&mut 
             branches: Vec::new(),
             constants: Vec::new(),
             used: HashSet::new(),
+            passed: HashSet::new(),
             untraced: HashSet::new(),
             options: Vec::new(),
             emptied: HashSet::new(),
@@ -126,6 +131,7 @@ fn interpret(walker: &mut Walker<'_>, call: &Invocation, read: impl FnOnce(&mut 
             quoting: false,
             depth: 0,
             steps: 0,
+            paid_for: 0,
         };
         python.set("__name__", Text::from("__main__").into());
         read(&mut python);
@@ -158,7 +164,9 @@ impl Python<'_, '_> {
     /// Pays for one step and one level. False means stop: the reason has been recorded.
     fn enter(&mut self) -> bool {
         self.steps += 1;
-        if self.steps.is_multiple_of(512) && !self.walker.step() {
+        if self.steps / 512 != std::mem::replace(&mut self.paid_for, self.steps / 512)
+            && !self.walker.step()
+        {
             self.steps = MAX_STEPS;
         }
         let affordable = self.steps < MAX_STEPS && self.depth < MAX_DEPTH;

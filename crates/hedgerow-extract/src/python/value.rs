@@ -38,7 +38,7 @@ pub(super) enum Value {
 }
 
 /// Something from a library, known by how it was reached.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Foreign {
     /// Such as `pyspark.sql.SparkSession.builder`.
     pub(super) trail: String,
@@ -106,7 +106,7 @@ impl Value {
                     options.push(Self::Unknown);
                     return Self::Either(Rc::new(options));
                 }
-                if !options.iter().any(|known| known.same(option) == Some(true)) {
+                if !options.iter().any(|known| known.stands_for(option)) {
                     options.push(option.clone());
                 }
             }
@@ -115,6 +115,23 @@ impl Value {
             Self::Either(Rc::new(options))
         } else {
             options.pop().unwrap_or_default()
+        }
+    }
+
+    /// Whether following `other` as well could find nothing more.
+    fn stands_for(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Unknown, Self::Unknown) => true,
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Str(a), Self::Str(b)) | (Self::Path(a), Self::Path(b)) => a == b,
+            (Self::Scope(a), Self::Scope(b)) | (Self::Class(a), Self::Class(b)) => a == b,
+            (Self::Function(a, a_owner), Self::Function(b, b_owner)) => {
+                (a, a_owner) == (b, b_owner)
+            }
+            (Self::List(a, _), Self::List(b, _)) => Rc::ptr_eq(a, b),
+            (Self::Dict(a, _), Self::Dict(b, _)) => Rc::ptr_eq(a, b),
+            (Self::Foreign(a), Self::Foreign(b)) => a == b,
+            _ => self.same(other) == Some(true),
         }
     }
 
@@ -207,8 +224,6 @@ impl Value {
             (Self::None, Self::Str(_)) | (Self::Str(_), Self::None) => Some(false),
             (Self::Bool(a), Self::Bool(b)) => Some(a == b),
             (Self::Str(a), Self::Str(b)) if !a.has_hole() && !b.has_hole() => Some(a == b),
-            (Self::Str(a), Self::Str(b)) => Rc::ptr_eq(a, b).then_some(true),
-            (Self::Foreign(a), Self::Foreign(b)) => Rc::ptr_eq(a, b).then_some(true),
             _ => None,
         }
     }
