@@ -114,7 +114,8 @@ impl Scope {
     }
 
     fn depend(&self, function: &str, names: [Option<String>; 2]) -> Value {
-        let names: Vec<String> = names.into_iter().flatten().collect();
+        let or_unknown = |name: String| if name.is_empty() { UNKNOWN.into() } else { name };
+        let names: Vec<String> = names.into_iter().flatten().map(or_unknown).collect();
         let Some(used) = Use::of(function, &names) else { return hole() };
         // Whoever reads `uses` reports a source that is not declared.
         let found = self.executes.then(|| self.run.relation(&used).ok()).flatten();

@@ -190,7 +190,8 @@ impl Watch {
         let new = match parse_yaml(after) {
             Ok(new) => new,
             Err(cause) => {
-                return walker.unreadable_at(format!("{} {cause}", walker.shown(&self.path)), after);
+                return walker
+                    .unreadable_at(format!("{} {cause}", walker.shown(&self.path)), after);
             }
         };
         let old = parse_yaml(before).unwrap_or_default();
@@ -236,11 +237,14 @@ impl Watch {
                 found
                     .extend(schemas.map(|relation| (index, (index == 0, Intent::Write, relation))));
             }
-            let sources = runs
-                .iter()
-                .take(1)
-                .flat_map(|run| run.project.sources().map(|it| run.source_relation(it)));
-            found.extend(sources.map(|relation| (0, (true, Intent::Read, relation))));
+            for run in runs.iter().take(1) {
+                for source in run.project.sources() {
+                    let (group, table) = source.names();
+                    let place =
+                        (format!("{group}.{table}"), Intent::Read, run.source_relation(source));
+                    found.push((0, place));
+                }
+            }
             found
         };
         let mut known: HashSet<_> =

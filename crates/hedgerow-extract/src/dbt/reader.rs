@@ -28,12 +28,14 @@ pub(super) struct Reader<'a, 'w> {
     code: Text,
     /// Tables that `ref` and `source` gave, which rendered SQL names a second time.
     resolved: HashSet<String>,
+    /// One of those has a name that is only partly known, and has been judged as such.
+    resolved_in_part: bool,
     /// Ephemeral models that have been met, and those of them that are yet to be read.
     inlined: (HashSet<usize>, Vec<usize>),
 }
 
 fn known(part: &str) -> Option<String> {
-    (!part.contains(HOLE)).then(|| part.to_lowercase())
+    (!part.contains(HOLE) && !part.is_empty()).then(|| part.to_lowercase())
 }
 
 fn namespace(relation: &Relation) -> Namespace {
@@ -57,7 +59,14 @@ pub(super) fn table_name(relation: &Relation) -> Option<TableName> {
 
 impl<'a, 'w> Reader<'a, 'w> {
     pub(super) fn new(walker: &'a mut Walker<'w>, run: &'a Arc<Run>, code: Text) -> Self {
-        Self { walker, run, code, resolved: HashSet::new(), inlined: Default::default() }
+        Self {
+            walker,
+            run,
+            code,
+            resolved: HashSet::new(),
+            resolved_in_part: false,
+            inlined: Default::default(),
+        }
     }
 
     pub(super) fn touch(&mut self, relation: &Relation, intent: Intent, offset: usize) {
@@ -119,7 +128,7 @@ impl<'a, 'w> Reader<'a, 'w> {
             return true;
         }
         self.code = Text::source(Some(&node.path), code);
-        self.resolved.extend(table_name(&placed.relation).map(|name| name.to_string()));
+        self.remember(&placed.relation);
         if node.is_python() {
             node.scan(code).uses.iter().for_each(|(used, offset)| self.depend(used, *offset));
             return true;
@@ -177,7 +186,8 @@ impl<'a, 'w> Reader<'a, 'w> {
         if rendered.is_partial {
             rendered.macros.iter().for_each(|code| self.scan(code));
         }
-        let doubt = if rendered.calls_unknown_macro { Doubt::Ignore } else { Doubt::Report };
+        let is_explained = rendered.calls_unknown_macro || self.resolved_in_part;
+        let doubt = if is_explained { Doubt::Ignore } else { Doubt::Report };
         rendered.sql.iter().for_each(|sql| self.sql(sql, doubt));
         rendered.queries.iter().for_each(|sql| self.sql(sql, Doubt::Ignore));
     }
@@ -198,12 +208,18 @@ impl<'a, 'w> Reader<'a, 'w> {
         }
     }
 
+    fn remember(&mut self, relation: &Relation) {
+        self.resolved.extend(table_name(relation).map(|name| name.to_string()));
+        let mut parts = relation.database.iter().chain([&relation.schema]);
+        self.resolved_in_part |= parts.any(|part| part.contains(HOLE));
+    }
+
     fn depend(&mut self, used: &Use, offset: usize) {
         let relation = match self.run.relation(used) {
             Ok(relation) => relation,
             Err(cause) => return self.unreadable(cause.replace(HOLE, "…"), offset),
         };
-        self.resolved.extend(table_name(&relation).map(|name| name.to_string()));
+        self.remember(&relation);
         let is_inlined = |at: &usize| self.run.node(*at).is_some_and(|(_, it)| it.is_ephemeral());
         match self.run.referent(used).filter(is_inlined) {
             Some(at) => self.inlined.1.extend(self.inlined.0.insert(at).then_some(at)),
@@ -229,9 +245,7 @@ impl<'a, 'w> Reader<'a, 'w> {
                     it.namespace().database == output.database.as_deref().and_then(known)
                 });
             if found.target == Target::Unknown {
-                // With no profile, every `ref` is such a name.
-                cause = cause.or((is_placed || self.walker.executes)
-                    .then(|| "a table's name is known only at run time".into()));
+                cause.get_or_insert_with(|| "a table's name is known only at run time".into());
             } else if !(is_local
                 || (is_read && self.resolved.contains(&found.target.to_string()))
                 // A macro may have defined it as a CTE, and otherwise it is in the target's schema.

@@ -55,6 +55,7 @@ fn commands_touch_what_they_select_in_their_target() {
         dbt run -s source:raw+,b* => mutate d.s_m.b, read d.s.a
         dbt run -s c --vars '{feed: k.l.m}' => mutate d.s.sea, read k.l.m
         SET=q dbt run -fs b -t bq => mutate my-p.q_m.b, read my-p.q.a
+        SET=$(whoami) dbt run -s b -t bq => mutate my-p.*.b, read my-p.*.a
         dbt run -s b -t local
         dbt test -s b => read d.s_m.b
         dbt run -s a -t nowhere => mutate a name known only at run time, read r.raw.u, unreadable
