@@ -26,6 +26,19 @@ const fn is_word_byte(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'$' | b'#' | 0x80..)
 }
 
+/// Constants, and functions that reach no table.
+#[rustfmt::skip]
+fn is_plain_value(word: &[u8]) -> bool {
+    matches!(
+        word,
+        b"null" | b"true" | b"false" | b"default" | b"now" | b"getdate" | b"sysdate" | b"current_date"
+            | b"current_timestamp" | b"date" | b"to_date" | b"to_timestamp" | b"str_to_date" | b"to_number"
+            | b"uuid" | b"newid" | b"gen_random_uuid" | b"uuid_string" | b"lower" | b"upper" | b"trim"
+            | b"concat" | b"replace" | b"coalesce" | b"nullif" | b"round" | b"md5" | b"chr" | b"char"
+            | b"unhex" | b"parse_json"
+    )
+}
+
 impl<'a> Lexer<'a> {
     pub(crate) fn new(source: &'a str, lower: &'a str, dialect: Dialect) -> Self {
         let bytes = lower.as_bytes();
@@ -154,18 +167,25 @@ impl<'a> Lexer<'a> {
     /// Passes over rows that hold only plain values, which are most of a dump.
     fn skip_literal_rows(&mut self) -> bool {
         let first = self.at;
-        let (mut at, mut in_row, mut previous) = (first, true, b'(');
+        let (mut at, mut depth, mut previous) = (first, 1_usize, b'(');
         loop {
             let byte = self.byte(at);
             at += 1;
-            match (byte, in_row, previous) {
+            match (byte, depth > 0, previous) {
                 (b' ' | b'\t' | b'\r' | b'\n', ..) => continue,
                 (b'0'..=b'9' | b'.' | b',', true, _)
                 | (b'-', true, b'(' | b',')
                 | (b',', false, b')') => {}
-                (b'n', true, _) if self.bytes.get(at..at + 3) == Some(b"ull") => at += 3,
-                (b't', true, _) if self.bytes.get(at..at + 3) == Some(b"rue") => at += 3,
-                (b'f', true, _) if self.bytes.get(at..at + 4) == Some(b"alse") => at += 4,
+                (b'a'..=b'z', true, b'(' | b',') => {
+                    let start = at - 1;
+                    while is_word_byte(self.byte(at)) {
+                        at += 1;
+                    }
+                    if !self.bytes.get(start..at).is_some_and(is_plain_value) {
+                        break;
+                    }
+                }
+                (b'(', true, b'a'..=b'z') | (b'(', false, b',') => depth += 1,
                 (b'\'', true, b'(' | b',') => {
                     while !matches!(self.byte(at), b'\'' | b'\\' | 0) {
                         at += 1;
@@ -175,8 +195,8 @@ impl<'a> Lexer<'a> {
                     }
                     at += 1;
                 }
-                (b')', true, _) => (self.at, in_row) = (at, false),
-                (b'(', false, b',') => in_row = true,
+                (b')', true, _) if depth > 1 => depth -= 1,
+                (b')', true, _) => (self.at, depth) = (at, 0),
                 _ => break,
             }
             previous = byte;

@@ -70,7 +70,8 @@ impl Tokens<'_> {
     fn part(&self, at: usize, parts: &mut Vec<String>) -> usize {
         if self.kind(at) == Kind::Quoted {
             let token = self.get(at);
-            let text = token.text.to_lowercase();
+            let mark = self.source.get(token.end.saturating_sub(1)..token.end).unwrap_or_default();
+            let text = token.text.to_lowercase().replace(&mark.repeat(2), mark);
             if text.contains('/') {
                 parts.push(text);
             } else {

@@ -259,10 +259,13 @@ impl Scanner<'_, '_> {
     pub(super) fn note_alias(&mut self, at: usize) {
         let tokens = self.tokens;
         let alias = self.alias(at);
+        let after = alias.as_ref().map_or(at, |(_, next)| *next);
+        if tokens.key(at) == crate::HOLE || tokens.key(after) == crate::HOLE {
+            self.gap("what follows a table is known only at run time, and may join another");
+        }
         let index = self.found.len().saturating_sub(1);
         let Some(found) = self.found.last_mut() else { return };
-        let has_condition =
-            matches!(tokens.key(alias.as_ref().map_or(at, |(_, next)| *next)), "on" | "using");
+        let has_condition = matches!(tokens.key(after), "on" | "using");
         let nests = match self.session.dialect {
             BigQuery => true,
             Generic | Redshift | Hive | Spark | Databricks => {

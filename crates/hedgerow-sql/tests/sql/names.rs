@@ -37,6 +37,20 @@ fn private_tables_are_marked() {
 }
 
 #[test]
+fn a_hole_after_a_table_may_hide_a_join() {
+    check(
+        r#"
+        postgres: select * from a.b § => read a.b, gap
+        postgres: select * from a.b x § where y => read a.b, gap
+        postgres: select * from a.b where id = § limit § => read a.b
+        postgres: select * from a.b limit § => read a.b
+        postgres: select * from x.y."a""b" => read x.y.a"b
+        postgres: insert into a.b values (now(), lower('A')), (1, lower((select x from a.c))) => write a.b, read a.c
+    "#,
+    );
+}
+
+#[test]
 fn a_hole_matters_only_in_a_name() {
     check(
         r#"
