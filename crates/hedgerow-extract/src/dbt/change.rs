@@ -234,8 +234,10 @@ impl Watch {
                 let built = built.filter(|it| it.is_enabled() && !it.is_ephemeral());
                 let schemas = built.map(|it| Relation { name: HOLE.into(), ..it.relation.clone() });
                 let schemas = schemas.chain([run.in_target(HOLE)]);
-                found
-                    .extend(schemas.map(|relation| (index, (index == 0, Intent::Write, relation))));
+                let role = if index == 0 { "default" } else { "other" };
+                found.extend(
+                    schemas.map(|relation| (index, (role.to_owned(), Intent::Write, relation))),
+                );
             }
             for run in runs.iter().take(1) {
                 for source in run.project.sources() {
