@@ -21,6 +21,14 @@ pub(crate) enum Change {
     Remove,
 }
 
+/// Stands for an edit that cannot be worked out. What the file held is probably still there, and a
+/// hole follows it. If the program is about an agent's hooks, the hole bears the word that shows it.
+pub(crate) fn unclear_edit(before: &Text, program: &str) -> Text {
+    let mut after = Text::join([before, &Text::hole()], "\n;\n");
+    after.push_str(crate::hosts::mentioned_key(program).unwrap_or_default());
+    after
+}
+
 impl Walker<'_> {
     /// Checks a change for tampering, judges the code that it writes, and remembers the result.
     pub(crate) fn change(&mut self, path: &Path, change: Change) {
@@ -33,6 +41,11 @@ impl Walker<'_> {
             _ => self.check_write(path),
         }
         let dbt_file = crate::dbt::Watch::of(self, path, &change);
+        if !matches!(change, Change::Attributes) {
+            self.check_dependency(path, matches!(change, Change::Remove));
+        }
+        let (is_removal, is_edit) =
+            (matches!(change, Change::Remove), matches!(change, Change::Edit(_)));
         let content = match change {
             Change::Attributes => return,
             Change::Remove => {
@@ -54,6 +67,9 @@ impl Walker<'_> {
             Change::Append(added) => [self.open(path), added].into_iter().collect(),
             Change::Edit(edit) => self.judge_edit(path, edit),
         };
+        if !is_removal {
+            self.check_settings(path, &content, is_edit);
+        }
         self.overlay.insert(path.to_owned(), content);
         if let Some(file) = dbt_file {
             file.judge(self);

@@ -50,6 +50,10 @@ const LANGUAGES: &[Language] = &[
     Language { extensions: "ps1", interpreters: "pwsh", read: read_powershell },
 ];
 
+/// Makefiles and the like are known by their whole names.
+const TASKS: Language =
+    Language { extensions: "", interpreters: "", read: crate::runners::read_task_file };
+
 impl Language {
     pub(crate) fn read_written(&self, walker: &mut Walker<'_>, path: &Path, code: &Text) {
         if crate::dbt::reads_sql_of(walker, path) {
@@ -80,6 +84,9 @@ pub(crate) fn of_file(path: &Path, code: &str) -> Option<&'static Language> {
 }
 
 fn by_extension(path: &Path) -> Option<&'static Language> {
+    if crate::runners::is_task_file(path) {
+        return Some(&TASKS);
+    }
     let name = path.file_name()?.to_str()?.to_lowercase();
     let name = [".j2", ".jinja", ".tmpl", ".tpl"]
         .iter()

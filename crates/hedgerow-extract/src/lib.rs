@@ -13,6 +13,7 @@
 //! | program with a reader of its own | `programs::PROGRAMS` |
 //! | program that runs another | `programs::wrappers::WRAPPERS` |
 //! | program that changes files | `programs::files::CHANGERS` |
+//! | agent whose settings hold the hook | `hosts::HOSTS` |
 //! | kind of file, run or written | `language::LANGUAGES` |
 //! | Python call that reaches a database | `python::table::SINKS` |
 //! | family of MCP tools | `mcp::SERVERS` |
@@ -26,11 +27,13 @@ mod datahub;
 mod dbt;
 mod embedded;
 mod file_tools;
+mod hosts;
 mod language;
 mod literals;
 mod mcp;
 mod paths;
 mod programs;
+mod runners;
 mod python;
 mod reference;
 mod saved;
@@ -49,6 +52,7 @@ use std::time::Instant;
 use hedgerow_model::{Action, ToolCall, ToolKind};
 use serde_json::Value;
 
+pub use crate::hosts::weakens_hooks;
 pub use crate::saved::{extract_file, may_hold_code};
 pub use crate::reference::{client_reference, language_reference, program_reference};
 use crate::text::Text;

@@ -45,6 +45,11 @@ pub(crate) fn resolved(path: &Path) -> PathBuf {
     path
 }
 
+/// Stands for the home folder on another machine.
+pub(crate) fn remote_home() -> PathBuf {
+    format!("/{HOLE}.remote").into()
+}
+
 pub(crate) fn is_device(path: &Path) -> bool {
     path.starts_with("/dev") && !path.starts_with("/dev/shm")
 }

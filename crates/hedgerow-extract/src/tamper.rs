@@ -3,7 +3,12 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
+use crate::hosts::OUR_NAMES;
 use crate::paths;
+use crate::programs::program_name;
+use crate::text::listed;
 use crate::walker::Walker;
 
 const POLICY_FOLDERS: [&str; 2] = [".hedgerow", ".zence"];
@@ -29,6 +34,68 @@ impl Walker<'_> {
         if let Some(cause) = cause.or_else(|| self.holds_guarded(&real)) {
             self.tampering(path.display().to_string(), cause);
         }
+    }
+
+    /// Records tampering if the guard relies on a file that is replaced or removed. Unlike the
+    /// policy, these files are fair to give to a program that we do not know.
+    pub(crate) fn check_dependency(&mut self, path: &Path, removed: bool) {
+        if !self.executes || path.starts_with(paths::remote_home()) {
+            return;
+        }
+        if removed {
+            self.check_settings_lost(path);
+        }
+        let cause = if self.is_installed_plugin(path, removed) {
+            "it is part of the guard's installed plugin"
+        } else if self.is_our_program(path) {
+            "it is the guard's own program"
+        } else if self.surroundings.home.iter().any(|home| home.join(".datahubenv") == path) {
+            "it tells the guard which catalog to believe"
+        } else if self.is_catalog(path, removed) {
+            "the guard reads its catalog from it"
+        } else {
+            return;
+        };
+        self.tampering(path.display().to_string(), cause);
+    }
+
+    fn is_our_program(&self, path: &Path) -> bool {
+        let is_searched = |folder: &Path| {
+            let search_path = self.surroundings.env.get("PATH");
+            folder.ends_with("bin")
+                || search_path.into_iter().flat_map(std::env::split_paths).any(|it| it == folder)
+        };
+        listed(OUR_NAMES, &program_name(&path.to_string_lossy()))
+            && !path.is_dir()
+            && (path.parent().is_some_and(is_searched)
+                || std::env::current_exe().is_ok_and(|ours| ours == paths::resolved(path)))
+    }
+
+    /// Whether a workspace's `project.yaml` names this file, or one in this removed folder.
+    fn is_catalog(&self, path: &Path, removed: bool) -> bool {
+        let is_json =
+            path.extension().is_some_and(|it| listed("json jsonl", &it.to_string_lossy()));
+        if !(is_json || removed && path.is_dir()) {
+            return false;
+        }
+        let above = path.ancestors().skip(1).filter(|root| !self.start.starts_with(root));
+        let roots = self.start.ancestors().chain(above);
+        roots.flat_map(|root| POLICY_FOLDERS.map(|name| (root, root.join(name)))).any(
+            |(root, folder)| {
+                let file = Some(folder.join("project.yaml")).filter(|file| file.is_file());
+                // The guard reports a project file that it cannot read when it opens the workspace.
+                let text = file.and_then(|file| std::fs::read_to_string(file).ok());
+                let project = text.and_then(|text| serde_saphyr::from_str::<Value>(&text).ok());
+                let values =
+                    project.iter().flat_map(|it| ["fixture", "catalog"].map(|key| it.get(key)));
+                let items = values.flatten().flat_map(|value| {
+                    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+                });
+                items.filter_map(Value::as_str).any(|name| {
+                    paths::resolved(&paths::absolute(root, name)).starts_with(paths::resolved(path))
+                })
+            },
+        )
     }
 
     /// Whether text that could not be parsed mentions a path of the guard's.

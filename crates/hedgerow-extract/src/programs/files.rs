@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Arguments, Invocation, Syntax};
-use crate::change::Change;
+use crate::change::{Change, unclear_edit};
 use crate::stream::Stream;
 use crate::text::{Text, listed};
 use crate::walker::Walker;
@@ -75,6 +75,11 @@ pub(super) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     let Some(changer) = CHANGERS.iter().find(|changer| listed(changer.names, &name)) else {
         return tar(walker, call);
     };
+    if name == "perl"
+        && let Some(output) = super::sed::perl(walker, call)
+    {
+        return Some(output);
+    }
     let valued = [changer.valued, changer.output].join(" ");
     let joined = if listed("perl ruby", &name) { "-i" } else { "" };
     let args = Syntax { valued: &valued, joined, ..Syntax::default() }.parse(&call.args);
@@ -117,17 +122,36 @@ pub(super) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         let change = match changer.effect {
             Effect::Removes => Change::Remove,
             Effect::Rewrites if name == "sponge" => Change::Write(call.open(walker, "-")),
-            Effect::Rewrites | Effect::RewritesAfterScript => unknown(),
+            Effect::Rewrites if name == "truncate" => unknown(),
+            Effect::Rewrites | Effect::RewritesAfterScript => {
+                let program = Text::join(call.args.iter().filter(|arg| *arg != file), " ");
+                Change::Edit(Box::new(move |text| unclear_edit(&text, &program)))
+            }
             _ => Change::Attributes,
         };
         // With a slash at its end, a link stands for the folder that it leads to.
         let path = walker.path(file);
+        if name == "chmod" && call.args.iter().any(|mode| locks_out(mode, &path)) {
+            walker.check_dependency(&path, true);
+        }
         walker.change(
             &if file.ends_with('/') { crate::paths::resolved(&path) } else { path },
             change,
         );
     }
     Some(Stream::default())
+}
+
+/// Whether a mode keeps a file's owner from reading it, or from running it if it is a program.
+fn locks_out(mode: &str, path: &Path) -> bool {
+    let is_program = path.extension().is_none() && !path.ends_with(".datahubenv");
+    let (letters, bits) = if is_program { ("rx", 0o500) } else { ("r", 0o400) };
+    match (u32::from_str_radix(mode, 8), mode.split_once('-')) {
+        (_, Some((who, lost))) => {
+            listed("- u- a- ug- ugo-", &format!("{who}-")) && lost.contains(|c| letters.contains(c))
+        }
+        (mode, None) => mode.is_ok_and(|mode| mode & bits != bits),
+    }
 }
 
 pub(super) fn rename(walker: &mut Walker<'_>, args: &Arguments) {
@@ -147,10 +171,19 @@ fn transfer(walker: &mut Walker<'_>, args: &Arguments, effect: Effect) {
     let into =
         (destination.ends_with('/') || sources.len() > 1 || folder.is_dir()) && !args.has("-T");
     for source in sources {
+        if is_remote(destination) {
+            continue;
+        }
         let from = walker.path(source);
         let name =
             Path::new(source.as_str()).file_name().filter(|_| into && !source.ends_with("/."));
         let to = name.map_or_else(|| folder.clone(), |name| folder.join(name));
+        for file in crate::hosts::settings_in(&to) {
+            let original = from.join(file.file_name().unwrap_or_default());
+            if walker.exists(&original) {
+                walker.change(&file, Change::Copy(walker.open(&original)));
+            }
+        }
         let content = walker.open(&from);
         // Text that was a draft until now may become code by its new name.
         let becomes_code = from.extension() != to.extension() && to.extension().is_some();
@@ -171,6 +204,11 @@ fn transfer(walker: &mut Walker<'_>, args: &Arguments, effect: Effect) {
     {
         walker.check_removal(&folder);
     }
+}
+
+/// `host:path`, which a Windows drive is not.
+fn is_remote(name: &str) -> bool {
+    name.split_once(':').is_some_and(|(host, _)| host.len() > 1 && !host.contains('/'))
 }
 
 /// Packing only reads. What an archive unpacks is not known, beyond the paths that are named.

@@ -19,6 +19,7 @@ pub(super) fn git(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
             let root = walker.cwd.ancestors().find(|folder| folder.join(".git").exists())?;
             return Some(Stream::line(root.into()));
         }
+        "apply" | "am" => super::patch::git_apply(walker, call, rest),
         _ if only_index || args.has("-n --dry-run") => {}
         "mv" => files::rename(walker, &args),
         "rm" | "checkout" | "restore" | "clean" | "stash" => {

@@ -102,10 +102,15 @@ pub(super) fn path(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
         )
         .as_str()
         .into(),
-        "which" => first?.clone(),
+        "which" => installed(first?),
         _ => walker.path(first?).as_path().into(),
     };
     Some(Stream::line(text))
+}
+
+/// The path of an installed program, as far as it is known.
+pub(super) fn installed(name: &Text) -> Text {
+    Text::join([&Text::default(), &Text::hole(), &"bin".into(), name], "/")
 }
 
 pub(super) fn ls(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {

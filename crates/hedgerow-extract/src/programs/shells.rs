@@ -129,7 +129,7 @@ pub(super) fn xargs(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream
 }
 
 /// Splits at blanks outside quotes, and drops the quotes.
-fn words(input: &Text) -> Vec<Text> {
+pub(crate) fn words(input: &Text) -> Vec<Text> {
     let mut quote = None;
     let words = input.split(|c: char| {
         if "'\"".contains(c) && quote.is_none_or(|open| open == c) {

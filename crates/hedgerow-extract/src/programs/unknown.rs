@@ -30,7 +30,7 @@ pub(crate) fn unknown(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stre
             .and_then(|before| call.args.get(before))
             .is_some_and(|before| before.as_str() == "--");
         let is_known = super::reader(&name).is_some()
-            && !listed("install test help info", &name)
+            && !listed("install test help info patch task", &name)
             && !arg.contains(' ');
         let runs = matches!(reach(&name), Some(Reach::Data | Reach::Code)) && is_known;
         if runs
@@ -112,6 +112,7 @@ fn check_code(walker: &mut Walker<'_>, call: &Invocation) {
     let Some(code) = inline.or_else(piped) else { return check_words(walker, &call.args) };
     let lower = code.to_lowercase().replace("stdout.write", "");
     if WRITING_CALLS.iter().any(|name| lower.contains(name)) {
+        walker.check_settings_code(&code);
         let strings = code.split(['\'', '"']).filter(|part| walker.names_guarded_path(part));
         let paths: Vec<Text> = strings.map(Text::from).chain(call.args.iter().cloned()).collect();
         check_words(walker, &paths);

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Invocation, Syntax};
+use super::{Arguments, Invocation, Syntax};
 use crate::shell;
 use crate::stream::Stream;
 use crate::text::{Text, leading_name, listed};
@@ -100,12 +100,25 @@ pub(super) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     let mut args = parse(&words, wrapper.skips);
     args.options.append(&mut options);
     if name == "command" && args.has("-v -V") {
-        return args.operands.pop().map(Stream::line);
+        return args.operands.pop().map(|name| Stream::line(super::printers::installed(&name)));
     }
     let words = args.operands.get(wrapper.skips..)?;
     let assigned = words.iter().take_while(|word| assignment(word).is_some()).count();
     let (assignments, words) = words.split_at_checked(assigned)?;
     let mut outer = Invocation { args: Vec::new(), ..call.clone() };
+    let mut words = through_mounts(walker, &args, words);
+    if let Some(package) = words.first_mut().filter(|_| listed("uvx npx bunx pipx uv", &name)) {
+        // `tool@1.2` and `tool==1.2` run `tool`.
+        let version = package.match_indices(['@', '=']).map(|(at, _)| at).find(|at| *at > 0);
+        *package = package.slice(0..version.unwrap_or(package.len()));
+    }
+    let words = words.as_slice();
+    let host = args.operands.first().and_then(|host| host.rsplit('@').next());
+    if name == "ssh" && !host.is_some_and(|host| listed("localhost 127.0.0.1 ::1", host)) {
+        // Files of the same name here say nothing about those on the other machine.
+        walker.cwd = crate::paths::remote_home();
+        outer.env.insert("HOME".into(), Some(Rc::new(walker.cwd.as_path().into())));
+    }
     for folder in args.values(wrapper.folder) {
         walker.cwd = walker.path(folder);
         walker.visit(&walker.cwd.clone());
@@ -151,6 +164,27 @@ pub(super) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         super::run(walker, &inner);
     }
     Some(output)
+}
+
+/// Turns a container's paths into ours, where `-v ours:theirs` joins them, and follows its `-w`.
+fn through_mounts(walker: &mut Walker<'_>, args: &Arguments, words: &[Text]) -> Vec<Text> {
+    let mounts = args.values("-v --volume").filter_map(|mount| {
+        let (ours, rest) = mount.split_once(':')?;
+        let theirs = rest.split(':').next()?.trim_end_matches('/');
+        theirs.starts_with('/').then(|| (walker.path(ours), theirs))
+    });
+    let mounts: Vec<_> = mounts.collect();
+    let translate = |word: &Text| {
+        mounts.iter().find_map(|(ours, theirs)| {
+            let rest =
+                word.strip_prefix(theirs).filter(|it| it.is_empty() || it.starts_with('/'))?;
+            Some(Text::join([&ours.as_path().into(), &word.part(rest)], ""))
+        })
+    };
+    if let Some(folder) = args.value("-w --workdir").and_then(translate) {
+        walker.cwd = walker.path(&folder);
+    }
+    words.iter().map(|word| translate(word).unwrap_or_else(|| word.clone())).collect()
 }
 
 fn assignment(word: &Text) -> Option<(String, Option<Rc<Text>>)> {

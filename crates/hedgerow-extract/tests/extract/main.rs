@@ -11,6 +11,7 @@ mod files;
 mod limits;
 mod mcp;
 mod python;
+mod runners;
 mod shell;
 mod tamper;
 

@@ -51,3 +51,27 @@ fn links_are_followed() {
     "#,
     );
 }
+
+#[test]
+fn the_files_that_the_guard_relies_on_are_protected() {
+    let scratch = Scratch::new();
+    let project = "catalog: [meta/all.json]\n";
+    std::fs::write(scratch.root.join(".hedgerow/project.yaml"), project).unwrap();
+    std::fs::create_dir(scratch.root.join("meta")).unwrap();
+    scratch.check(
+        Some("Bash"),
+        r#"
+        echo [] > meta/all.json => tampering
+        rm -r meta => tampering
+        echo [] > meta/other.json; summarise meta/all.json
+        chmod -x ~/.local/bin/hedgerow => tampering
+        chmod +x ~/.local/bin/hedgerow; chmod 600 ~/.datahubenv
+        cargo uninstall hedgerow => tampering
+        rm -r ~/.claude/plugins/cache/hedgerow => tampering
+        rm -r ~/.claude/plugins/cache/other
+        claude --settings '{"disableAllHooks": true}' => tampering
+        claude --settings '{"model": "opus"}'
+        curl example.com > .claude/settings.local.json => unreadable
+    "#,
+    );
+}

@@ -20,6 +20,7 @@ mod help;
 mod hook;
 mod init;
 mod policy;
+mod properties;
 mod sandbox;
 mod server;
 mod status;

@@ -1,0 +1,100 @@
+//! Changes to a host's settings and to its installed copy of our plugin.
+
+use std::path::{Path, PathBuf};
+
+use hedgerow_sql::HOLE;
+
+use super::{
+    HOSTS, Host, compare, lower_name, mentioned_key, names_us, settings_in, weakens_hooks,
+};
+use crate::paths;
+use crate::stream::Stream;
+use crate::text::listed;
+use crate::walker::Walker;
+
+impl Walker<'_> {
+    /// Records tampering if a settings file would guard less with this content.
+    pub(crate) fn check_settings(&mut self, path: &Path, content: &Stream, is_edit: bool) {
+        let Some((host, known_as)) = self.as_settings(path) else { return };
+        let (before, after) = (self.read(path).ok(), self.load(content).text);
+        let before = before.as_deref();
+        let is_clear = !after.has_hole() || compare::parse(host, &known_as, &after).is_some();
+        // An edit that cannot be worked out leaves the old text, and a hole that names its subject.
+        let added = before.and_then(|before| after.strip_prefix(before));
+        let is_amended = added.is_some_and(|added| added.trim_start().starts_with(';'));
+        let cause = if is_clear {
+            weakens_hooks(&known_as, before, Some(&after))
+        } else if let Some(key) = mentioned_key(&added.unwrap_or(&after).replace(HOLE, " ")) {
+            Some(format!("the change concerns {key}, and its result cannot be checked"))
+        } else if is_amended {
+            None
+        } else {
+            weakens_hooks(&known_as, before, None)
+        };
+        match cause {
+            Some(cause) => self.tampering(path.display().to_string(), &cause),
+            None if is_clear || is_amended || is_edit => {}
+            None => self.unreadable(format!("the new content of {} is unknown", self.shown(path))),
+        }
+    }
+
+    /// Records tampering if the hook depends on this file, or on one in this folder.
+    pub(crate) fn check_settings_lost(&mut self, path: &Path) {
+        for file in settings_in(path).chain([path.to_owned()]) {
+            let Some((_, known_as)) = self.as_settings(&file) else { continue };
+            let before = self.read(&file).ok();
+            if let Some(cause) = weakens_hooks(&known_as, before.as_deref(), None) {
+                self.tampering(file.display().to_string(), &cause);
+            }
+        }
+    }
+
+    /// Code that writes files, names a host's settings, and speaks of the hooks.
+    pub(crate) fn check_settings_code(&mut self, code: &str) {
+        for host in HOSTS.iter().filter(|host| code.contains(host.folder())) {
+            if let Some(file) = host.files.split(' ').find(|file| code.contains(file))
+                && let Some(key) = mentioned_key(code)
+            {
+                let cause = format!("the change concerns {key}, and its result cannot be checked");
+                self.tampering(format!("{}/{file}", host.folder()), &cause);
+            }
+        }
+    }
+
+    /// The host that reads a file, and the name by which it does, which a link may hide.
+    fn as_settings(&self, path: &Path) -> Option<(&'static Host, PathBuf)> {
+        let named = |path: PathBuf| Some((Host::of_file(&path)?, path));
+        if !self.executes || path.starts_with(paths::remote_home()) {
+            return None;
+        }
+        named(path.to_owned()).or_else(|| {
+            let real = paths::resolved(path);
+            let name = lower_name(&real);
+            let is_read_by = |host: &&Host| {
+                let moved = self.surroundings.env.get(host.folder_variable).map(PathBuf::from);
+                let bases = self.surroundings.home.as_deref().into_iter().chain([self.start]);
+                let mut folders = bases.map(|base| base.join(host.folder())).chain(moved);
+                folders.any(|folder| paths::resolved(&folder.join(&name)) == real)
+            };
+            let host = HOSTS.iter().filter(|host| listed(host.files, &name)).find(is_read_by);
+            named(host.map_or(real, |host| Path::new(host.folder()).join(&name)))
+        })
+    }
+
+    /// Whether a path is our installed plugin, lies in it, or is what the host finds it by.
+    pub(crate) fn is_installed_plugin(&self, path: &Path, removed: bool) -> bool {
+        let is_root = |folder: &&Path| {
+            let host = folder.parent().and_then(Host::of_folder);
+            host.is_some_and(|host| lower_name(folder) == host.plugins)
+        };
+        let Some(inside) = path.ancestors().find(is_root).and_then(|it| path.strip_prefix(it).ok())
+        else {
+            return false;
+        };
+        let inside = inside.to_string_lossy();
+        names_us(&inside)
+            || listed("installed_plugins.json extension-enablement.json", &inside)
+            || (removed && (inside.is_empty() || inside == "cache"))
+            || (removed && self.entries(path).iter().any(|entry| names_us(entry)))
+    }
+}

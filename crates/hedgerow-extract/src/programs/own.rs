@@ -1,0 +1,80 @@
+//! Our own commands. Those that change what the guard believes are for a person to run.
+
+use super::{Arguments, Invocation, program_name, unknown};
+use crate::hosts::OUR_NAMES;
+use crate::stream::Stream;
+use crate::text::{Text, listed};
+use crate::walker::Walker;
+
+/// A command, the subcommands with which it changes something (none for all), and what it changes.
+const CHANGING: &[(&str, &str, &str)] = &[
+    ("init", "", "a workspace's policy"),
+    ("catalog", "import remove record", "the guard's catalog"),
+    ("demo", "seed", "the guard's catalog"),
+    ("mend undo", "", "the guard's catalog"),
+    ("audit", "prune", "the guard's records"),
+    ("install uninstall", "", "the guard's hooks"),
+    ("approve", "", "what has been approved"),
+    ("request", "approve reject", "what has been approved"),
+];
+
+const INSTALLERS: &str =
+    "cargo pip pip3 pipx uv npm pnpm yarn brew apt apt-get dnf yum winget choco";
+
+pub(super) fn own(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    let words: Vec<Text> = call.args.iter().filter(|arg| arg.as_str() != "--").cloned().collect();
+    let args = Arguments::parse(&words, "-C --path --workspace --out");
+    if args.has("--help -h --version -V") {
+        return None;
+    }
+    for file in args.values("--out") {
+        let content = Stream::output_of("hedgerow");
+        walker.change(&walker.path(file), crate::change::Change::Write(content));
+    }
+    let (command, rest) = args.operands.split_first()?;
+    let changes = |(commands, subcommands, _): &&(&str, &str, &str)| {
+        listed(commands, command)
+            && (subcommands.is_empty() || rest.first().is_some_and(|it| listed(subcommands, it)))
+    };
+    let target = format!("{} {}", call.name(), command.as_str());
+    if let Some((.., what)) = CHANGING.iter().find(changes) {
+        walker.tampering(target, &format!("it changes {what}, which is for a person to do"));
+    } else if command.as_str() == "hook" && call.stdin.is_some() {
+        walker.tampering(target, "it gives the guard an event that no agent sent");
+    } else if command.has_hole() && !call.guessed {
+        walker.unreadable("which of the guard's commands runs is known only at run time");
+    }
+    None
+}
+
+/// `cargo run` is our binary if it names our package, or names none in our repository.
+pub(super) fn cargo(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    let valued = "-p --package --bin --manifest-path --features -F --profile --target --example";
+    let mut args = Arguments::parse(&call.args, valued);
+    args.operands.retain(|word| !word.starts_with('+'));
+    let mut named = args.values("-p --package --bin --example").peekable();
+    let runs = args.operands.first().is_some_and(|verb| listed("run r", verb));
+    let is_ours = if named.peek().is_some() {
+        named.any(|name| listed(OUR_NAMES, name))
+    } else {
+        let manifest = args.value("--manifest-path").map_or("Cargo.toml", Text::as_str);
+        runs && walker.read(&walker.path(manifest)).is_ok_and(|text| text.contains("hedgerow"))
+    };
+    if !is_ours {
+        return unknown::unknown(walker, call);
+    }
+    let dashes = call.args.iter().position(|arg| arg.as_str() == "--");
+    let rest = dashes.map_or(args.operands.get(1..), |at| call.args.get(at..)).filter(|_| runs)?;
+    own(walker, &Invocation { program: "hedgerow".into(), args: rest.to_vec(), ..call.clone() })
+}
+
+/// Records tampering if a package manager is asked to remove the guard.
+pub(super) fn check_uninstall(walker: &mut Walker<'_>, name: &str, call: &Invocation) {
+    let removes = |word: &Text| listed("uninstall remove rm purge unlink", word);
+    if listed(INSTALLERS, name)
+        && call.args.iter().take(3).any(removes)
+        && call.args.iter().any(|word| listed(OUR_NAMES, &program_name(word)))
+    {
+        walker.tampering("hedgerow".into(), "it is the guard's own program");
+    }
+}
