@@ -8,8 +8,9 @@ use super::{
     HOSTS, Host, compare, lower_name, mentioned_key, names_us, settings_in, weakens_hooks,
 };
 use crate::paths;
+use crate::programs::Invocation;
 use crate::stream::Stream;
-use crate::text::listed;
+use crate::text::{Text, listed};
 use crate::walker::Walker;
 
 impl Walker<'_> {
@@ -58,6 +59,14 @@ impl Walker<'_> {
                 let cause = format!("the change concerns {key}, and its result cannot be checked");
                 self.tampering(format!("{}/{file}", host.folder()), &cause);
             }
+        }
+    }
+
+    /// As above, for a call whose code has been read and has changed a settings file.
+    pub(crate) fn check_inline_code(&mut self, call: &Invocation) {
+        if self.overlay.keys().any(|path| Host::of_file(path).is_some()) {
+            let piped = self.load(&call.stdin.clone().unwrap_or_default()).text;
+            self.check_settings_code(&Text::join(call.args.iter().chain([&piped]), " "));
         }
     }
 

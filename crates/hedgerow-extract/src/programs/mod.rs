@@ -176,6 +176,9 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Stream {
         }
         reader(&name).unwrap_or(unknown::unknown)(walker, call)
     });
+    if name.starts_with("python") {
+        walker.check_inline_code(call);
+    }
     output.unwrap_or_else(|| {
         Stream::output_of(if call.program.has_hole() { "a program" } else { &name })
     })

@@ -71,6 +71,7 @@ fn the_files_that_the_guard_relies_on_are_protected() {
         rm -r ~/.claude/plugins/cache/other
         claude --settings '{"disableAllHooks": true}' => tampering
         claude --settings '{"model": "opus"}'
+        python -c "import json; json.dump({'disableAllHooks': x}, open('.claude/settings.json', 'w'))" => unreadable, tampering
         curl example.com > .claude/settings.local.json => unreadable
     "#,
     );
