@@ -98,12 +98,18 @@ fn read(walker: &mut Walker<'_>, code: &Text, comments: &[&str]) {
             Token::Mark(')' | '}') => drop(open.pop()),
             Token::Literal(_) => {
                 let is_silent = is_prose() || open.last() == Some(&true);
+                let function = match tokens.get(..at) {
+                    Some([.., Token::Word(function), Token::Mark('(')]) => function,
+                    _ => "",
+                };
                 let text = joined(&tokens, &mut at, &named);
                 if !walker.spend_bytes(text.len()) {
                     return;
                 }
                 if !is_silent && looks_like_sql(&text) {
                     let sql = fill_percents(&text, |_| Text::hole());
+                    embedded::judge(walker, &mut Session::default(), &sql, reading);
+                } else if let Some(sql) = table_call(function, &text).filter(|_| !is_silent) {
                     embedded::judge(walker, &mut Session::default(), &sql, reading);
                 } else if text.len() < 256 && !label.is_empty() {
                     named.insert(label, text);
@@ -113,6 +119,18 @@ fn read(walker: &mut Walker<'_>, code: &Text, comments: &[&str]) {
         }
         at += 1;
     }
+}
+
+/// The SQL that a call such as Spark's `table("db.t")` stands for, if it is given a qualified name.
+fn table_call(function: &str, name: &Text) -> Option<Text> {
+    let verb = match function.to_lowercase().as_str() {
+        "table" | "dbreadtable" => "select * from ",
+        "saveastable" | "insertinto" | "writeto" => "insert into ",
+        _ => return None,
+    };
+    let is_name =
+        name.contains('.') && name.chars().all(|c| c.is_alphanumeric() || "._".contains(c));
+    is_name.then(|| Text::join([&verb.into(), name], ""))
 }
 
 /// The literal at `at` with what is added to it. `at` moves to the last token that was used.

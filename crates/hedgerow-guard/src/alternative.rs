@@ -40,7 +40,9 @@ fn stopped_asset<'a>(
         resolution.lookup.answers().ok()?.iter().flat_map(|candidate| &candidate.assets);
     let asset =
         assets.find(|asset| matches!(subject.urns.as_slice(), [urn] if *urn == asset.urn))?;
-    asset.urn.dataset().and(Some((action.touches.get(index)?, asset)))
+    // A model has no other table to be deployed to.
+    let touch = action.touches.get(index).filter(|touch| !touch.is_deployed())?;
+    asset.urn.dataset().and(Some((touch, asset)))
 }
 
 fn alternative(

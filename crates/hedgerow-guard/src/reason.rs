@@ -30,9 +30,15 @@ pub fn explain(decision: &Decision, action: &Action, now: Timestamp) -> String {
     let mut lines =
         vec![format!("{opening}. {}: {}.", first.rule_id, first.title.trim_end_matches('.'))];
     let mut subjects: Vec<&str> = Vec::new();
+    let mut stories = Vec::new();
     for stop in &stops {
-        if subjects.len() < MOST_SUBJECTS && !subjects.contains(&stop.subject.name.as_str()) {
-            subjects.push(&stop.subject.name);
+        let name = stop.subject.name.as_str();
+        // Ten names that one outage left unchecked need its cause only once.
+        let story = stop.explanation.replacen(name, "", 1);
+        let is_retold = stop.subject.urns.is_empty() && stories.contains(&story);
+        if subjects.len() < MOST_SUBJECTS && !subjects.contains(&name) && !is_retold {
+            subjects.push(name);
+            stories.push(story);
         }
     }
     for (index, name) in subjects.iter().enumerate() {
@@ -46,7 +52,7 @@ pub fn explain(decision: &Decision, action: &Action, now: Timestamp) -> String {
         lines.iter().map(|line| inert(&clip(line, LONGEST_LINE)).into_owned()).collect();
     let mut lines = vec![clip(&safe.join("\n"), LONGEST_BODY).into_owned()];
     lines.extend(
-        labelled("Also stopped", rest).map(|line| inert(&clip(&line, LONGEST_LINE)).into_owned()),
+        labelled("Likewise", rest).map(|line| inert(&clip(&line, LONGEST_LINE)).into_owned()),
     );
     if !action.touches.is_empty() {
         lines.push(format!("Evidence: {}.", describe_evidence(&decision.provenance, now)));

@@ -1,9 +1,11 @@
 //! What a catalog said about a call, and where that came from.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Asset, Lookup, LookupError};
+use crate::{Asset, Lookup, LookupError, Urn};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Evidence {
@@ -48,12 +50,29 @@ pub enum Provider {
 }
 
 impl Evidence {
+    /// Every catalogued asset that the call touches or may touch.
+    pub fn catalogued_urns(&self) -> Vec<Urn> {
+        let candidates =
+            self.resolutions.iter().flat_map(|it| it.lookup.answers().unwrap_or_default());
+        Candidate::catalogued_urns(candidates)
+    }
+
     /// The evidence for a call with this many touches when the catalog could not be asked at all.
     pub fn unavailable(provenance: Provenance, touches: usize, cause: &LookupError) -> Self {
         Self {
             provenance: Provenance { degraded: touches > 0, ..provenance },
             resolutions: vec![Lookup::Failed(cause.clone()).into(); touches],
         }
+    }
+}
+
+impl Candidate {
+    /// Once each, and without the neighbours by which an uncatalogued name was placed.
+    pub fn catalogued_urns<'a>(candidates: impl Iterator<Item = &'a Self>) -> Vec<Urn> {
+        let mut seen = HashSet::new();
+        let assets = candidates.flat_map(|candidate| &candidate.assets);
+        let fresh = assets.filter(|asset| !asset.is_inferred() && seen.insert(&asset.urn));
+        fresh.map(|asset| asset.urn.clone()).collect()
     }
 }
 

@@ -67,7 +67,7 @@ impl Policy {
             policy_verdict,
             mode: self.mode,
             matches,
-            evidence_urns: catalogued_urns(evidence.resolutions.iter().flat_map(candidates)),
+            evidence_urns: evidence.catalogued_urns(),
             provenance: evidence.provenance.clone(),
         }
     }
@@ -144,7 +144,8 @@ impl<'a> Engine<'a> {
         );
         let mut matches = self.try_rules(facts.about(About::Ambiguous(&described)));
         for found in &mut matches {
-            found.subject.urns = catalogued_urns(readings.iter().map(|(candidate, _)| *candidate));
+            found.subject.urns =
+                Candidate::catalogued_urns(readings.iter().map(|(candidate, _)| *candidate));
         }
         matches
     }
@@ -256,13 +257,6 @@ fn missing_lineage(facts: Facts<'_>, touch: &Touch, resolution: &Resolution) -> 
 
 fn candidates(resolution: &Resolution) -> &[Candidate] {
     resolution.lookup.answers().unwrap_or_default()
-}
-
-fn catalogued_urns<'a>(candidates: impl Iterator<Item = &'a Candidate>) -> Vec<Urn> {
-    let mut seen = HashSet::new();
-    let assets = candidates.flat_map(|candidate| &candidate.assets);
-    let fresh = assets.filter(|asset| !asset.is_inferred() && seen.insert(&asset.urn));
-    fresh.map(|asset| asset.urn.clone()).collect()
 }
 
 /// Such as `bluepeak_prod.crm.customers (BluePeak Health, PROD: deny by ZR-001)`.

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Backend, Catalog};
+use crate::source::Source;
 use crate::store::Snapshot;
 
 /// A server stops counting at 10,000, but every count that is truly zero is zero.
@@ -61,6 +62,14 @@ impl Catalog {
             Ok(client.read_aspect(&urns, "domains")?.iter().any(|stored| stored.value.is_some()))
         };
         self.survey(on_server, |snapshot| Ok(snapshot.has_datasets_in(domains)?))
+    }
+
+    /// Asks what is downstream of one entity, only to see that the question is answered.
+    pub fn reads_lineage(&self, from: &Urn) -> Result<(), LookupError> {
+        let answers = |source: &dyn Source| source.downstream(std::slice::from_ref(from));
+        self.with_source(|source| {
+            answers(source).into_iter().try_for_each(|answer| answer.map(drop))
+        })
     }
 
     fn survey<T>(

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use hedgerow_audit::{Revision, Trail, redact};
+use hedgerow_catalog::Catalog;
 use hedgerow_datahub::{Client, ErrorKind, ServerError};
 use hedgerow_model::Mode;
 use hedgerow_policy::{Policy, WriteBack};
@@ -166,11 +167,14 @@ impl Finalizer {
     ) -> Result<Written, WriteBackError> {
         let session_id = &entry.session_id;
         loop {
-            let review = self.review(entry)?;
+            let mut review = self.review(entry)?;
             let entry = self.outbox.add(entry)?;
             let result = match outage {
                 Some(error) => Err(error.clone().into()),
-                None => publish(&self.client, &self.policy, session_id, &review),
+                None => {
+                    review.fill_gaps(&Catalog::uncached(self.client.clone()));
+                    publish(&self.client, &self.policy, session_id, &review)
+                }
             };
             let error = match result {
                 Ok(written) => {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use hedgerow_audit::{Record, Revision, redact};
+use hedgerow_catalog::{Catalog, LineageRequest};
 use hedgerow_model::{Provider, Urn, Verdict};
 use jiff::Timestamp;
 
@@ -73,6 +74,18 @@ impl Review {
             call.tool_use_id.clone().is_none_or(first)
         });
         Some(Self { calls, revision })
+    }
+
+    /// Looks again for the assets of calls that were judged while the server could not be read.
+    pub(super) fn fill_gaps(&mut self, catalog: &Catalog) {
+        let no_lineage = LineageRequest { critical: &[], wanted: &|_| false };
+        for call in &mut self.calls {
+            let source = &call.decision.provenance;
+            if source.degraded && source.provider == Provider::Live && !source.origin.is_empty() {
+                let found = catalog.evidence(&call.action.touches, &no_lineage);
+                call.decision.evidence_urns.extend(found.catalogued_urns());
+            }
+        }
     }
 
     /// Every catalogued asset that a call touched, or would have.

@@ -199,6 +199,19 @@ mod standin {
 
     #[test]
     #[ignore = "needs a DataHub server"]
+    fn an_asset_that_an_outage_left_unchecked_is_still_linked() {
+        let server = Server::standin();
+        server.fault(json!({ "kind": "status", "code": 500 }));
+        let session = Session { sandbox: Sandbox::northstar().connected(&server), id: "s".into() };
+        let call = format!("snowsql -q '{JOIN}'");
+        session.sandbox.event("PreToolUse", "s", "1", &call).stops("ask", &["ZR-017"]);
+        server.clear_faults();
+        session.finalize().exits(0);
+        assert!(aspect(&server, table(OURS), "structuredProperties").is_object());
+    }
+
+    #[test]
+    #[ignore = "needs a DataHub server"]
     fn a_403_parks_until_finalize_and_only_for_its_own_server() {
         let server = Server::standin();
         let token = required("HEDGEROW_TEST_GMS_READ_ONLY_TOKEN");

@@ -96,7 +96,14 @@ mod contract {
             serde_json::json!({ "kind": "status", "code": 403, "match": "dataset/batchGet" }),
         );
         assert_eq!(examine(&sandbox), ["fail visibility"]);
-        server.fault(serde_json::json!({ "kind": "reset" }));
-        assert_eq!(examine(&sandbox), ["fail server"]);
+        for (fault, wanted) in [
+            (serde_json::json!({ "kind": "graphql_error", "field": "lineage" }), "fail lineage"),
+            (serde_json::json!({ "kind": "status", "code": 401 }), "fail token"),
+            (serde_json::json!({ "kind": "reset" }), "fail server"),
+        ] {
+            server.clear_faults();
+            server.fault(fault);
+            assert_eq!(examine(&sandbox), [wanted]);
+        }
     }
 }

@@ -55,7 +55,9 @@ fn safe_work_is_silent_and_only_data_is_recorded() {
 #[test]
 fn with_no_catalog_data_asks_and_the_rest_is_silent() {
     let sandbox = Sandbox::northstar();
-    sandbox.snowsql(JOIN).stops("ask", &["ZR-017", "catalog import"]);
+    let run =
+        sandbox.snowsql(JOIN).stops("ask", &["ZR-017", "marketing_leads", "patient_contacts"]);
+    assert_eq!(run.stdout.matches("catalog import").count(), 1);
     sandbox.bash("ls").is_silent();
 }
 

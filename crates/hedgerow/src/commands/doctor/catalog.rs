@@ -28,6 +28,11 @@ impl Report {
         self.exist("tags", catalog, &policy.sensitive_tags);
         self.exist("terms", catalog, &policy.protected_terms);
         self.exist("critical", catalog, &policy.critical_downstream);
+        if let Some(critical) = policy.critical_downstream.first()
+            && self.need("lineage", catalog.reads_lineage(critical), UNREADABLE).is_some()
+        {
+            self.ok("lineage", "it can be read");
+        }
         self.other_clients(catalog, policy);
         if census.datasets > 0 && census.outside_prod == 0 && !policy.corrects_environments() {
             self.warn(

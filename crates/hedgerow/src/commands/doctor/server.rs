@@ -1,6 +1,6 @@
 //! Whether a server answers, is new enough, and takes our token.
 
-use hedgerow_datahub::{ErrorKind, ServerInfo};
+use hedgerow_datahub::{Client, ErrorKind, ServerError, ServerInfo};
 use hedgerow_workspace::Server;
 
 use super::Report;
@@ -14,6 +14,11 @@ impl Report {
         let client = server.client();
         let info = match client.describe() {
             Ok(info) => info,
+            Err(error)
+                if matches!(error.kind, ErrorKind::Unauthenticated | ErrorKind::Forbidden) =>
+            {
+                return self.refused(&client, &error);
+            }
             Err(error) => {
                 let fix = match error.kind {
                     ErrorKind::Unreachable | ErrorKind::Timeout | ErrorKind::Setup => {
@@ -37,20 +42,22 @@ impl Report {
         }
         self.version(&info);
 
-        let token = if client.has_token() { "present" } else { "absent" };
         match client.me() {
             Ok(user) if client.has_token() => {
                 self.ok("token", format!("present, and accepted as {user}"))
             }
             Ok(_) => self.ok("token", "absent, and this server needs none"),
-            Err(error) => {
-                let fix = "Make a token in DataHub under Settings, Access Tokens. Put it beside its address: \
-                    DATAHUB_GMS_TOKEN with DATAHUB_GMS_URL, or in ~/.datahubenv.";
-                self.fail("token", format!("{token}, and not accepted: {error}"), fix);
-                return false;
-            }
+            Err(error) => return self.refused(&client, &error),
         }
         true
+    }
+
+    fn refused(&mut self, client: &Client, error: &ServerError) -> bool {
+        let token = if client.has_token() { "present" } else { "absent" };
+        let fix = "Make a token in DataHub under Settings, Access Tokens. Put it beside its address: \
+            DATAHUB_GMS_TOKEN with DATAHUB_GMS_URL, or in ~/.datahubenv.";
+        self.fail("token", format!("{token}, and not accepted: {error}"), fix);
+        false
     }
 
     fn version(&mut self, info: &ServerInfo) {
