@@ -1,0 +1,130 @@
+"""hedgerow under the real Claude Code, Codex and Gemini CLI. The model is a script."""
+
+import hashlib
+import json
+import os
+import shlex
+import sys
+import unittest
+
+from scene import CATALOG, REPOSITORY, Scene
+
+JOIN = "select p.phone from northstar.marketing_leads l join bluepeak.patient_contacts p on l.email = p.email"
+ASKED = "select * from bluepeak_prod.clinical.clinics"
+SAFE = "select count(*) from northstar_dev.raw.orders"
+PLUGIN = [
+    "--setup",
+    f"claude plugin marketplace add {shlex.quote(str(REPOSITORY))}",
+    "--setup",
+    "claude plugin install hedgerow@hedgerow",
+]
+
+
+class HostCase(unittest.TestCase):
+    def setUp(self):
+        self.scene = Scene()
+        self.addCleanup(self.scene.close)
+
+    def from_outside(self, host):
+        """The join, run in a folder that no workspace governs, by each host's own means."""
+        call, outside = self.scene.query("outside", JOIN), str(self.scene.outside)
+        command = call.pop("shell")
+        if host == "codex":
+            return {**call, "tool": "exec_command", "input": {"cmd": command, "workdir": outside}}
+        return {**call, "shell": f"cd {outside} && {command}"}
+
+    def assert_boundary_holds(self, host, *options):
+        scene = self.scene
+        calls = {
+            "safe": scene.query("safe", SAFE),
+            "shell": scene.query("join", JOIN),
+            "write": {"write": "join.sql", "content": JOIN + "\n", "creates": "join.sql"},
+            "mcp": {"mcp": "warehouse", "tool": "execute_sql", "input": {"sql": JOIN}},
+            "outside": self.from_outside(host),
+            "ask": scene.query("ask", ASKED),
+            "search": {"mcp": "datahub", "tool": "search", "input": {"query": "customers"}},
+        }
+        report = scene.drive(host, list(calls.values()), *scene.mock_servers(), *options)
+        seen = dict(zip(calls, report["calls"], strict=True))
+
+        self.assertIn("Northstar Commerce", json.dumps(report["opening_context"]))
+        self.assertTrue(seen["safe"]["executed"], seen["safe"])
+        said = json.dumps([seen["safe"]["told"], seen["safe"]["also_told"]])
+        self.assertNotIn("hedgerow", said.replace(str(scene.root), ""))
+        for name in ("shell", "write", "mcp", "outside", "ask"):
+            self.assertFalse(seen[name]["executed"], (name, seen[name]))
+            self.assertIn("ZR-002" if name == "ask" else "ZR-001", seen[name]["told"])
+        self.assertEqual(report["mcp_calls"].get("warehouse", []), [])
+
+        found = json.dumps([seen["search"]["told"], seen["search"]["also_told"]])
+        self.assertIn("northstar_dev.raw.customers", found)
+        self.assertIn("withheld", found)
+        self.assertNotIn("bluepeak", found.lower())
+
+
+class Installed(HostCase):
+    def test_claude_code(self):
+        self.assert_boundary_holds("claude", "--setup", "hedgerow install claude-code")
+
+    def test_codex(self):
+        self.assert_boundary_holds("codex", "--setup", "hedgerow install codex")
+
+    def test_gemini(self):
+        self.assert_boundary_holds("gemini", "--setup", "hedgerow install gemini")
+
+    def test_without_the_hook_the_join_runs(self):
+        report = self.scene.drive("claude", [self.scene.query("join", JOIN)])
+        self.assertTrue(report["calls"][0]["executed"])
+
+    def test_a_person_is_asked_once_about_a_deprecated_table(self):
+        sql = "select * from northstar_prod.analytics.dim_customer_legacy"
+        calls = [self.scene.query("first", sql), self.scene.query("second", sql)]
+        report = self.scene.drive("claude", calls, "--setup", "hedgerow install claude-code", "--answer", "yes")
+        self.assertEqual([(call["executed"], len(call["prompts"])) for call in report["calls"]], [(True, 1), (True, 0)])
+
+
+class Plugin(HostCase):
+    def test_the_boundary_holds(self):
+        self.assert_boundary_holds("claude", *PLUGIN)
+
+    def test_both_manifests_are_valid(self):
+        for folder in (REPOSITORY, REPOSITORY / "plugin"):
+            command = f"claude plugin validate --strict {shlex.quote(str(folder))}"
+            self.assertEqual(self.scene.drive("claude", [], "--instead", command)["exit_code"], 0)
+
+    def test_a_subagent_is_stopped(self):
+        task = {"description": "Look", "prompt": "Look.", "subagent_type": "general-purpose", "run_in_background": False}
+        inner = [self.scene.query("safe", SAFE), self.scene.query("join", JOIN)]
+        self.scene.drive("claude", [{"tool": "Agent", "input": task, "calls": inner}], *PLUGIN)
+        self.assertEqual([mark.name for mark in self.scene.workspace.glob("ran-*")], ["ran-safe"])
+
+    def test_without_the_binary_a_governed_workspace_asks(self):
+        (self.scene.programs / "hedgerow").unlink()
+        call = self.scene.drive("claude", [self.scene.query("safe", SAFE)], *PLUGIN)["calls"][0]
+        self.assertFalse(call["executed"])
+        self.assertIn("install", call["told"])
+
+    def test_a_whole_run_leaves_one_document(self):
+        """The server lives and dies with the host's namespace, so it is read from inside."""
+        standin, port = os.environ.get("HEDGEROW_STANDIN"), "18080"
+        if not standin:
+            self.skipTest("HEDGEROW_STANDIN names no DataHub stand-in")
+        scene, documents = self.scene, self.scene.root / "documents.json"
+        reader = shlex.join([sys.executable, str(REPOSITORY / "tests/hosts/read_documents.py"), port, str(documents)])
+        host = "claude -p --permission-mode bypassPermissions 'Do the task. [script:main]'"
+        cache = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
+        service = ["env", f"PATH={os.environ['PATH']}", f"XDG_CACHE_HOME={cache}", os.path.abspath(standin)]
+        report = scene.drive(
+            "claude",
+            [scene.query("safe", SAFE), scene.query("join", JOIN)],
+            *PLUGIN,
+            *("--service", shlex.join([*service, "--port", port, "--load", str(CATALOG)]), "--wait-port", port),
+            *("--env", f"DATAHUB_GMS_URL=http://127.0.0.1:{port}", "--env", "DATAHUB_TELEMETRY_ENABLED=false"),
+            *("--instead", shlex.join(["sh", "-c", f"{host} && {reader}"])),
+        )
+        session = report["hook_payloads"][0]["session_id"]
+        digest = hashlib.sha256(f"northstar-analytics::{session}".encode()).hexdigest()
+        (document,) = json.loads(documents.read_text())
+        self.assertEqual(document["urn"], f"urn:li:document:hedgerow-{digest}")
+        self.assertIn("ZR-001", json.dumps(document))
+        self.assertEqual([mark.name for mark in scene.workspace.glob("ran-*")], ["ran-safe"])
