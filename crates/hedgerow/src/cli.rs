@@ -16,6 +16,7 @@ Examples:
   hedgerow demo
   hedgerow catalog import metadata.json
   hedgerow init --client Acme --domain urn:li:domain:acme
+  hedgerow install claude-code
   hedgerow audit list
 
 Exit status: 0 done or allow, 1 failure, 2 usage, 6 deny, 7 ask.")]
@@ -36,6 +37,8 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     Demo(commands::demo::Args),
     Init(commands::init::Args),
+    Install(commands::install::Install),
+    Uninstall(commands::install::Uninstall),
     Status(commands::status::Args),
     Doctor(commands::doctor::Args),
     Policy(commands::policy::Args),
@@ -44,6 +47,7 @@ pub(crate) enum Command {
     Check(commands::check::Args),
     Hook(commands::hook::Args),
     Extract(commands::extract::Args),
+    Approve(commands::approve::Args),
     Audit(commands::audit::Args),
     Finalize(commands::finalize::Args),
     Completions(commands::completions::Args),
@@ -54,6 +58,8 @@ impl Command {
         match self {
             Self::Demo(args) => args.run(context),
             Self::Init(args) => args.run(context),
+            Self::Install(args) => args.run(context),
+            Self::Uninstall(args) => args.run(context),
             Self::Status(args) => args.run(context),
             Self::Doctor(args) => args.run(context),
             Self::Policy(args) => args.run(context),
@@ -62,6 +68,7 @@ impl Command {
             Self::Check(args) => args.run(context),
             Self::Hook(args) => args.run(),
             Self::Extract(args) => args.run(context),
+            Self::Approve(args) => args.run(context),
             Self::Audit(args) => args.run(context),
             Self::Finalize(args) => args.run(context),
             Self::Completions(args) => args.run(context),

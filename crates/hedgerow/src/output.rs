@@ -100,6 +100,17 @@ impl Output {
         }
     }
 
+    /// What is left for the user to do. It prints nothing if that is nothing.
+    pub(crate) fn next_steps(&mut self, steps: impl IntoIterator<Item = impl AsRef<str>>) {
+        for (number, step) in (1..).zip(steps) {
+            if number == 1 {
+                self.blank();
+                self.heading("Next");
+            }
+            self.hanging(BOLD, &format!("  {number}. "), step.as_ref());
+        }
+    }
+
     /// Whether there is no point in producing more.
     pub(crate) fn is_closed(&self) -> bool {
         self.failed.is_some()

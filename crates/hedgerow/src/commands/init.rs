@@ -14,7 +14,7 @@ use serde_json::json;
 
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
-use crate::output::{self, BOLD};
+use crate::output;
 use crate::progress;
 
 const TEMPLATE: &str = include_str!("init.yaml");
@@ -143,14 +143,10 @@ fn next_steps(context: &mut Context, has_catalog: bool) {
         is unchecked, and no table can be placed.";
     let steps = [
         "Review the policy's tags and environments, and commit it.",
-        "Have your agent run `hedgerow hook claude-code` before each tool call.",
+        "Guard your agent with `hedgerow install claude-code` (or codex, or gemini).",
         "When `hedgerow audit list` shows the right stops, set `mode: enforce`.",
     ];
-    context.out.blank();
-    context.out.heading("Next");
-    for (number, step) in (1..).zip((!has_catalog).then_some(connect).into_iter().chain(steps)) {
-        context.out.hanging(BOLD, &format!("  {number}. "), step);
-    }
+    context.out.next_steps((!has_catalog).then_some(connect).into_iter().chain(steps));
 }
 
 /// A JSON string is also a YAML one, so no name can break out of its value.

@@ -1,5 +1,6 @@
 //! One module for each command, with its `Args` and their `run`.
 
+pub(crate) mod approve;
 pub(crate) mod audit;
 pub(crate) mod catalog;
 pub(crate) mod check;
@@ -11,5 +12,6 @@ pub(crate) mod extract;
 pub(crate) mod finalize;
 pub(crate) mod hook;
 pub(crate) mod init;
+pub(crate) mod install;
 pub(crate) mod policy;
 pub(crate) mod status;

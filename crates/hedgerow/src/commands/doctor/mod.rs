@@ -1,6 +1,7 @@
 //! `hedgerow doctor`
 
 mod catalog;
+mod hooks;
 mod server;
 
 use std::process::ExitCode;
@@ -23,6 +24,7 @@ use crate::progress;
 
 /// Check everything that the guard depends on, and say how to mend it
 ///
+/// It runs each installed hook on a call that must be denied, and keeps no record of that call.
 /// It exits 1 if any check fails. A warning is something that may be as you want it.
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -59,6 +61,7 @@ impl Args {
         if let Some(catalog) = report.source(&settings, workspace.as_ref()) {
             report.catalog(&catalog, policy.as_ref());
         }
+        report.hooks(&context.dir);
         report.state(&settings.home);
         report.write_backs(&settings.home);
 

@@ -1,0 +1,214 @@
+//! A settings file as a tree that keeps its comments, blanks and spelling.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use hedgerow_guard::Host;
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
+use serde_json::{Value, json};
+
+use crate::command::is_ours;
+use crate::error::InstallError;
+use crate::profile::{Profile, entry, matches_everything};
+
+/// Older versions of Gemini CLI keep these settings among the events.
+const NOT_EVENTS: [&str; 3] = ["enabled", "disabled", "notifications"];
+
+pub(crate) struct Document {
+    host: Host,
+    byte_order_mark: &'static str,
+    root: CstRootNode,
+}
+
+/// An offset, and what is wrong there.
+type Fault = (usize, String);
+
+impl Document {
+    pub(crate) fn parse(host: Host, path: &Path, text: &str) -> Result<Self, InstallError> {
+        let byte_order_mark = if text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+        let text = text.strip_prefix(byte_order_mark).unwrap_or(text);
+        let options = strict(Profile::of(host).allows_comments);
+        let broken = |error: jsonc_parser::errors::ParseError| {
+            InstallError::at(path, text, error.range().start, error.kind())
+        };
+        let tree = parse_to_ast(text, &CollectOptions::default(), &options).map_err(broken)?;
+        let shape = tree.value.as_ref().map_or(Ok(()), |value| check_shape(value, text));
+        shape.map_err(|(offset, problem)| InstallError::at(path, text, offset, problem))?;
+        Ok(Self {
+            host,
+            byte_order_mark,
+            root: CstRootNode::parse(text, &options).map_err(broken)?,
+        })
+    }
+
+    pub(crate) fn text(&self) -> String {
+        format!("{}{}", self.byte_order_mark, self.root)
+    }
+
+    pub(crate) fn value(&self) -> Value {
+        self.root.to_serde_value().unwrap_or_default()
+    }
+
+    /// Leaves exactly one entry of ours for each event. An entry keeps its place if it can, since
+    /// Codex remembers by their places which hooks are trusted.
+    pub(crate) fn add_hooks(&self, program: &str) {
+        let profile = Profile::of(self.host);
+        let events = self.root.object_value_or_set().object_value_or_set("hooks");
+        let mut settled = HashSet::new();
+        self.retain(|event, group, node| {
+            let matcher = group.get("matcher").and_then(|it| it.value()?.to_serde_value());
+            let stays = profile.events().any(|known| known == event)
+                && matches_everything(matcher.as_ref())
+                && settled.insert(event.to_owned());
+            let wanted = entry(self.host, event, program);
+            if stays && node.to_serde_value().as_ref() != Some(&wanted) {
+                node.clone().replace_with(input(wanted));
+            }
+            stays
+        });
+        for event in profile.events().filter(|event| !settled.contains(*event)) {
+            let hooks = [entry(self.host, event, program)];
+            let group = if profile.is_about_tools(event) {
+                json!({ "matcher": "*", "hooks": hooks })
+            } else {
+                json!({ "hooks": hooks })
+            };
+            events.array_value_or_set(event).append(input(group));
+        }
+    }
+
+    pub(crate) fn remove_hooks(&self) {
+        if self.retain(|_, _, _| false)
+            && self.hooks().is_some_and(|events| is_husk(&events.children()))
+            && let Some(hooks) = self.root.object_value().and_then(|root| root.get("hooks"))
+        {
+            hooks.remove();
+        }
+    }
+
+    fn hooks(&self) -> Option<CstObject> {
+        self.root.object_value()?.object_value("hooks")
+    }
+
+    /// Removes our entries that `stays` refuses, with each list that this empties. True if any went.
+    fn retain(&self, mut stays: impl FnMut(&str, &CstObject, &CstObject) -> bool) -> bool {
+        let mut any_went = false;
+        for event in self.hooks().iter().flat_map(CstObject::properties) {
+            let (Some(name), Some(groups)) = (event.decoded_name(), event.array_value()) else {
+                continue;
+            };
+            let mut went = false;
+            for group in groups.elements().iter().filter_map(CstNode::as_object) {
+                let Some(entries) = group.array_value("hooks") else { continue };
+                for node in entries.elements().iter().filter_map(CstNode::as_object) {
+                    let is_ours = node.to_serde_value().is_some_and(|it| is_ours(self.host, &it));
+                    if is_ours && !stays(&name, &group, &node) {
+                        node.remove();
+                        went = true;
+                        if entries.elements().is_empty() {
+                            group.clone().remove();
+                        }
+                    }
+                }
+            }
+            if went && is_husk(&groups.children()) {
+                event.remove();
+            }
+            any_went |= went;
+        }
+        any_went
+    }
+}
+
+/// Nothing but brackets and blanks. A comment is the user's, and keeps its container.
+fn is_husk(children: &[CstNode]) -> bool {
+    children.iter().all(|it| it.is_token() || it.is_whitespace() || it.is_newline())
+}
+
+fn strict(allow_comments: bool) -> ParseOptions {
+    ParseOptions {
+        allow_comments,
+        allow_loose_object_property_names: false,
+        allow_trailing_commas: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    }
+}
+
+fn check_shape(root: &ast::Value<'_>, text: &str) -> Result<(), Fault> {
+    check_strings(root, text)?;
+    let Some(events) = hooks_of(root, "the settings")? else { return Ok(()) };
+    let mut seen = HashSet::new();
+    for event in &object(events, "`hooks`")?.properties {
+        let name = event.name.as_str();
+        if !seen.insert(name) {
+            return Err((event.start(), format!("`{name}` is given twice")));
+        }
+        if NOT_EVENTS.contains(&name) {
+            continue;
+        }
+        for group in list(&event.value, &format!("`{name}`"))? {
+            if let Some(entries) = hooks_of(group, &format!("each item of `{name}`"))? {
+                list(entries, "`hooks`")?
+                    .iter()
+                    .try_for_each(|it| object(it, "a hook").map(drop))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The parser takes a line break inside a string, and the hosts do not. It also bounds the depth.
+fn check_strings(value: &ast::Value<'_>, text: &str) -> Result<(), Fault> {
+    match value {
+        ast::Value::Object(it) => {
+            it.properties.iter().try_for_each(|it| check_strings(&it.value, text))
+        }
+        ast::Value::Array(it) => it.elements.iter().try_for_each(|it| check_strings(it, text)),
+        _ => match text.get(value.start()..value.end()).and_then(|raw| raw.find(|c| c < ' ')) {
+            Some(at) => Err((value.start() + at, "a string holds a control character".to_owned())),
+            None => Ok(()),
+        },
+    }
+}
+
+fn hooks_of<'a>(
+    value: &'a ast::Value<'a>,
+    what: &str,
+) -> Result<Option<&'a ast::Value<'a>>, Fault> {
+    let mut found = object(value, what)?.properties.iter().filter(|it| it.name.as_str() == "hooks");
+    match (found.next(), found.next()) {
+        (_, Some(second)) => Err((second.start(), "`hooks` is given twice".to_owned())),
+        (first, None) => Ok(first.map(|it| &it.value)),
+    }
+}
+
+fn object<'a>(value: &'a ast::Value<'a>, what: &str) -> Result<&'a ast::Object<'a>, Fault> {
+    value.as_object().ok_or_else(|| (value.start(), format!("{what} must be an object")))
+}
+
+fn list<'a>(value: &'a ast::Value<'a>, what: &str) -> Result<&'a [ast::Value<'a>], Fault> {
+    let items = value.as_array().map(|it| it.elements.as_slice());
+    items.ok_or_else(|| (value.start(), format!("{what} must be a list")))
+}
+
+fn input(value: Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(it) => it.into(),
+        Value::Number(it) => CstInputValue::Number(it.to_string()),
+        Value::String(it) => it.into(),
+        Value::Array(items) => CstInputValue::Array(items.into_iter().map(input).collect()),
+        Value::Object(members) => {
+            CstInputValue::Object(members.into_iter().map(|(key, it)| (key, input(it))).collect())
+        }
+    }
+}

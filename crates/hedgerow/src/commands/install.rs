@@ -1,0 +1,168 @@
+//! `hedgerow install` and `hedgerow uninstall`
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use hedgerow_guard::Host;
+use hedgerow_install::{
+    InstallError, NAME, Places, Scope, Survey, install, is_transient, on_path, own_path, uninstall,
+};
+use serde_json::json;
+
+use super::hook::host_parser;
+use crate::context::Context;
+use crate::failure::{CommandResult, Failure};
+
+pub(super) const TRUST_IN_CODEX: &str = "Start Codex and trust the hooks with /hooks. It skips, \
+    in silence, a hook that is new or has changed.";
+
+/// Add the guard's hooks to an agent's settings
+///
+/// Everything else in the settings is kept, and repeating it changes nothing. The hooks are silent
+/// outside a workspace, so one install for the user serves every client.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hedgerow install claude-code
+  hedgerow install gemini --project")]
+pub(crate) struct Install {
+    #[command(flatten)]
+    target: Target,
+}
+
+/// Remove the guard's hooks from an agent's settings
+///
+/// Other hooks and settings are kept, as are your workspaces and the audit trail.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hedgerow uninstall codex
+  hedgerow uninstall claude-code --project")]
+pub(crate) struct Uninstall {
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(clap::Args)]
+struct Target {
+    /// The agent host
+    #[arg(value_parser = host_parser())]
+    host: Host,
+
+    /// Use this project's settings, which git shares, instead of your own
+    #[arg(long)]
+    project: bool,
+}
+
+impl Install {
+    pub(crate) fn run(self, context: &mut Context) -> CommandResult {
+        let Target { host, project } = self.target;
+        let (places, file) = self.target.locate(context)?;
+        let program = if project { NAME.to_owned() } else { own_path()? };
+        let changed = install(host, &file, &program).map_err(untouched)?;
+
+        let survey = Survey::of(&places);
+        let mut steps = Vec::new();
+        if project && on_path(Path::new(NAME)).is_none() {
+            steps.push(
+                "Put hedgerow on PATH. Until then the agent's tool calls are blocked.".into(),
+            );
+        }
+        if is_transient(Path::new(&program)) {
+            steps.push(format!(
+                "{program} is in a temporary folder or a cache, and tool calls will be blocked \
+                 once it is gone. Install hedgerow in a lasting place, and run this again."
+            ));
+        }
+        steps.extend(survey.unreadable.iter().map(|error| format!("Mend {error}.")));
+        steps.extend(survey.switched_off.iter().map(|how| format!("Hooks are disabled: {how}.")));
+        steps.extend(elsewhere(host, &survey, &file, "The hooks are doubled by"));
+        if host == Host::Codex && (changed || survey.awaits_trust) {
+            steps.push(TRUST_IN_CODEX.into());
+        }
+        if context.workspace().is_none() {
+            steps.push(
+                "There is no workspace here, and the guard is silent outside one. In a client's \
+                 folder, run `hedgerow init --client NAME --domain URN`."
+                    .into(),
+            );
+        }
+        if changed {
+            steps.push("Restart the agent. `hedgerow doctor` tries the hook.".into());
+        }
+        let done = if changed { "Installed the hooks in" } else { "The hooks are already in" };
+        self.target.report(context, &file, changed, done, &steps)
+    }
+}
+
+impl Uninstall {
+    pub(crate) fn run(self, context: &mut Context) -> CommandResult {
+        let host = self.target.host;
+        let (places, file) = self.target.locate(context)?;
+        let changed = uninstall(host, &file).map_err(untouched)?;
+        let steps = elsewhere(host, &Survey::of(&places), &file, "The guard still runs from");
+        let done = if changed { "Removed the hooks from" } else { "No hook of ours is in" };
+        self.target.report(context, &file, changed, done, &steps)
+    }
+}
+
+impl Target {
+    fn locate(&self, context: &Context) -> Result<(Places, PathBuf), Failure> {
+        let places = Places::from_env(self.host, &context.dir)?;
+        let file = if self.project { places.project_file() } else { Some(places.user_file()) };
+        let file = file.ok_or_else(|| {
+            Failure::new("the settings in this folder are your own, and not a project's")
+                .with_help("Run this in the project, or leave out --project.")
+        })?;
+        Ok((places, file))
+    }
+
+    fn report(
+        &self,
+        context: &mut Context,
+        file: &Path,
+        changed: bool,
+        done: &str,
+        steps: &[String],
+    ) -> CommandResult {
+        if context.json {
+            context.out.json(&json!({
+                "host": self.host.name(),
+                "scope": if self.project { Scope::Project } else { Scope::User }.name(),
+                "file": file.to_string_lossy(),
+                "changed": changed,
+                "next": steps,
+            }))?;
+        } else {
+            context.out.paragraph(&format!("{done} {}", file.display()));
+            context.out.next_steps(steps);
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn untouched(error: InstallError) -> Failure {
+    Failure::from(error).with_help("Nothing was changed. Mend that, and run this again.")
+}
+
+fn elsewhere(host: Host, survey: &Survey, file: &Path, lead: &str) -> Vec<String> {
+    let others = survey.installations.iter().filter(|other| other.path != file);
+    let step = |scope: Scope, path: &Path| {
+        let removal = command_for("uninstall", host, scope);
+        format!(
+            "{lead} the {}'s {}. To remove those, run `{removal}`.",
+            scope.name(),
+            path.display()
+        )
+    };
+    others.map(|other| step(other.scope, &other.path)).collect()
+}
+
+/// The command that installs or uninstalls the hooks of one scope.
+pub(super) fn command_for(verb: &str, host: Host, scope: Scope) -> String {
+    match scope {
+        Scope::User => format!("hedgerow {verb} {}", host.name()),
+        Scope::Project => format!("hedgerow {verb} {} --project", host.name()),
+        Scope::Plugin => format!("claude plugin {verb} hedgerow"),
+    }
+}
