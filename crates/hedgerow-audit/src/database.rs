@@ -18,6 +18,8 @@ const MIGRATIONS: &[&str] = &["
         workspace_id TEXT NOT NULL, workspace_root TEXT NOT NULL, policy_hash TEXT,
         verdict TEXT NOT NULL, policy_verdict TEXT NOT NULL, rule_id TEXT,
         outcome TEXT, outcome_ms INTEGER,
+        seal TEXT, refused INTEGER NOT NULL DEFAULT 0,
+        approval_id TEXT, approved_by TEXT, approved_ms INTEGER, used_ms INTEGER,
         excerpt TEXT NOT NULL, action TEXT NOT NULL, decision TEXT NOT NULL,
         UNIQUE (session_id, tool_use_id, workspace_root, fingerprint)
     )"];

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::redact;
+use crate::{Approval, redact};
 
 /// One decision to record. The trail redacts it.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +42,9 @@ pub struct Record {
     pub workspace_root: String,
     pub policy_hash: Option<String>,
     pub excerpt: String,
+    /// An ask that the host could not put to anyone, and that `approve` can let through.
+    pub refused: bool,
+    pub approval: Option<Approval>,
     pub outcome: Option<Outcome>,
     pub outcome_time: Option<Timestamp>,
     pub action: Action,

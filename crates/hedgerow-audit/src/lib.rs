@@ -4,6 +4,7 @@
 //! made cheap. Every string passes through [`redact`] on its way in. The audit commands read
 //! [`Record`]s back, each with the action that was judged, so that it can be judged again.
 
+mod approval;
 mod database;
 mod entry;
 mod error;
@@ -13,6 +14,7 @@ mod session;
 mod tests;
 mod trail;
 
+pub use approval::{APPROVAL_LASTS, Admission, Approval, Identity};
 pub use entry::{Entry, Outcome, Record};
 pub use error::{AuditError, Problem};
 pub use session::{Activity, Revision};

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::database::LOG_LIMIT;
-use crate::{AuditError, Entry, Filter, Order, Outcome, Problem, Record, Trail};
+use crate::{
+    Admission, AuditError, Entry, Filter, Identity, Order, Outcome, Problem, Record, Trail,
+};
 
 struct Case {
     call: ToolCall,
@@ -179,4 +181,21 @@ fn a_locked_file_is_an_error_and_loses_nothing() {
     assert!(matches!(case.record(&path, "2").unwrap_err().problem, Problem::Locked));
     drop(holder);
     assert_eq!(all(&path).len(), 1);
+}
+
+#[test]
+fn an_approval_lasts_ten_minutes_from_when_it_was_given() {
+    let at = |second| Timestamp::from_second(second).unwrap();
+    for (second, passes) in [(900, false), (1_000, true), (1_600, true), (1_601, false)] {
+        let ((_folder, path), case) = (scratch(), Case::shell("psql"));
+        let mut trail = Trail::open(path).unwrap();
+        let identity = Identity { seal: "seal", part_of: None };
+        let Ok(Admission::Refused(ids)) = trail.admit(&[case.entry("1")], identity) else {
+            panic!("it passed without an approval");
+        };
+        assert!(trail.approve(&ids[0], "dana", at(1_000)).unwrap());
+        assert!(!trail.approve(&ids[0], "dana", at(1_500)).unwrap());
+        let again = Entry { time: at(second), ..case.entry("2") };
+        assert_eq!(trail.admit(&[again], identity).unwrap() == Admission::Passed, passes);
+    }
 }

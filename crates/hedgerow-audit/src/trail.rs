@@ -4,13 +4,14 @@ use std::path::Path;
 
 use hedgerow_model::Verdict;
 use jiff::Timestamp;
-use rusqlite::{OptionalExtension, Row, params};
+use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::approval::questions;
 use crate::database::{Database, RETRY_PAUSE};
-use crate::{AuditError, Entry, Outcome, Problem, Record, redact};
+use crate::{Approval, AuditError, Entry, Outcome, Problem, Record, redact};
 
 /// Crockford's base 32, which leaves out the letters that are mistaken for digits.
 const ID_ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
@@ -61,48 +62,14 @@ impl Trail {
     /// A hook that is installed twice sees each call twice, and gets the first row's id again. If a
     /// host reuses a tool use id for a different call, that call still gets a row of its own.
     pub fn record(&mut self, entry: &Entry) -> Result<String, AuditError> {
-        let failed = |problem| self.database.error(problem);
-        let id = new_id().map_err(failed)?;
-        let action = redacted_json(entry.action).map_err(failed)?;
-        let decision = redacted_json(entry.decision).map_err(failed)?;
-        let (excerpt, verdict) = (entry.excerpt(), entry.decision.verdict.as_str());
-        let fingerprint = fingerprint(&[&excerpt, &action, verdict]);
-        let (session, tool_use) = (stored_id(entry.session_id), stored_id(entry.tool_use_id));
-        let root = stored_path(entry.workspace_root);
-        let row = params![
-            id,
-            entry.time.as_millisecond(),
-            redact::text(entry.host),
-            session,
-            tool_use,
-            fingerprint,
-            redact::text(entry.workspace_id),
-            root,
-            entry.policy_hash,
-            verdict,
-            entry.decision.policy_verdict.as_str(),
-            entry.decision.rule_id(),
-            excerpt,
-            action,
-            decision,
-        ];
-        self.database.write(|connection| {
-            let insert = "INSERT INTO decisions (id, time_ms, host, session_id, tool_use_id,
-                    fingerprint, workspace_id, workspace_root, policy_hash, verdict,
-                    policy_verdict, rule_id, excerpt, action, decision)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-                ON CONFLICT (session_id, tool_use_id, workspace_root, fingerprint) DO NOTHING";
-            if connection.execute(insert, row)? == 1 {
-                return Ok(id.clone());
-            }
-            let first = "SELECT id FROM decisions WHERE session_id = ? AND tool_use_id = ?
-                AND workspace_root = ? AND fingerprint = ?";
-            let key = params![session, tool_use, root, fingerprint];
-            connection.query_row(first, key, |row| row.get(0)).optional()?.ok_or(Problem::Locked)
-        })
+        let row = Prepared::of(entry).map_err(|problem| self.database.error(problem))?;
+        self.database.write(|connection| row.insert(connection, None))
     }
 
     /// Notes what became of a call, and returns how many decisions there were about it.
+    ///
+    /// A host without ids has each attempt at a call recorded as `CALL/ATTEMPT`. Then `CALL` means
+    /// the latest attempt that was let through.
     pub fn record_outcome(
         &mut self,
         session_id: &str,
@@ -112,8 +79,11 @@ impl Trail {
     ) -> Result<usize, AuditError> {
         let (session, tool_use) = (stored_id(Some(session_id)), stored_id(Some(tool_use_id)));
         let values = params![outcome.as_str(), time.as_millisecond(), session, tool_use];
-        let update = "UPDATE decisions SET outcome = ?, outcome_ms = ?
-            WHERE session_id = ? AND tool_use_id = ?";
+        let update = "UPDATE decisions SET outcome = ?1, outcome_ms = ?2
+            WHERE session_id = ?3 AND NOT refused AND tool_use_id = coalesce(
+                (SELECT tool_use_id FROM decisions WHERE session_id = ?3
+                    AND tool_use_id > ?4 || '/' AND tool_use_id < ?4 || '0'
+                    AND NOT refused AND verdict != 'deny' ORDER BY seq DESC LIMIT 1), ?4)";
         self.database.write(|connection| Ok(connection.execute(update, values)?))
     }
 
@@ -194,6 +164,77 @@ impl Trail {
     }
 }
 
+/// An entry made ready for the file before any lock is taken.
+pub(crate) struct Prepared<'a> {
+    pub(crate) entry: &'a Entry<'a>,
+    id: String,
+    excerpt: String,
+    action: String,
+    decision: String,
+}
+
+/// Marks an ask that nobody could be asked.
+#[derive(Clone, Copy)]
+pub(crate) struct Refusal<'a> {
+    pub(crate) seal: &'a str,
+    /// How often this call has been approved. After each time it is a new decision.
+    pub(crate) round: i64,
+    pub(crate) is_lifted: bool,
+}
+
+impl<'a> Prepared<'a> {
+    pub(crate) fn of(entry: &'a Entry<'a>) -> Result<Self, Problem> {
+        let (action, decision) = (redacted_json(entry.action)?, redacted_json(entry.decision)?);
+        Ok(Self { entry, id: new_id()?, excerpt: entry.excerpt(), action, decision })
+    }
+
+    pub(crate) fn insert(
+        &self,
+        connection: &Connection,
+        refusal: Option<Refusal>,
+    ) -> Result<String, Problem> {
+        let Self { entry, id, excerpt, action, decision } = self;
+        let verdict = entry.decision.verdict.as_str();
+        let mark = refusal.map(|it| {
+            format!("{} {} {} {:?}", it.seal, it.round, it.is_lifted, questions(entry.decision))
+        });
+        let fingerprint = fingerprint(&[excerpt, action, verdict, &mark.unwrap_or_default()]);
+        let (session, tool_use) = (stored_id(entry.session_id), stored_id(entry.tool_use_id));
+        let root = stored_path(entry.workspace_root);
+        let row = params![
+            id,
+            entry.time.as_millisecond(),
+            redact::text(entry.host),
+            session,
+            tool_use,
+            fingerprint,
+            redact::text(entry.workspace_id),
+            root,
+            entry.policy_hash,
+            verdict,
+            entry.decision.policy_verdict.as_str(),
+            entry.decision.rule_id(),
+            excerpt,
+            action,
+            decision,
+            refusal.map(|it| it.seal),
+            refusal.is_some_and(|it| !it.is_lifted),
+        ];
+        let insert = "INSERT INTO decisions (id, time_ms, host, session_id, tool_use_id,
+                fingerprint, workspace_id, workspace_root, policy_hash, verdict,
+                policy_verdict, rule_id, excerpt, action, decision, seal, refused)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT (session_id, tool_use_id, workspace_root, fingerprint) DO NOTHING";
+        if connection.execute(insert, row)? == 1 {
+            return Ok(id.clone());
+        }
+        let first = "SELECT id FROM decisions WHERE session_id = ? AND tool_use_id = ?
+            AND workspace_root = ? AND fingerprint = ?";
+        let key = params![session, tool_use, root, fingerprint];
+        connection.query_row(first, key, |row| row.get(0)).optional()?.ok_or(Problem::Locked)
+    }
+}
+
 impl Filter<'_> {
     fn values(&self) -> (Option<String>, Option<String>, Option<&'static str>, Option<i64>) {
         (
@@ -206,11 +247,11 @@ impl Filter<'_> {
 }
 
 /// An empty id is no id, or all the calls that lack one would count as the same call.
-fn stored_id(id: Option<&str>) -> Option<String> {
+pub(crate) fn stored_id(id: Option<&str>) -> Option<String> {
     id.filter(|id| !id.is_empty()).map(redact::text)
 }
 
-fn stored_path(path: &Path) -> String {
+pub(crate) fn stored_path(path: &Path) -> String {
     redact::text(&path.to_string_lossy())
 }
 
@@ -251,7 +292,17 @@ pub(crate) fn read_record(row: &Row) -> Result<Record, Problem> {
     let id: String = row.get("id")?;
     let word = |word: String| Value::String(word).to_string();
     let outcome: Option<String> = row.get("outcome")?;
+    let approval = |decision_id| -> Result<_, Problem> {
+        Ok(Approval {
+            decision_id,
+            by: row.get("approved_by")?,
+            time: time(row.get("approved_ms")?)?,
+            used_time: row.get::<_, Option<i64>>("used_ms")?.map(time).transpose()?,
+        })
+    };
     Ok(Record {
+        refused: row.get("refused")?,
+        approval: row.get::<_, Option<String>>("approval_id")?.map(approval).transpose()?,
         time: time(row.get("time_ms")?)?,
         verdict: parse(&id, &word(row.get("verdict")?))?,
         policy_verdict: parse(&id, &word(row.get("policy_verdict")?))?,

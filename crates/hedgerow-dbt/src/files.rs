@@ -1,8 +1,8 @@
 //! A project's files, as they are on disk or as a call is about to leave them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use hedgerow_model::text::decode;
 use serde_json::Value;
@@ -15,8 +15,12 @@ const MAX_FOLDERS: usize = 20_000;
 /// Content that takes the place of what is on disk.
 pub type Overlay = BTreeMap<PathBuf, Arc<str>>;
 
+/// Every file that has been looked for on disk.
+pub(crate) type Consulted = Arc<Mutex<BTreeSet<PathBuf>>>;
+
 pub(crate) struct Files {
     pub(crate) overlay: Overlay,
+    pub(crate) consulted: Consulted,
 }
 
 impl Files {
@@ -28,6 +32,7 @@ impl Files {
         if let Some(content) = self.overlay.get(path) {
             return Ok(Arc::clone(content));
         }
+        self.consulted.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
         let problem =
             |e: std::io::Error| format!("{} cannot be read ({})", path.display(), e.kind());
         let metadata = path.metadata().map_err(problem)?;

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use crate::files::{Files, Overlay, extension, items, stem, text};
+use crate::files::{Files, extension, items, stem, text};
 use crate::properties::Properties;
 use crate::render::Macros;
 use crate::scan::{Scan, blocks, part};
@@ -117,8 +117,7 @@ impl Project {
         path.ancestors().find(|folder| folder.join(PROJECT_FILE).is_file())
     }
 
-    pub fn open(root: &Path, overlay: Overlay) -> Result<Arc<Self>, String> {
-        let files = Files { overlay };
+    pub(crate) fn open(root: &Path, files: Files) -> Result<Arc<Self>, String> {
         Ok(Arc::new(Self {
             own: Package::open(&files, root)?,
             files,

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use serde_json::Value;
 
 use crate::config::Placed;
+use crate::files::{Consulted, Files};
 use crate::profile::outputs;
 use crate::{Node, Options, Output, Overlay, Project, Relation, Source, Use};
 
@@ -25,9 +26,19 @@ pub type Runs = Arc<[Arc<Run>]>;
 /// Shares what has been read of each project between calls and threads. It takes the files not to
 /// change, so whatever outlives one pass over them needs a new one for the next.
 #[derive(Clone, Default)]
-pub struct Projects(Arc<Mutex<HashMap<PathBuf, Result<Runs, String>>>>);
+pub struct Projects(Arc<Mutex<HashMap<PathBuf, Result<Runs, String>>>>, Consulted);
 
 impl Projects {
+    /// Reads a project afresh, and does not keep it.
+    pub fn open(&self, root: &Path, overlay: Overlay) -> Result<Arc<Project>, String> {
+        Project::open(root, Files { overlay, consulted: Arc::clone(&self.1) })
+    }
+
+    /// Every file that any of these projects has read or looked for.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        self.1.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+    }
+
     pub fn runs(
         &self,
         root: &Path,
@@ -36,7 +47,7 @@ impl Projects {
     ) -> Result<Runs, String> {
         let is_as_on_disk = overlay.is_empty();
         let open = || {
-            let bare = Run::bare(Project::open(root, overlay)?, options());
+            let bare = Run::bare(self.open(root, overlay)?, options());
             // Code can be read without a profile. A command that needs one reports the cause.
             let outputs = outputs(&bare).unwrap_or_else(|_| vec![Output::unknown()]);
             Ok(outputs.into_iter().map(|output| bare.with(output)).collect())

@@ -20,6 +20,7 @@
 //!
 //! Every change to a file, by any tool, goes through `Walker::change`.
 
+mod apply_patch;
 mod bulk;
 mod change;
 mod clients;
@@ -104,6 +105,7 @@ pub fn extract(call: &ToolCall, surroundings: &Surroundings) -> Action {
             None => ToolKind::Other,
         },
     };
+    surroundings.dbt.files_read().iter().for_each(|path| walker.consult(path));
     Action { tool_name: call.tool_name.clone(), tool_kind, ..walker.finish() }
 }
 
@@ -122,6 +124,7 @@ const TOOLS: &[(&str, ToolKind, ToolReader)] = &[
     }),
     ("Write", ToolKind::FileWrite, file_tools::write),
     ("Edit MultiEdit", ToolKind::FileEdit, file_tools::edit),
+    ("apply_patch", ToolKind::FileEdit, apply_patch::tool),
     ("NotebookEdit", ToolKind::FileEdit, file_tools::edit_notebook),
 ];
 

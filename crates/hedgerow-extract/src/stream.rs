@@ -106,6 +106,7 @@ impl Walker<'_> {
             let part = match chunk {
                 Chunk::Text(text) => Ok(Text::clone(text)),
                 Chunk::File(path) => {
+                    self.consult(path);
                     read(path).map_err(|problem| format!("{} {problem}", self.shown(path)))
                 }
                 Chunk::Unknown(cause) => Err(cause.clone()),
@@ -138,7 +139,10 @@ impl Walker<'_> {
     pub(crate) fn first_line(&mut self, path: &Path) -> Option<String> {
         let start = match self.overlay.get(path).cloned() {
             Some(content) => self.load(&content).text.as_str().to_owned(),
-            None => decode(&read_bytes(path, 256).ok()?).into_owned(),
+            None => {
+                self.consult(path);
+                decode(&read_bytes(path, 256).ok()?).into_owned()
+            }
         };
         start.lines().next().map(str::to_owned)
     }

@@ -279,6 +279,11 @@ impl<'a> Walker<'a> {
         }
     }
 
+    /// Records a file on whose contents the findings depend.
+    pub(crate) fn consult(&mut self, path: &Path) {
+        self.action.read_paths.push(path.to_owned());
+    }
+
     /// Records a file that the call writes, moves or removes.
     pub(crate) fn target(&mut self, path: &Path) {
         if self.executes && paths::is_real(path) {

@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::io::Read;
+use std::path::Path;
 
 use hedgerow_model::text::decode;
-use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
@@ -52,6 +53,43 @@ impl Payload {
         self.fields.get(key).and_then(Value::as_str).filter(|text| !text.is_empty())
     }
 
+    pub(crate) fn take_tool_response(&mut self) -> Option<Value> {
+        self.fields.remove("tool_response")
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<&Value> {
+        self.fields.get(key)
+    }
+
+    pub(crate) fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.fields.insert(key.to_owned(), value.into());
+    }
+
+    /// Replaces a field that holds the first word of a pair with the second.
+    pub(crate) fn translate(&mut self, key: &str, words: &[(&str, &str)]) {
+        if let Some((_, usual)) = words.iter().find(|(own, _)| self.text(key) == Some(own)) {
+            self.set(key, *usual);
+        }
+    }
+
+    pub(crate) fn argument(&self, key: &str) -> Option<&Value> {
+        self.get(TOOL_INPUT)?.get(key)
+    }
+
+    pub(crate) fn set_argument(&mut self, key: &str, value: impl Into<Value>) {
+        if let Some(Value::Object(input)) = self.fields.get_mut(TOOL_INPUT) {
+            input.insert(key.to_owned(), value.into());
+        }
+    }
+
+    /// Moves `cwd` to the folder that this argument names, if it names one.
+    pub(crate) fn enter_folder(&mut self, key: &str) {
+        if let Some(folder) = self.argument(key).and_then(Value::as_str) {
+            let cwd = Path::new(self.text("cwd").unwrap_or_default()).join(folder);
+            self.set("cwd", cwd.to_string_lossy());
+        }
+    }
+
     pub(crate) fn take_tool_input(&mut self) -> Option<Value> {
         self.fields.remove(TOOL_INPUT)
     }
@@ -68,7 +106,7 @@ impl<'de> DeserializeSeed<'de> for Salvage<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
-        from.deserialize_map(self)
+        if self.top { from.deserialize_map(self) } else { from.deserialize_any(self) }
     }
 }
 
@@ -77,6 +115,11 @@ impl<'de> Visitor<'de> for Salvage<'_> {
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an object")
+    }
+
+    /// Some hosts send a tool's input as a string of JSON.
+    fn visit_str<E: Error>(self, json: &str) -> Result<(), E> {
+        serde_json::Deserializer::from_str(json).deserialize_map(self).map_err(E::custom)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {

@@ -39,6 +39,9 @@ pub struct Action {
     pub target_paths: Vec<PathBuf>,
     /// Folders that the call enters and files that it runs. Absolute.
     pub visited_paths: Vec<PathBuf>,
+    /// Files that were read, or looked for, to understand the call. They are not stored.
+    #[serde(skip)]
+    pub read_paths: Vec<PathBuf>,
 }
 
 /// A part of a call that may reach data and could not be read.

@@ -10,6 +10,7 @@ mod context;
 mod failure;
 mod output;
 mod progress;
+mod terminal;
 mod verdict;
 
 use std::process::ExitCode;

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use hedgerow_dbt::{Kind, Options, PROFILES_FILE, Project, Run, Source, parse_yaml};
+use hedgerow_dbt::{Kind, Options, PROFILES_FILE, Run, Source, parse_yaml};
 use hedgerow_model::Intent;
 use serde_json::{Map, Value};
 
@@ -134,7 +134,7 @@ fn open(
     let overlay = super::overlay(walker, |path| {
         path.ends_with(PROFILES_FILE) || (path.starts_with(root) && super::may_be_in_project(path))
     });
-    let project = Project::open(root, overlay).map_err(|cause| (cause, None))?;
+    let project = walker.surroundings.dbt.open(root, overlay).map_err(|cause| (cause, None))?;
     if let Some(last) = repeats.then(|| project.last_arguments()).flatten() {
         let repeated = |key: &str| last.get(key)?.as_str().map(str::to_owned);
         options.target = options.target.or_else(|| repeated("target"));

@@ -1,4 +1,4 @@
-//! `patch`, `git apply` and `apply_patch`: a diff changes the files that it names.
+//! `patch` and `git apply`: a diff changes the files that it names.
 
 use std::path::PathBuf;
 
@@ -21,12 +21,6 @@ struct FileDiff<'a> {
 pub(super) fn patch(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     let args = Arguments::parse(&call.args, "-p --strip -i --input -d --directory -o -r -F");
     if args.has("--dry-run --check") {
-        return None;
-    }
-    if call.name() == "apply_patch" {
-        let diff =
-            args.operands.first().cloned().map_or_else(|| call.open(walker, "-"), Into::into);
-        apply(walker, &diff, &args, None);
         return None;
     }
     for folder in args.values("-d --directory") {
@@ -99,11 +93,8 @@ fn parse(diff: &str) -> Vec<FileDiff<'_>> {
             second("+++ ").map(|new| (name(old), name(new)))
         } else if let Some(old) = after("rename from ") {
             second("rename to ").map(|new| (name(old), name(new)))
-        } else if let Some(old) = after("*** Update File: ") {
-            Some((name(old), name(second("*** Move to: ").unwrap_or(old))))
         } else {
-            let added = after("*** Add File: ").map(|new| (None, name(new)));
-            added.or(after("*** Delete File: ").map(|old| (name(old), None)))
+            None
         };
         if let Some((old, new)) = names {
             files.push(FileDiff { old, new, hunks: Vec::new() });

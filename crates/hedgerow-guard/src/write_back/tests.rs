@@ -58,6 +58,8 @@ fn call(verdict: Verdict, table: &str) -> Record {
         workspace_root: "/acme".into(),
         policy_hash: None,
         excerpt: "QUOTED".into(),
+        refused: false,
+        approval: None,
         outcome: None,
         outcome_time: None,
         action: Action { tool_name: "QUOTED".into(), ..Action::default() },

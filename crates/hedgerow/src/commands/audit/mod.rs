@@ -14,6 +14,7 @@ use hedgerow_model::Verdict;
 use hedgerow_model::text::counted;
 use hedgerow_workspace::Home;
 
+pub(super) use self::show::{describe_approval, describe_touch, find_one, no_such_decision};
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 

@@ -1,6 +1,6 @@
 //! `hedgerow audit show`
 
-use hedgerow_audit::{Outcome, Record, Trail};
+use hedgerow_audit::{Approval, Outcome, Record, Trail};
 use hedgerow_model::text::ago;
 use hedgerow_model::{Lookup, Match, Provenance, Standing, Touch};
 use jiff::Timestamp;
@@ -24,23 +24,41 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, trail: Option<&Trail>, context: &mut Context) -> Result<(), Failure> {
-        let found = trail.map(|trail| trail.find(&self.id)).transpose()?.unwrap_or_default();
-        match Lookup::among(found) {
-            Lookup::Found(record) if context.json => context.out.json(&record),
-            Lookup::Found(record) => {
-                print(&record, &mut context.out);
-                Ok(())
-            }
-            Lookup::Ambiguous(several) => {
-                Err(Failure::new(format!("several decisions have ids that begin `{}`", self.id))
-                    .with_details(several.into_iter().map(|record| record.id).collect())
-                    .with_help("Give more of the id."))
-            }
-            Lookup::Absent => Err(Failure::new(format!("there is no decision `{}`", self.id))
-                .with_help("`hedgerow audit list --all` shows the recent ones.")),
-            Lookup::Failed(cause) => Err(cause.into()),
+        let record = find_one(trail.ok_or_else(|| no_such_decision(&self.id))?, &self.id)?;
+        if context.json {
+            return context.out.json(&record);
         }
+        print(&record, &mut context.out);
+        Ok(())
     }
+}
+
+pub(crate) fn find_one(trail: &Trail, id: &str) -> Result<Record, Failure> {
+    match Lookup::among(trail.find(id)?) {
+        Lookup::Found(record) => Ok(record),
+        Lookup::Ambiguous(several) => {
+            Err(Failure::new(format!("several decisions have ids that begin `{id}`"))
+                .with_details(several.into_iter().map(|record| record.id).collect())
+                .with_help("Give more of the id."))
+        }
+        Lookup::Absent => Err(no_such_decision(id)),
+        Lookup::Failed(cause) => Err(cause.into()),
+    }
+}
+
+pub(crate) fn no_such_decision(id: &str) -> Failure {
+    Failure::new(format!("there is no decision `{id}`"))
+        .with_help("`hedgerow audit list --all` shows the recent ones.")
+}
+
+pub(crate) fn describe_approval(record: &Record, approval: &Approval) -> String {
+    let Approval { decision_id, by, time, used_time } = approval;
+    let sequel = match used_time {
+        _ if *decision_id != record.id => format!("as decision {decision_id}"),
+        Some(used) => format!("used at {used:.0}"),
+        None => "not used".to_owned(),
+    };
+    format!("by {by} at {time:.0}, {sequel}")
 }
 
 fn print(record: &Record, out: &mut Output) {
@@ -58,6 +76,8 @@ fn print(record: &Record, out: &mut Output) {
     out.list("Unreadable", record.action.unreadable.iter().map(|part| &part.cause));
     out.field("Catalog", &describe_provenance(&record.decision.provenance));
     out.list("Evidence", &record.decision.evidence_urns);
+    out.list("Refused", record.refused.then_some("the host could not ask"));
+    out.list("Approved", record.approval.iter().map(|it| describe_approval(record, it)));
     out.list("Outcome", record.outcome.map(Outcome::as_str));
     for found in &record.decision.matches {
         out.blank();
@@ -65,7 +85,7 @@ fn print(record: &Record, out: &mut Output) {
     }
 }
 
-fn describe_touch(touch: &Touch) -> String {
+pub(crate) fn describe_touch(touch: &Touch) -> String {
     let when = if touch.executes { "" } else { " (written down, not run)" };
     format!("{} {}{when}", touch.intent.as_str(), touch.target)
 }

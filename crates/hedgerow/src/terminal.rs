@@ -1,0 +1,87 @@
+//! A yes that only a person at the keyboard can give.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal, Write};
+
+use hedgerow_model::text::inert;
+
+use crate::failure::Failure;
+
+/// The controlling terminal, which no pipe or redirection can stand in for.
+pub(crate) struct Terminal(File);
+
+impl Terminal {
+    /// `command` names what needs it, for the error.
+    pub(crate) fn open(command: &str) -> Result<Self, Failure> {
+        let refuse = |cause: &str| {
+            Failure::new(format!("`hedgerow {command}` needs a terminal, and {cause}"))
+                .with_help("Run it yourself, in a terminal of your own.")
+        };
+        if !io::stdin().is_terminal() {
+            return Err(refuse("its input is not one"));
+        }
+        platform::open().map(Self).map_err(|cause| refuse(&format!("could not open one: {cause}")))
+    }
+
+    /// Whoever is logged in here.
+    pub(crate) fn user(&self) -> String {
+        platform::user()
+    }
+
+    /// Shows `lines` and asks. Only `y` or `yes`, typed after that, is a yes.
+    pub(crate) fn confirm(&mut self, lines: &[String], question: &str) -> io::Result<bool> {
+        for line in lines {
+            writeln!(self.0, "{}", inert(line))?;
+        }
+        platform::discard_typed(&self.0)?;
+        write!(self.0, "{} [y/N] ", inert(question))?;
+        let mut answer = Vec::new();
+        BufReader::new(&self.0).read_until(b'\n', &mut answer)?;
+        if !answer.ends_with(b"\n") {
+            writeln!(self.0)?;
+            return Ok(false);
+        }
+        Ok(matches!(answer.trim_ascii().to_ascii_lowercase().as_slice(), b"y" | b"yes"))
+    }
+}
+
+#[cfg(unix)]
+mod platform {
+    use std::fs::File;
+    use std::io;
+
+    use rustix::termios::{QueueSelector, tcflush};
+
+    pub(super) fn open() -> io::Result<File> {
+        File::options().read(true).write(true).open("/dev/tty")
+    }
+
+    pub(super) fn discard_typed(terminal: &File) -> io::Result<()> {
+        Ok(tcflush(terminal, QueueSelector::IFlush)?)
+    }
+
+    /// The name is only what the environment says, so the system's number goes with it.
+    pub(super) fn user() -> String {
+        let uid = rustix::process::getuid().as_raw();
+        let name = ["USER", "LOGNAME"].iter().find_map(|key| std::env::var(key).ok());
+        name.map_or_else(|| format!("uid {uid}"), |name| format!("{name} (uid {uid})"))
+    }
+}
+
+#[cfg(not(unix))]
+mod platform {
+    use std::fs::File;
+    use std::io;
+
+    pub(super) fn open() -> io::Result<File> {
+        Err(io::Error::other("only Unix terminals are supported"))
+    }
+
+    pub(super) fn discard_typed(_: &File) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub(super) fn user() -> String {
+        std::env::var("USERNAME").unwrap_or_else(|_| "an unnamed user".to_owned())
+    }
+}
