@@ -1,11 +1,11 @@
 //! The trail seen by agent session.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rusqlite::{Row, params_from_iter};
 use serde::{Deserialize, Serialize};
 
-use crate::trail::read_record;
+use crate::trail::{read_record, stored_path};
 use crate::{AuditError, Problem, Record, Trail, redact};
 
 /// How far a session has got. Each new decision or outcome makes it greater.
@@ -62,6 +62,17 @@ impl Trail {
         };
         self.database.run(|connection| {
             connection.prepare(&select)?.query_and_then(params_from_iter(&session), read)?.collect()
+        })
+    }
+
+    /// One session's asks in one workspace, but for those that were refused unasked.
+    pub fn asks(&self, workspace_root: &Path, session_id: &str) -> Result<Vec<Record>, AuditError> {
+        let key = [stored_path(workspace_root), redact::text(session_id)];
+        let select = "SELECT * FROM decisions
+            WHERE workspace_root = ? AND session_id = ? AND policy_verdict = 'ask' AND NOT refused";
+        self.database.run(|connection| {
+            let mut statement = connection.prepare(select)?;
+            statement.query_and_then(params_from_iter(&key), read_record)?.collect()
         })
     }
 

@@ -14,7 +14,7 @@ use crate::write_back::{Finalizer, WriteBackError};
 /// Starts a process that outlives the hook, to write what is due for the workspace at this root.
 pub type HandOver = fn(&Path) -> io::Result<()>;
 
-type Fault = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type Fault = Box<dyn std::error::Error + Send + Sync>;
 
 pub(crate) fn attend(event: Aftermath, project: &Path, hand_over: HandOver) -> Result<(), Fault> {
     let trail = Trail::open_existing(Home::from_env()?.audit_path())?;

@@ -3,36 +3,35 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use hedgerow_audit::{Entry, Trail};
+use hedgerow_audit::{Admission, Entry, Identity, Trail};
 use hedgerow_model::Verdict;
 use hedgerow_model::text::inert;
 use hedgerow_workspace::{Home, Settings};
 use jiff::Timestamp;
 
-use crate::aftermath::{HandOver, attend};
+use crate::aftermath::HandOver;
+use crate::approval::{seal, settle};
 use crate::docket::{Docket, Judgement, Ruling};
-use crate::hosts::{Aftermath, Answer, Event, Host, Request};
+use crate::events::attend_to;
+use crate::hosts::{Answer, Caller, Event, Host, Request};
 use crate::judge::{ANSWER_BY, DECIDE_BY, Guard, open};
 use crate::overflow;
 use crate::payload::Payload;
 use crate::reason::explain;
 use crate::supervisor::{Failure, supervise};
 
-/// The least patient host ends a hook one second after its session.
-const FOLLOW_UP_BY: Duration = Duration::from_millis(900);
-
 enum Heard {
     /// Its rulings are on the docket.
     Call,
-    After(Aftermath),
-    Nothing,
+    Other(Box<Event>),
 }
 
 /// What the work has learnt that the record needs, even if the work then fails.
 #[derive(Default)]
 struct Learnt {
+    caller: OnceLock<Caller>,
     home: OnceLock<Home>,
     request: OnceLock<Request>,
 }
@@ -40,7 +39,8 @@ struct Learnt {
 /// Answers the event on stdin. The only error is a stdout that cannot be written.
 pub fn run_hook(host: Host, hand_over: HandOver) -> io::Result<()> {
     let started = Instant::now();
-    overflow::survive(host.last_words());
+    let presumed = Caller::presumed(host);
+    overflow::survive(presumed.host.last_words());
     // The default report quotes the panic's message, which may hold part of the call.
     std::panic::set_hook(Box::new(|_| {}));
 
@@ -48,10 +48,12 @@ pub fn run_hook(host: Host, hand_over: HandOver) -> io::Result<()> {
     let (shared_docket, shared_learnt) = (docket.clone(), Arc::clone(&learnt));
     let outcome =
         supervise(started + DECIDE_BY, move || hear(host, &shared_docket, &shared_learnt, started));
+    let caller = learnt.caller.get().cloned().unwrap_or(presumed);
+    let host = caller.host;
     let failure = match outcome {
-        Ok(Ok(Heard::Nothing)) => return Ok(()),
-        Ok(Ok(Heard::After(event))) => {
-            follow_up(host, event, hand_over);
+        Ok(Ok(Heard::Other(event))) => {
+            attend_to(host, *event, &project_dir(host), hand_over, started)?;
+            overflow::exit_if_parked();
             return Ok(());
         }
         Ok(Ok(Heard::Call)) => None,
@@ -69,17 +71,20 @@ pub fn run_hook(host: Host, hand_over: HandOver) -> io::Result<()> {
 
     let mut answer = answer(&judgement);
     if judgement.rulings.iter().any(|ruling| belongs_on_record(&judgement, ruling)) {
-        let recorded = supervise(started + ANSWER_BY, move || record(host, &judgement, &learnt));
-        let fault = match recorded {
-            Ok(written) => written.err(),
-            Err(Failure::Late) => Some("the audit trail did not answer in time".to_owned()),
-            Err(Failure::Crashed(cause)) => Some(cause),
-        };
-        answer
-            .notices
-            .extend(fault.map(|cause| format!("this call was not recorded: {}", inert(&cause))));
+        let sender = caller.clone();
+        let work = move || record(&sender, &judgement, &learnt);
+        let recorded =
+            supervise(started + ANSWER_BY, work).unwrap_or_else(|failure| match failure {
+                Failure::Late => Err("the audit trail did not answer in time".to_owned()),
+                Failure::Crashed(cause) => Err(cause),
+            });
+        if answer.verdict == Verdict::Ask && !caller.can_ask() {
+            settle(&mut answer, &recorded);
+        }
+        let notice = |cause: String| format!("this call was not recorded: {}", inert(&cause));
+        answer.notices.extend(recorded.err().map(notice));
     }
-    if let (true, Some(text)) = (overflow::claim_output(), host.render(&answer)) {
+    if let (true, Some(text)) = (overflow::claim_output(), caller.render(&answer)) {
         writeln!(io::stdout().lock(), "{text}")?;
     }
     overflow::exit_if_parked();
@@ -95,31 +100,18 @@ fn project_dir(host: Host) -> PathBuf {
     host.project_dir().or_else(own_dir).unwrap_or_default()
 }
 
-/// A fault goes to stderr, which a host logs and keeps from the model when the status is 0.
-fn follow_up(host: Host, event: Aftermath, hand_over: HandOver) {
-    overflow::fall_silent();
-    let work = move || attend(event, &project_dir(host), hand_over);
-    let fault = match supervise(Instant::now() + FOLLOW_UP_BY, work) {
-        Ok(Ok(())) => return,
-        Ok(Err(fault)) => fault.to_string(),
-        Err(Failure::Late) => "it took too long".to_owned(),
-        Err(Failure::Crashed(cause)) => cause,
-    };
-    // There is nowhere left to report a failure of stderr itself.
-    writeln!(io::stderr(), "hedgerow could not record this event: {}", inert(&fault)).ok();
-}
-
 fn hear(host: Host, docket: &Docket, learnt: &Learnt, started: Instant) -> Result<Heard, String> {
-    let project_dir = project_dir(host);
     let payload = Payload::read(io::stdin().lock());
-    let request = match host.event(payload, own_dir().unwrap_or_else(|| project_dir.clone())) {
+    let caller = learnt.caller.get_or_init(|| Caller::of(host, &payload));
+    let project_dir = project_dir(caller.host);
+    let request = match caller.event(payload, own_dir().unwrap_or_else(|| project_dir.clone())) {
         Event::Call(request) => request,
-        Event::After(event) => return Ok(Heard::After(event)),
-        Event::Other => return Ok(Heard::Nothing),
+        event => return Ok(Heard::Other(Box::new(event))),
     };
     let opened = open(docket, [project_dir.as_path()]);
     let request = learnt.request.get_or_init(|| request);
     let guard = Guard::new(Settings::from_env().map_err(|error| error.to_string())?, project_dir);
+    let guard = guard.in_session(request.session_id.clone());
     learnt.home.get_or_init(|| guard.settings().home.clone());
     guard.hear(docket, opened, &request.call, request.fault.clone(), started);
     Ok(Heard::Call)
@@ -144,17 +136,27 @@ fn belongs_on_record(judgement: &Judgement, ruling: &Ruling) -> bool {
     judgement.action.touches_data() || ruling.decision.policy_verdict != Verdict::Allow
 }
 
-fn record(host: Host, judgement: &Judgement, learnt: &Learnt) -> Result<(), String> {
+/// There is an admission if the call is an ask that only `approve` can let through.
+fn record(
+    caller: &Caller,
+    judgement: &Judgement,
+    learnt: &Learnt,
+) -> Result<Option<Admission>, String> {
     let home =
         learnt.home.get().cloned().map_or_else(Home::from_env, Ok).map_err(|it| it.to_string())?;
     home.create().map_err(|cause| format!("{}: {cause}", home.dir().display()))?;
     let mut trail = Trail::open(home.audit_path()).map_err(|error| error.to_string())?;
     let request = learnt.request.get();
-    for ruling in judgement.rulings.iter().filter(|ruling| belongs_on_record(judgement, ruling)) {
-        let policy_hash = ruling.policy.as_ref().map(|policy| policy.hash());
+    let needs_approval = judgement.verdict() == Verdict::Ask && !caller.can_ask();
+    let seal = request.filter(|_| needs_approval).and_then(|request| seal(request, judgement));
+    let rulings = judgement.rulings.iter().filter(|ruling| belongs_on_record(judgement, ruling));
+    let rulings: Vec<_> =
+        rulings.map(|it| (it, it.policy.as_ref().map(|policy| policy.hash()))).collect();
+    let mut asks = Vec::new();
+    for (ruling, policy_hash) in &rulings {
         let entry = Entry {
             time: Timestamp::now(),
-            host: host.name(),
+            host: caller.name(),
             session_id: request.and_then(|request| request.session_id.as_deref()),
             tool_use_id: request.and_then(|request| request.tool_use_id.as_deref()),
             workspace_id: ruling.policy.as_ref().map_or("", |policy| &policy.workspace_id),
@@ -164,7 +166,12 @@ fn record(host: Host, judgement: &Judgement, learnt: &Learnt) -> Result<(), Stri
             action: &judgement.action,
             decision: &ruling.decision,
         };
-        trail.record(&entry).map_err(|error| error.to_string())?;
+        if seal.is_some() && ruling.decision.verdict == Verdict::Ask {
+            asks.push(entry);
+        } else {
+            trail.record(&entry).map_err(|error| error.to_string())?;
+        }
     }
-    Ok(())
+    let admit = |seal| trail.admit(&asks, Identity { seal, part_of: caller.part_of.as_deref() });
+    seal.as_deref().map(admit).transpose().map_err(|error| error.to_string())
 }

@@ -5,24 +5,28 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use hedgerow_audit::Record;
 use hedgerow_catalog::{Catalog, Limits, LineageRequest};
 use hedgerow_extract::{Surroundings, extract};
 use hedgerow_model::text::inert;
 use hedgerow_model::{
-    Action, Decision, Evidence, Position, Provenance, ToolCall, Touch, Unreadable,
+    Action, Decision, Evidence, Position, Provenance, ToolCall, Touch, Unreadable, Verdict,
 };
-use hedgerow_policy::{Circumstances, Obstacle, Policy, decide_without_policy};
+use hedgerow_policy::{
+    Circumstances, Obstacle, Policy, asked_once_key, decide_without_policy, may_ask_once,
+};
 use hedgerow_workspace::{Settings, Workspace};
 use jiff::Timestamp;
 
 use crate::alternative::suggest;
+use crate::asked::put_to_person;
 use crate::docket::{Docket, Judgement};
 use crate::supervisor::supervise;
 
 /// Shares of the one deadline of 2 s. Each step stops early enough for the next to use its work:
 /// a table that was seen before reading ran out of time can still be denied.
 const READ_BY: Duration = Duration::from_millis(1_300);
-const CATALOG_BY: Duration = Duration::from_millis(1_600);
+pub(crate) const CATALOG_BY: Duration = Duration::from_millis(1_600);
 pub(crate) const DECIDE_BY: Duration = Duration::from_millis(1_800);
 pub(crate) const ANSWER_BY: Duration = Duration::from_millis(1_950);
 
@@ -36,6 +40,8 @@ pub struct Guard {
     surroundings: Surroundings,
     /// Where the search for a workspace starts. The model cannot choose it.
     project_dir: PathBuf,
+    /// The agent's session, in which some questions are asked only once.
+    session_id: Option<String>,
 }
 
 /// A workspace that applies, with its place on the docket.
@@ -66,12 +72,12 @@ impl Guard {
     /// A guard that reads calls as this process's environment would run them.
     pub fn new(settings: Settings, project_dir: PathBuf) -> Self {
         let surroundings = Surroundings::of_process(Some(settings.home.dir().to_owned()));
-        Self { settings, surroundings, project_dir }
+        Self { settings, surroundings, project_dir, session_id: None }
     }
 
     /// A guard that takes nothing from this process's environment.
     pub fn isolated(settings: Settings, project_dir: PathBuf) -> Self {
-        Self { settings, surroundings: Surroundings::default(), project_dir }
+        Self { settings, surroundings: Surroundings::default(), project_dir, session_id: None }
     }
 
     /// Judges a call as the hook would, and records nothing.
@@ -83,6 +89,10 @@ impl Guard {
             guard.hear(&shared, opened, &call, None, started);
         });
         docket.close(outcome.err().as_ref())
+    }
+
+    pub(crate) fn in_session(self, session_id: Option<String>) -> Self {
+        Self { session_id, ..self }
     }
 
     pub(crate) fn settings(&self) -> &Settings {
@@ -154,8 +164,14 @@ impl Guard {
         }
         let limits = Limits { deadline, max_age: policy.max_evidence_age };
         let catalog = self.settings.catalog(Some(workspace)).within(limits);
-        let (decision, evidence) = Bench { policy, catalog: &catalog, when }.decide(action);
+        let (mut decision, evidence) = Bench { policy, catalog: &catalog, when }.decide(action);
         docket.set_decision(*case, decision.clone(), Some(evidence.clone()));
+        let asked_before = self.asked_before(docket, workspace, &decision);
+        if !asked_before.is_empty() {
+            let when = Circumstances { asked_before: &asked_before, ..when };
+            decision = policy.decide(action, &evidence, when);
+            docket.set_decision(*case, decision.clone(), Some(evidence.clone()));
+        }
         // Without any evidence, the ask itself names the cause.
         let Provenance { degraded, observed_at, .. } = evidence.provenance;
         if let Some(notice) =
@@ -164,6 +180,32 @@ impl Guard {
             docket.notify(inert(&notice).into_owned());
         }
         Some(Ruled { case: *case, policy, catalog, when, decision, evidence })
+    }
+
+    /// The trail is opened only for a decision that an earlier yes could change.
+    fn asked_before(
+        &self,
+        docket: &Docket,
+        workspace: &Workspace,
+        first: &Decision,
+    ) -> Vec<String> {
+        let may_change = first.verdict == Verdict::Ask
+            && first
+                .matches
+                .iter()
+                .any(|it| it.effect() == Verdict::Ask && may_ask_once(&it.rule_id));
+        let Some(session_id) = self.session_id.as_deref().filter(|_| may_change) else {
+            return Vec::new();
+        };
+        let has_run = |record: &Record| record.outcome.is_some();
+        match put_to_person(&self.settings.home, &workspace.root, session_id, has_run) {
+            Ok(asked) => asked.iter().map(|it| asked_once_key(&it.rule_id, &it.subject)).collect(),
+            Err(cause) => {
+                let cause = cause.to_string();
+                docket.notify(format!("earlier answers could not be read: {}", inert(&cause)));
+                Vec::new()
+            }
+        }
     }
 }
 

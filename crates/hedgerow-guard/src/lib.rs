@@ -5,19 +5,28 @@
 //! rulings and prints the answer. Both work under a supervisor, so that a panic, a stack overflow
 //! or a missed deadline still ends in an answer.
 //!
+//! `events` takes the host's other events: `session` briefs the model and keeps the hooks on, and
+//! `filter` takes other clients' assets out of a catalog's results.
+//!
 //! When the agent pauses, the hook hands its session to a [`Finalizer`] in another process, which
 //! writes the session's record to DataHub. [`check()`] gives the same verdicts on saved files.
 
 mod aftermath;
 mod alternative;
+mod approval;
+mod asked;
 mod check;
 mod docket;
+mod events;
+mod filter;
 mod hook;
 mod hosts;
 mod judge;
+mod mentions;
 mod overflow;
 mod payload;
 mod reason;
+mod session;
 mod supervisor;
 mod write_back;
 

@@ -10,6 +10,7 @@ static ABORTS: AtomicUsize = AtomicUsize::new(0);
 static OUTPUT_CLAIMED: AtomicBool = AtomicBool::new(false);
 static SILENT: AtomicBool = AtomicBool::new(false);
 static LAST_WORDS: OnceLock<&'static str> = OnceLock::new();
+static EVENT_WORDS: OnceLock<String> = OnceLock::new();
 
 pub(crate) fn count() -> usize {
     ABORTS.load(Ordering::SeqCst)
@@ -31,6 +32,14 @@ pub(crate) fn survive(last_words: &'static str) {
 /// From now on there are no last words, because the event is not one that they would answer.
 pub(crate) fn fall_silent() {
     SILENT.store(true, Ordering::SeqCst);
+}
+
+/// From now on these are the last words, because they suit the event.
+pub(crate) fn answer_with(words: Option<String>) {
+    if let Some(words) = words {
+        EVENT_WORDS.get_or_init(|| words);
+        SILENT.store(false, Ordering::SeqCst);
+    }
 }
 
 /// Ends the process now if a thread is parked. That thread holds a lock which the standard library
@@ -59,7 +68,8 @@ fn install_handler() {
                 libc::_exit(0);
             }
             libc::sleep(1);
-            if let Some(words) = LAST_WORDS.get().filter(|_| claim_output()) {
+            let words = EVENT_WORDS.get().map(String::as_str).or(LAST_WORDS.get().copied());
+            if let Some(words) = words.filter(|_| claim_output()) {
                 libc::write(libc::STDOUT_FILENO, words.as_ptr().cast(), words.len());
             } else {
                 // The supervisor is printing its answer, and will end the process itself.

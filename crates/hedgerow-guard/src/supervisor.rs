@@ -11,9 +11,11 @@ use crate::overflow;
 const STACK_BYTES: usize = 256 << 20;
 const OVERFLOW_POLL: Duration = Duration::from_millis(20);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Failure {
+    #[error("it took too long")]
     Late,
+    #[error("{0}")]
     Crashed(String),
 }
 

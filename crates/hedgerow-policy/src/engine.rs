@@ -28,6 +28,11 @@ pub fn asked_once_key(rule_id: &str, subject: &Subject) -> String {
     format!("{rule_id} {}", subject.urns.first().map_or(subject.name.as_str(), Urn::as_str))
 }
 
+/// Whether an earlier yes can silence some match of this rule.
+pub fn may_ask_once(rule_id: &str) -> bool {
+    matches!(rule_id, "ZR-006" | "ZR-007" | "ZR-008" | "ZR-015" | "ZR-019")
+}
+
 struct Engine<'a> {
     rules: Vec<&'a Rule>,
     circumstances: Circumstances<'a>,
@@ -176,8 +181,7 @@ impl<'a> Engine<'a> {
             found.standing = facts.policy.standing(&rule.id, asset, self.circumstances.now);
         }
         let only_written = facts.touch.is_some_and(|(_, touch)| !touch.executes);
-        let asks_once = matches!(rule.id.as_str(), "ZR-006" | "ZR-007" | "ZR-015" | "ZR-019")
-            || (rule.id == "ZR-008" && only_written);
+        let asks_once = may_ask_once(&rule.id) && (rule.id != "ZR-008" || only_written);
         if asks_once
             && found.effect() == Verdict::Ask
             && self.circumstances.asked_before.contains(&asked_once_key(&rule.id, &found.subject))

@@ -18,7 +18,7 @@ mod rule;
 mod template;
 mod unjudged;
 
-pub use engine::{Circumstances, asked_once_key};
+pub use engine::{Circumstances, asked_once_key, may_ask_once};
 pub use error::PolicyError;
 pub use exception::{Exception, Scope};
 pub use field::field_reference;

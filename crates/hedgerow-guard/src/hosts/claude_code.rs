@@ -6,7 +6,7 @@ use hedgerow_audit::Outcome;
 use hedgerow_model::{ToolCall, Verdict};
 use serde_json::{Map, Value, json};
 
-use super::{Aftermath, Answer, Event, Request};
+use super::{Aftermath, Answer, Event, Finished, Reply, Request};
 use crate::payload::Payload;
 
 const BEFORE_A_TOOL: &str = "PreToolUse";
@@ -14,7 +14,7 @@ const BEFORE_A_TOOL: &str = "PreToolUse";
 pub(super) const LAST_WORDS: &str = r#"{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":"hedgerow asks before this call runs. ZR-000: hedgerow failed, and the call was not checked."}}"#;
 
 /// A payload that does not name its event is taken for a call, since that is the one that matters.
-pub(super) fn event(payload: Payload, default_cwd: PathBuf) -> Event {
+pub(super) fn event(mut payload: Payload, default_cwd: PathBuf) -> Event {
     let id = |key| payload.text(key).map(str::to_owned);
     let ended = |outcome| {
         let (session_id, tool_use_id) = id("session_id").zip(id("tool_use_id"))?;
@@ -22,7 +22,22 @@ pub(super) fn event(payload: Payload, default_cwd: PathBuf) -> Event {
     };
     let aftermath = match payload.text("hook_event_name") {
         None | Some(BEFORE_A_TOOL) => return Event::Call(request(payload, default_cwd)),
-        Some("PostToolUse") => ended(Outcome::Ran),
+        Some("SessionStart") => {
+            let is_new = payload.text("source") != Some("compact");
+            return Event::Start { session_id: id("session_id").filter(|_| is_new) };
+        }
+        Some("UserPromptSubmit") => return id("prompt").map_or(Event::Other, Event::Prompt),
+        Some("ConfigChange") => {
+            let changed = |file: String| Event::ConfigChange {
+                session_id: id("session_id"),
+                file: default_cwd.join(file),
+            };
+            return id("file_path").map_or(Event::Other, changed);
+        }
+        Some("PostToolUse") => {
+            let response = payload.take_tool_response();
+            return Event::Result(Finished { request: request(payload, default_cwd), response });
+        }
         Some("PostToolUseFailure") => ended(Outcome::Failed),
         Some("Stop" | "SessionEnd") => {
             id("session_id").map(|session_id| Aftermath::Pause { session_id })
@@ -52,6 +67,31 @@ fn request(mut payload: Payload, default_cwd: PathBuf) -> Request {
         tool_use_id: payload.text("tool_use_id").map(str::to_owned),
         fault: payload.fault.or(missing),
     }
+}
+
+pub(super) fn reply(reply: &Reply) -> String {
+    let output = match reply {
+        Reply::BlockChange { reason } => {
+            return json!({ "decision": "block", "reason": reason, "systemMessage": reason })
+                .to_string();
+        }
+        Reply::Start { context, title: Some(title) } => json!({
+            "hookEventName": "SessionStart",
+            "additionalContext": context,
+            "sessionTitle": title,
+        }),
+        Reply::Start { context, title: None } => {
+            json!({ "hookEventName": "SessionStart", "additionalContext": context })
+        }
+        Reply::Prompt { context } => {
+            json!({ "hookEventName": "UserPromptSubmit", "additionalContext": context })
+        }
+        Reply::Result { blocks } => {
+            let blocks = blocks.iter().map(|text| json!({ "type": "text", "text": text }));
+            json!({ "hookEventName": "PostToolUse", "updatedToolOutput": Value::from_iter(blocks) })
+        }
+    };
+    json!({ "hookSpecificOutput": output }).to_string()
 }
 
 /// Never says `allow`, which would skip the user's own permission prompt.

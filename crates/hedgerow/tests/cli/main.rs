@@ -1,6 +1,9 @@
 //! Tests that run the real binary, with one module for each command.
 #![cfg(test)]
 
+mod adapters;
+#[cfg(unix)]
+mod approve;
 mod audit;
 mod calls;
 mod catalog;
@@ -13,14 +16,21 @@ mod dbt_import;
 mod demo;
 mod docs;
 mod doctor;
+mod doctor_hooks;
 mod evaluate;
+mod events;
 mod extract;
+mod filter;
 mod finalize;
 mod help;
 mod hook;
 mod init;
+mod install;
+mod off_switches;
 mod policy;
 mod properties;
+#[cfg(unix)]
+mod pty;
 mod sandbox;
 mod server;
 mod status;

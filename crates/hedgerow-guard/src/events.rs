@@ -1,0 +1,137 @@
+//! The events that may get a reply, and are not calls. Outside a workspace they do nothing.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use hedgerow_audit::{Entry, Outcome, Trail};
+use hedgerow_model::text::inert;
+use hedgerow_model::{Action, Decision};
+use hedgerow_policy::Policy;
+use hedgerow_workspace::{Home, Workspace};
+use jiff::Timestamp;
+
+use crate::aftermath::{Fault, HandOver, attend};
+use crate::hosts::{Aftermath, Event, Finished, Host, Reply};
+use crate::judge::DECIDE_BY;
+use crate::supervisor::supervise;
+use crate::{filter, overflow, session};
+
+/// The least patient host ends a hook one second after its session.
+const FOLLOW_UP_BY: Duration = Duration::from_millis(900);
+
+/// A decision about something other than a call, for the audit trail.
+pub(crate) struct Note {
+    pub workspace: Workspace,
+    pub action: Action,
+    pub decision: Decision,
+}
+
+pub(crate) fn attend_to(
+    host: Host,
+    event: Event,
+    project: &Path,
+    hand_over: HandOver,
+    started: Instant,
+) -> io::Result<()> {
+    overflow::fall_silent();
+    let follow = |event| {
+        let project = project.to_owned();
+        quietly(move || attend(event, &project, hand_over));
+    };
+    match event {
+        Event::Call(_) | Event::Other => {}
+        Event::After(event) => follow(event),
+        Event::Result(Finished { request, response }) => {
+            let (reply, notes) = filter::screen(host, &request, response, project, started);
+            say(host, reply)?;
+            if let Some((session_id, tool_use_id)) =
+                request.session_id.clone().zip(request.tool_use_id)
+            {
+                follow(Aftermath::Outcome { session_id, tool_use_id, outcome: Outcome::Ran });
+            }
+            record(host, request.session_id, notes);
+        }
+        Event::Start { session_id } => {
+            let Some(workspace) = Workspace::find(project) else { return Ok(()) };
+            say(host, quietly(move || Ok(session::briefing(&workspace))))?;
+            if let Some(session_id) = session_id.filter(|_| host == Host::ClaudeCode) {
+                let project = project.to_owned();
+                quietly(move || session::remember_settings(&session_id, &project));
+            }
+        }
+        Event::Prompt(prompt) => {
+            let Some(workspace) = Workspace::find(project) else { return Ok(()) };
+            say(host, quietly(move || session::caution(&workspace, &prompt)).flatten())?;
+        }
+        Event::ConfigChange { session_id, file } => {
+            let Some(workspace) = Workspace::find(project) else { return Ok(()) };
+            let refusal = |cause: &str| Reply::BlockChange {
+                reason: format!(
+                    "hedgerow kept this settings change out of the running session (ZR-014): {}. \
+                     The file stays changed: undo that, or restart the agent if you meant it.",
+                    inert(cause)
+                ),
+            };
+            overflow::answer_with(host.reply(&refusal("hedgerow failed while checking it")));
+            let (id, changed) = (session_id.clone(), file.clone());
+            let check = move || session::weakened_settings(id.as_deref(), &changed);
+            let tampering = match supervise(started + DECIDE_BY, check) {
+                Ok(Ok(None)) => return Ok(()),
+                Ok(Ok(Some(tampering))) => tampering,
+                Ok(Err(fault)) => session::unchecked(&file, &fault.to_string()),
+                Err(failure) => session::unchecked(&file, &failure.to_string()),
+            };
+            say(host, Some(refusal(&format!("{}: {}", tampering.target, tampering.cause))))?;
+            record(host, session_id, vec![session::denial(workspace, tampering)]);
+        }
+    }
+    Ok(())
+}
+
+fn say(host: Host, reply: Option<Reply>) -> io::Result<()> {
+    let text = reply.and_then(|reply| host.reply(&reply)).filter(|_| overflow::claim_output());
+    let printed = text.map_or(Ok(()), |text| writeln!(io::stdout().lock(), "{text}"));
+    overflow::fall_silent();
+    printed
+}
+
+/// A fault goes to stderr, which a host logs and keeps from the model when the status is 0.
+fn quietly<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Fault> + Send + 'static,
+) -> Option<T> {
+    let fault = match supervise(Instant::now() + FOLLOW_UP_BY, work) {
+        Ok(Ok(done)) => return Some(done),
+        Ok(Err(fault)) => fault.to_string(),
+        Err(failure) => failure.to_string(),
+    };
+    // There is nowhere left to report a failure of stderr itself.
+    writeln!(io::stderr(), "hedgerow could not attend to this event: {}", inert(&fault)).ok();
+    None
+}
+
+fn record(host: Host, session_id: Option<String>, notes: Vec<Note>) {
+    if notes.is_empty() {
+        return;
+    }
+    quietly(move || {
+        let mut trail = Trail::open(Home::from_env()?.audit_path())?;
+        for Note { workspace, action, decision } in &notes {
+            // A broken policy has no id, and the decision says so if it mattered.
+            let policy = workspace.policy().ok();
+            trail.record(&Entry {
+                time: Timestamp::now(),
+                host: host.name(),
+                session_id: session_id.as_deref(),
+                tool_use_id: None,
+                workspace_id: policy.as_ref().map_or("", |policy| &policy.workspace_id),
+                workspace_root: &workspace.root,
+                policy_hash: policy.as_ref().map(Policy::hash).as_deref(),
+                call: None,
+                action,
+                decision,
+            })?;
+        }
+        Ok(())
+    });
+}

@@ -1,0 +1,52 @@
+//! What the model is told when a session begins, and what keeps the hooks on until it ends.
+
+mod prompt;
+mod settings;
+
+use hedgerow_model::Mode;
+use hedgerow_model::text::{clip, inert};
+use hedgerow_workspace::Workspace;
+
+use crate::hosts::Reply;
+pub(crate) use prompt::caution;
+pub(crate) use settings::{denial, remember_settings, unchecked, weakened_settings};
+
+/// The boundary, from the policy alone.
+pub(crate) fn briefing(workspace: &Workspace) -> Reply {
+    let policy = match workspace.policy() {
+        Ok(policy) => policy,
+        Err(error) => {
+            let context = format!(
+                "hedgerow guards this workspace, but its policy could not be loaded: {}\n\
+                 Every call on data needs approval until a person mends it. Tell the user.",
+                shown(&error.to_string())
+            );
+            return Reply::Start { context, title: None };
+        }
+    };
+    let client = shown(&policy.active_client);
+    let domains: Vec<_> = policy.allowed_domains.iter().map(|urn| urn.as_str()).collect();
+    let changes = match &policy.allowed_environments {
+        Some(names) => format!("outside [{}]", shown(&names.join(", "))),
+        None => "in production".to_owned(),
+    };
+    let effect = match policy.mode {
+        Mode::Audit => {
+            "It is in audit mode: a call that crosses this line is recorded, not stopped."
+        }
+        _ => {
+            "If a call is stopped, use the alternative given or ask the user; do not work round it."
+        }
+    };
+    let context = format!(
+        "hedgerow guards this workspace, which is for {client}.\n\
+         Use only data in these catalog domains and beneath them: [{}]. Other domains are other \
+         clients'.\nChanges to data {changes} need the user's approval.\n{effect}",
+        shown(&domains.join(", "))
+    );
+    Reply::Start { context, title: Some(format!("{client} (hedgerow)")) }
+}
+
+fn shown(text: &str) -> String {
+    inert(&clip(text, 400)).into_owned()
+}

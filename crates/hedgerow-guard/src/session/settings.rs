@@ -1,0 +1,171 @@
+//! Keeps Claude Code from taking up settings that would switch the hooks off.
+//!
+//! The host names a changed file and not what it held, so each session keeps an outline of its
+//! settings. Their text may hold secrets, and an outline has only digests of it.
+
+use std::collections::BTreeMap;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, fs, io};
+
+use hedgerow_extract::weakens_hooks;
+use hedgerow_model::text::hex;
+use hedgerow_model::{Action, Tampering};
+use hedgerow_policy::{Circumstances, decide_without_policy};
+use hedgerow_workspace::{Home, Workspace};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::aftermath::Fault;
+use crate::events::Note;
+
+const EVENT: &str = "ConfigChange";
+const FOLDER: &str = ".claude";
+const SHARED: &str = "settings.json";
+const LOCAL: &str = "settings.local.json";
+const FORMAT: u32 = 1;
+const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+/// The settings that the session runs under. A file that does not exist has no outline.
+#[derive(Serialize, Deserialize)]
+struct Baseline {
+    version: u32,
+    outlines: BTreeMap<PathBuf, Option<String>>,
+}
+
+pub(crate) fn remember_settings(session_id: &str, project: &Path) -> Result<(), Fault> {
+    let moved = env::var_os("CLAUDE_CONFIG_DIR").map(PathBuf::from);
+    let user = moved.or_else(|| Some(env::home_dir()?.join(FOLDER))).map(|it| it.join(SHARED));
+    let files = [SHARED, LOCAL].map(|name| project.join(FOLDER).join(name)).into_iter().chain(user);
+    let outlined = |file: PathBuf| outline(&file, session_id).map(|outline| (file, outline));
+    let outlines = files.map(outlined).collect::<Result<_, _>>()?;
+    let folder = Baseline { version: FORMAT, outlines }.save(session_id)?;
+    for entry in fs::read_dir(folder)?.flatten() {
+        let age = entry.metadata().and_then(|it| it.modified()).map(|then| then.elapsed());
+        if matches!(age, Ok(Ok(age)) if age > KEPT_FOR) {
+            // Another session may have removed it first.
+            fs::remove_file(entry.path()).ok();
+        }
+    }
+    Ok(())
+}
+
+/// Every file is compared, since taking up one change makes the host read them all again.
+pub(crate) fn weakened_settings(
+    session_id: Option<&str>,
+    changed: &Path,
+) -> Result<Option<Tampering>, Fault> {
+    let session_id = session_id.unwrap_or_default();
+    let stored = Baseline::load(session_id)?;
+    let was_stored = stored.is_some();
+    let mut baseline = stored.unwrap_or(Baseline { version: FORMAT, outlines: BTreeMap::new() });
+    let real = |file: &Path| fs::canonicalize(file).unwrap_or_else(|_| file.to_owned());
+    let is_known = baseline.outlines.keys().any(|file| real(file) == real(changed));
+    if !is_known && [SHARED, LOCAL].iter().any(|name| changed.ends_with(name)) {
+        baseline.outlines.insert(changed.to_owned(), None);
+    }
+    for (file, before) in &mut baseline.outlines {
+        let after = outline(file, session_id)?;
+        let known_as = Path::new(FOLDER).join(SHARED);
+        let is_broken_unseen = !was_stored && after.as_deref() == Some("");
+        let cause = weakens_hooks(&known_as, before.as_deref(), after.as_deref())
+            .or_else(|| is_broken_unseen.then(|| "it is not valid, and may hold the hook".into()));
+        if let Some(cause) = cause {
+            return Ok(Some(Tampering { target: file.display().to_string(), cause }));
+        }
+        *before = after;
+    }
+    if was_stored {
+        baseline.save(session_id)?;
+    }
+    Ok(None)
+}
+
+pub(crate) fn unchecked(file: &Path, cause: &str) -> Tampering {
+    let cause = format!("it could not be checked ({cause})");
+    Tampering { target: file.display().to_string(), cause }
+}
+
+pub(crate) fn denial(workspace: Workspace, tampering: Tampering) -> Note {
+    let action = Action {
+        tool_name: EVENT.to_owned(),
+        target_paths: vec![PathBuf::from(&tampering.target)],
+        tampering: vec![tampering],
+        ..Action::default()
+    };
+    let when = Circumstances { now: Timestamp::now(), hook_event: EVENT, asked_before: &[] };
+    // No policy has a say in tampering.
+    Note { workspace, decision: decide_without_policy(&action, "", when), action }
+}
+
+impl Baseline {
+    fn path(session_id: &str) -> Result<(PathBuf, PathBuf), Fault> {
+        let folder = Home::from_env()?.dir().join("sessions");
+        Ok((folder.join(format!("{}.json", digest(session_id, ""))), folder))
+    }
+
+    fn load(session_id: &str) -> Result<Option<Self>, Fault> {
+        let (path, _) = Self::path(session_id)?;
+        let Some(bytes) = read(&path)? else { return Ok(None) };
+        match serde_json::from_slice::<Self>(&bytes) {
+            Ok(baseline) if baseline.version == FORMAT => Ok(Some(baseline)),
+            _ => Err(format!("{} is damaged, or from a newer hedgerow", path.display()).into()),
+        }
+    }
+
+    /// Returns the folder that it is in.
+    fn save(&self, session_id: &str) -> Result<PathBuf, Fault> {
+        let (path, folder) = Self::path(session_id)?;
+        Home::at(&folder).create()?;
+        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
+        file.write_all(&serde_json::to_vec(self)?)?;
+        file.persist(path)?;
+        Ok(folder)
+    }
+}
+
+fn read(file: &Path) -> io::Result<Option<Vec<u8>>> {
+    match fs::read(file) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(io::Error::other(format!("{}: {error}", file.display()))),
+        Ok(bytes) => Ok(Some(bytes)),
+    }
+}
+
+/// Empty for a file that is not JSON.
+fn outline(file: &Path, salt: &str) -> io::Result<Option<String>> {
+    Ok(read(file)?.map(|bytes| {
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        serde_json::from_slice(bytes).map_or_else(
+            |_| String::new(),
+            |mut settings| {
+                mask(&mut settings, salt);
+                settings.to_string()
+            },
+        )
+    }))
+}
+
+/// Keeps types, equality, and the words by which our own hook is recognised.
+fn mask(value: &mut Value, salt: &str) {
+    match value {
+        Value::String(text) => {
+            let lower = text.to_lowercase();
+            let kept = ["hedgerow", "zence", "hook"].into_iter().filter(|it| lower.contains(it));
+            *text = format!("{} {}", kept.collect::<String>(), digest(salt, text));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| mask(item, salt)),
+        Value::Object(fields) => fields
+            .iter_mut()
+            .filter(|(key, _)| !matches!(key.as_str(), "matcher" | "onFailure"))
+            .for_each(|(_, field)| mask(field, salt)),
+        _ => {}
+    }
+}
+
+fn digest(salt: &str, text: &str) -> String {
+    hex(&Sha256::new().chain_update(salt).chain_update(text).finalize())
+}
