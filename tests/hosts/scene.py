@@ -51,9 +51,9 @@ class Scene:
             command, cwd=self.workspace, env=environment, stdout=subprocess.PIPE, text=True, check=True
         ).stdout
 
-    @staticmethod
-    def query(mark: str, sql: str) -> Json:
-        return {"shell": f"MARK={mark} snowsql -q '{sql}'", "creates": f"ran-{mark}"}
+    def query(self, mark: str, sql: str) -> Json:
+        """By its whole path, because Codex runs a login shell that sets its own PATH."""
+        return {"shell": f"MARK={mark} {self.programs}/snowsql -q '{sql}'", "creates": f"ran-{mark}"}
 
     def mock_servers(self) -> list[str]:
         """A warehouse, and a catalog whose search finds one table of ours and one of BluePeak's."""

@@ -122,7 +122,7 @@ class Plugin(HostCase):
             *("--env", f"DATAHUB_GMS_URL=http://127.0.0.1:{port}", "--env", "DATAHUB_TELEMETRY_ENABLED=false"),
             *("--instead", shlex.join(["sh", "-c", f"{host} && {reader}"])),
         )
-        session = report["hook_payloads"][0]["session_id"]
+        (session,) = {it["session_id"] for it in report["hook_payloads"] if it["hook_event_name"] == "PreToolUse"}
         digest = hashlib.sha256(f"northstar-analytics::{session}".encode()).hexdigest()
         (document,) = json.loads(documents.read_text())
         self.assertEqual(document["urn"], f"urn:li:document:hedgerow-{digest}")
