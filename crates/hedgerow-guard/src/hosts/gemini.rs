@@ -1,7 +1,5 @@
 //! Gemini CLI's payloads, put into Claude Code's words, and its answers.
 
-use std::path::Path;
-
 use hedgerow_model::Verdict;
 use serde_json::{Map, Value, json};
 
@@ -78,15 +76,7 @@ fn mcp_name(payload: &Payload) -> Option<String> {
 
 /// Gemini CLI gives a call no id, so its result is matched to it by what it says.
 fn call_id(payload: &Payload) -> String {
-    let cwd = Path::new(payload.text("cwd").unwrap_or_default());
-    // A file tool's other arguments may be corrected between the two events.
-    let what = match (payload.text("tool_name"), payload.argument("file_path")) {
-        (Some("Write" | "Edit"), Some(Value::String(file))) => {
-            json!(cwd.join(file).to_string_lossy())
-        }
-        _ => json!(payload.get("tool_input")),
-    };
-    let digest = digest(json!([payload.text("tool_name"), cwd.to_string_lossy(), what]));
+    let digest = digest(json!(["tool_name", "cwd", "tool_input"].map(|key| payload.get(key))));
     digest.chars().take(ID_DIGITS).collect()
 }
 
