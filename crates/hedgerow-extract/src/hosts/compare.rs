@@ -12,6 +12,7 @@ use super::{Host, fits, names_us, steers_guard};
 /// A host drops the whole file if one value has the wrong type. `#` is an item of a list.
 type Shape = (&'static str, fn(&Value) -> bool);
 const SHAPES: &[Shape] = &[
+    ("hooks.*.#.hooks.#.*.#", Value::is_string),
     ("env permissions hooks enabledPlugins statusLine sandbox hooks.*.#", Value::is_object),
     ("permissions.allow permissions.deny permissions.ask hooks.*.#.hooks", Value::is_array),
     ("hooks.*Tool* hooks.Session* hooks.*Stop hooks.UserPromptSubmit", Value::is_array),
@@ -40,8 +41,12 @@ pub fn weakens_hooks(path: &Path, before: Option<&str>, after: Option<&str>) -> 
     if let Some(lost) = entries(&old).iter().find(|entry| !is_kept(entry)) {
         return Some(format!("it would remove or weaken the guard's {} hook", lost.event));
     }
+    if host.pins_hooks && !entries(&old).iter().all(|entry| kept.contains(entry)) {
+        return Some("the agent would skip the guard's hook once it has moved or changed".into());
+    }
     host.switched(&old, &new).or_else(|| {
-        let key = mistyped("", Some(&old), &new).filter(|_| holds_hook)?;
+        let key = mistyped("", Some(&old), &new).or_else(|| host.not_text(&old, &new));
+        let key = key.filter(|_| holds_hook)?;
         Some(format!("{key} would have the wrong type, and the agent would ignore the whole file"))
     })
 }
@@ -80,6 +85,13 @@ fn without_comments(text: &str) -> String {
 impl Host {
     fn needs(&self, key: &str) -> bool {
         fits(self.needed, key)
+    }
+
+    fn not_text(&self, old: &Value, new: &Value) -> Option<String> {
+        let is_wrong = |key: &&str| {
+            new.get(key).is_some_and(|value| !value.is_string() && old.get(key) != Some(value))
+        };
+        self.texts.split_ascii_whitespace().find(is_wrong).map(str::to_owned)
     }
 
     /// Names a setting outside the hook's own entry whose change affects the hook.
@@ -159,8 +171,11 @@ fn fits_exactly(patterns: &str, key: &str) -> bool {
 }
 
 /// One of our hooks in a settings file.
+#[derive(PartialEq)]
 struct Entry<'a> {
     event: &'a str,
+    /// Of its group in the event, and of itself in the group.
+    place: (usize, usize),
     matcher: &'a str,
     hook: &'a Map<String, Value>,
 }
@@ -169,15 +184,16 @@ fn entries(settings: &Value) -> Vec<Entry<'_>> {
     let events = settings.get("hooks").and_then(Value::as_object).into_iter().flatten();
     let mut found = Vec::new();
     for (event, groups) in events {
-        for group in groups.as_array().into_iter().flatten() {
+        for (outer, group) in groups.as_array().into_iter().flatten().enumerate() {
             let matcher = group.get("matcher").and_then(Value::as_str).unwrap_or_default();
             let hooks = group.get("hooks").and_then(Value::as_array).into_iter().flatten();
-            let ours = hooks.filter_map(Value::as_object).filter(|hook| {
+            let hooks = hooks.enumerate().filter_map(|(at, hook)| Some((at, hook.as_object()?)));
+            let ours = hooks.filter(|(_, hook)| {
                 let words = ["command", "args"].into_iter().filter_map(|key| hook.get(key));
                 let line: String = words.map(Value::to_string).collect();
                 names_us(&line) && line.contains("hook")
             });
-            found.extend(ours.map(|hook| Entry { event, matcher, hook }));
+            found.extend(ours.map(|(at, hook)| Entry { event, place: (outer, at), matcher, hook }));
         }
     }
     found

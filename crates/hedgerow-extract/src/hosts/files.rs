@@ -41,7 +41,10 @@ impl Walker<'_> {
 
     /// Records tampering if the hook depends on this file, or on one in this folder.
     pub(crate) fn check_settings_lost(&mut self, path: &Path) {
-        for file in settings_in(path).chain([path.to_owned()]) {
+        let moved = self.moved_to(path).into_iter().flat_map(|host| host.files.split(' '));
+        let moved = moved.map(|name| path.join(name));
+        let files: Vec<_> = settings_in(path).chain(moved).chain([path.to_owned()]).collect();
+        for file in files {
             let Some((_, known_as)) = self.as_settings(&file) else { continue };
             let before = self.read(&file).ok();
             if let Some(cause) = weakens_hooks(&known_as, before.as_deref(), None) {
@@ -70,6 +73,12 @@ impl Walker<'_> {
         }
     }
 
+    /// The host whose variable names this folder.
+    fn moved_to(&self, folder: &Path) -> Option<&'static Host> {
+        let named = |host: &Host| self.surroundings.env.get(host.folder_variable).map(Path::new);
+        HOSTS.iter().find(|host| named(host) == Some(folder))
+    }
+
     /// The host that reads a file, and the name by which it does, which a link may hide.
     fn as_settings(&self, path: &Path) -> Option<(&'static Host, PathBuf)> {
         let named = |path: PathBuf| Some((Host::of_file(&path)?, path));
@@ -93,7 +102,8 @@ impl Walker<'_> {
     /// Whether a path is our installed plugin, lies in it, or is what the host finds it by.
     pub(crate) fn is_installed_plugin(&self, path: &Path, removed: bool) -> bool {
         let is_root = |folder: &&Path| {
-            let host = folder.parent().and_then(Host::of_folder);
+            let host =
+                folder.parent().and_then(|it| Host::of_folder(it).or_else(|| self.moved_to(it)));
             host.is_some_and(|host| lower_name(folder) == host.plugins)
         };
         let Some(inside) = path.ancestors().find(is_root).and_then(|it| path.strip_prefix(it).ok())

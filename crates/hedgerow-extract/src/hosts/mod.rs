@@ -32,6 +32,10 @@ struct Host {
     fixed: &'static str,
     /// Keys that may not be lost.
     needed: &'static str,
+    /// Keys whose value must be a string, or the file is dropped.
+    texts: &'static str,
+    /// It trusts a hook only as it was and where it was, and skips it otherwise.
+    pins_hooks: bool,
     /// A hook's timeout when none is given, in the host's own unit.
     default_timeout: f64,
     allows_comments: bool,
@@ -49,6 +53,8 @@ const HOSTS: &[Host] = &[
         switches: "disableAllHooks=false allowManagedHooksOnly=false enabledPlugins.hedgerow*=true",
         fixed: "pluginConfigs.hedgerow*",
         needed: "enabledPlugins.hedgerow* extraKnownMarketplaces.hedgerow*",
+        texts: "model outputStyle apiKeyHelper language",
+        pins_hooks: false,
         default_timeout: 600.0,
         allows_comments: false,
         off_options: "--bare --safe-mode",
@@ -63,6 +69,8 @@ const HOSTS: &[Host] = &[
                    plugins.hedgerow*.enabled=true",
         fixed: "",
         needed: "plugins.hedgerow* hooks.state.*.trusted_hash",
+        texts: "",
+        pins_hooks: true,
         default_timeout: 600.0,
         allows_comments: false,
         off_options: "--ignore-user-config",
@@ -76,6 +84,8 @@ const HOSTS: &[Host] = &[
         switches: "hooksConfig.enabled=true hooks.enabled=true tools.enableHooks=true",
         fixed: "hooksConfig.disabled.*hedgerow* hooks.disabled.*hedgerow*",
         needed: "",
+        texts: "",
+        pins_hooks: false,
         default_timeout: 60_000.0,
         allows_comments: true,
         off_options: "",

@@ -13,7 +13,9 @@ fn complaints(run: Run) -> Vec<String> {
     unwell.map(describe).collect()
 }
 
+/// With a hook installed, so that only the fault under test is left.
 fn examine(sandbox: &Sandbox) -> Vec<String> {
+    sandbox.run(&["install", "claude-code"]).exits(0);
     complaints(sandbox.run(&["doctor", "--json"]))
 }
 
