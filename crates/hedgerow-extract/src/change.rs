@@ -69,6 +69,7 @@ impl Walker<'_> {
         };
         if !is_removal {
             self.check_settings(path, &content, is_edit);
+            self.check_variables(path, &content);
         }
         self.overlay.insert(path.to_owned(), content);
         if let Some(file) = dbt_file {

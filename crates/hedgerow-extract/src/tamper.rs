@@ -3,11 +3,13 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use hedgerow_sql::HOLE;
+use serde_json::{Map, Value, json};
 
-use crate::hosts::OUR_NAMES;
+use crate::hosts::{OUR_NAMES, weakens_hooks};
 use crate::paths;
 use crate::programs::program_name;
+use crate::stream::Stream;
 use crate::text::listed;
 use crate::walker::Walker;
 
@@ -57,6 +59,26 @@ impl Walker<'_> {
             return;
         };
         self.tampering(path.display().to_string(), cause);
+    }
+
+    /// Gemini CLI hands the variables in this file to its hooks, as the `env` of settings does.
+    pub(crate) fn check_variables(&mut self, path: &Path, content: &Stream) {
+        if !self.executes
+            || !path.ends_with(".gemini/.env")
+            || path.starts_with(paths::remote_home())
+        {
+            return;
+        }
+        let (before, after) = (self.read(path).unwrap_or_default(), self.load(content).text);
+        let (old, new) = (as_settings(&before), as_settings(&after));
+        let hides_name = |line: &str| line.split('=').next().is_some_and(|it| it.contains(HOLE));
+        match weakens_hooks(Path::new(".claude/settings.json"), Some(&old), Some(&new)) {
+            Some(cause) => self.tampering(path.display().to_string(), &cause),
+            None if after.lines().any(hides_name) => {
+                self.unreadable(format!("the new content of {} is unknown", self.shown(path)));
+            }
+            None => {}
+        }
     }
 
     fn is_our_program(&self, path: &Path) -> bool {
@@ -134,6 +156,15 @@ impl Walker<'_> {
             self.surroundings.state_dir.iter().map(|state| paths::absolute(self.start, state));
         state.flat_map(|state| [paths::resolved(&state), state])
     }
+}
+
+/// A dotenv file as the settings that would set the same variables.
+fn as_settings(dotenv: &str) -> String {
+    let pairs = dotenv.lines().filter_map(|line| {
+        let (name, value) = line.trim().trim_start_matches("export ").split_once(['=', ':'])?;
+        Some((name.trim().to_owned(), value.trim().trim_matches(['"', '\'']).into()))
+    });
+    json!({ "env": pairs.collect::<Map<_, _>>() }).to_string()
 }
 
 fn has_policy(folder: &Path) -> bool {

@@ -228,6 +228,17 @@ pub(super) const CLIENTS: &[Client] = &[
         ..MYSQL
     },
     Client {
+        names: "sql2csv",
+        options: &[
+            ("--query", Role::Sql),
+            ("--db", Role::Database),
+            ("-e --encoding", Role::Other),
+        ],
+        harmless: "--help -h --version -V",
+        operands: &[Role::File],
+        ..CLIENT
+    },
+    Client {
         names: "usql",
         style: Style::Psql,
         options: &[

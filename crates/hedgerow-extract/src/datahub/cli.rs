@@ -4,6 +4,7 @@ use hedgerow_model::{Confidence, Intent, Pattern, Sieve, Target, Urn};
 use serde_json::Value;
 
 use super::{Entries, recipe};
+use crate::change::Change;
 use crate::programs::{Arguments, Invocation};
 use crate::stream::Stream;
 use crate::text::{Text, listed};
@@ -47,6 +48,7 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     let mut command = Command { entries: Entries { walker, extractor: "datahub" }, call, args };
     match (group, verb.as_str()) {
         ("get" | "exists" | "timeline" | "lineage", _) => drop(command.urns(Intent::Read)),
+        ("init", _) => command.init(),
         ("put", _) => command.put(),
         ("delete", "undo-by-filter" | "references") => command.delete(unless_dry(Intent::Mutate)),
         ("delete", _) if command.args.has("-a --aspect --aspect-name") => {
@@ -82,6 +84,15 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
 }
 
 impl Command<'_, '_, '_> {
+    /// It saves the server's address, which the guard reads too.
+    fn init(&mut self) {
+        let walker = &mut *self.entries.walker;
+        let moved = self.call.variable(walker, "HOME").map(|home| walker.path(&home));
+        if let Some(home) = moved.or_else(|| walker.surroundings.home.clone()) {
+            walker.change(&home.join(".datahubenv"), Change::Write(Stream::output_of("datahub")));
+        }
+    }
+
     /// Whether any was given.
     fn urns(&mut self, intent: Intent) -> bool {
         let bare =

@@ -205,6 +205,11 @@ impl Watch {
         for hook in hooks_in(&new).into_iter().filter(|hook| !known.contains(hook)) {
             Reader::new(walker, run, after.clone()).hook(hook, None);
         }
+        let known = tested_against(&old);
+        for relation in tested_against(&new).into_iter().filter(|it| !known.contains(it)) {
+            let query = format!("select * from {{{{ {relation} }}}}");
+            Reader::new(walker, run, after.clone()).hook(&query, None);
+        }
         let known = variables(&old);
         let changed: Vec<_> =
             variables(&new).into_iter().filter(|it| !known.contains(it)).collect();
@@ -264,6 +269,20 @@ impl Watch {
         }
         Some(runs)
     }
+}
+
+/// Each `ref(…)` or `source(…)` that is the argument of a test, such as `relationships`.
+fn tested_against(settings: &Value) -> Vec<&str> {
+    let (mut found, mut pending) = (Vec::new(), vec![(settings, false)]);
+    while let Some((value, in_test)) = pending.pop() {
+        pending.extend(value.as_array().into_iter().flatten().map(|it| (it, in_test)));
+        for (key, inner) in value.as_object().into_iter().flatten() {
+            pending.push((inner, in_test || key == "tests" || key == "data_tests"));
+        }
+        let is_relation = |it: &&str| it.starts_with("ref(") || it.starts_with("source(");
+        found.extend(value.as_str().filter(|_| in_test).filter(is_relation));
+    }
+    found
 }
 
 /// The variables of a project file, with those that it scopes to a package.

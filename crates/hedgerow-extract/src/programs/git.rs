@@ -16,8 +16,9 @@ pub(super) fn git(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         args.has("--cached") || (args.has("--staged -S") && !args.has("--worktree -W"));
     match verb.as_str() {
         "rev-parse" if args.has("--show-toplevel") => {
-            let root = walker.cwd.ancestors().find(|folder| folder.join(".git").exists())?;
-            return Some(Stream::line(root.into()));
+            let root = walker.cwd.ancestors().find(|folder| folder.join(".git").exists());
+            // The repository may be kept elsewhere, or be made by the same call.
+            return Some(Stream::line(root.unwrap_or(walker.start).into()));
         }
         "apply" | "am" => super::patch::git_apply(walker, call, rest),
         _ if only_index || args.has("-n --dry-run") => {}

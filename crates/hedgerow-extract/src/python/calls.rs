@@ -50,7 +50,7 @@ impl Python<'_, '_> {
         for decorator in &it.decorator_list {
             self.eval(&decorator.expression);
         }
-        // The options that click declares for it.
+        // The options that click or pytest declares for it.
         let options = Value::dict(self.options.split_off(known));
         let body = Body::Block(it.body.to_vec());
         let function = self.define(&it.name, &it.parameters, decorators, &options, body);
@@ -200,6 +200,10 @@ impl Python<'_, '_> {
             Value::Unread(_) => owner.clone(),
             Value::Foreign(foreign) => self.library(foreign, name, args),
             Value::None => Value::Unknown,
+            Value::Excess => {
+                self.library(&Foreign::default(), name, args);
+                Value::Excess
+            }
             _ => self.library(&Foreign::default(), name, args),
         }
     }
@@ -216,6 +220,7 @@ impl Python<'_, '_> {
                     args,
                 )
             }
+            Value::Excess => self.method(callee, "", args),
             _ => self.library(&Foreign::default(), "", args),
         }
     }

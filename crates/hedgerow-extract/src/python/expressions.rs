@@ -144,6 +144,7 @@ impl Python<'_, '_> {
                     None => Foreign::named(name).into(),
                 }
             }
+            Value::Excess => Value::Excess,
             Value::Path(path) => super::system::path_attribute(path, name),
             // A member of an enumeration.
             Value::Str(_) if name == "value" => owner.clone(),
@@ -222,6 +223,7 @@ impl Python<'_, '_> {
             return self.paid(left.followed_by(right));
         }
         let value = left.map(|left| match (left, operator) {
+            (Value::Excess, _) => Value::Excess,
             (Value::List(items, _), Operator::Add) => {
                 Value::list([items.to_vec(), right.items()].concat())
             }
@@ -243,6 +245,13 @@ impl Python<'_, '_> {
 /// `owner[key]`. A key that is not known may be any of them.
 pub(super) fn item(owner: &Value, key: &Value) -> Value {
     owner.map(|owner| match (owner, key) {
+        (Value::Excess, _) | (_, Value::Excess) => Value::Excess,
+        (Value::List(items, _), Value::Int(index))
+            if items.last().is_some_and(Value::has_excess)
+                && !usize::try_from(*index).is_ok_and(|index| index < items.len()) =>
+        {
+            Value::Excess
+        }
         (Value::List(items, _), Value::Int(index)) => {
             let from_end = || items.len().checked_add_signed(isize::try_from(*index).ok()?);
             let index = usize::try_from(*index).ok().or_else(from_end);

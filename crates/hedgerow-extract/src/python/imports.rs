@@ -1,4 +1,5 @@
-//! Imports. A module of the project is read for its constants and functions, and touches nothing.
+//! Imports. A module of the project gives its constants and functions, and its top level counts
+//! when the importing code runs.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -56,7 +57,23 @@ impl Python<'_, '_> {
                     None => self.library_module(module),
                 },
             };
+            self.run_packages(&roots, &alias.name);
             self.set(name, value);
+        }
+    }
+
+    pub(super) fn import_named(&mut self, name: &str) -> Option<Value> {
+        let roots = self.roots.clone();
+        self.run_packages(&roots, name);
+        self.module(&roots, name)
+    }
+
+    /// Importing `a.b` runs `a`, and then `a.b`.
+    fn run_packages(&mut self, roots: &[PathBuf], name: &str) {
+        if self.walker.executes {
+            for end in name.match_indices('.').map(|(at, _)| at).chain([name.len()]) {
+                self.module(roots, name.get(..end).unwrap_or(name));
+            }
         }
     }
 
@@ -73,6 +90,7 @@ impl Python<'_, '_> {
                 .into_iter()
                 .collect(),
         };
+        self.run_packages(&roots, name);
         let module = self.module(&roots, name);
         for alias in &it.names {
             let whole = format!("{name}.{}", alias.name);
@@ -88,6 +106,7 @@ impl Python<'_, '_> {
                 Some(Value::Scope(scope)) => {
                     self.find(*scope, &alias.name).map(|(_, it)| it.clone())
                 }
+                Some(Value::Excess) => Some(Value::Excess),
                 _ => None,
             };
             let value =
@@ -126,7 +145,11 @@ impl Python<'_, '_> {
         if let Some(scope) = self.modules.get(&file) {
             return Some(Value::Scope(*scope));
         }
-        let code = (self.modules.len() < MAX_MODULES).then(|| self.walker.read(&file).ok())??;
+        let code = self.walker.read(&file).ok()?;
+        if self.modules.len() >= MAX_MODULES {
+            self.check_skipped_module(&code);
+            return Some(Value::Excess);
+        }
         let folder = file.parent().filter(|_| file.ends_with("__init__.py"));
         let Value::Scope(scope) = self.package(folder.map(Path::to_owned).into_iter()) else {
             return None;

@@ -10,6 +10,7 @@ mod connections;
 mod expressions;
 mod imports;
 mod launch;
+mod limits;
 mod magics;
 mod notebook;
 mod sinks;
@@ -84,6 +85,8 @@ struct Python<'a, 'w> {
     /// Strings that count as SQL in written code, unless they start at a place in `used`.
     constants: Vec<Text>,
     used: HashSet<Position>,
+    /// Where a test's parameters start. They are SQL only if a known call runs them.
+    samples: HashSet<Position>,
     /// The texts that each function has been given since the work stopped being easy.
     passed: HashSet<(usize, String)>,
     /// Methods that were called on values that could not be traced.
@@ -92,7 +95,7 @@ struct Python<'a, 'w> {
     options: Vec<(Text, Value)>,
     /// Files that were opened for writing and are still empty.
     emptied: HashSet<PathBuf>,
-    /// Inside an imported module's top level, which touches nothing.
+    /// Inside an imported module's top level.
     importing: bool,
     /// Inside an assertion or an exception, where a string is not taken for SQL by its looks.
     quoting: bool,
@@ -123,6 +126,7 @@ fn interpret(walker: &mut Walker<'_>, call: &Invocation, read: impl FnOnce(&mut 
             branches: Vec::new(),
             constants: Vec::new(),
             used: HashSet::new(),
+            samples: HashSet::new(),
             passed: HashSet::new(),
             untraced: HashSet::new(),
             options: Vec::new(),
@@ -176,6 +180,11 @@ impl Python<'_, '_> {
             self.walker.unreadable("the Python has too many steps or levels to follow");
         }
         affordable
+    }
+
+    /// An import touches nothing in code that is only written.
+    fn is_muted(&self) -> bool {
+        self.importing && !self.walker.executes
     }
 
     fn written(&self, node: &impl Ranged) -> Text {

@@ -17,7 +17,7 @@ pub(super) fn is_for_people(name: &str) -> bool {
     name.to_lowercase().split(['_', '.']).any(|word| listed(words, word))
 }
 
-fn start_of(text: &Text) -> Option<hedgerow_model::Position> {
+pub(super) fn start_of(text: &Text) -> Option<hedgerow_model::Position> {
     text.position(text.len() - text.trim_start().len())
 }
 
@@ -38,6 +38,7 @@ impl Python<'_, '_> {
             return result.into();
         }
         self.untraced.insert(name.into());
+        self.mapped_classes(owner, name, args);
         let mut is_sink = false;
         for sink in SINKS.iter().filter(|sink| listed(sink.names, name)) {
             is_sink |= self.sink(sink, owner, args, &mut result);
@@ -55,7 +56,9 @@ impl Python<'_, '_> {
         let named = args.named.iter().filter(|(name, _)| !is_for_people(name));
         for arg in args.positional.iter().chain(named.map(|(_, value)| value)) {
             for text in arg.strings().iter().filter(|text| looks_like_sql(text)) {
-                self.judge(session, text, Confidence::Medium);
+                if start_of(text).is_none_or(|start| !self.samples.contains(&start)) {
+                    self.judge(session, text, Confidence::Medium);
+                }
             }
         }
         if owner.is_within("airflow") {
@@ -119,7 +122,7 @@ impl Python<'_, '_> {
                     .fold(None, |_, name| Some(name))
             };
             match (sink.effect, &option) {
-                (Effect::Sql | Effect::SqlOrTable, Value::Unread(cause)) if !self.importing => {
+                (Effect::Sql | Effect::SqlOrTable, Value::Unread(cause)) if !self.is_muted() => {
                     self.walker.unreadable(&**cause);
                 }
                 (Effect::SqlOrTable, _) if !text.trim().contains(char::is_whitespace) => {
@@ -183,6 +186,23 @@ impl Python<'_, '_> {
         let intent = TABLE_METHODS.iter().find(|(names, _)| listed(names, name));
         if let Some((subject, (_, intent))) = table.subject.as_ref().zip(intent) {
             self.table(table.session, subject, *intent);
+        }
+    }
+
+    /// SQLAlchemy's `select(Model)`. A model with no schema is most often the application's own.
+    fn mapped_classes(&mut self, owner: &Foreign, name: &str, args: &Args) {
+        let reads = [("select query get join outerjoin select_from", Intent::Read)];
+        let intent = TABLE_METHODS.iter().chain(&reads).find(|(names, _)| listed(names, name));
+        for arg in &args.positional {
+            if let (Value::Class(class), Some((_, intent))) = (arg, intent)
+                && let Some((_, table)) = self.find(*class, "__tablename__")
+                && let Some((_, options)) = self.find(*class, "__table_args__")
+                // It is a dict, or a tuple that ends in one.
+                && let Some(schema) = options.get("schema").cloned().or_else(|| options.items().last()?.get("schema").cloned())
+            {
+                let name = Text::join([&schema.text(), &table.text()], ".");
+                self.table(owner.session, &name, *intent);
+            }
         }
     }
 
@@ -257,6 +277,8 @@ impl Python<'_, '_> {
         let first = leading_name(sql.trim_start()).to_lowercase();
         if listed(verbs, &first) || sql.trim_start().starts_with("--") || looks_like_sql(sql) {
             self.judge(session, sql, Confidence::Exact);
+        } else {
+            self.check_excess(sql);
         }
     }
 
@@ -292,10 +314,12 @@ impl Python<'_, '_> {
 
     fn judge(&mut self, session: Option<usize>, sql: &Text, confidence: Confidence) {
         self.used.extend(start_of(sql));
+        if self.is_muted() {
+            return;
+        }
+        self.check_excess(sql);
         let has_local_tables = self.has_local_tables && session.is_none();
-        if let Some(session) =
-            self.sessions.get_mut(session.unwrap_or(0)).filter(|_| !self.importing)
-        {
+        if let Some(session) = self.sessions.get_mut(session.unwrap_or(0)) {
             let reading = Reading { extractor: "python", confidence, has_local_tables };
             embedded::judge(self.walker, session, sql, reading);
         }

@@ -14,8 +14,12 @@ impl Python<'_, '_> {
     /// A library's variable that we know, by its whole name.
     pub(super) fn variable(&self, trail: &str) -> Option<Value> {
         let words = [&self.call.program].into_iter().chain(&self.call.args);
-        (trail == "sys.argv" && self.walker.executes)
-            .then(|| Value::list(words.map(|word| word.clone().into()).collect()))
+        match trail {
+            _ if !self.walker.executes => None,
+            "sys.argv" => Some(Value::list(words.map(|word| word.clone().into()).collect())),
+            "typing.TYPE_CHECKING" => Some(Value::Bool(false)),
+            _ => None,
+        }
     }
 
     pub(super) fn environment(&self, name: &str, default: Option<&Value>) -> Value {
@@ -77,6 +81,7 @@ impl Python<'_, '_> {
                 });
                 Value::list(results.collect())
             }
+            ("importlib", "import_module") => self.import_named(first.string()?)?,
             ("", "exec") => {
                 self.source(first.string()?);
                 Value::None
@@ -91,6 +96,7 @@ impl Python<'_, '_> {
                 _ => Value::list(vec![first]),
             },
             (_, "add_argument") | ("click", "option" | "argument") => self.declare_option(args)?,
+            (_, "parametrize") => self.parametrize(&first, &args.value("1 argvalues")),
             (_, "parse_args") => self.namespace(self.options.clone()),
             ("typer", "Option" | "Argument") | (_, "field" | "Field") => {
                 Value::Either(args.value("default 0").options().to_vec().into())
@@ -117,6 +123,20 @@ impl Python<'_, '_> {
         let scope = self.new_scope(Vec::new());
         entries.into_iter().for_each(|(name, value)| self.set_in(scope, &name, value));
         Value::Scope(scope)
+    }
+
+    /// Gives each of a test's parameters the values in its column.
+    fn parametrize(&mut self, names: &Value, rows: &Value) -> Value {
+        self.set_aside(rows);
+        self.samples.extend(rows.strings().iter().filter_map(super::sinks::start_of));
+        let names = Text::join(&names.strings(), ",");
+        for (index, name) in (0..).zip(names.split(',')) {
+            let cell =
+                |row: Value| if names.contains(',') { item(&row, &Value::Int(index)) } else { row };
+            let values = Value::either(rows.items().into_iter().map(cell));
+            self.options.push((name.trim().into(), values));
+        }
+        Value::None
     }
 
     /// Gives an option of argparse or click its value from the command line, or else its default.

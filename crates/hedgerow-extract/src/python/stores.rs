@@ -177,7 +177,7 @@ impl Python<'_, '_> {
     }
 
     pub(super) fn object(&mut self, address: &Text, intent: Intent) {
-        let Some(path) = object_path(address).filter(|_| !self.importing) else { return };
+        let Some(path) = object_path(address).filter(|_| !self.is_muted()) else { return };
         let is_known = path.segments.first().is_some_and(|bucket| !bucket.contains('*'));
         if is_known || intent.changes() {
             let raw = path.segments.join("/").replace(HOLE, "…");

@@ -184,14 +184,14 @@ impl Python<'_, '_> {
     }
 
     pub(super) fn change(&mut self, file: &Text, change: Change) {
-        if !self.importing && !file.is_empty() && file.as_str() != hedgerow_sql::HOLE {
+        if !self.is_muted() && !file.is_empty() && file.as_str() != hedgerow_sql::HOLE {
             self.walker.change(&self.walker.path(file), change);
         }
     }
 
     /// Runs a command line, given as a string or as a list of words.
     pub(super) fn spawn(&mut self, command: &Value, args: &Args) {
-        if self.importing {
+        if self.is_muted() {
             return;
         }
         self.set_aside(command);

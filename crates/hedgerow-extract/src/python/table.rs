@@ -76,7 +76,7 @@ pub(super) const TABLE_METHODS: &[(&str, Intent)] = &[
 
 /// Calls that show, compare or parse their arguments.
 pub(super) const QUIET_CALLS: &str = "print pprint debug info warning warn error exception critical \
-    log echo secho exit len repr isinstance input display markdown Markdown skip fail raises parametrize \
+    log echo secho exit len repr isinstance input display markdown Markdown skip fail raises \
     param ArgumentParser add_parser add_argument_group urlparse urlsplit startswith endswith";
 pub(super) const QUIET_MODULES: &str = "re logging warnings sqlglot sqlparse sqlfluff sql_metadata \
     hashlib json yaml pytest unittest mock rich streamlit textwrap difflib argparse click typer sys";

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::limits::{excess_text, is_shortened};
 use crate::text::Text;
 
 const MAX_OPTIONS: usize = 64;
@@ -14,6 +15,8 @@ const MAX_TRAIL: usize = 160;
 pub(super) enum Value {
     #[default]
     Unknown,
+    /// What was left out to stay within a limit.
+    Excess,
     None,
     Bool(bool),
     Int(i64),
@@ -85,30 +88,38 @@ impl Value {
     pub(super) fn list(mut items: Vec<Self>) -> Self {
         if items.len() > MAX_ITEMS {
             items.truncate(MAX_ITEMS);
-            items.push(Self::Unknown);
+            items.push(Self::Excess);
         }
         let depth = items.iter().map(Self::depth).max().unwrap_or(0) + 1;
-        if depth > MAX_DEPTH { Self::Unknown } else { Self::List(Rc::new(items), depth) }
+        if depth > MAX_DEPTH { Self::Excess } else { Self::List(Rc::new(items), depth) }
     }
 
     pub(super) fn dict(entries: Vec<(Text, Self)>) -> Self {
         let depth = entries.iter().map(|(_, value)| value.depth()).max().unwrap_or(0) + 1;
         let fits = depth <= MAX_DEPTH && entries.len() <= MAX_ITEMS;
-        if fits { Self::Dict(Rc::new(entries), depth) } else { Self::Unknown }
+        if fits { Self::Dict(Rc::new(entries), depth) } else { Self::Excess }
     }
 
     pub(super) fn either(values: impl IntoIterator<Item = Self>) -> Self {
         let (mut options, mut is_doubtful) = (Vec::<Self>::new(), false);
+        let mut spare = MAX_OPTIONS * 4;
         for value in values {
             is_doubtful |= matches!(value, Self::Either(_));
             for option in value.options() {
-                if options.len() == MAX_OPTIONS {
-                    options.push(Self::Unknown);
+                if options.iter().any(|known| known.stands_for(option)) {
+                    continue;
+                }
+                if options.len() < MAX_OPTIONS {
+                    options.push(option.clone());
+                    continue;
+                }
+                // The first option took every branch, and so has every optional clause.
+                let texts = option.string().zip(options.first().and_then(Self::string));
+                if spare == 0 || !texts.is_some_and(|(part, whole)| is_shortened(part, whole)) {
+                    options.push(Self::Excess);
                     return Self::Either(Rc::new(options));
                 }
-                if !options.iter().any(|known| known.stands_for(option)) {
-                    options.push(option.clone());
-                }
+                spare -= 1;
             }
         }
         if options.len() > 1 || is_doubtful {
@@ -121,7 +132,7 @@ impl Value {
     /// Whether following `other` as well could find nothing more.
     fn stands_for(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Unknown, Self::Unknown) => true,
+            (Self::Unknown, Self::Unknown) | (Self::Excess, Self::Excess) => true,
             (Self::Int(a), Self::Int(b)) => a == b,
             (Self::Str(a), Self::Str(b)) | (Self::Path(a), Self::Path(b)) => a == b,
             (Self::Scope(a), Self::Scope(b)) | (Self::Class(a), Self::Class(b)) => a == b,
@@ -155,8 +166,13 @@ impl Value {
     pub(super) fn text(&self) -> Text {
         match self {
             Self::Int(number) => number.to_string().as_str().into(),
+            _ if self.has_excess() => excess_text(),
             _ => self.string().cloned().unwrap_or_else(Text::hole),
         }
+    }
+
+    pub(super) fn has_excess(&self) -> bool {
+        matches!(self.options().last(), Some(Self::Excess))
     }
 
     pub(super) fn string(&self) -> Option<&Text> {
@@ -185,9 +201,14 @@ impl Value {
         match self {
             Self::List(items, _) => items.to_vec(),
             Self::Dict(entries, _) => entries.iter().map(|(key, _)| key.clone().into()).collect(),
-            Self::Either(options) => options.iter().flat_map(Self::items).take(MAX_ITEMS).collect(),
+            Self::Either(options) => {
+                let mut all = options.iter().flat_map(Self::items);
+                let mut items: Vec<Self> = all.by_ref().take(MAX_ITEMS).collect();
+                items.extend(all.next().map(|_| Self::Excess));
+                items
+            }
             // An item of a listing lies in the folder that was listed.
-            Self::Foreign(_) => vec![self.clone()],
+            Self::Foreign(_) | Self::Excess => vec![self.clone()],
             _ => vec![Self::Unknown],
         }
     }

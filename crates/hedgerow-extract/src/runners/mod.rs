@@ -6,6 +6,7 @@ mod make_expand;
 mod makefile;
 mod npm;
 mod task;
+mod workflow;
 
 use std::path::{Path, PathBuf};
 
@@ -31,6 +32,9 @@ const FILES: &[(&str, Reader)] = &[
 ];
 
 fn reader(path: &Path) -> Option<Reader> {
+    if workflow::root_of(path).is_some() {
+        return Some(workflow::read_all);
+    }
     let name = path.file_name()?.to_str()?;
     let name = if name.ends_with(".mk") { "Makefile" } else { name };
     FILES.iter().find(|(names, _)| listed(names, name)).map(|(_, read)| *read)
@@ -42,7 +46,7 @@ pub(crate) fn is_task_file(path: &Path) -> bool {
 
 pub(crate) fn read_task_file(walker: &mut Walker<'_>, code: &Text, call: &Invocation) -> Stream {
     let path = walker.path(&call.program);
-    if let Some((read, folder)) = reader(&path).zip(path.parent()) {
+    if let Some((read, folder)) = reader(&path).zip(workflow::root_of(&path).or(path.parent())) {
         walker.nested(|walker| {
             walker.cwd = folder.to_owned();
             read(walker, code);

@@ -60,7 +60,11 @@ fn libraries_name_tables_and_objects() {
 fn scripts_get_their_modules_and_arguments() {
     check_bash(
         r#"
-        echo 'T = "a.b"; c.execute("drop table a.c")' > m.py; python -c 'from m import T; spark.table(T)' => (destructive a.c), read a.b
+        echo 'T = "a.b"; c.execute("drop table a.c")' > m.py; python -c 'from m import T; spark.table(T)' => destructive a.c, read a.b
+        echo 'spark.table("a.b")' > m.py; echo 'import m' > n.py => (read a.b)
+        echo 'spark.table("a.b")' > p/__init__.py; echo > p/m.py; python -c 'from p.m import x' => read a.b
+        echo 'if __name__ == "__main__": spark.table("a.b")' > m.py; python -c 'import m' => (read a.b)
+        echo 'spark.table("a.b")' > m.py; python -c 'import typing⏎if typing.TYPE_CHECKING: import m' => (read a.b)
         python -c 'import argparse; p = argparse.ArgumentParser(); p.add_argument("--t", default="a.b"); spark.table(p.parse_args().t)' --t a.c => read a.c
         python -c 'import os; os.system("psql -f sql/one.sql")' => read a.b
         ruby -e 'db.exec("select * from a.b") # select * from a.c' => read a.b
@@ -88,6 +92,37 @@ fn a_notebook_edit_sees_other_cells_and_is_judged_on_its_own() {
             "new_source": "%sql select * from {T}",
         });
         assert_eq!(summary(&scratch.call("NotebookEdit", edit)), wanted, "{mode}");
+    }
+}
+
+#[test]
+fn values_beyond_the_limits_are_unreadable_where_they_decide_the_sql() {
+    let scratch = Scratch::new();
+    let each = |count, line: &str| -> String {
+        (0..count).map(|n| line.replace('#', &n.to_string())).collect()
+    };
+    for n in 0..65 {
+        std::fs::write(scratch.root.join(format!("m{n}.py")), "T = 'a.b'").unwrap();
+    }
+    std::fs::write(scratch.root.join("job.py"), "c.execute('drop table a.b')").unwrap();
+    let (choice, imports) = (each(70, "if x: t = 'a.t#'\n"), each(65, "import m#\n"));
+    let list = format!("for t in [{}]:", each(2_001, "'a.t#',"));
+    let dict = format!("for t in {{{}}}.values():", each(2_001, "'k#': 'a.b',"));
+    let clauses = format!("q = 'select * from a.b'\n{}", each(12, "if x: q += ' and c# = 1'\n"));
+    for (start, end, is_unreadable) in [
+        (&choice, "c.execute(f'select * from {t}')", true),
+        (&choice, "spark.table(t)", true),
+        (&choice, "print(t); c.execute('select * from a.b')", false),
+        (&list, "c.execute('select * from {}'.format(t.strip()))", true),
+        (&list, "c.execute(f\"select * from a.b where c = '{t}'\")", false),
+        (&dict, "c.execute('select * from ' + t)", true),
+        (&clauses, "c.execute(q)", false),
+        (&imports, "c.execute('select * from ' + m64.T)", true),
+        (&imports, "import job", true),
+        (&imports, "c.execute('select * from ' + m0.T)", false),
+    ] {
+        std::fs::write(scratch.root.join("x.py"), format!("{start}{end}\n")).unwrap();
+        assert_eq!(!scratch.bash("python x.py").unreadable.is_empty(), is_unreadable, "{end}");
     }
 }
 

@@ -66,6 +66,11 @@ fn the_files_that_the_guard_relies_on_are_protected() {
         echo [] > meta/other.json; summarise meta/all.json
         chmod -x ~/.local/bin/hedgerow => tampering
         chmod +x ~/.local/bin/hedgerow; chmod 600 ~/.datahubenv
+        datahub init --host http://localhost:1 => tampering
+        datahub init --help; HOME=/tmp/other datahub init
+        echo 'export DATAHUB_GMS_URL=x' >> .gemini/.env => tampering
+        cp missing ~/.gemini/.env => unreadable
+        printf '# HEDGEROW_HOME=x\nGEMINI_MODEL=%s\n' "$M" > .gemini/.env
         cargo uninstall hedgerow => tampering
         rm -r ~/.claude/plugins/cache/hedgerow => tampering
         rm -r ~/.claude/plugins/cache/other
