@@ -91,7 +91,7 @@ fn a_bad_file_is_located_and_loses_nothing() {
         format!("[{good},\n{{\"entityUrn\": \"urn:li:tag:x\", \"aspectName\": \"globalTags\",\n");
     for (text, place, cause) in [
         (String::new(), "1:1: record 1", "expected a JSON list"),
-        ("{\"nodes\": {}}".to_owned(), "1:1: record 1", "not a DataHub metadata record"),
+        ("{\"rows\": {}}".to_owned(), "1:1: record 1", "not a DataHub metadata record"),
         ("[\n7]".to_owned(), "2:1: record 1", "expected a record"),
         ("[]\n[]".to_owned(), "2:1", "more text"),
         (format!("[{good}\n"), "2:1: record 2", "ends before"),

@@ -15,7 +15,7 @@ fn guarded() -> Sandbox {
 
 /// The payload after one of the recorded calls.
 fn recorded(sandbox: &Sandbox, id: &str) -> Value {
-    let lines = include_str!("../corpus/datahub-mcp.jsonl").lines();
+    let lines = include_str!("../corpus/datahub-mcp.results").lines();
     let mut calls = lines.map(|line| serde_json::from_str::<Value>(line).unwrap());
     let call = calls.find(|call| call["id"] == id).unwrap();
     let tool = format!("mcp__datahub__{}", call["tool"].as_str().unwrap());
