@@ -13,6 +13,7 @@ mod decision;
 mod evidence;
 mod lookup;
 mod pattern;
+mod stewardship;
 pub mod text;
 mod touch;
 mod urn;
@@ -23,5 +24,6 @@ pub use decision::{Alternative, Decision, Match, Mode, Risk, Standing, Subject, 
 pub use evidence::{Candidate, Evidence, Provenance, Provider, Resolution};
 pub use lookup::{Lookup, LookupError};
 pub use pattern::{Pattern, Sieve};
+pub use stewardship::{Dataset, Editor, Inventory, Sighting, Slot, SlotState, Unknown, WriteError};
 pub use touch::{Confidence, Intent, Namespace, ObjectPath, Position, TableName, Target, Touch};
 pub use urn::{DatasetKey, Urn, UrnError};

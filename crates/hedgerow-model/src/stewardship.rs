@@ -1,0 +1,115 @@
+//! What the steward reads from a catalog, and the only changes that it can make to one.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Asset, Column, Lookup, LookupError, Urn};
+
+/// A dataset that is not soft-deleted, with what only the steward needs to know.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dataset {
+    /// Where sources disagree, its domains are those of them all.
+    pub asset: Asset,
+    /// The columns of its own schema, with their effective labels. A sibling's are left out.
+    pub columns: Vec<Column>,
+    /// Nearest first.
+    pub containers: Vec<Urn>,
+    /// One table-level edge away, and never itself. The far end may have no record.
+    pub upstream: Result<Vec<Urn>, LookupError>,
+    pub downstream: Result<Vec<Urn>, LookupError>,
+    /// On it or a sibling.
+    pub has_assertion: Result<bool, LookupError>,
+    /// The structured properties that have a value on it or a sibling.
+    pub properties: Result<Vec<Urn>, LookupError>,
+}
+
+/// Something that could not be read, and so is neither a gap nor clean.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unknown {
+    /// `None` for a part of the catalog, such as the rest of a list.
+    pub urn: Option<Urn>,
+    pub what: String,
+    pub cause: String,
+}
+
+/// What a pass over a whole catalog comes upon.
+#[derive(Clone, Debug)]
+pub enum Sighting {
+    Dataset(Box<Dataset>),
+    /// An edge that no dataset reports, such as a chart's to its dashboard.
+    Edge {
+        from: Urn,
+        to: Urn,
+    },
+    Unknown(Unknown),
+    /// So many entities of this type have been fetched, before any can be judged.
+    Fetched {
+        entity_type: &'static str,
+        done: u64,
+    },
+}
+
+/// A catalog as the steward reads it. No answer comes from a cache.
+pub trait Inventory {
+    /// Visits every dataset once. Whatever is missed is reported as [`Sighting::Unknown`].
+    fn survey(&self, visit: &mut dyn FnMut(Sighting));
+
+    /// Absent if it is gone or soft-deleted.
+    fn dataset(&self, urn: &Urn) -> Lookup<Dataset>;
+
+    /// An entity of any type. Absent if nobody wrote it, or it is soft-deleted.
+    fn entity(&self, urn: &Urn) -> Lookup<Asset>;
+}
+
+/// The one thing about a dataset that a repair changes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "field", rename_all = "snake_case")]
+pub enum Slot {
+    Owners,
+    /// The editable one. Ingestion owns the other.
+    Description,
+    Domains,
+    /// In the editable schema. The column is named as in [`Column::name`].
+    ColumnTags {
+        column: String,
+    },
+    ColumnTerms {
+        column: String,
+    },
+}
+
+/// A slot as a fresh read found it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SlotState {
+    /// The URNs that it lists, or its one text. Empty if it has none.
+    pub values: Vec<String>,
+    /// Changes whenever the aspect that holds the slot does.
+    pub version: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum WriteError {
+    /// Nothing was written.
+    #[error("it has changed since it was read")]
+    Changed,
+    /// Nothing was written.
+    #[error("{0}")]
+    Refused(String),
+    /// It may have been written. Only a fresh read can tell.
+    #[error("{0}")]
+    Uncertain(String),
+}
+
+/// A catalog that can be repaired. Only the steward's gate calls [`Editor::write`].
+pub trait Editor {
+    fn read(&self, urn: &Urn, slot: &Slot) -> Result<SlotState, LookupError>;
+
+    /// Makes the slot hold exactly `values` if it is still as in `before`, and disturbs nothing
+    /// else. Returns the catalog's acknowledgement, which is not proof.
+    fn write(
+        &self,
+        urn: &Urn,
+        slot: &Slot,
+        before: &SlotState,
+        values: &[String],
+    ) -> Result<String, WriteError>;
+}
