@@ -111,6 +111,13 @@ fn by_sign(
         {
             rest
         }
+        // In a table of people, `provider_name` only repeats the table's name.
+        [only]
+            if table.owner == Owner::Person
+                && table.head.as_ref().is_some_and(|head| head.text == only.text) =>
+        {
+            &[]
+        }
         all => all,
     };
     let (path, before) =

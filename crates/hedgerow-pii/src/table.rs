@@ -61,12 +61,15 @@ fn owner(words: &[Term], columns: &[Vec<Term>]) -> (Owner, String) {
     let by_name = |term: &Term| format!("the table's name has \"{}\"", term.text);
     let by_column = |term: &Term| format!("the table has a column for \"{}\"", term.text);
     let kind = |term: &Term| term.meaning.sign.map(|(category, _)| category.name);
-    let mut traits = columns.iter().filter_map(|column| trait_of_person(column));
-    let one_trait = traits.next();
-    // One trait could be a product's `gender` or a shop's contact; two kinds make a person.
-    if let Some(term) = traits.find(|term| kind(term) != one_trait.and_then(kind)) {
+    // A school has a `gender` and a head with a surname, but only a person has a trait and a birth or a passport too.
+    let all_traits = || columns.iter().filter_map(|column| trait_of_person(column));
+    if let Some(term) =
+        all_traits().find(|term| matches!(kind(term), Some("birth" | "government_id")))
+        && all_traits().any(|other| kind(other) != kind(term))
+    {
         return (Owner::Person, by_column(term));
     }
+    let one_trait = all_traits().next();
     let named = words.iter().rev().find_map(|term| Some((Owner::named_by(term)?, term)));
     let person = words.iter().find(|term| term.meaning.is(Role::Person));
     let is_head = |term: &Term| {

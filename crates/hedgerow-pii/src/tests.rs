@@ -10,9 +10,11 @@ supplier | s_name s_address s_phone s_comment
 suppliers | ContactName=name CompanyName Address PostalCode Fax
 warehouse | w_warehouse_name w_street_name w_zip manager_email=email
 products | name gender image_url weight product_family_name
-orders | customer_id name billing_address.zip=address billing_address.name=name billing_address.country shipping_method.name store_phone remote_ip=ip_address
+orders | customer_id name billing_address.zip=address billing_address.name=name billing_address.country shipping_method.name ship_via store_phone remote_ip=ip_address
 orders | [version=2.0].[type=struct].buyer.[type=string].email=email [version=2.0].[type=struct].item.[type=string].name
 servers | name ip_address mac_address
+schools | name head_last_name=name street telephone
+provider | provider_name=name year_of_birth=birth gender=demographic
 lidos | name address phone
 patients | FIRST=name MAIDEN=name SSN=government_id RACE=demographic LAT:double=geolocation INCOME=income HEALTHCARE_EXPENSES
 conditions | START PATIENT CODE=health DESCRIPTION=health
@@ -24,7 +26,7 @@ jobs | job_title min_salary max_salary
 salaries | emp_no salary:int=income from_date
 staff | photo:blob=photo password_hash=credential iban=financial_account bank_name passport_number=government_id passport_expiry_date
 lake/hr/employees.parquet | name=name department_name
-kunden | Vorname=name Geburtsdatum=birth Straße=address PLZ=address Telefonnummer=phone Kundennummer Lieferadresse=address
+kunden | Vorname=name Geburtsdatum=birth Geburtsort=birth Straße=address PLZ=address Telefonnummer=phone Kundennummer Lieferadresse=address
 lieferanten | name strasse telefon
 salariés | nom=name prénom=name date_de_naissance=birth num_secu=government_id type_adresse nom_entreprise
 clientes | nombre=name apellidos=name correo_electrónico=email dni=government_id tipo_telefono nombre_producto
