@@ -1,5 +1,6 @@
 //! One provider, ready to be asked.
 
+mod stewardship;
 mod survey;
 
 use std::collections::HashMap;

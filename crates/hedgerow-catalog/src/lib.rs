@@ -14,16 +14,20 @@
 //! `live` reads a server for one call at a time, through an evidence cache.
 //! `server` works on a server's whole catalog. `mirror` and `fixture` keep copies of one, and
 //! `compare` checks that two providers agree.
+//!
+//! For the steward, `inventory` reads every dataset and `edit` repairs one.
 
 mod aspects;
 mod catalog;
 mod compare;
 mod dbt;
+mod edit;
 mod error;
 mod facts;
 mod file;
 mod fixture;
 mod graph;
+mod inventory;
 mod lineage;
 mod live;
 mod mirror;

@@ -60,7 +60,7 @@ macro_rules! aspects {
             }
 
             /// Null if the aspect is missing.
-            fn get(&self, name: &str) -> serde_json::Result<Value> {
+            pub(crate) fn get(&self, name: &str) -> serde_json::Result<Value> {
                 match name {
                     $($name => serde_json::to_value(&self.$field),)*
                     _ => Ok(Value::Null),
@@ -236,6 +236,13 @@ impl Aspects {
         self.job_lineage
             .iter()
             .flat_map(|job| both(&job.output_datasets, &job.output_dataset_edges))
+    }
+
+    /// The entity that an assertion checks. Each kind of assertion names it in a part of its own.
+    pub(crate) fn asserted(&self) -> Option<Urn> {
+        let info = self.assertion.as_ref().filter(|_| !self.removed())?;
+        let named = info.values().filter_map(|part| part.get("dataset").or(part.get("entity")));
+        named.chain(info.get("entityUrn")).find_map(|urn| Urn::parse(urn.as_str()?).ok())
     }
 
     fn ml(&self) -> impl Iterator<Item = &MlProperties> {

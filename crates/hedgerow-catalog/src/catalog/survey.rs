@@ -25,7 +25,7 @@ impl Catalog {
                 outside_prod: search(client, Some(elsewhere))?.total,
             })
         };
-        self.survey(on_server, |snapshot| Ok(snapshot.census()?))
+        self.on_either(on_server, |snapshot| Ok(snapshot.census()?))
     }
 
     /// Those of these entities that nobody wrote and nothing refers to.
@@ -45,7 +45,7 @@ impl Catalog {
                 Ok(search(client, Some(json!({ "field": field, "values": [urn] })))?.total > 0)
             })
         };
-        self.survey(on_server, |snapshot| {
+        self.on_either(on_server, |snapshot| {
             keep_unless(urns.iter().cloned(), |urn| Ok(snapshot.mentions(urn)?))
         })
     }
@@ -61,7 +61,7 @@ impl Catalog {
                 found.search_results.into_iter().map(|hit| hit.entity.urn).collect();
             Ok(client.read_aspect(&urns, "domains")?.iter().any(|stored| stored.value.is_some()))
         };
-        self.survey(on_server, |snapshot| Ok(snapshot.has_datasets_in(domains)?))
+        self.on_either(on_server, |snapshot| Ok(snapshot.has_datasets_in(domains)?))
     }
 
     /// Asks what is downstream of one entity, only to see that the question is answered.
@@ -72,7 +72,7 @@ impl Catalog {
         })
     }
 
-    fn survey<T>(
+    fn on_either<T>(
         &self,
         on_server: impl FnOnce(&Client) -> Result<T, LookupError>,
         on_disk: impl FnOnce(&Snapshot) -> Result<T, LookupError>,

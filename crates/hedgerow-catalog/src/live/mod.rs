@@ -14,14 +14,15 @@ use std::time::{Duration, Instant};
 
 use hedgerow_datahub::Client;
 use hedgerow_model::text::ago;
-use hedgerow_model::{Evidence, Provenance, Touch};
+use hedgerow_model::{Evidence, LookupError, Provenance, Touch, Urn};
 use jiff::Timestamp;
 
 use crate::catalog::{LineageRequest, gap_in, resolve_touches};
 use crate::graph::Graph;
-use crate::source::Source;
+use crate::source::{Listing, Source};
 use cache::Cache;
-use reader::{FRESH_FOR, Mirror, Reader, State};
+use question::Ask;
+use reader::{CHANGED, FRESH_FOR, Mirror, Reader, State};
 use server::{Lacks, Server};
 
 /// What an older server lacks is kept in the cache, so that finding out costs a request an hour.
@@ -68,6 +69,30 @@ impl Live {
         work: impl FnOnce(&dyn Source) -> T,
     ) -> T {
         self.reading(limits, Duration::ZERO, |reader| work(reader))
+    }
+
+    /// The same server, without the evidence cache and the mirror.
+    pub(crate) fn afresh(&self) -> Self {
+        Self { cache_dir: None, ..self.clone() }
+    }
+
+    /// From the server's search: each dataset's labelled columns, and who calls it a sibling.
+    pub(crate) fn attached(&self, datasets: &[Urn]) -> Vec<Result<Listing, LookupError>> {
+        let asks = Vec::from_iter(datasets.iter().cloned().map(Ask::Attached));
+        self.afresh().reading(None, Duration::ZERO, |reader| reader.listings(&asks))
+    }
+
+    /// Makes all evidence read until now too old to allow, the mirror's included. Unlike deleting
+    /// it, this also covers a hook or a sync that is under way. False if it could not be noted.
+    pub(crate) fn outdate_evidence(&self) -> bool {
+        const TRIES: usize = 20;
+        let Some(dir) = &self.cache_dir else { return true };
+        let now = Timestamp::now();
+        (0..TRIES).any(|_| {
+            let cache = Cache::open(dir);
+            cache.put_all(now, &[(CHANGED, "")]);
+            cache.get(CHANGED).is_some_and(|it| it.at.as_microsecond() >= now.as_microsecond())
+        })
     }
 
     pub(crate) fn outage_notice(&self) -> Option<String> {
@@ -145,7 +170,7 @@ fn evidence(
             let has_candidates = second.lookup.answers().is_ok_and(|it| !it.is_empty());
             if let Some(cause) = gap_in(first).filter(|_| has_candidates) {
                 let cause = format!("{cause}{}", age.as_deref().unwrap_or(""));
-                first.doubt = Some(hedgerow_model::LookupError::new(cause));
+                first.doubt = Some(LookupError::new(cause));
                 first.lookup = second.lookup;
                 observed_at = state.oldest.get();
             }

@@ -13,6 +13,8 @@ use super::server::field_urn;
 use crate::source::{Listing, NameQuery, Record, Source, paired};
 
 pub(super) const FRESH_FOR: Duration = Duration::from_secs(60);
+/// The key in the cache whose time is that of our last write to the server.
+pub(super) const CHANGED: &str = "changed";
 
 /// A full copy of the catalog, and when the making of it began.
 pub(super) type Mirror = (Box<dyn Source>, Timestamp);
@@ -32,6 +34,7 @@ pub(super) struct Reader<'a> {
 #[derive(Default)]
 pub(super) struct State {
     mirror: OnceCell<Option<Mirror>>,
+    changed_at: OnceCell<Option<Timestamp>>,
     /// What the server said in this call, so that nothing is asked twice.
     heard: RefCell<HashMap<String, Result<Entry, LookupError>>>,
     /// Set for a second look, which asks the server nothing and takes evidence of any age.
@@ -128,7 +131,10 @@ impl Reader<'_> {
         limit: Option<Duration>,
     ) -> Option<(Reply, Timestamp)> {
         let now = (self.clock)();
-        let is_usable = |at| limit.is_none_or(|limit| is_younger(at, limit, now));
+        let changed_at = self.state.changed_at.get_or_init(|| Some(self.cache.get(CHANGED)?.at));
+        let is_outdated = |at| changed_at.is_some_and(|changed| at <= changed && changed <= now);
+        let is_usable =
+            |at| limit.is_none_or(|limit| is_younger(at, limit, now) && !is_outdated(at));
         let cached = kept.as_ref().filter(|it| is_usable(it.at)).and_then(|it| parsed(it).ok());
         if cached.as_ref().is_some_and(|(_, at)| is_younger(*at, FRESH_FOR, now)) {
             return cached;
@@ -142,7 +148,7 @@ impl Reader<'_> {
         self.state.mirror.get_or_init(self.open_mirror).as_ref()
     }
 
-    fn listings(&self, asks: &[Ask]) -> Vec<Result<Listing, LookupError>> {
+    pub(super) fn listings(&self, asks: &[Ask]) -> Vec<Result<Listing, LookupError>> {
         self.replies(asks).into_iter().map(listing_in).collect()
     }
 

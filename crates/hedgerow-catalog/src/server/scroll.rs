@@ -113,22 +113,27 @@ impl Trail {
 
 impl Entity {
     pub(crate) fn aspects(&self) -> Result<Aspects, CopyError> {
+        let (aspects, malformed) = self.readable_aspects();
+        match malformed.into_iter().next() {
+            Some((aspect, cause)) => Err(CopyError::Shape { urn: self.urn.clone(), aspect, cause }),
+            None => Ok(aspects),
+        }
+    }
+
+    /// Also gives the name of each aspect that is malformed, and why.
+    pub(crate) fn readable_aspects(&self) -> (Aspects, Vec<(String, serde_json::Error)>) {
         #[derive(Deserialize)]
         struct Envelope<'a> {
             #[serde(borrow)]
             value: &'a RawValue,
         }
-        let mut aspects = Aspects::default();
+        let (mut aspects, mut malformed) = (Aspects::default(), Vec::new());
         for (name, json) in self.envelopes.iter().filter(|(name, _)| Aspects::uses(name)) {
-            serde_json::from_str(json.get())
-                .and_then(|Envelope { value }| aspects.set(name, value.get()))
-                .map_err(|cause| CopyError::Shape {
-                    urn: self.urn.clone(),
-                    aspect: name.clone(),
-                    cause,
-                })?;
+            let read = serde_json::from_str(json.get())
+                .and_then(|Envelope { value }| aspects.set(name, value.get()));
+            malformed.extend(read.err().map(|cause| (name.clone(), cause)));
         }
-        Ok(aspects)
+        (aspects, malformed)
     }
 }
 

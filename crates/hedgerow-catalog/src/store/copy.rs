@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags};
 use serde_json::{Map, Value};
 
-use super::snapshot::urn_in;
+use super::snapshot::{Snapshot, urn_in};
 use super::sources::NewSource;
 use super::writer::Writer;
 use super::{cannot_open, connect, create_private, index, lay_out};
@@ -40,6 +40,15 @@ impl ServerCopy {
         Ok(Self { connection })
     }
 
+    pub(crate) fn writer(&self) -> Writer<'_> {
+        Writer::new(&self.connection, 1)
+    }
+
+    /// What has been written so far. Names cannot be looked up in it.
+    pub(crate) fn snapshot(&self) -> Result<Snapshot<&Connection>, StoreError> {
+        Snapshot::of(&self.connection)
+    }
+
     /// Scrolls through every kind of entity, holding one page at a time.
     pub(crate) fn fill(
         &self,
@@ -47,7 +56,7 @@ impl ServerCopy {
         progress: &mut dyn FnMut(Copying),
     ) -> Result<CopySummary, CopyError> {
         let mut summary = CopySummary::starting(client.url(), Timestamp::now());
-        let mut writer = Writer::new(&self.connection, 1);
+        let mut writer = self.writer();
         for kind in &KINDS {
             let mut done = 0;
             progress(Copying { entity_type: kind.name, done });

@@ -7,8 +7,8 @@ use hedgerow_model::{Domain, Urn};
 use rusqlite::{Connection, params};
 
 use super::postings::Postings;
-use super::reversed;
 use super::snapshot::{Snapshot, after};
+use super::{DATASETS, reversed};
 use crate::StoreError;
 use crate::aspects::Aspects;
 use crate::facts::Facts;
@@ -17,7 +17,6 @@ use crate::names::{Name, Space};
 use crate::similar::features;
 
 const BATCH: u32 = 1_000;
-const DATASETS: &str = "urn:li:dataset:";
 
 /// All that can make two members of a namespace place a new name differently.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,6 +7,7 @@ mod import;
 mod index;
 mod postings;
 mod recorded;
+mod repairs;
 mod snapshot;
 mod sources;
 mod writer;
@@ -32,6 +33,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// The kinds of row in the `links` table.
 const ATTACHED: u8 = 0;
 const DOWNSTREAM: u8 = 1;
+const ASSERTED: u8 = 2;
+
+const DATASETS: &str = "urn:li:dataset:";
 
 /// The embedded catalog, open for changes.
 #[derive(Debug)]

@@ -20,11 +20,22 @@ CREATE TABLE entities (
 -- What the aspects of `holder` say, turned round so that it can be found from `origin`.
 CREATE TABLE links (
     origin TEXT NOT NULL,
-    kind   INTEGER NOT NULL,       -- 0: target is attached to origin. 1: target is downstream of it
+    kind   INTEGER NOT NULL,       -- 0: target is attached to origin. 1: target is downstream of it.
+                                   -- 2: target is an assertion on it
     target TEXT NOT NULL,
     holder INTEGER NOT NULL,       -- 0: origin. 1: target
     source INTEGER NOT NULL,
     PRIMARY KEY (origin, kind, target, holder, source)
+) WITHOUT ROWID;
+CREATE INDEX links_outputs ON links (target) WHERE holder = 0;
+
+-- The steward's overlay. Each column but the first is JSON.
+CREATE TABLE repairs (
+    urn    TEXT NOT NULL,
+    slot   TEXT NOT NULL,
+    found  TEXT NOT NULL,          -- what the sources said when it was repaired
+    wanted TEXT NOT NULL,
+    PRIMARY KEY (urn, slot)
 ) WITHOUT ROWID;
 
 -- The rest is derived from all sources together, and rebuilt whenever one changes.

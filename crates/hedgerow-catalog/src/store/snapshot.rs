@@ -1,18 +1,20 @@
 //! The embedded catalog as a source: one consistent, read-only view.
 
+mod inventory;
 mod survey;
 
 use std::borrow::Borrow;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use hedgerow_model::{Lookup, LookupError, Urn};
+use hedgerow_model::{Lookup, LookupError, Slot, SlotState, Urn};
 use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, params};
 
 use super::sources::{self, StoredSource};
-use super::{ATTACHED, DOWNSTREAM, cannot_open, connect, postings, reversed};
+use super::{ATTACHED, DOWNSTREAM, cannot_open, connect, postings, repairs, reversed};
 use crate::StoreError;
+use crate::aspects::Aspects;
 use crate::names::Space;
 use crate::similar::WORD_MARK;
 use crate::source::{Listing, NameQuery, Record, Source};
@@ -127,7 +129,11 @@ impl<C: Borrow<Connection>> Snapshot<C> {
         statement.query_and_then(params![urn.as_str(), kind], urn_in)?.collect()
     }
 
-    fn record(&self, urn: &Urn) -> Result<Record, StoreError> {
+    /// Each source's version without the repairs, and when the oldest was imported.
+    pub(super) fn imported(
+        &self,
+        urn: &Urn,
+    ) -> Result<(Vec<Aspects>, Option<Timestamp>), StoreError> {
         let mut statement = self.prepare("SELECT source, aspects FROM entities WHERE urn = ?1")?;
         let mut rows = statement.query([urn.as_str()])?;
         let (mut versions, mut times) = (Vec::new(), Vec::new());
@@ -139,11 +145,18 @@ impl<C: Borrow<Connection>> Snapshot<C> {
                 row.get_ref(1)?.as_str().map_err(rusqlite::Error::from)?,
             )?);
         }
-        Ok(Record {
-            versions: Lookup::among(versions),
-            attached: self.linked(urn, ATTACHED)?,
-            observed_at: times.into_iter().min(),
-        })
+        Ok((versions, times.into_iter().min()))
+    }
+
+    fn record(&self, urn: &Urn) -> Result<Record, StoreError> {
+        let (mut versions, observed_at) = self.imported(urn)?;
+        repairs::apply(self.connection.borrow(), urn, &mut versions)?;
+        let attached = self.linked(urn, ATTACHED)?;
+        Ok(Record { versions: Lookup::among(versions), attached, observed_at })
+    }
+
+    pub(crate) fn slot(&self, urn: &Urn, slot: &Slot) -> Result<SlotState, LookupError> {
+        repairs::state(urn, self.record(urn)?.versions.answers().map_err(Clone::clone)?, slot)
     }
 
     fn postings(&self, feature: &str) -> Result<Vec<u8>, StoreError> {

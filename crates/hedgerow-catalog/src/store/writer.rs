@@ -6,7 +6,7 @@ use std::collections::btree_map::Entry as Slot;
 use hedgerow_model::Urn;
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::{ATTACHED, DOWNSTREAM};
+use super::{ASSERTED, ATTACHED, DOWNSTREAM};
 use crate::StoreError;
 use crate::aspects::{Aspects, field_of};
 use crate::file::{self, Change, ChangeType, Entry, Refusal};
@@ -16,7 +16,7 @@ const MOST_PENDING: usize = 512;
 /// Entities of which a catalog has very many, and which tell us nothing by merely existing.
 const INCIDENTAL: [&str; 3] = ["schemaField", "query", "dataProcessInstance"];
 
-pub(super) struct Writer<'a> {
+pub(crate) struct Writer<'a> {
     connection: &'a Connection,
     /// The source's.
     id: i64,
@@ -31,7 +31,7 @@ impl<'c> Writer<'c> {
     }
 
     /// Sets the entity whole, in place of any earlier sight of it.
-    pub(super) fn put(&mut self, urn: &Urn, aspects: Aspects) -> Result<(), StoreError> {
+    pub(crate) fn put(&mut self, urn: &Urn, aspects: Aspects) -> Result<(), StoreError> {
         if !(aspects.is_empty() && INCIDENTAL.contains(&urn.entity_type())) {
             *self.check_out(urn)? = Some(aspects);
         }
@@ -108,7 +108,7 @@ impl<'c> Writer<'c> {
         Ok(slot.insert(Some(aspects)))
     }
 
-    pub(super) fn flush(&mut self) -> Result<(), StoreError> {
+    pub(crate) fn flush(&mut self) -> Result<(), StoreError> {
         let mut insert =
             self.connection.prepare_cached("INSERT INTO entities VALUES (?1, ?2, ?3, ?4)")?;
         for (urn, entity) in std::mem::take(&mut self.pending) {
@@ -140,7 +140,9 @@ fn for_links(
         aspects.named_siblings().chain(&parent).map(|origin| (origin, ATTACHED, urn, true));
     let inputs = aspects.inputs().into_iter().map(|origin| (origin, DOWNSTREAM, urn, true));
     let outputs = aspects.outputs().map(|target| (urn, DOWNSTREAM, target, false));
-    for (origin, kind, target, holder) in attached.chain(inputs).chain(outputs) {
+    let asserted = aspects.asserted();
+    let checks = asserted.iter().map(|origin| (origin, ASSERTED, urn, true));
+    for (origin, kind, target, holder) in attached.chain(inputs).chain(outputs).chain(checks) {
         connection.prepare_cached(sql)?.execute(params![
             origin.as_str(),
             kind,

@@ -1,0 +1,62 @@
+//! The steward's two doors to a catalog, for each provider.
+
+use hedgerow_model::{Asset, Dataset, Editor, Inventory, Lookup, LookupError, Sighting, Urn};
+
+use super::{Backend, Catalog, Disk};
+use crate::edit::{ServerEditor, StoreEditor};
+use crate::inventory::{self, server, unknown};
+
+impl Inventory for Catalog {
+    fn survey(&self, visit: &mut dyn FnMut(Sighting)) {
+        let opened = match &self.backend {
+            Backend::Live(live) => return server::survey(live, visit),
+            Backend::Disk(disk) => disk.open(None),
+            Backend::Unavailable { cause, .. } => Err(cause.clone()),
+        };
+        match opened {
+            Ok(snapshot) => inventory::survey(&snapshot, visit),
+            Err(cause) => visit(unknown(None, "the catalog", cause)),
+        }
+    }
+
+    fn dataset(&self, urn: &Urn) -> Lookup<Dataset> {
+        match &self.backend {
+            Backend::Live(live) => server::dataset(live, urn),
+            Backend::Disk(disk) => {
+                disk.open(None).map_or_else(Lookup::Failed, |it| inventory::dataset(&it, urn))
+            }
+            Backend::Unavailable { cause, .. } => Lookup::Failed(cause.clone()),
+        }
+    }
+
+    fn entity(&self, urn: &Urn) -> Lookup<Asset> {
+        match &self.backend {
+            Backend::Live(live) => server::entity(live, urn),
+            Backend::Disk(disk) => {
+                disk.open(None).map_or_else(Lookup::Failed, |it| inventory::entity(&it, urn))
+            }
+            Backend::Unavailable { cause, .. } => Lookup::Failed(cause.clone()),
+        }
+    }
+}
+
+impl Catalog {
+    /// An error, saying why, if this catalog cannot be repaired.
+    pub fn editor(&self) -> Result<Box<dyn Editor>, LookupError> {
+        match &self.backend {
+            Backend::Live(live) => Ok(Box::new(ServerEditor(live.clone()))),
+            Backend::Disk(Disk::Fixture { file, .. }) => Err(LookupError::new(format!(
+                "{} is a fixture, which is read-only; connect to the server that it was recorded \
+                 from to repair that catalog",
+                file.display()
+            ))),
+            Backend::Disk(disk @ (Disk::Embedded { store } | Disk::Files { index: store, .. })) => {
+                disk.open(None)?;
+                let disk = disk.clone();
+                let open = Box::new(move || disk.open(None));
+                Ok(Box::new(StoreEditor { path: store.clone(), open }))
+            }
+            Backend::Unavailable { cause, .. } => Err(cause.clone()),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The steward's overlay. It belongs to no source, so an import leaves it alone, and it is laid
+//! over every source's version of a dataset alike. Without a version it shows nothing.
+
+use hedgerow_model::text::hex;
+use hedgerow_model::{LookupError, Slot, SlotState, Urn, WriteError};
+use rusqlite::{Connection, params};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::{Snapshot, Store, index};
+use crate::StoreError;
+use crate::aspects::Aspects;
+use crate::edit::slot::{self, Place};
+use crate::edit::{no_column, no_dataset, refused};
+
+impl Store {
+    /// One transaction, on the condition that the slot is still as in `before`.
+    pub(crate) fn repair(
+        &mut self,
+        urn: &Urn,
+        slot: &Slot,
+        before: &SlotState,
+        values: &[String],
+    ) -> Result<(), WriteError> {
+        let transaction = self.begin().map_err(|cause| refused(StoreError::from(cause)))?;
+        let snapshot = Snapshot::of(&*transaction).map_err(refused)?;
+        if snapshot.slot(urn, slot).map_err(refused)? != *before {
+            return Err(WriteError::Changed);
+        }
+        let (imported, _) = snapshot.imported(urn).map_err(refused)?;
+        if let Some(column) = slot::column_of(slot)
+            && slot::schema_path(&imported, column).is_none()
+            && values != before.values
+        {
+            return Err(no_column(urn, column));
+        }
+        save(&transaction, urn, slot, &imported, values).map_err(refused)?;
+        transaction.commit().map_err(|cause| WriteError::Uncertain(cause.to_string()))?;
+        self.fold_log();
+        Ok(())
+    }
+}
+
+fn save(
+    connection: &Connection,
+    urn: &Urn,
+    slot: &Slot,
+    imported: &[Aspects],
+    values: &[String],
+) -> Result<(), StoreError> {
+    let key = serde_json::to_string(&match slot {
+        Slot::ColumnTags { column } => Slot::ColumnTags { column: column.to_lowercase() },
+        Slot::ColumnTerms { column } => Slot::ColumnTerms { column: column.to_lowercase() },
+        Slot::Owners | Slot::Description | Slot::Domains => slot.clone(),
+    })?;
+    let found = slot::values(slot, &raw(imported, slot)?);
+    connection.execute("DELETE FROM repairs WHERE urn = ?1 AND slot = ?2", [urn.as_str(), &key])?;
+    if found != values {
+        let (found, wanted) = (serde_json::to_string(&found)?, serde_json::to_string(values)?);
+        connection.execute(
+            "INSERT INTO repairs VALUES (?1, ?2, ?3, ?4)",
+            params![urn.as_str(), key, found, wanted],
+        )?;
+    }
+    if *slot == Slot::Domains { index::rebuild(connection) } else { Ok(()) }
+}
+
+/// The state of a slot in versions that have their repairs.
+pub(super) fn state(
+    urn: &Urn,
+    versions: &[Aspects],
+    slot: &Slot,
+) -> Result<SlotState, LookupError> {
+    if urn.dataset().is_none() || versions.iter().all(Aspects::removed) {
+        return Err(no_dataset(urn));
+    }
+    let aspects = raw(versions, slot)?;
+    let values = slot::values(slot, &aspects);
+    // An import may number the sources anew, which changes nothing.
+    let mut texts = Vec::from_iter(aspects.iter().map(Value::to_string));
+    texts.sort_unstable();
+    Ok(SlotState { values, version: hex(&Sha256::digest(texts.concat())) })
+}
+
+pub(super) fn apply(
+    connection: &Connection,
+    urn: &Urn,
+    versions: &mut [Aspects],
+) -> Result<(), StoreError> {
+    if versions.is_empty() || urn.entity_type() != "dataset" {
+        return Ok(());
+    }
+    let mut repairs =
+        connection.prepare_cached("SELECT slot, found, wanted FROM repairs WHERE urn = ?1")?;
+    let mut rows = repairs.query([urn.as_str()])?;
+    while let Some(row) = rows.next()? {
+        let text = |index: usize| row.get::<_, String>(index);
+        let slot: Slot = serde_json::from_str(&text(0)?)?;
+        let found: Vec<String> = serde_json::from_str(&text(1)?)?;
+        let aspects = raw(versions, &slot)?;
+        let now = slot::values(&slot, &aspects);
+        let values = merged(&slot, &found, serde_json::from_str(&text(2)?)?, &now);
+        let path = slot::column_of(&slot).map(|column| slot::schema_path(versions, column));
+        // A repair does not bring back a column that has left the schema.
+        if values == now || path == Some(None) {
+            continue;
+        }
+        let path = path.flatten().map(str::to_owned);
+        let place = Place { path: path.as_deref(), audit_stamp: None };
+        for (version, aspect) in versions.iter_mut().zip(aspects) {
+            let repaired = slot::with(&slot, aspect, &values, &place);
+            version.set(slot::aspect_of(&slot), &repaired.to_string())?;
+        }
+    }
+    Ok(())
+}
+
+/// What a slot holds, given that the sources said `found` when it was repaired and say `now` today.
+///
+/// A source that has since set a domain or a description of its own wins: adding our domain to
+/// its could let one client read another's table. In other slots both changes are kept.
+fn merged(slot: &Slot, found: &[String], wanted: Vec<String>, now: &[String]) -> Vec<String> {
+    if now == found {
+        return wanted;
+    }
+    if matches!(slot, Slot::Domains | Slot::Description) {
+        return if now.is_empty() { wanted } else { now.to_vec() };
+    }
+    let kept = now.iter().filter(|it| wanted.contains(it) || !found.contains(it));
+    let added = wanted.iter().filter(|it| !found.contains(it) && !now.contains(it));
+    kept.chain(added).cloned().collect()
+}
+
+fn raw(versions: &[Aspects], slot: &Slot) -> Result<Vec<Value>, StoreError> {
+    versions.iter().map(|version| Ok(version.get(slot::aspect_of(slot))?)).collect()
+}
