@@ -54,6 +54,11 @@ fn steers(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
+/// Inside a code span, Markdown makes no link, image or HTML of anything.
+pub fn code_span(text: &str) -> String {
+    format!("`{}`", inert(text).replace('`', "'"))
+}
+
 /// At most `limit` characters, ending in `…` if some were cut.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     if text.chars().nth(limit).is_none() {

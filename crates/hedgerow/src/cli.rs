@@ -48,8 +48,11 @@ pub(crate) enum Command {
     Hook(commands::hook::Args),
     Extract(commands::extract::Args),
     Approve(commands::approve::Args),
+    Mend(commands::mend::Args),
+    Undo(commands::undo::Args),
     Audit(commands::audit::Args),
     Finalize(commands::finalize::Args),
+    Scan(commands::scan::Args),
     Completions(commands::completions::Args),
 }
 
@@ -69,8 +72,11 @@ impl Command {
             Self::Hook(args) => args.run(),
             Self::Extract(args) => args.run(context),
             Self::Approve(args) => args.run(context),
+            Self::Mend(args) => args.run(context),
+            Self::Undo(args) => args.run(context),
             Self::Audit(args) => args.run(context),
             Self::Finalize(args) => args.run(context),
+            Self::Scan(args) => args.run(context),
             Self::Completions(args) => args.run(context),
         }
     }

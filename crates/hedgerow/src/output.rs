@@ -52,8 +52,24 @@ impl Output {
     }
 
     pub(crate) fn json(&mut self, value: &impl Serialize) -> Result<(), Failure> {
-        self.raw(serde_json::to_string_pretty(value)? + "\n");
+        if self.failed.is_none() {
+            match serde_json::to_writer_pretty(&mut self.stdout, value) {
+                Err(error) if error.is_io() => self.failed = Some(error.into()),
+                other => other?,
+            }
+        }
+        self.blank();
         Ok(())
+    }
+
+    /// A leading apostrophe keeps a spreadsheet from running a cell as a formula.
+    pub(crate) fn csv_row(&mut self, cells: &[String]) {
+        let quoted = |text: &String| {
+            let text = inert(text);
+            let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+            format!("\"{guard}{}\"", text.replace('"', "\"\""))
+        };
+        self.raw(cells.iter().map(quoted).collect::<Vec<_>>().join(",") + "\r\n");
     }
 
     pub(crate) fn blank(&mut self) {

@@ -1,4 +1,4 @@
-//! The progress bar for reading catalog files.
+//! Progress bars.
 
 use hedgerow_catalog::{Catalog, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -24,4 +24,20 @@ pub(crate) fn with_bar<T>(
 /// Indexes a workspace's catalog files now, if they changed, so that no hook has to.
 pub(crate) fn refresh(catalog: &Catalog) -> Result<(), Failure> {
     Ok(with_bar("Indexing", |progress| catalog.refresh(progress))?)
+}
+
+/// The same for work whose size is not known: it shows an entity type and a count.
+pub(crate) fn with_count<T>(work: impl FnOnce(&mut dyn FnMut(&str, u64)) -> T) -> T {
+    let style = ProgressStyle::with_template("Scanning {spinner} {human_pos} of type {msg}")
+        .unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let bar = ProgressBar::new_spinner().with_style(style).with_message("dataset");
+    bar.tick();
+    let result = work(&mut |entity_type, done| {
+        if bar.message() != entity_type {
+            bar.set_message(entity_type.to_owned());
+        }
+        bar.set_position(done);
+    });
+    bar.finish_and_clear();
+    result
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use hedgerow_audit::{Outcome, Record};
-use hedgerow_model::text::{clip, counted, inert};
+use hedgerow_model::text::{clip, code_span, counted, inert};
 use hedgerow_model::{Match, ToolKind, Urn, Verdict};
 use hedgerow_policy::{Policy, WriteBack};
 
@@ -151,9 +151,8 @@ fn bounded(
     items.take(most).chain(rest).collect()
 }
 
-/// Inside a code span, Markdown makes no link, image or HTML of anything.
 fn code(text: &str) -> String {
-    format!("`{}`", clip(&inert(text), LONGEST_TEXT).replace('`', "'"))
+    code_span(&clip(&inert(text), LONGEST_TEXT))
 }
 
 fn prose(text: &str) -> String {

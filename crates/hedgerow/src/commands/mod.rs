@@ -13,5 +13,8 @@ pub(crate) mod finalize;
 pub(crate) mod hook;
 pub(crate) mod init;
 pub(crate) mod install;
+pub(crate) mod mend;
 pub(crate) mod policy;
+pub(crate) mod scan;
 pub(crate) mod status;
+pub(crate) mod undo;

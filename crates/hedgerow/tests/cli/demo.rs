@@ -8,7 +8,8 @@ fn the_demo_judges_for_real_and_leaves_the_users_state_alone() {
     let calls = report["calls"].as_array().unwrap();
     let rules: Vec<_> = calls.iter().map(|call| call["rule_id"].as_str().unwrap()).collect();
     assert_eq!(rules, ["ZR-001", "ZR-009", "ZR-008", "ZR-006", "ZR-009", "ZR-001"]);
-    sandbox.run(&["demo"]).exits(0).prints("email, phone, postcode");
+    sandbox.run(&["demo"]).exits(0).prints("email, phone, postcode").prints("Rank:");
+    assert!(!report["scan"]["findings"].as_array().unwrap().is_empty());
     assert!(!sandbox.state().exists());
     assert_eq!(std::fs::read_dir(sandbox.dir().join("../home")).unwrap().count(), 0);
 }

@@ -9,7 +9,10 @@ mod calls;
 mod catalog;
 mod check;
 mod contract_live;
+#[cfg(unix)]
+mod contract_mend;
 mod contract_mirror;
+mod contract_stewardship;
 mod contract_write_back;
 mod corpus;
 mod dbt_import;
@@ -26,11 +29,14 @@ mod help;
 mod hook;
 mod init;
 mod install;
+#[cfg(unix)]
+mod mend;
 mod off_switches;
 mod policy;
 mod properties;
 #[cfg(unix)]
 mod pty;
 mod sandbox;
+mod scan;
 mod server;
 mod status;

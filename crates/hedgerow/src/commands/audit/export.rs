@@ -2,7 +2,6 @@
 
 use hedgerow_audit::{Order, Outcome, Record, Trail};
 use hedgerow_model::Urn;
-use hedgerow_model::text::inert;
 
 use super::{Damage, Selection};
 use crate::context::Context;
@@ -68,7 +67,7 @@ impl Args {
             if out.is_closed() {
                 break;
             } else if self.csv {
-                out.raw(COLUMNS.map(|(_, value)| cell(&value(&record))).join(",") + "\r\n");
+                out.csv_row(&COLUMNS.map(|(_, value)| value(&record)));
             } else if *as_array {
                 out.raw(if index == 0 { "\n" } else { ",\n" });
                 out.raw(serde_json::to_string(&record)?);
@@ -81,11 +80,4 @@ impl Args {
         }
         damage.into_result()
     }
-}
-
-/// A leading apostrophe keeps a spreadsheet from running the cell as a formula.
-fn cell(text: &str) -> String {
-    let text = inert(text);
-    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-    format!("\"{guard}{}\"", text.replace('"', "\"\""))
 }

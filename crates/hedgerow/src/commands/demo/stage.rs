@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use hedgerow_guard::{Guard, Judgement};
 use hedgerow_model::ToolCall;
+use hedgerow_steward::{Filter, Scan, Steward};
 use hedgerow_workspace::{Home, Settings, Workspace};
 use serde_json::json;
 use tempfile::TempDir;
@@ -51,7 +52,7 @@ impl Stage {
 
     pub(super) fn judge(&self, workspace: &str, command: &str) -> Result<Judgement, Failure> {
         let cwd = self.path(workspace);
-        let settings = Settings::isolated(Home::at(self.path("state")));
+        let settings = self.settings();
         progress::refresh(&settings.catalog(Workspace::at(&cwd).as_ref()))?;
         let guard = Arc::new(Guard::isolated(settings, cwd.clone()));
         Ok(guard.judge(ToolCall {
@@ -59,6 +60,20 @@ impl Stage {
             input: json!({ "command": command }),
             cwd,
         }))
+    }
+
+    pub(super) fn scan(&self, workspace: &str) -> Result<Scan, Failure> {
+        let workspace = Workspace::at(&self.path(workspace));
+        let steward = Steward::open(&self.settings(), workspace.as_ref(), None)?;
+        let scan = steward.scan(&Filter::default(), &mut |_, _| {})?;
+        match scan.unknown.first() {
+            Some(part) => Err(Failure::new(format!("the demo's scan failed: {}", part.cause))),
+            None => Ok(scan),
+        }
+    }
+
+    fn settings(&self) -> Settings {
+        Settings::isolated(Home::at(self.path("state")))
     }
 
     pub(super) fn path(&self, name: &str) -> PathBuf {

@@ -1,16 +1,20 @@
-//! The calls that the demo judges.
+//! The calls that the demo judges, and its scan.
 
 use std::process::ExitCode;
 
 use hedgerow_guard::explain;
+use hedgerow_model::text::counted;
 use jiff::Timestamp;
 use serde_json::json;
 
 use super::stage::Stage;
+use crate::commands::scan::print_findings;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 use crate::output::DIM;
 use crate::verdict;
+
+const FINDINGS_SHOWN: usize = 3;
 
 struct Scene {
     title: &'static str,
@@ -82,9 +86,20 @@ pub(super) fn run(context: &mut Context) -> CommandResult {
         out.hanging(DIM, "$ ", scene.command);
         verdict::print(out, decision, &judgement.action);
     }
+    let scan = stage.scan("northstar")?;
     if context.json {
-        out.json(&json!({ "calls": results }))?;
+        let scan = json!({ "datasets": scan.datasets, "findings": scan.findings });
+        out.json(&json!({ "calls": results, "scan": scan }))?;
     } else {
+        out.blank();
+        out.heading(&format!("{}. Gaps in the catalog blind the guard", SCENES.len() + 1));
+        out.hanging(DIM, "$ ", &format!("hedgerow scan --limit {FINDINGS_SHOWN}"));
+        print_findings(out, &scan.findings.iter().take(FINDINGS_SHOWN).collect::<Vec<_>>(), |_| "");
+        out.paragraph(&format!(
+            "These rank highest of {} in {}. `hedgerow mend` offers repairs, one at a time.",
+            counted(scan.findings.len(), "finding"),
+            counted(scan.datasets, "dataset"),
+        ));
         out.blank();
         out.paragraph("To guard a repository of your own, run `hedgerow init` in it.");
     }

@@ -1,0 +1,102 @@
+//! A gap in the catalog.
+
+use hedgerow_model::Urn;
+use hedgerow_model::text::hex;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    PiiUntagged,
+    MissingDomain,
+    MissingOwner,
+    DeprecatedInUse,
+    MissingDescription,
+    MissingAssertion,
+    MissingProperty,
+    Orphan,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Low,
+    Medium,
+    High,
+    Critical,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    /// The same in every scan that finds this gap.
+    pub id: String,
+    pub kind: Kind,
+    pub urn: Urn,
+    pub column: Option<String>,
+    pub severity: Severity,
+    /// What was seen, in a sentence.
+    pub evidence: String,
+    /// The sum of the points in `ranking`.
+    pub score: u32,
+    pub ranking: Vec<Factor>,
+}
+
+/// One reason why a finding ranks where it does.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Factor {
+    pub points: u32,
+    pub reason: String,
+}
+
+impl Kind {
+    pub const ALL: [Self; 8] = [
+        Self::PiiUntagged,
+        Self::MissingDomain,
+        Self::MissingOwner,
+        Self::DeprecatedInUse,
+        Self::MissingDescription,
+        Self::MissingAssertion,
+        Self::MissingProperty,
+        Self::Orphan,
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::PiiUntagged => "pii-untagged",
+            Self::MissingDomain => "missing-domain",
+            Self::MissingOwner => "missing-owner",
+            Self::DeprecatedInUse => "deprecated-in-use",
+            Self::MissingDescription => "missing-description",
+            Self::MissingAssertion => "missing-assertion",
+            Self::MissingProperty => "missing-property",
+            Self::Orphan => "orphan",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.as_str().eq_ignore_ascii_case(name))
+    }
+}
+
+impl Severity {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+            Self::Critical => "critical",
+        }
+    }
+}
+
+impl Finding {
+    /// Baselines, waivers and journals store this, so it must never change.
+    pub fn id_of(kind: Kind, urn: &Urn, column: Option<&str>) -> String {
+        let column = column.unwrap_or_default().to_lowercase();
+        hex(&Sha256::digest(format!("{}\n{urn}\n{column}", kind.as_str())))
+            .chars()
+            .take(12)
+            .collect()
+    }
+}

@@ -1,0 +1,144 @@
+//! From a catalog to ranked findings.
+//!
+//! `survey` passes over the catalog once and runs the `detect`ors. `rank` weighs each gap by the
+//! lineage `graph` and the audit trail's `usage`. `history` compares one scan with another.
+
+mod coverage;
+mod detect;
+mod error;
+mod filter;
+mod graph;
+mod history;
+mod labels;
+mod rank;
+mod steward;
+mod stored;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod timed;
+mod usage;
+
+use std::collections::BTreeMap;
+
+use hedgerow_model::{Unknown, Urn};
+use jiff::Timestamp;
+
+pub use self::coverage::{Counts, Coverage, Goal};
+pub use self::error::StewardError;
+pub use self::filter::Filter;
+use self::history::Seen;
+pub use self::history::{Baseline, Changes, Fixed};
+use self::rank::Weight;
+pub use self::steward::Steward;
+pub use self::stored::SCAN_VERSION;
+use self::survey::Survey;
+pub use self::timed::Timed;
+use self::usage::Usage;
+use crate::profile::Waiver;
+use crate::{Finding, Kind};
+
+#[derive(Clone, Debug, Default)]
+pub struct Scan {
+    pub time: Timestamp,
+    /// How many were read and pass the filter.
+    pub datasets: usize,
+    /// The most pressing first.
+    pub findings: Vec<Finding>,
+    pub unknown: Vec<Unknown>,
+    /// How many findings were left out for these reasons.
+    pub waived: usize,
+    pub dismissed: usize,
+    pub coverage: Coverage,
+    pub goals: Vec<Goal>,
+    pub warnings: Vec<String>,
+    filter: Filter,
+    seen: BTreeMap<Urn, Seen>,
+    /// Nothing in the catalog was missed, inside the filter or outside it.
+    is_whole: bool,
+}
+
+impl Steward {
+    /// Reads the whole catalog and changes nothing. `progress` is told an entity type, and how
+    /// many of that type have been read.
+    pub fn scan(
+        &self,
+        filter: &Filter,
+        progress: &mut dyn FnMut(&str, u64),
+    ) -> Result<Scan, StewardError> {
+        let (time, dismissed) = (Timestamp::now(), self.dismissals()?.dismissed);
+        let usage = Usage::read(&self.trail_path, time);
+        let Survey { graph, datasets, mut unknown, coverage, .. } =
+            Survey::take(self.inventory(), self.profile(), &usage, progress);
+        let (waivers, expired): (Vec<_>, Vec<_>) =
+            self.profile().waivers.iter().partition(|waiver| time < waiver.expires);
+        let lapse = |it: &Waiver| format!("a waiver expired at {}: {}", it.expires, it.reason);
+        let mut scan = Scan {
+            time,
+            goals: coverage.against(self.profile()),
+            coverage,
+            warnings: expired.into_iter().map(lapse).collect(),
+            filter: filter.clone(),
+            is_whole: unknown.is_empty(),
+            ..Scan::default()
+        };
+        let near = graph.near(&self.critical);
+        for (node, summary) in datasets {
+            let Some(urn) = graph.urns.value(node) else { continue };
+            let domains: Vec<&Urn> =
+                summary.domains.iter().filter_map(|domain| graph.urns.value(*domain)).collect();
+            let is_selected = filter.admits_urn(urn) && filter.admits_domains(&domains);
+            let gaps = summary.gaps.iter().map(|gap| (gap.kind, gap.column.clone())).collect();
+            scan.seen.insert(urn.clone(), Seen { gaps, settled: summary.settled, is_selected });
+            if !is_selected {
+                continue;
+            }
+            scan.datasets += 1;
+            let doubts = summary.doubts.iter().filter(|(kind, _)| filter.admits_kind(*kind));
+            unknown.extend(doubts.map(|(kind, cause)| Unknown {
+                urn: Some(urn.clone()),
+                what: kind.as_str().to_owned(),
+                cause: cause.to_string(),
+            }));
+            let weight = Weight {
+                is_sensitive: summary.is_sensitive,
+                has_candidates: summary.gaps.iter().any(|gap| gap.kind == Kind::PiiUntagged),
+                reach: if summary.gaps.is_empty() { 0 } else { graph.reach(node) },
+                critical: near.get(&node).copied(),
+            };
+            for gap in summary.gaps.into_iter().filter(|gap| filter.admits_kind(gap.kind)) {
+                let id = Finding::id_of(gap.kind, urn, gap.column.as_deref());
+                if dismissed.contains_key(&id) {
+                    scan.dismissed += 1;
+                } else if waivers.iter().any(|it| it.covers(&id, gap.kind, urn, &domains)) {
+                    scan.waived += 1;
+                } else {
+                    scan.findings.push(rank::finding(id, urn, gap, &weight, &usage));
+                }
+            }
+        }
+        rank::sort(&mut scan.findings);
+        unknown.extend(usage.doubt);
+        scan.list_unknown(unknown);
+        if scan.datasets == 0 && !scan.seen.is_empty() {
+            let read = scan.seen.len();
+            scan.warnings
+                .push(format!("the filters match no dataset of the {read} that were read"));
+        }
+        Ok(scan)
+    }
+}
+
+impl Scan {
+    /// Leaves out only what is certain to lie outside the filter.
+    fn list_unknown(&mut self, mut unknown: Vec<Unknown>) {
+        let may_be_selected = |urn: &Urn| match self.seen.get(urn) {
+            Some(seen) => seen.is_selected,
+            None => urn.dataset().is_none() || self.filter.admits_urn(urn),
+        };
+        unknown.retain(|it| it.urn.as_ref().is_none_or(may_be_selected));
+        unknown.sort_by(|a, b| (&a.urn, &a.what).cmp(&(&b.urn, &b.what)));
+        unknown.dedup();
+        self.unknown = unknown;
+    }
+}

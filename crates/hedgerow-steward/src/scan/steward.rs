@@ -1,0 +1,160 @@
+//! The steward's catalog, profile and state.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use hedgerow_model::text::hex;
+use hedgerow_model::{Dataset, Inventory, Lookup, LookupError, Urn};
+use hedgerow_workspace::{Home, Settings, Source, Workspace};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::detect::{self, Reader};
+use super::labels::Labels;
+use super::usage::Usage;
+use super::{StewardError, stored};
+use crate::{Finding, Kind, Profile};
+
+pub struct Steward {
+    inventory: Box<dyn Inventory>,
+    profile: Profile,
+    state_dir: PathBuf,
+    pub(super) critical: Vec<Urn>,
+    pub(super) trail_path: PathBuf,
+    pub(super) history_path: PathBuf,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Dismissals {
+    /// By the finding's id.
+    pub dismissed: BTreeMap<String, Dismissal>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Dismissal {
+    kind: Kind,
+    urn: Urn,
+    column: Option<String>,
+    by: String,
+    reason: String,
+    time: Timestamp,
+}
+
+impl Steward {
+    /// `profile` takes the place of the workspace's `profile.yaml`.
+    pub fn open(
+        settings: &Settings,
+        workspace: Option<&Workspace>,
+        profile: Option<&Path>,
+    ) -> Result<Self, StewardError> {
+        let policy = workspace.map(Workspace::policy).transpose()?;
+        let profile_path = profile.map(Path::to_owned).or_else(|| {
+            let folder = workspace?.policy_dir();
+            let paths = ["profile.yaml", "profile.yml"].map(|name| folder.join(name));
+            paths.into_iter().find(|path| path.symlink_metadata().is_ok())
+        });
+        let mut profile =
+            profile_path.as_deref().map(Profile::load).transpose()?.unwrap_or_default();
+        let labels =
+            policy.iter().flat_map(|it| it.protected_terms.iter().chain(&it.sensitive_tags));
+        profile.policy_labels = labels.cloned().collect();
+        let catalog = match settings.source(workspace)? {
+            Source::Live(server) => server.client().cache_key(),
+            Source::Files(files) => key(&files),
+            Source::Fixture(file) => key(&[file]) + "-fixture",
+            Source::Embedded => "embedded".to_owned(),
+            Source::None => "none".to_owned(),
+        };
+        let state_dir = settings.home.dir().join("steward").join(catalog);
+        Home::at(&state_dir).create().map_err(|error| StewardError::stored(&state_dir, error))?;
+        // Another policy or profile finds other gaps, which must not pass for new or fixed ones.
+        let view = [workspace.map(|it| it.root.clone()), profile_path]
+            .map(|it| it.map(|path| path.canonicalize().unwrap_or(path)).unwrap_or_default());
+        Ok(Self {
+            inventory: Box::new(settings.catalog(workspace)),
+            profile,
+            critical: policy.map(|it| it.critical_downstream).unwrap_or_default(),
+            trail_path: settings.home.audit_path(),
+            history_path: state_dir.join(format!("scans-{}.json", key(&view))),
+            state_dir,
+        })
+    }
+
+    /// Reads the same catalog by another route.
+    #[must_use]
+    pub fn with_inventory(self, inventory: Box<dyn Inventory>) -> Self {
+        Self { inventory, ..self }
+    }
+
+    pub fn inventory(&self) -> &dyn Inventory {
+        self.inventory.as_ref()
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// It exists, is the user's alone, and belongs to one catalog.
+    pub fn state_dir(&self) -> &Path {
+        &self.state_dir
+    }
+
+    /// Reads the dataset afresh. Absent if it, or its gap, is gone.
+    pub fn still_holds(&self, finding: &Finding) -> Lookup<Dataset> {
+        match self.inventory.dataset(&finding.urn) {
+            Lookup::Found(dataset) => match self.has_gap(&dataset, finding) {
+                Ok(true) => Lookup::Found(dataset),
+                Ok(false) => Lookup::Absent,
+                Err(cause) => Lookup::Failed(cause),
+            },
+            other => other,
+        }
+    }
+
+    /// Later scans leave the finding out, and count it.
+    pub fn dismiss(&self, finding: &Finding, who: &str, reason: &str) -> Result<(), StewardError> {
+        let _lock = stored::lock(&self.dismissals_path())?;
+        let mut all = self.dismissals()?;
+        let Finding { id, kind, urn, column, .. } = finding.clone();
+        let (by, reason, time) = (who.to_owned(), reason.to_owned(), Timestamp::now());
+        all.dismissed.insert(id, Dismissal { kind, urn, column, by, reason, time });
+        stored::write(&self.dismissals_path(), &all)
+    }
+
+    pub(super) fn dismissals(&self) -> Result<Dismissals, StewardError> {
+        stored::read(&self.dismissals_path()).map(Option::unwrap_or_default)
+    }
+
+    fn dismissals_path(&self) -> PathBuf {
+        self.state_dir.join("dismissed.json")
+    }
+
+    fn has_gap(&self, dataset: &Dataset, finding: &Finding) -> Result<bool, LookupError> {
+        let inventory = self.inventory();
+        match finding.kind {
+            Kind::PiiUntagged => {
+                let name = finding.column.as_deref().unwrap_or_default().to_lowercase();
+                let classified = detect::classified_columns(
+                    dataset,
+                    &self.profile,
+                    &mut Labels::new(inventory),
+                )?;
+                let exists = dataset.columns.iter().any(|it| it.name.to_lowercase() == name);
+                Ok(exists && !classified.contains(&name))
+            }
+            Kind::DeprecatedInUse if dataset.asset.deprecation.is_some() => {
+                let usage = Usage::read(&self.trail_path, Timestamp::now());
+                let found =
+                    detect::in_use(&finding.urn, &usage, |urn| Reader::read(inventory, urn));
+                Ok(found?.is_some())
+            }
+            kind => Ok(detect::on_its_own(kind, dataset, &self.profile)?.is_some()),
+        }
+    }
+}
+
+fn key(paths: &[PathBuf]) -> String {
+    let parts: Vec<&[u8]> = paths.iter().map(|it| it.as_os_str().as_encoded_bytes()).collect();
+    hex(&Sha256::digest(parts.join(&0))).chars().take(24).collect()
+}

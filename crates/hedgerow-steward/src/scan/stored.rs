@@ -1,0 +1,62 @@
+//! The JSON files that scans keep: versioned, private, and replaced in one step.
+
+use std::fs::File;
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::Path;
+
+use hedgerow_model::text::decode;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::StewardError;
+
+/// The version of each of these files, and of what `scan --json` prints.
+pub const SCAN_VERSION: u32 = 1;
+
+#[derive(Deserialize)]
+struct Header {
+    version: u32,
+}
+
+/// `None` if there is no such file.
+pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StewardError> {
+    let bytes = match std::fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        other => other.map_err(|error| StewardError::stored(path, error))?,
+    };
+    let text = decode(&bytes);
+    let foreign = |error| StewardError::stored(path, format!("not what a scan wrote: {error}"));
+    let Header { version } = serde_json::from_str(&text).map_err(foreign)?;
+    if version > SCAN_VERSION {
+        let problem = format!("version {version} is newer than this hedgerow reads; upgrade it");
+        return Err(StewardError::stored(path, problem));
+    }
+    serde_json::from_str(&text).map_err(foreign)
+}
+
+pub(super) fn write(path: &Path, body: &impl Serialize) -> Result<(), StewardError> {
+    #[derive(Serialize)]
+    struct Versioned<T> {
+        version: u32,
+        #[serde(flatten)]
+        body: T,
+    }
+    let replace = || -> io::Result<()> {
+        let file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        let mut writer = BufWriter::new(file.as_file());
+        serde_json::to_writer(&mut writer, &Versioned { version: SCAN_VERSION, body })?;
+        writer.flush()?;
+        drop(writer);
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    replace().map_err(|error| StewardError::stored(path, error))
+}
+
+/// Keeps other processes from changing the file until the result is dropped.
+pub(super) fn lock(path: &Path) -> Result<File, StewardError> {
+    let path = path.with_extension("lock");
+    let locked = File::create(&path).and_then(|file| file.lock().map(|()| file));
+    locked.map_err(|error| StewardError::stored(path, error))
+}

@@ -1,0 +1,147 @@
+//! `hedgerow scan`
+
+mod formats;
+mod report;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hedgerow_model::text::counted;
+use hedgerow_steward::{Baseline, Filter, Kind, Steward, Timed, fixed_ids};
+use hedgerow_workspace::Settings;
+use jiff::SignedDuration;
+
+pub(super) use self::formats::print_findings;
+use self::report::Report;
+use crate::context::Context;
+use crate::failure::{CommandResult, Failure};
+use crate::{output, progress};
+
+/// Find the catalog's gaps, the most pressing first
+///
+/// It changes nothing in the catalog, and needs no workspace. It exits 1 if something could not be read, or if a finding is not in the baseline.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hedgerow scan
+  hedgerow scan --kind pii-untagged --domain finance --format csv
+  hedgerow scan --json > baseline.json
+  hedgerow scan --baseline baseline.json --timeout 10m")]
+pub(crate) struct Args {
+    /// Only this domain and its sub-domains, by URN or id
+    #[arg(long, value_name = "DOMAIN")]
+    domain: Vec<String>,
+
+    /// Only this platform, such as snowflake
+    #[arg(long, value_name = "NAME")]
+    platform: Vec<String>,
+
+    /// Only these kinds of finding
+    #[arg(long, value_delimiter = ',', value_parser = kind_parser())]
+    kind: Vec<Kind>,
+
+    /// Only datasets whose URN holds this text
+    #[arg(long, value_name = "TEXT")]
+    urn: Option<String>,
+
+    /// How to print the result [default: table]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+
+    /// Print at most this many findings [default: 20 in a table, else all]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+
+    /// Fail only on findings that this earlier `scan --json` lacks
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+
+    /// Use this profile instead of the workspace's profile.yaml
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
+
+    /// Stop reading after this long, such as 90s or 10m. The rest is unknown
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    timeout: Option<Duration>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Table,
+    Json,
+    Csv,
+    Markdown,
+}
+
+const TABLE_LIMIT: usize = 20;
+
+impl Args {
+    pub(crate) fn run(self, context: &mut Context) -> CommandResult {
+        let format = match (self.format, context.json) {
+            (None | Some(Format::Json), true) => Format::Json,
+            (Some(_), true) => return Err(Failure::usage("--json and --format disagree")),
+            (format, false) => format.unwrap_or(Format::Table),
+        };
+        let baseline = self.baseline.as_deref().map(Baseline::load).transpose()?;
+        let (settings, workspace) = (Settings::from_env()?, context.workspace());
+        let catalog = settings.catalog(workspace.as_ref());
+        let mut steward = Steward::open(&settings, workspace.as_ref(), self.profile.as_deref())?;
+        if let Some(allowed) = self.timeout {
+            steward = steward.with_inventory(Box::new(Timed::new(catalog.clone(), allowed)));
+        }
+        let filter = Filter {
+            domains: self.domain,
+            platforms: self.platform,
+            kinds: self.kind,
+            urn: self.urn,
+        };
+        let scan = progress::with_count(|progress| steward.scan(&filter, progress))?;
+        let changes = fixed_ids(steward.state_dir())
+            .map_err(Failure::from)
+            .and_then(|repaired| Ok(steward.remember(&scan, &repaired)?));
+        let usual_limit = if format == Format::Table { TABLE_LIMIT } else { usize::MAX };
+        let report = Report {
+            scan: &scan,
+            provider: catalog.provider(),
+            origin: catalog.origin(),
+            changes: changes.as_ref().ok(),
+            unexpected: baseline.map(|it| scan.findings.iter().filter(|f| it.lacks(f)).collect()),
+            limit: self.limit.unwrap_or(usual_limit),
+        };
+        scan.warnings.iter().for_each(|warning| output::warn(warning));
+        match format {
+            Format::Table => formats::table(&report, &mut context.out),
+            Format::Json => context.out.json(&report.as_json())?,
+            Format::Csv => formats::csv(&report, &mut context.out),
+            Format::Markdown => formats::markdown(&report, &mut context.out),
+        }
+        let unexpected = report.unexpected.map_or(0, |findings| findings.len());
+        changes?;
+        if let Some(first) = scan.unknown.first() {
+            let parts = counted(scan.unknown.len(), "part");
+            let failure =
+                Failure::new(format!("the scan is incomplete: {parts} could not be read"));
+            return Err(failure.with_details(vec![report::describe_unknown(first)]));
+        } else if unexpected > 0 {
+            return Err(Failure::new(format!(
+                "the baseline lacks {}",
+                counted(unexpected, "finding")
+            )));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn kind_parser() -> impl TypedValueParser<Value = Kind> {
+    PossibleValuesParser::new(Kind::ALL.map(Kind::as_str))
+        .try_map(|name| Kind::named(&name).ok_or("there is no such kind"))
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let with_unit = || text.parse::<SignedDuration>().ok()?.try_into().ok();
+    let seconds = text.parse().ok().map(Duration::from_secs);
+    seconds.or_else(with_unit).ok_or("a length of time looks like 90s, 10m or 2h")
+}

@@ -1,0 +1,143 @@
+//! What a scan has to say, in any format.
+
+use std::collections::{BTreeMap, HashSet};
+
+use hedgerow_model::text::{ago, counted};
+use hedgerow_model::{Provider, Unknown, Urn};
+use hedgerow_steward::{Changes, Coverage, Finding, Goal, Kind, SCAN_VERSION, Scan};
+use jiff::Timestamp;
+use serde::Serialize;
+
+pub(super) struct Report<'a> {
+    pub scan: &'a Scan,
+    pub provider: Provider,
+    pub origin: String,
+    /// `None` if the earlier scans could not be read.
+    pub changes: Option<&'a Changes>,
+    /// The findings that the baseline lacks, if there is one.
+    pub unexpected: Option<Vec<&'a Finding>>,
+    pub limit: usize,
+}
+
+#[derive(Serialize)]
+pub(super) struct Json<'a> {
+    version: u32,
+    time: Timestamp,
+    provider: Provider,
+    origin: &'a str,
+    datasets: usize,
+    total: usize,
+    waived: usize,
+    dismissed: usize,
+    findings: &'a [Finding],
+    unknown: &'a [Unknown],
+    changes: Option<&'a Changes>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    not_in_baseline: Option<&'a [&'a Finding]>,
+    coverage: &'a Coverage,
+    goals: &'a [Goal],
+}
+
+impl Report<'_> {
+    pub(super) fn as_json(&self) -> Json<'_> {
+        let scan = self.scan;
+        Json {
+            version: SCAN_VERSION,
+            time: scan.time,
+            provider: self.provider,
+            origin: &self.origin,
+            datasets: scan.datasets,
+            total: scan.findings.len(),
+            waived: scan.waived,
+            dismissed: scan.dismissed,
+            findings: scan.findings.get(..self.limit).unwrap_or(&scan.findings),
+            unknown: &scan.unknown,
+            changes: self.changes,
+            not_in_baseline: self.unexpected.as_deref(),
+            coverage: &scan.coverage,
+            goals: &scan.goals,
+        }
+    }
+
+    /// The findings to list, and a sentence if the limit cut some off.
+    pub(super) fn listed(&self) -> (Vec<&Finding>, Option<String>) {
+        let all = || self.scan.findings.iter().collect();
+        let mut listed: Vec<&Finding> = self.unexpected.clone().unwrap_or_else(all);
+        let (total, limit) = (listed.len(), self.limit);
+        listed.truncate(limit);
+        let note = || format!("Showing {limit} of {total} findings. Raise --limit for more.");
+        (listed, (total > limit).then(note))
+    }
+
+    /// Gives `erased`, `new` or nothing for a finding.
+    pub(super) fn change(&self) -> impl Fn(&Finding) -> &'static str {
+        let new: HashSet<&String> = self.changes.iter().flat_map(|it| &it.new).collect();
+        let erased: HashSet<&String> = self.changes.iter().flat_map(|it| &it.erased).collect();
+        move |finding| match &finding.id {
+            id if erased.contains(id) => "erased",
+            id if new.contains(id) => "new",
+            _ => "",
+        }
+    }
+
+    /// Labelled lines. `quote` is applied to all text that comes from outside.
+    pub(super) fn summary(&self, quote: fn(&str) -> String) -> Vec<(&'static str, String)> {
+        let scan = self.scan;
+        let mut kinds: BTreeMap<Kind, usize> = BTreeMap::new();
+        scan.findings.iter().for_each(|it| *kinds.entry(it.kind).or_default() += 1);
+        let kinds: Vec<_> = kinds.iter().map(|(it, n)| format!("{n} {}", it.as_str())).collect();
+        let nothing = if scan.unknown.is_empty() { "none" } else { "none in what could be read" };
+        let origin = if self.origin.is_empty() {
+            String::new()
+        } else {
+            format!(": {}", quote(&self.origin))
+        };
+        let mut lines = vec![
+            ("Catalog", format!("{}{origin}", self.provider.as_str())),
+            ("Scanned", counted(scan.datasets, "dataset")),
+            ("Findings", if kinds.is_empty() { nothing.to_owned() } else { kinds.join(", ") }),
+        ];
+        if scan.waived + scan.dismissed > 0 {
+            lines.push((
+                "Left out",
+                format!("{} waived, {} dismissed", scan.waived, scan.dismissed),
+            ));
+        }
+        if let Some(Changes { since: Some(since), new, fixed, .. }) = self.changes {
+            let (new, fixed, when) = (new.len(), fixed.len(), ago(*since, scan.time));
+            lines.push(("Changes", format!("{new} new and {fixed} fixed since the scan {when}")));
+        }
+        if let Some(changes) = self.changes.filter(|it| !it.erased.is_empty()) {
+            let (count, ids) = (counted(changes.erased.len(), "repair"), changes.erased.join(", "));
+            lines.push(("Erased", format!("{count} did not last: {ids}")));
+        }
+        if let Some(unexpected) = &self.unexpected {
+            lines.push(("Baseline", counted(unexpected.len(), "new finding")));
+        }
+        for Goal { domain, measure, goal, actual, met } in &scan.goals {
+            let place = domain.as_ref().map_or("the catalog".to_owned(), |urn| quote(urn.id()));
+            let actual = actual.map_or("no datasets".to_owned(), |it| format!("{it}%"));
+            let line =
+                format!("{actual} of {place} with {}, against {goal}%", measure.with_article());
+            lines.push((if *met { "Goal met" } else { "Goal missed" }, line));
+        }
+        lines
+    }
+}
+
+pub(super) fn describe_unknown(unknown: &Unknown) -> String {
+    let place = unknown.urn.as_ref().map(|urn| format!(" of {urn}")).unwrap_or_default();
+    format!("{}{place}: {}", unknown.what, unknown.cause)
+}
+
+/// The name, with what tells it from its namesakes.
+pub(super) fn describe_dataset(urn: &Urn, column: Option<&str>) -> String {
+    let key = urn.dataset().map(|key| format!(" ({}, {})", key.platform, key.environment));
+    let column = column.map(|name| format!(", column {name}")).unwrap_or_default();
+    format!("{}{}{column}", urn.short_name(), key.unwrap_or_default())
+}
+
+pub(super) fn describe_ranking(finding: &Finding) -> String {
+    let factors = finding.ranking.iter().map(|it| format!("{} (+{})", it.reason, it.points));
+    factors.collect::<Vec<_>>().join(", ")
+}
