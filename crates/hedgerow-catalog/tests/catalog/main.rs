@@ -7,9 +7,13 @@ mod fixture;
 #[cfg(test)]
 mod import;
 #[cfg(test)]
+mod inventory;
+#[cfg(test)]
 mod lineage;
 #[cfg(test)]
 mod patterns;
+#[cfg(test)]
+mod repairs;
 mod resolution;
 #[cfg(test)]
 mod support;
