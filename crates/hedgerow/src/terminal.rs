@@ -30,19 +30,37 @@ impl Terminal {
 
     /// Shows `lines` and asks. Only `y` or `yes`, typed after that, is a yes.
     pub(crate) fn confirm(&mut self, lines: &[String], question: &str) -> io::Result<bool> {
+        Ok(self.choose(lines, question)?.is_some_and(|answer| is_yes(&answer)))
+    }
+
+    /// Like [`Self::confirm`], for a question with other answers too. `None` at the end of input.
+    pub(crate) fn choose(
+        &mut self,
+        lines: &[String],
+        question: &str,
+    ) -> io::Result<Option<String>> {
         for line in lines {
             writeln!(self.0, "{}", inert(line))?;
         }
         platform::discard_typed(&self.0)?;
-        write!(self.0, "{} [y/N] ", inert(question))?;
+        self.read_line(&format!("{question} [y/N]"))
+    }
+
+    /// Text that approves nothing, and so may be typed ahead. `None` at the end of input.
+    pub(crate) fn read_line(&mut self, prompt: &str) -> io::Result<Option<String>> {
+        write!(self.0, "{} ", inert(prompt))?;
         let mut answer = Vec::new();
         BufReader::new(&self.0).read_until(b'\n', &mut answer)?;
         if !answer.ends_with(b"\n") {
             writeln!(self.0)?;
-            return Ok(false);
+            return Ok(None);
         }
-        Ok(matches!(answer.trim_ascii().to_ascii_lowercase().as_slice(), b"y" | b"yes"))
+        Ok(Some(String::from_utf8_lossy(answer.trim_ascii()).into_owned()))
     }
+}
+
+pub(crate) fn is_yes(answer: &str) -> bool {
+    answer.eq_ignore_ascii_case("y") || answer.eq_ignore_ascii_case("yes")
 }
 
 #[cfg(unix)]

@@ -53,13 +53,28 @@ impl Terminal {
 
     /// Waits for the next `[y/N]`, and types.
     #[track_caller]
-    pub(crate) fn answer(mut self, keys: &str) -> Self {
-        while !String::from_utf8_lossy(&self.screen[self.seen..]).contains("[y/N]") {
+    pub(crate) fn answer(self, keys: &str) -> Self {
+        self.wait_for("[y/N]").types(keys)
+    }
+
+    #[track_caller]
+    pub(crate) fn wait_for(mut self, prompt: &str) -> Self {
+        while !String::from_utf8_lossy(&self.screen[self.seen..]).contains(prompt) {
             assert!(self.read(), "no prompt in:\n{}", String::from_utf8_lossy(&self.screen));
         }
         self.seen = self.screen.len();
+        self
+    }
+
+    pub(crate) fn types(mut self, keys: &str) -> Self {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
         self
+    }
+
+    /// Ends the command with no chance to tidy up.
+    pub(crate) fn kill(mut self) {
+        self.child.kill().unwrap();
+        self.child.wait().unwrap();
     }
 
     /// Asserts the exit status, and gives all that was shown.

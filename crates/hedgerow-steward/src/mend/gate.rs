@@ -1,0 +1,122 @@
+//! The only way to a write: one person's fresh yes to one displayed change.
+
+use std::io;
+
+use hedgerow_model::{Editor, LookupError, SlotState, Urn, WriteError};
+use jiff::Timestamp;
+
+use super::MendError;
+use super::step::{Answer, Change, Decision, Ending, Outcome, Step, spell};
+use crate::Finding;
+
+/// All that a person must see before answering. Its text comes from the catalog, and is not inert.
+pub struct Question<'a> {
+    pub finding: &'a Finding,
+    /// The step that the change would reverse. An undo can be neither edited nor dismissed.
+    pub undoes: Option<&'a str>,
+    /// `None` if there is no value to propose. Then only [`Answer::Edit`] leads on.
+    pub change: Option<&'a Change>,
+    /// What kind of value an edit must be.
+    pub wanted: &'a str,
+    /// Evidence that could not be read or disagrees, or why the last value was refused.
+    pub notes: &'a [String],
+}
+
+/// Whoever decides. An implementation must put each question to a human, and never to a model.
+pub trait Person {
+    fn name(&self) -> String;
+
+    /// An error, such as the end of input, is a no that also ends the round.
+    fn ask(&mut self, question: &Question<'_>) -> io::Result<Answer>;
+}
+
+/// Private fields, no `Clone`, no `Deserialize`: only [`confirm`] makes one, and [`spend`] uses it up.
+pub(super) struct Approval {
+    urn: Urn,
+    change: Change,
+}
+
+/// Shows the step's change, and adds the answer to its decisions.
+pub(super) fn confirm(
+    step: &mut Step,
+    wanted: &str,
+    notes: &[String],
+    person: &mut dyn Person,
+) -> io::Result<Result<Approval, Answer>> {
+    let (finding, change) = (&step.finding, step.change.as_ref());
+    let undoes = step.undoes.as_deref();
+    let answer = person.ask(&Question { finding, undoes, change, wanted, notes })?;
+    let at = Timestamp::now();
+    step.decisions.push(Decision { by: person.name(), at, answer: answer.clone() });
+    Ok(match (answer, change) {
+        (Answer::Yes, Some(change)) => {
+            Ok(Approval { urn: finding.urn.clone(), change: change.clone() })
+        }
+        (answer, _) => Err(answer),
+    })
+}
+
+/// Journals the intent, writes and reads back. `journal` must not return before the step is on disk.
+pub(super) fn spend(
+    approval: Approval,
+    editor: &dyn Editor,
+    step: &mut Step,
+    journal: &mut dyn FnMut(&Step) -> Result<(), MendError>,
+) -> Result<Ending, MendError> {
+    let Approval { urn, change } = approval;
+    match editor.read(&urn, &change.slot) {
+        Ok(now) if now == change.before => {}
+        Ok(_) => return Ok(changed_meanwhile()),
+        Err(cause) => return Ok(unreadable(&cause)),
+    }
+    step.conclude((Outcome::Unverified, "The write was approved, and not yet read back.".into()));
+    journal(step)?;
+    let doubt = match editor.write(&urn, &change.slot, &change.before, &change.after) {
+        Ok(acknowledgement) => {
+            step.acknowledgement = Some(acknowledgement);
+            journal(step)?;
+            None
+        }
+        Err(WriteError::Changed) => return Ok(changed_meanwhile()),
+        Err(WriteError::Refused(cause)) => {
+            return Ok((Outcome::Failed, format!("The catalog refused the write: {cause}.")));
+        }
+        Err(WriteError::Uncertain(cause)) => Some(cause),
+    };
+    let state = editor.read(&urn, &change.slot);
+    step.read_back = state.as_ref().ok().cloned();
+    Ok(match (judge(&change, &state), doubt) {
+        // A write that got no answer may still land, so one read that misses it proves nothing.
+        ((Outcome::NotKept, _), Some(cause)) => (
+            Outcome::Unverified,
+            format!("The write got no clear answer ({cause}), and a fresh read does not show it."),
+        ),
+        (ending, _) => ending,
+    })
+}
+
+/// What a read after a write proves.
+pub(super) fn judge(change: &Change, state: &Result<SlotState, LookupError>) -> Ending {
+    match state {
+        Ok(state) if change.is_in(state) => {
+            (Outcome::Verified, "Written, and a fresh read saw the exact value.".to_owned())
+        }
+        Ok(state) => (
+            Outcome::NotKept,
+            format!("The change is not in the catalog: a fresh read saw {}.", spell(&state.values)),
+        ),
+        Err(cause) => (
+            Outcome::Unverified,
+            format!("The change may have been written, but could not be read back: {cause}."),
+        ),
+    }
+}
+
+pub(super) fn changed_meanwhile() -> Ending {
+    let detail = "The asset changed while the prompt was open, so nothing was written.";
+    (Outcome::Conflict, detail.to_owned())
+}
+
+pub(super) fn unreadable(cause: &LookupError) -> Ending {
+    (Outcome::Failed, format!("The asset could not be read, so nothing was written: {cause}."))
+}

@@ -1,0 +1,49 @@
+//! Repairs, one approved change at a time.
+//!
+//! A driver opens the [`Journal`], settles it, and gives a [`Round`] one finding after another. The
+//! round proposes a value and puts it to a [`Person`]. Only a yes makes an approval, and only an
+//! approval reaches the catalog. What a driver reports comes from the round's [`Record`].
+
+mod gate;
+mod journal;
+mod propose;
+mod record;
+mod round;
+mod step;
+mod target;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use gate::{Person, Question};
+pub use journal::{Journal, Settlement, fixed_ids};
+pub use record::Record;
+pub use round::Round;
+pub use step::{Answer, Change, Decision, Outcome, Step, spell};
+pub use target::Target;
+pub use value::{Choices, is_repairable};
+
+#[derive(Debug, thiserror::Error)]
+pub enum MendError {
+    #[error("another round of `mend` or `undo` is open on this catalog")]
+    Busy,
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: io::Error },
+    #[error("{}:{line}: the journal is damaged: {cause}", path.display())]
+    Damaged { path: PathBuf, line: usize, cause: serde_json::Error },
+    #[error("{} is from a newer hedgerow (format {version}), and was left as it is", path.display())]
+    Newer { path: PathBuf, version: u32 },
+    #[error("{0}")]
+    BadChoice(String),
+    #[error("cannot undo {id}: {why}")]
+    CannotUndo { id: String, why: String },
+}
+
+impl MendError {
+    fn at(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::File { path: path.to_owned(), cause }
+    }
+}

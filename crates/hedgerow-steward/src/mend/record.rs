@@ -1,0 +1,139 @@
+//! The Markdown and JSON files that a round leaves. The journal can always make them again.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use hedgerow_model::SlotState;
+use hedgerow_model::text::inert;
+use hedgerow_workspace::Home;
+use jiff::Timestamp;
+use serde::Serialize;
+use tempfile::NamedTempFile;
+
+use super::MendError;
+use super::journal::VERSION;
+use super::step::{Outcome, Step, spell};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Record {
+    version: u32,
+    pub round: String,
+    pub catalog: String,
+    pub began_at: Timestamp,
+    /// `None` if the round was interrupted.
+    pub ended_at: Option<Timestamp>,
+    pub steps: Vec<Step>,
+    pub markdown_path: PathBuf,
+    pub json_path: PathBuf,
+    #[serde(skip)]
+    positions: HashMap<String, usize>,
+}
+
+impl Record {
+    pub(super) fn new(round: &str, began_at: Timestamp, state_dir: &Path) -> Self {
+        let path = |extension| state_dir.join("rounds").join(format!("{round}.{extension}"));
+        Self {
+            version: VERSION,
+            round: round.to_owned(),
+            catalog: String::new(),
+            began_at,
+            ended_at: None,
+            steps: Vec::new(),
+            markdown_path: path("md"),
+            json_path: path("json"),
+            positions: HashMap::new(),
+        }
+    }
+
+    /// Such as `2 verified, 1 declined`.
+    pub fn summary(&self) -> String {
+        let mut counts = vec![(Outcome::Verified, 0_usize)];
+        for step in &self.steps {
+            match counts.iter_mut().find(|(outcome, _)| *outcome == step.outcome) {
+                Some((_, count)) => *count += 1,
+                None => counts.push((step.outcome, 1)),
+            }
+        }
+        let parts = counts.iter().map(|(outcome, count)| format!("{count} {outcome}"));
+        parts.collect::<Vec<_>>().join(", ")
+    }
+
+    pub(super) fn put(&mut self, step: Step) {
+        let position = *self.positions.entry(step.id.clone()).or_insert(self.steps.len());
+        match self.steps.get_mut(position) {
+            Some(earlier) => *earlier = step,
+            None => self.steps.push(step),
+        }
+    }
+
+    pub(super) fn save(&self) -> Result<(), MendError> {
+        let json = serde_json::to_string_pretty(self).map_err(io::Error::from);
+        (json.and_then(|json| replace(&self.json_path, &(json + "\n"))))
+            .map_err(MendError::at(&self.json_path))?;
+        replace(&self.markdown_path, &self.markdown()).map_err(MendError::at(&self.markdown_path))
+    }
+
+    fn markdown(&self) -> String {
+        let item = |label: &str, value: &str| format!("- **{label}:** {}\n", escape(value));
+        let state = |it: &SlotState| format!("{}, at version {}", spell(&it.values), it.version);
+        let ended = self.ended_at.map_or("interrupted".to_owned(), |time| time.to_string());
+        let mut text = format!("# Round {}\n\n", escape(&self.round));
+        text += &item("Catalog", &self.catalog);
+        text += &item("Began", &self.began_at.to_string());
+        text += &item("Ended", &ended);
+        text += &item("Result", &self.summary());
+        for step in &self.steps {
+            text += &format!("\n## {}: {}\n\n", step.outcome, escape(&step.subject()));
+            text += &item("Id", &step.id);
+            text.extend(step.undoes.iter().map(|id| item("Undoes", id)));
+            text += &item("Finding", &format!("{}. {}", step.finding.id, step.finding.evidence));
+            text += &item("Dataset", step.finding.urn.as_str());
+            if let Some(change) = &step.change {
+                text += &item("Before", &state(&change.before));
+                text += &item("Change", &format!("{} to {}", change.field(), spell(&change.after)));
+                text += &item("Source", &change.source);
+            }
+            for it in &step.decisions {
+                text += &item("Decision", &format!("{} at {}: {}", it.by, it.at, it.answer));
+            }
+            text.extend(step.acknowledgement.iter().map(|it| item("Acknowledgement", it)));
+            text.extend(step.read_back.iter().map(|it| item("Read back", &state(it))));
+            text.extend(step.settled_at.iter().map(|time| item("Settled", &time.to_string())));
+            text += &item("Outcome", &step.detail);
+        }
+        text
+    }
+}
+
+/// Text that Markdown shows as it is, anywhere but at the start of a line.
+fn escape(text: &str) -> String {
+    let mut escaped = String::new();
+    let text = inert(text);
+    let mut rest = text.chars().peekable();
+    while let Some(c) = rest.next() {
+        let in_word = escaped.ends_with(char::is_alphanumeric)
+            && rest.peek().is_some_and(|next| next.is_alphanumeric());
+        let starts_link =
+            c == ':' && rest.peek() == Some(&'/') || c == '.' && escaped.ends_with("www");
+        match c {
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '_' if in_word => escaped.push(c),
+            _ if starts_link || "\\`*_[]#|!~$&@".contains(c) => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+/// Whole or not at all, and readable by the user alone.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let dir = path.parent().unwrap_or(path);
+    Home::at(dir).create()?;
+    let mut file = NamedTempFile::new_in(dir)?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}

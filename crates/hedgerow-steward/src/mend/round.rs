@@ -1,0 +1,244 @@
+//! One sitting: findings go through the gate one at a time, and the journal keeps what happened.
+
+use std::cell::OnceCell;
+
+use hedgerow_model::text::hex;
+use hedgerow_model::{Dataset, Editor, Lookup, LookupError};
+use jiff::Timestamp;
+use sha2::{Digest, Sha256};
+
+use super::MendError;
+use super::gate::{self, Approval, Person, changed_meanwhile, unreadable};
+use super::journal::{Event, Journal};
+use super::propose::{Census, Proposal, Search};
+use super::record::Record;
+use super::step::{Answer, Change, Ending, Outcome, Step, spell};
+use super::value::{Choices, Need};
+use crate::{Finding, Steward};
+
+pub struct Round<'a> {
+    steward: &'a Steward,
+    editor: &'a dyn Editor,
+    journal: Journal,
+    choices: Choices,
+    census: OnceCell<Census>,
+    id: String,
+    steps_taken: usize,
+}
+
+impl<'a> Round<'a> {
+    /// Call [`Journal::settle`] first, and tell the person what it found. `catalog` names the
+    /// catalog in the record.
+    pub fn begin(
+        steward: &'a Steward,
+        editor: &'a dyn Editor,
+        mut journal: Journal,
+        choices: Choices,
+        catalog: &str,
+    ) -> Result<Self, MendError> {
+        let time = Timestamp::now().strftime("%Y%m%dT%H%M%SZ");
+        let id = format!("{time}-{}", journal.round_count() + 1);
+        journal.append(&id, Event::Began { catalog: catalog.to_owned() })?;
+        Ok(Self { steward, editor, journal, choices, census: OnceCell::new(), id, steps_taken: 0 })
+    }
+
+    /// Takes one finding of the latest scan to its end. An error means that the journal failed.
+    ///
+    /// `draft` is a model's text for a missing description. It has no effect on another kind.
+    pub fn mend(
+        &mut self,
+        finding: &Finding,
+        draft: Option<&str>,
+        person: &mut dyn Person,
+    ) -> Result<Step, MendError> {
+        let mut step = self.new_step(finding);
+        let approval = self.agree_on_repair(&mut step, draft, person);
+        self.carry_out(step, approval)
+    }
+
+    /// Reverses a step from [`Journal::repair`], if its slot is still as that step left it.
+    pub fn undo(&mut self, repair: &Step, person: &mut dyn Person) -> Result<Step, MendError> {
+        let mut step = Step { undoes: Some(repair.id.clone()), ..self.new_step(&repair.finding) };
+        let approval = self.agree_on_undo(&mut step, repair, person);
+        self.carry_out(step, approval)
+    }
+
+    /// Writes the record, and gives it as the journal has it.
+    pub fn finish(mut self) -> Result<Record, MendError> {
+        self.journal.append(&self.id, Event::Ended)?;
+        self.journal.publish(&self.id)
+    }
+
+    fn new_step(&mut self, finding: &Finding) -> Step {
+        self.steps_taken += 1;
+        let digest = Sha256::digest(format!("{}\n{}\n{}", self.id, self.steps_taken, finding.id));
+        Step {
+            id: hex(&digest).chars().take(10).collect(),
+            finding: finding.clone(),
+            undoes: None,
+            change: None,
+            decisions: Vec::new(),
+            acknowledgement: None,
+            read_back: None,
+            settled_at: None,
+            outcome: Outcome::Unanswered,
+            detail: String::new(),
+        }
+    }
+
+    fn carry_out(
+        &mut self,
+        mut step: Step,
+        approval: Result<Approval, Ending>,
+    ) -> Result<Step, MendError> {
+        let mut journal = |step: &Step| self.journal.add_step(&self.id, step);
+        let ending = match approval {
+            Ok(approval) => gate::spend(approval, self.editor, &mut step, &mut journal)?,
+            Err(ending) => ending,
+        };
+        step.conclude(ending);
+        journal(&step)?;
+        Ok(step)
+    }
+
+    fn agree_on_repair(
+        &self,
+        step: &mut Step,
+        draft: Option<&str>,
+        person: &mut dyn Person,
+    ) -> Result<Approval, Ending> {
+        let finding = step.finding.clone();
+        let for_review = || (Outcome::ForReview, "It has no automatic fix.".to_owned());
+        let gone = || (Outcome::Gone, "The gap is no longer there.".to_owned());
+        let need = Need::of(finding.kind).ok_or_else(for_review)?;
+        let shown = self.read_gap(&finding)?.ok_or_else(gone)?;
+        let mut notes = Vec::new();
+        let mut proposal = self.propose(need, &shown, draft, &mut notes);
+        loop {
+            if let Some(proposal) = proposal.take() {
+                match self.change_to(&finding, need, proposal)? {
+                    Ok(change) => step.change = Some(change),
+                    Err(why) => notes.push(format!("That value cannot be used: {why}.")),
+                }
+            }
+            match ask(step, need.wanted(), &notes, person)? {
+                Ok(approval) => return self.check_again(step, need, &shown).map(|()| approval),
+                Err(Answer::Edit(value)) => {
+                    // A refused edit must not leave the earlier value waiting for a yes.
+                    step.change = None;
+                    notes.clear();
+                    proposal = Some(Proposal { value, source: "Entered at the prompt.".into() });
+                }
+                Err(Answer::Dismiss(reason)) => {
+                    return Err(match self.steward.dismiss(&finding, &person.name(), &reason) {
+                        Ok(()) => (Outcome::Dismissed, "Later scans will leave it out.".into()),
+                        Err(why) => (Outcome::Failed, format!("It was not dismissed: {why}.")),
+                    });
+                }
+                Err(answer) => return Err(refusal(&answer)),
+            }
+        }
+    }
+
+    fn agree_on_undo(
+        &self,
+        step: &mut Step,
+        repair: &Step,
+        person: &mut dyn Person,
+    ) -> Result<Approval, Ending> {
+        let made = repair.change.as_ref().filter(|_| repair.outcome == Outcome::Verified);
+        let made = made.ok_or((Outcome::Failed, "It is not a verified change.".to_owned()))?;
+        let before = self.editor.read(&repair.finding.urn, &made.slot);
+        let before = before.map_err(|cause| unreadable(&cause))?;
+        if !made.is_in(&before) {
+            let now = spell(&before.values);
+            let detail = format!("It has changed since, to {now}, so nothing was written.");
+            return Err((Outcome::Conflict, detail));
+        }
+        let (slot, after) = (made.slot.clone(), made.before.values.clone());
+        let source = format!("What it held before change {}.", repair.id);
+        step.change = Some(Change { slot, before, after, source });
+        ask(step, "", &[], person)?.map_err(|answer| refusal(&answer))
+    }
+
+    /// `None` if the gap is gone.
+    fn read_gap(&self, finding: &Finding) -> Result<Option<Dataset>, Ending> {
+        match self.steward.still_holds(finding) {
+            Lookup::Found(dataset) => Ok(Some(dataset)),
+            Lookup::Absent => Ok(None),
+            Lookup::Ambiguous(_) => Err(unreadable(&LookupError::new("its sources disagree"))),
+            Lookup::Failed(cause) => Err(unreadable(&cause)),
+        }
+    }
+
+    fn propose(
+        &self,
+        need: Need,
+        dataset: &Dataset,
+        draft: Option<&str>,
+        notes: &mut Vec<String>,
+    ) -> Option<Proposal> {
+        let given = |value: &str, source: &str| Proposal {
+            value: value.to_owned(),
+            source: source.to_owned(),
+        };
+        if let Some(urn) = self.choices.get(need) {
+            return Some(given(urn.as_str(), "Set for this round."));
+        }
+        let (inventory, profile) = (self.steward.inventory(), self.steward.profile());
+        let mut search = Search { inventory, census: &self.census, dataset, notes };
+        match need {
+            Need::Owner => search.owner(profile.default_owner(&dataset.asset)),
+            Need::Domain => search.domain(),
+            Need::Label => search.label(&profile.pii_labels(&dataset.asset)),
+            Need::Description => draft
+                .map(|text| given(text, "Drafted by a model."))
+                .or_else(|| search.description()),
+        }
+    }
+
+    /// The inner error is the value's fault, and another value may do.
+    fn change_to(
+        &self,
+        finding: &Finding,
+        need: Need,
+        Proposal { value, source }: Proposal,
+    ) -> Result<Result<Change, String>, Ending> {
+        if let Err(why) = need.check(&value, self.steward.inventory()) {
+            return Ok(Err(why));
+        }
+        let slot = need.slot(finding, &value);
+        let before = self.editor.read(&finding.urn, &slot).map_err(|cause| unreadable(&cause))?;
+        if before.values.contains(&value) {
+            return Ok(Err(format!("it already has {value}, which does not close the gap")));
+        }
+        Ok(Ok(Change { after: need.after(&before.values, &value), slot, before, source }))
+    }
+
+    /// A prompt can stay open for hours, and a gap can be closed from outside its slot.
+    fn check_again(&self, step: &Step, need: Need, shown: &Dataset) -> Result<(), Ending> {
+        let now = self.read_gap(&step.finding)?;
+        if now.is_none_or(|now| now.asset != shown.asset || now.columns != shown.columns) {
+            return Err(changed_meanwhile());
+        }
+        let value = step.change.as_ref().and_then(|change| change.after.last());
+        let checked = value.map_or(Ok(()), |value| need.check(value, self.steward.inventory()));
+        checked.map_err(|why| (Outcome::Failed, format!("Nothing was written: {why}.")))
+    }
+}
+
+fn ask(
+    step: &mut Step,
+    wanted: &str,
+    notes: &[String],
+    person: &mut dyn Person,
+) -> Result<Result<Approval, Answer>, Ending> {
+    gate::confirm(step, wanted, notes, person).map_err(|cause| {
+        (Outcome::Unanswered, format!("No answer ({cause}), so nothing was written."))
+    })
+}
+
+fn refusal(answer: &Answer) -> Ending {
+    let outcome = if *answer == Answer::Quit { Outcome::Quit } else { Outcome::Declined };
+    (outcome, "Nothing was written.".to_owned())
+}

@@ -1,0 +1,167 @@
+//! What became of one finding, as the journal and the records keep it.
+
+use std::fmt;
+
+use hedgerow_model::{Slot, SlotState};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::Finding;
+
+/// One slot of one dataset, exactly as it is and as it would be.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    pub slot: Slot,
+    pub before: SlotState,
+    pub after: Vec<String>,
+    /// Where the new value came from.
+    pub source: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "answer", content = "text", rename_all = "snake_case")]
+pub enum Answer {
+    Yes,
+    No,
+    /// Another value, which is shown and asked about in its turn.
+    Edit(String),
+    /// With the reason.
+    Dismiss(String),
+    Quit,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Decision {
+    pub by: String,
+    pub at: Timestamp,
+    #[serde(flatten)]
+    pub answer: Answer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// A fresh read saw the exact value. This alone is a success.
+    Verified,
+    /// It may have been written. The next run settles it.
+    Unverified,
+    /// A write was sent, or about to be, and a fresh read did not see its value.
+    NotKept,
+    /// The asset changed under us, so nothing was written.
+    Conflict,
+    /// Nothing was written.
+    Failed,
+    Gone,
+    ForReview,
+    Declined,
+    Dismissed,
+    Quit,
+    Unanswered,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    /// What `undo` takes.
+    pub id: String,
+    pub finding: Finding,
+    /// The step that this one reverses.
+    pub undoes: Option<String>,
+    /// The last one shown.
+    pub change: Option<Change>,
+    pub decisions: Vec<Decision>,
+    pub acknowledgement: Option<String>,
+    /// What a fresh read saw after the write.
+    pub read_back: Option<SlotState>,
+    /// When a later run made that read.
+    pub settled_at: Option<Timestamp>,
+    pub outcome: Outcome,
+    /// The outcome in a sentence, with its cause.
+    pub detail: String,
+}
+
+impl Outcome {
+    pub fn is_failure(self) -> bool {
+        use Outcome::{Conflict, Failed, NotKept, Unanswered, Unverified};
+        matches!(self, Unverified | NotKept | Conflict | Failed | Unanswered)
+    }
+
+    pub fn ends_round(self) -> bool {
+        matches!(self, Self::Quit | Self::Unanswered)
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Verified => "verified",
+            Self::Unverified => "unverified",
+            Self::NotKept => "not kept",
+            Self::Conflict => "conflict",
+            Self::Failed => "failed",
+            Self::Gone => "gone",
+            Self::ForReview => "for review",
+            Self::Declined => "declined",
+            Self::Dismissed => "dismissed",
+            Self::Quit => "quit",
+            Self::Unanswered => "unanswered",
+        })
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Yes => f.write_str("yes"),
+            Self::No => f.write_str("no"),
+            Self::Edit(value) => write!(f, "edit to {value}"),
+            Self::Dismiss(reason) => write!(f, "dismiss, because {reason}"),
+            Self::Quit => f.write_str("quit"),
+        }
+    }
+}
+
+impl Change {
+    /// The slot, in a person's words.
+    pub fn field(&self) -> String {
+        match &self.slot {
+            Slot::Owners => "the owners".to_owned(),
+            Slot::Description => "the editable description".to_owned(),
+            Slot::Domains => "the domains".to_owned(),
+            Slot::ColumnTags { column } => format!("the editable tags of column {column}"),
+            Slot::ColumnTerms { column } => format!("the editable terms of column {column}"),
+        }
+    }
+
+    /// A catalog may list URNs in an order of its own.
+    pub(super) fn is_in(&self, state: &SlotState) -> bool {
+        let (mut wanted, mut found) = (self.after.clone(), state.values.clone());
+        wanted.sort();
+        found.sort();
+        wanted == found
+    }
+}
+
+impl Step {
+    /// The kind, the dataset and the column, written as a target.
+    pub fn subject(&self) -> String {
+        let column = self.finding.column.as_ref().map(|name| format!("/{name}"));
+        let (kind, name) = (self.finding.kind.as_str(), self.finding.urn.short_name());
+        let undo = if self.undoes.is_some() { "undo of " } else { "" };
+        format!("{undo}{kind}{}@{name}", column.unwrap_or_default())
+    }
+
+    pub(super) fn conclude(&mut self, (outcome, detail): Ending) {
+        (self.outcome, self.detail) = (outcome, detail);
+    }
+}
+
+/// An outcome and its detail.
+pub(super) type Ending = (Outcome, String);
+
+/// A slot's values on one line. Quotes set a text apart from having none.
+pub fn spell(values: &[String]) -> String {
+    if values.is_empty() {
+        return "(none)".to_owned();
+    }
+    values.iter().map(|value| format!("\"{value}\"")).collect::<Vec<_>>().join(", ")
+}

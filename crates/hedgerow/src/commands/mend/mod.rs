@@ -1,0 +1,117 @@
+//! `hedgerow mend`
+
+mod prompt;
+pub(crate) mod sitting;
+
+use std::path::PathBuf;
+
+use hedgerow_model::Urn;
+use hedgerow_model::text::counted;
+use hedgerow_steward::mend::{Choices, Round, Target, is_repairable};
+use hedgerow_steward::{Filter, Finding, Kind, Scan};
+
+use self::sitting::{Sitting, describe};
+use crate::context::Context;
+use crate::failure::{CommandResult, Failure};
+use crate::output::{log, warn};
+use crate::progress;
+use crate::terminal::Terminal;
+
+/// Repair the catalog's gaps, one approved change at a time
+///
+/// It scans, then shows each finding with the exact change and asks at your terminal. Only y or yes
+/// writes, and a write counts only once it has been read back. There is no way to approve in bulk.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hedgerow mend
+  hedgerow mend --kind missing-owner --owner urn:li:corpGroup:data
+  hedgerow mend --target pii-untagged/email@analytics.customers")]
+pub(crate) struct Args {
+    /// Only the findings of this kind whose URN holds TEXT. May be repeated
+    #[arg(long, value_name = "KIND[/COLUMN]@TEXT")]
+    target: Vec<Target>,
+
+    /// Propose this user or group for every missing owner
+    #[arg(long, value_name = "URN")]
+    owner: Option<Urn>,
+
+    /// Propose this glossary term for every PII candidate
+    #[arg(long, value_name = "URN", conflicts_with = "pii_tag")]
+    pii_term: Option<Urn>,
+
+    /// Propose this tag for every PII candidate
+    #[arg(long, value_name = "URN")]
+    pii_tag: Option<Urn>,
+
+    /// Propose this domain for every missing domain
+    #[arg(long, value_name = "URN")]
+    domain_value: Option<Urn>,
+
+    /// Only these kinds of finding
+    #[arg(long, value_delimiter = ',')]
+    kind: Vec<Kind>,
+
+    /// Only datasets whose URN holds this text
+    #[arg(long, value_name = "TEXT")]
+    urn: Option<String>,
+
+    /// Use this profile instead of the workspace's profile.yaml
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
+}
+
+impl Args {
+    pub(crate) fn run(self, context: &mut Context) -> CommandResult {
+        let (sitting, journal) = Sitting::open(context, self.profile.as_deref())?;
+        let pii_label = self.pii_term.or(self.pii_tag);
+        let choices = Choices { owner: self.owner, domain: self.domain_value, pii_label };
+        choices.check(sitting.steward.inventory())?;
+        let mut terminal = Terminal::open("mend")?;
+        let filter = Filter { kinds: self.kind, urn: self.urn, ..Filter::default() };
+        let scan = progress::with_count(|progress| sitting.steward.scan(&filter, progress))?;
+        scan.warnings.iter().for_each(|warning| warn(warning));
+        for unknown in &scan.unknown {
+            let urn = unknown.urn.as_ref().map(|urn| format!(" of {urn}")).unwrap_or_default();
+            warn(&format!("could not read {}{urn}: {}", unknown.what, unknown.cause));
+        }
+        let findings = select(&scan, &self.target)?;
+
+        let editor = sitting.editor.as_ref();
+        let mut round = Round::begin(&sitting.steward, editor, journal, choices, &sitting.catalog)?;
+        for finding in findings {
+            let step = round.mend(finding, None, &mut terminal)?;
+            log(&describe(&step));
+            if step.outcome.ends_round() {
+                break;
+            }
+        }
+        let status = sitting.report(context, &round.finish()?)?;
+        if self.target.is_empty() && !scan.unknown.is_empty() {
+            return Err(Failure::new("part of the catalog could not be read, so gaps may remain"));
+        }
+        Ok(status)
+    }
+}
+
+/// In the order of the targets, and then by rank.
+fn select<'a>(scan: &'a Scan, targets: &[Target]) -> Result<Vec<&'a Finding>, Failure> {
+    if let Some(target) = targets.iter().find(|it| !scan.findings.iter().any(|f| it.matches(f))) {
+        let among = if scan.unknown.is_empty() { "" } else { " in what could be read" };
+        return Err(Failure::new(format!("no finding{among} matches the target {target}"))
+            .with_help("`hedgerow scan` lists the findings."));
+    }
+    let position = |finding: &Finding| targets.iter().position(|target| target.matches(finding));
+    let is_wanted = |finding: &&Finding| match targets {
+        [] => is_repairable(finding.kind),
+        _ => position(finding).is_some(),
+    };
+    let mut findings: Vec<&Finding> = scan.findings.iter().filter(is_wanted).collect();
+    findings.sort_by_cached_key(|finding| position(finding));
+    log(&format!("{} to go through.", counted(findings.len(), "finding")));
+    let for_review = scan.findings.len() - findings.len();
+    if targets.is_empty() && for_review > 0 {
+        log(&format!("{for_review} more for review, with no automatic fix: see `hedgerow scan`."));
+    }
+    Ok(findings)
+}

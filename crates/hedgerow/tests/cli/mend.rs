@@ -1,0 +1,72 @@
+//! `mend` and `undo` on the embedded catalog.
+
+use serde_json::{Value, json};
+
+use crate::pty::Terminal;
+use crate::sandbox::Sandbox;
+
+const DOMAIN: &str = "urn:li:domain:northstar-commerce";
+
+fn dataset(name: &str) -> String {
+    format!("urn:li:dataset:(urn:li:dataPlatform:snowflake,{name},DEV)")
+}
+
+/// The example catalog, and two tables of which it knows only the names.
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::northstar().with_catalog();
+    let table = |name| {
+        json!({"entityType": "dataset", "entityUrn": dataset(name), "changeType": "UPSERT",
+            "aspectName": "datasetProperties", "aspect": {"json": {"name": name}}})
+    };
+    sandbox.write("loose.json", json!(["loose.x.alpha", "loose.x.omega"].map(table)).to_string());
+    sandbox.run(&["catalog", "import", "loose.json"]).exits(0);
+    sandbox
+}
+
+impl Sandbox {
+    pub(crate) fn at_keyboard(&self, args: &[&str]) -> Terminal {
+        Terminal::start(self.command(args), "", None)
+    }
+
+    fn domain_gaps(&self) -> Vec<Value> {
+        let scan = self.run(&["scan", "--kind", "missing-domain", "--json"]).exits(0).json();
+        scan["findings"].as_array().unwrap().clone()
+    }
+}
+
+#[test]
+fn a_gap_that_the_guard_met_ranks_first_and_mending_it_changes_the_verdict() {
+    let (sandbox, query) = (sandbox(), "select * from loose.x.omega");
+    assert_ne!(sandbox.domain_gaps()[0]["urn"], dataset("loose.x.omega"));
+    sandbox.snowsql(query).stops("ask", &["ZR-015"]);
+    let first = sandbox.domain_gaps().remove(0);
+    assert_eq!(first["urn"], dataset("loose.x.omega"));
+
+    let round = sandbox.at_keyboard(&["mend", "--kind", "missing-domain"]);
+    let round = round.answer("y\n").wait_for("URN of a domain").types(&format!("{DOMAIN}\n"));
+    let screen = round.answer("y\n").answer("q\n").exits(0);
+    assert!(screen.contains(&format!("Before    (none)\nAfter     \"{DOMAIN}\"")), "{screen}");
+    assert!(screen.contains("1 verified, 1 quit"), "{screen}");
+    sandbox.snowsql(query).is_silent();
+
+    sandbox.at_keyboard(&["undo", first["id"].as_str().unwrap()]).answer("yes\n").exits(0);
+    sandbox.snowsql(query).stops("ask", &["ZR-015"]);
+}
+
+#[test]
+fn a_dismissal_is_remembered_and_bad_arguments_stop_before_any_prompt() {
+    let (sandbox, args) = (sandbox(), ["mend", "--target", "missing-domain@x.alpha"]);
+    sandbox.at_keyboard(&args).answer("d\n").wait_for("the reason").types("scratch\n").exits(0);
+    let screen = sandbox.at_keyboard(&args).exits(1);
+    assert!(screen.contains("no finding matches the target missing-domain@x.alpha"), "{screen}");
+    for (args, status, complaint) in [
+        (&["mend"][..], 1, "needs a terminal"),
+        (&["mend", "--yes"], 2, "unexpected argument"),
+        (&["mend", "--target", "owner@x"], 2, "missing-owner"),
+        (&["mend", "--owner", "urn:li:corpuser:nobody"], 1, "does not exist"),
+        (&["mend", "--pii-term", DOMAIN], 1, "glossary term"),
+        (&["undo", "0123"], 1, "cannot undo 0123"),
+    ] {
+        sandbox.run_with_stdin(args, "y\n").exits(status).complains(complaint);
+    }
+}
