@@ -12,7 +12,7 @@ pub(crate) const TAMPERING: &str = "ZR-014";
 pub(crate) const FLOOR: [&str; 5] = ["ZR-011", TAMPERING, "ZR-016", "ZR-017", "ZR-018"];
 
 /// Ids that mark something in the record, and name no rule.
-pub(crate) const MARKS: [&str; 3] = ["ZR-000", "ZR-012", "ZR-013"];
+pub(crate) const MARKS: [&str; 4] = ["ZR-000", "ZR-012", "ZR-013", "ZR-020"];
 
 /// Parsed on first use, since most calls touch no data and need none of them.
 #[expect(clippy::expect_used, reason = "the text is compiled in, and every test parses it")]
