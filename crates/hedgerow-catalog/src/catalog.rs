@@ -16,7 +16,7 @@ use hedgerow_model::{
 
 use crate::facts::Facts;
 use crate::graph::Graph;
-use crate::lineage::Downstream;
+use crate::lineage::{Downstream, start_of};
 use crate::live::{Limits, Live};
 use crate::resolve::{Question, resolve};
 use crate::source::Source;
@@ -307,17 +307,13 @@ pub(crate) fn resolve_touches(
 }
 
 fn trace(source: &dyn Source, graph: &mut Graph, assets: Vec<&mut Asset>, critical: &[Urn]) {
-    let starts: Vec<&Urn> =
-        assets.iter().filter(|it| !it.is_inferred()).map(|it| &it.urn).collect();
-    let downstream = Downstream::walk(source, graph, &starts);
+    let starts: Vec<Option<Urn>> = assets.iter().map(|asset| start_of(asset)).collect();
+    let downstream = Downstream::walk(source, graph, &Vec::from_iter(starts.iter().flatten()));
     let mut known = HashMap::new();
-    for asset in assets {
-        asset.critical_paths = Some(if asset.is_inferred() {
-            Lookup::Found(Vec::new())
-        } else {
-            let paths = known.entry(asset.urn.clone());
-            paths.or_insert_with(|| downstream.paths(&asset.urn, critical)).clone()
-        });
+    for (asset, start) in assets.into_iter().zip(&starts) {
+        asset.critical_paths = Some(start.as_ref().map_or(Lookup::Found(Vec::new()), |start| {
+            known.entry(start).or_insert_with(|| downstream.paths(start, critical)).clone()
+        }));
     }
 }
 

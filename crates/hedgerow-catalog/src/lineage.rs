@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
-use hedgerow_model::{LineagePath, LineageStep, Lookup, LookupError, Urn};
+use hedgerow_model::{Asset, Basis, LineagePath, LineageStep, Lookup, LookupError, Urn};
 
 use crate::facts::display_name;
 use crate::graph::{Graph, LONGEST_CHAIN};
@@ -16,6 +16,17 @@ const MOST_ENTITIES: usize = 20_000;
 pub(crate) struct Downstream<'a> {
     graph: &'a Graph,
     edges: HashMap<Urn, Result<Listing, LookupError>>,
+}
+
+/// Where an asset's lineage begins. A table with no record of its own may still be named as
+/// another's upstream, under the URN that it would have beside its neighbour.
+pub(crate) fn start_of(asset: &Asset) -> Option<Urn> {
+    let Basis::Inferred { namespace } = &asset.basis else { return Some(asset.urn.clone()) };
+    let (neighbour, namespace) = (asset.urn.dataset()?, format!("{namespace}."));
+    let rest = asset.name.strip_prefix(&namespace).filter(|rest| !rest.contains('*'))?;
+    let end = neighbour.name.to_ascii_lowercase().find(&namespace)? + namespace.len();
+    let name = format!("{}{rest}", neighbour.name.get(..end)?);
+    Urn::for_dataset(neighbour.platform, &name, neighbour.environment).ok()
 }
 
 impl<'a> Downstream<'a> {

@@ -247,9 +247,7 @@ fn unnamed_read(action: &Action) -> Option<Unreadable> {
 
 fn missing_lineage(facts: Facts<'_>, touch: &Touch, resolution: &Resolution) -> Option<String> {
     let mut assets = candidates(resolution).iter().flat_map(|candidate| &candidate.assets);
-    let unknown = |asset: &&Asset| {
-        !asset.is_inferred() && facts.about(About::Asset(asset)).critical_paths().is_none()
-    };
+    let unknown = |asset: &&Asset| facts.about(About::Asset(asset)).critical_paths().is_none();
     let asset = assets.find(unknown)?;
     facts.policy.wants_lineage(facts.action, touch, facts.hook_event).then(|| {
         match &asset.critical_paths {

@@ -106,6 +106,9 @@ impl<'a> Facts<'a> {
                 // Filing something under a domain changes no data. Deleting the domain does harm.
                 None => asset.urn.entity_type() != "domain" || touch.intent == Intent::Destructive,
             }),
+            Field::CriticalCount => self
+                .critical_paths()
+                .map_or(Value::Unknown, |paths| Value::Number(paths.len() as u64)),
             _ if asset.is_inferred() => Value::Inapplicable,
             _ => self.catalogued_value(field, asset),
         }
@@ -128,9 +131,6 @@ impl<'a> Facts<'a> {
             },
             Field::Lifecycle if asset.deprecation.is_some() => Value::text("deprecated"),
             Field::Lifecycle => Value::text(if asset.removed { "removed" } else { "active" }),
-            Field::CriticalCount => self
-                .critical_paths()
-                .map_or(Value::Unknown, |paths| Value::Number(paths.len() as u64)),
             _ => Value::Unknown,
         }
     }

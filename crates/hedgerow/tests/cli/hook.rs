@@ -31,6 +31,21 @@ fn a_change_near_the_dashboard_asks_and_shows_the_path() {
 }
 
 #[test]
+fn a_table_that_is_known_only_as_an_upstream_still_has_its_lineage() {
+    let sandbox = guarded();
+    let urn = |name: &str| format!("urn:li:dataset:(urn:li:dataPlatform:snowflake,{name})");
+    let edge = json!([{
+        "entityType": "dataset", "changeType": "UPSERT", "aspectName": "upstreamLineage",
+        "entityUrn": urn("northstar_prod.analytics.fct_revenue_daily,PROD"),
+        "aspect": { "json": { "upstreams": [{ "dataset": urn("northstar_dev.raw.ghost,DEV") }] } },
+    }]);
+    sandbox.write("edge.json", edge.to_string());
+    sandbox.run(&["catalog", "import", "edge.json"]).exits(0);
+    sandbox.snowsql("insert into northstar_dev.raw.ghost select 1").stops("ask", &["ZR-008"]);
+    sandbox.snowsql("insert into northstar_dev.raw.other select 1").is_silent();
+}
+
+#[test]
 fn an_alternative_is_the_replacement_or_nothing_at_all() {
     let sandbox = guarded();
     let run = sandbox.snowsql("select 1 from northstar_prod.analytics.dim_customer_legacy");
