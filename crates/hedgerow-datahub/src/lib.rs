@@ -15,3 +15,4 @@ pub use client::{Client, ServerInfo};
 pub use connection::{Connection, Tls};
 pub use error::{ErrorKind, ServerError};
 pub use secrecy::SecretString;
+pub use transport::agent;

@@ -11,7 +11,7 @@ use crate::{Connection, Tls};
 const PARALLEL_CONNECTIONS: usize = 16;
 
 /// An error is a clause about our own settings.
-pub(crate) fn agent(connection: &Connection) -> Result<Agent, String> {
+pub fn agent(connection: &Connection) -> Result<Agent, String> {
     let uri: ureq::http::Uri = connection.url().parse().map_err(|_| "it is not an address")?;
     let (Some(scheme @ ("http" | "https")), Some(host)) = (uri.scheme_str(), uri.host()) else {
         return Err("its address must begin with http:// or https://".to_owned());

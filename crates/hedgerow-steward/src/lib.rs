@@ -1,9 +1,13 @@
 //! Finds a catalog's gaps, and repairs each only after a person's yes.
 
+pub mod drivers;
 mod finding;
 pub mod mend;
 mod profile;
 mod scan;
+pub mod tools;
+mod trace;
+pub mod via_mcp;
 
 pub use finding::{Factor, Finding, Kind, Severity};
 pub use mend::fixed_ids;
@@ -12,3 +16,4 @@ pub use scan::{
     Baseline, Changes, Counts, Coverage, Filter, Fixed, Goal, SCAN_VERSION, Scan, Steward,
     StewardError, Timed,
 };
+pub use trace::Span;

@@ -8,6 +8,7 @@ use crate::commands;
 use crate::context::Context;
 use crate::failure::CommandResult;
 use crate::output::WIDTH;
+use crate::telemetry::traced;
 
 /// Keeps a coding agent inside one client's data, using the DataHub catalog
 #[derive(Parser)]
@@ -53,6 +54,7 @@ pub(crate) enum Command {
     Audit(commands::audit::Args),
     Finalize(commands::finalize::Args),
     Scan(commands::scan::Args),
+    Mcp(commands::mcp::Args),
     Completions(commands::completions::Args),
 }
 
@@ -72,11 +74,12 @@ impl Command {
             Self::Hook(args) => args.run(),
             Self::Extract(args) => args.run(context),
             Self::Approve(args) => args.run(context),
-            Self::Mend(args) => args.run(context),
-            Self::Undo(args) => args.run(context),
+            Self::Mend(args) => traced("mend", || args.run(context)),
+            Self::Undo(args) => traced("undo", || args.run(context)),
             Self::Audit(args) => args.run(context),
             Self::Finalize(args) => args.run(context),
-            Self::Scan(args) => args.run(context),
+            Self::Scan(args) => traced("scan", || args.run(context)),
+            Self::Mcp(_) => traced("mcp", || commands::mcp::run(context)),
             Self::Completions(args) => args.run(context),
         }
     }

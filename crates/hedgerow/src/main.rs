@@ -10,6 +10,7 @@ mod context;
 mod failure;
 mod output;
 mod progress;
+mod telemetry;
 mod terminal;
 mod verdict;
 
@@ -17,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::cli::Cli;
+use crate::cli::{Cli, Command};
 use crate::context::Context;
 use crate::failure::CommandResult;
 
@@ -33,7 +34,11 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> CommandResult {
-    let mut context = Context::new(cli.dir, cli.json)?;
+    let dir = match cli.command {
+        Command::Mcp(_) => cli.dir.or_else(commands::mcp::project_dir),
+        _ => cli.dir,
+    };
+    let mut context = Context::new(dir, cli.json)?;
     let result = cli.command.run(&mut context);
     let written = context.out.finish();
     result.and_then(|status| written.map(|()| status))

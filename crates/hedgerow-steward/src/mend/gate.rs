@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::MendError;
 use super::step::{Answer, Change, Decision, Ending, Outcome, Step, spell};
-use crate::Finding;
+use crate::{Finding, Span};
 
 /// All that a person must see before answering. Its text comes from the catalog, and is not inert.
 pub struct Question<'a> {
@@ -45,7 +45,10 @@ pub(super) fn confirm(
 ) -> io::Result<Result<Approval, Answer>> {
     let (finding, change) = (&step.finding, step.change.as_ref());
     let undoes = step.undoes.as_deref();
-    let answer = person.ask(&Question { finding, undoes, change, wanted, notes })?;
+    let mut span = Span::about("hedgerow.confirmation", finding);
+    let answer = person.ask(&Question { finding, undoes, change, wanted, notes });
+    let answer = answer.inspect_err(|_| span.fail("there was no answer"))?;
+    span.answer(&answer);
     let at = Timestamp::now();
     step.decisions.push(Decision { by: person.name(), at, answer: answer.clone() });
     Ok(match (answer, change) {
@@ -71,7 +74,7 @@ pub(super) fn spend(
     }
     step.conclude((Outcome::Unverified, "The write was approved, and not yet read back.".into()));
     journal(step)?;
-    let doubt = match editor.write(&urn, &change.slot, &change.before, &change.after) {
+    let doubt = match write(editor, &urn, &change, &step.finding) {
         Ok(acknowledgement) => {
             step.acknowledgement = Some(acknowledgement);
             journal(step)?;
@@ -83,20 +86,54 @@ pub(super) fn spend(
         }
         Err(WriteError::Uncertain(cause)) => Some(cause),
     };
-    let state = editor.read(&urn, &change.slot);
+    Ok(verify(editor, &change, step, doubt))
+}
+
+fn write(
+    editor: &dyn Editor,
+    urn: &Urn,
+    change: &Change,
+    finding: &Finding,
+) -> Result<String, WriteError> {
+    let mut span = Span::about("hedgerow.write", finding);
+    let reply = editor.write(urn, &change.slot, &change.before, &change.after);
+    let word = match reply {
+        Ok(_) => "acknowledged",
+        Err(WriteError::Changed) => "conflict",
+        Err(WriteError::Refused(_)) => "refused",
+        Err(WriteError::Uncertain(_)) => "uncertain",
+    };
+    span.word("hedgerow.reply", word);
+    reply.inspect_err(|_| span.fail("the write was not acknowledged"))
+}
+
+/// Reads back after a write. `doubt` says why the write got no clear answer.
+pub(super) fn verify(
+    editor: &dyn Editor,
+    change: &Change,
+    step: &mut Step,
+    doubt: Option<String>,
+) -> Ending {
+    let mut span = Span::about("hedgerow.verification", &step.finding);
+    let state = editor.read(&step.finding.urn, &change.slot);
     step.read_back = state.as_ref().ok().cloned();
-    Ok(match (judge(&change, &state), doubt) {
+    let ending = match (judge(change, &state), doubt) {
         // A write that got no answer may still land, so one read that misses it proves nothing.
         ((Outcome::NotKept, _), Some(cause)) => (
             Outcome::Unverified,
             format!("The write got no clear answer ({cause}), and a fresh read does not show it."),
         ),
         (ending, _) => ending,
-    })
+    };
+    span.outcome(ending.0);
+    if ending.0.is_failure() {
+        span.fail("no fresh read saw the value");
+    }
+    ending
 }
 
 /// What a read after a write proves.
-pub(super) fn judge(change: &Change, state: &Result<SlotState, LookupError>) -> Ending {
+fn judge(change: &Change, state: &Result<SlotState, LookupError>) -> Ending {
     match state {
         Ok(state) if change.is_in(state) => {
             (Outcome::Verified, "Written, and a fresh read saw the exact value.".to_owned())

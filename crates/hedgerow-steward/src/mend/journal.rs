@@ -5,7 +5,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use hedgerow_model::Editor;
+use hedgerow_model::{Editor, Urn};
 use hedgerow_workspace::Home;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::record::Record;
 use super::step::{Outcome, Step};
 use super::{MendError, gate};
+use crate::{Kind, Span};
 
 pub(super) const VERSION: u32 = 1;
 const FILE: &str = "journal.jsonl";
@@ -31,6 +32,8 @@ struct Line {
 pub(super) enum Event {
     Began {
         catalog: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        limits: Vec<String>,
     },
     /// Replaces an earlier line about the same step.
     Step {
@@ -102,11 +105,11 @@ impl Journal {
         for record in unfinished {
             let mut steps: Vec<Step> = record.steps.iter().filter(is_open).cloned().collect();
             for step in &mut steps {
-                let Some(change) = &step.change else { continue };
-                let state = editor.read(&step.finding.urn, &change.slot);
-                step.conclude(gate::judge(change, &state));
-                if let Ok(state) = state {
-                    (step.read_back, step.settled_at) = (Some(state), Some(Timestamp::now()));
+                let Some(change) = step.change.clone() else { continue };
+                let ending = gate::verify(editor, &change, step, None);
+                step.conclude(ending);
+                if step.read_back.is_some() {
+                    step.settled_at = Some(Timestamp::now());
                     self.add_step(&record.round, step)?;
                 }
             }
@@ -142,6 +145,12 @@ impl Journal {
 
     /// Returns once the line is on disk.
     pub(super) fn append(&mut self, round: &str, event: Event) -> Result<(), MendError> {
+        let mut span = Span::start("hedgerow.audit");
+        span.word("hedgerow.store", "journal");
+        if let Event::Step { step } = &event {
+            span.finding(&step.finding);
+            span.outcome(step.outcome);
+        }
         let line = Line { version: VERSION, round: round.to_owned(), at: Timestamp::now(), event };
         let mut write = || -> io::Result<()> {
             // Nothing relied on a torn line, and left there it would spoil this one.
@@ -154,7 +163,8 @@ impl Journal {
             self.length += text.len() as u64;
             Ok(())
         };
-        write().map_err(MendError::at(&self.dir.join(FILE)))?;
+        let written = write().inspect_err(|_| span.fail("the journal could not be written"));
+        written.map_err(MendError::at(&self.dir.join(FILE)))?;
         self.rounds.apply(line, &self.dir);
         Ok(())
     }
@@ -163,7 +173,10 @@ impl Journal {
     pub(super) fn publish(&mut self, round: &str) -> Result<Record, MendError> {
         let missing = || MendError::at(&self.dir)(ErrorKind::NotFound.into());
         let record = self.rounds.get(round).cloned().ok_or_else(missing)?;
-        record.save()?;
+        let mut span = Span::start("hedgerow.audit");
+        span.word("hedgerow.store", "record");
+        span.count("hedgerow.steps", record.steps.len());
+        record.save().inspect_err(|_| span.fail("the record could not be written"))?;
         if self.rounds.unrecorded.contains(round) {
             self.append(round, Event::Recorded)?;
         }
@@ -173,13 +186,27 @@ impl Journal {
 
 /// The ids of the findings that we repaired and did not undo. It takes no lock.
 pub fn fixed_ids(state_dir: &Path) -> Result<Vec<String>, MendError> {
+    Ok(read(state_dir)?.standing().into_iter().map(|step| step.finding.id.clone()).collect())
+}
+
+/// The tags and terms that a person has approved as marks of personal data, in repairs that stand.
+pub(crate) fn approved_labels(state_dir: &Path) -> Result<Vec<Urn>, MendError> {
+    let rounds = read(state_dir)?;
+    let repairs =
+        rounds.standing().into_iter().filter(|it| it.finding.kind == Kind::PiiUntagged);
+    let added = repairs.filter_map(|step| step.change.as_ref()).flat_map(|change| {
+        change.after.iter().filter(|value| !change.before.values.contains(value))
+    });
+    Ok(added.filter_map(|value| value.parse().ok()).collect())
+}
+
+fn read(state_dir: &Path) -> Result<Rounds, MendError> {
     let path = state_dir.join(FILE);
     let bytes = match fs::read(&path) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => Vec::new(),
         read => read.map_err(MendError::at(&path))?,
     };
-    let (rounds, _) = Rounds::parse(&bytes, &path)?;
-    Ok(rounds.standing().into_iter().map(|step| step.finding.id.clone()).collect())
+    Ok(Rounds::parse(&bytes, &path)?.0)
 }
 
 impl Rounds {
@@ -211,7 +238,7 @@ impl Rounds {
         });
         let Some(record) = self.records.get_mut(position) else { return };
         match event {
-            Event::Began { catalog } => record.catalog = catalog,
+            Event::Began { catalog, limits } => (record.catalog, record.limits) = (catalog, limits),
             Event::Step { step } => record.put(*step),
             Event::Ended => record.ended_at = Some(at),
             Event::Recorded => {

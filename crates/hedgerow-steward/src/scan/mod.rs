@@ -19,9 +19,10 @@ mod tests;
 mod timed;
 mod usage;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hedgerow_model::{Unknown, Urn};
+use hedgerow_policy::Policy;
 use jiff::Timestamp;
 
 pub use self::coverage::{Counts, Coverage, Goal};
@@ -36,7 +37,7 @@ use self::survey::Survey;
 pub use self::timed::Timed;
 use self::usage::Usage;
 use crate::profile::Waiver;
-use crate::{Finding, Kind};
+use crate::{Finding, Kind, Span};
 
 #[derive(Clone, Debug, Default)]
 pub struct Scan {
@@ -52,6 +53,8 @@ pub struct Scan {
     pub coverage: Coverage,
     pub goals: Vec<Goal>,
     pub warnings: Vec<String>,
+    /// What the route to the catalog cannot see or guarantee.
+    pub limits: Vec<String>,
     filter: Filter,
     seen: BTreeMap<Urn, Seen>,
     /// Nothing in the catalog was missed, inside the filter or outside it.
@@ -66,10 +69,39 @@ impl Steward {
         filter: &Filter,
         progress: &mut dyn FnMut(&str, u64),
     ) -> Result<Scan, StewardError> {
+        self.scan_within(filter, None, progress)
+    }
+
+    /// With a boundary, only datasets known to be inside it are selected.
+    pub(crate) fn scan_within(
+        &self,
+        filter: &Filter,
+        boundary: Option<&Policy>,
+        progress: &mut dyn FnMut(&str, u64),
+    ) -> Result<Scan, StewardError> {
+        let mut span = Span::start("hedgerow.scan");
+        let scan = self
+            .find_gaps(filter, boundary, progress)
+            .inspect_err(|_| span.fail("it could not run"))?;
+        span.count("hedgerow.datasets", scan.datasets);
+        span.count("hedgerow.findings", scan.findings.len());
+        span.count("hedgerow.unknown", scan.unknown.len());
+        if !scan.unknown.is_empty() {
+            span.fail("part of the catalog could not be read");
+        }
+        Ok(scan)
+    }
+
+    fn find_gaps(
+        &self,
+        filter: &Filter,
+        boundary: Option<&Policy>,
+        progress: &mut dyn FnMut(&str, u64),
+    ) -> Result<Scan, StewardError> {
         let (time, dismissed) = (Timestamp::now(), self.dismissals()?.dismissed);
         let usage = Usage::read(&self.trail_path, time);
         let Survey { graph, datasets, mut unknown, coverage, .. } =
-            Survey::take(self.inventory(), self.profile(), &usage, progress);
+            Survey::take(self.inventory(), self.profile(), &usage, boundary, progress);
         let (waivers, expired): (Vec<_>, Vec<_>) =
             self.profile().waivers.iter().partition(|waiver| time < waiver.expires);
         let lapse = |it: &Waiver| format!("a waiver expired at {}: {}", it.expires, it.reason);
@@ -78,16 +110,20 @@ impl Steward {
             goals: coverage.against(self.profile()),
             coverage,
             warnings: expired.into_iter().map(lapse).collect(),
+            limits: self.limits(),
             filter: filter.clone(),
             is_whole: unknown.is_empty(),
             ..Scan::default()
         };
+        let mut unmet: BTreeSet<&Urn> = self.profile().domains().collect();
         let near = graph.near(&self.critical);
         for (node, summary) in datasets {
             let Some(urn) = graph.urns.value(node) else { continue };
             let domains: Vec<&Urn> =
                 summary.domains.iter().filter_map(|domain| graph.urns.value(*domain)).collect();
-            let is_selected = filter.admits_urn(urn) && filter.admits_domains(&domains);
+            unmet.retain(|domain| !domains.contains(domain));
+            let is_selected =
+                !summary.is_outside && filter.admits_urn(urn) && filter.admits_domains(&domains);
             let gaps = summary.gaps.iter().map(|gap| (gap.kind, gap.column.clone())).collect();
             scan.seen.insert(urn.clone(), Seen { gaps, settled: summary.settled, is_selected });
             if !is_selected {
@@ -117,8 +153,21 @@ impl Steward {
                 }
             }
         }
+        let idle = |domain| format!("the profile has a section for {domain}, which no dataset is in");
+        scan.warnings.extend(unmet.into_iter().map(idle));
+        if self.is_via_mcp {
+            scan.findings.iter_mut().for_each(crate::via_mcp::qualify);
+        }
         rank::sort(&mut scan.findings);
         unknown.extend(usage.doubt);
+        if boundary.is_some() {
+            // What could not be read may be anyone's, so it is admitted to and not named.
+            let is_placed = |urn: &Urn| scan.seen.contains_key(urn);
+            for it in unknown.iter_mut().filter(|it| !it.urn.as_ref().is_some_and(is_placed)) {
+                let (what, cause) = ("part of the catalog".into(), "it could not be read".into());
+                *it = Unknown { urn: None, what, cause };
+            }
+        }
         scan.list_unknown(unknown);
         if scan.datasets == 0 && !scan.seen.is_empty() {
             let read = scan.seen.len();

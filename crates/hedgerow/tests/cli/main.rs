@@ -29,6 +29,7 @@ mod help;
 mod hook;
 mod init;
 mod install;
+mod mcp;
 #[cfg(unix)]
 mod mend;
 mod off_switches;
@@ -40,3 +41,4 @@ mod sandbox;
 mod scan;
 mod server;
 mod status;
+mod traces;
