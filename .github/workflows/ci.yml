@@ -17,6 +17,7 @@ jobs:
       - run: rustup toolchain install 1.95 --profile minimal -c clippy -c rustfmt && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
       - run: .ci/checks
+      - run: .ci/evaluate
       # The agent hosts run in namespaces of their own, which Ubuntu restricts by default.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/hosts
