@@ -87,6 +87,20 @@ class Plugin(HostCase):
     def test_the_boundary_holds(self):
         self.assert_boundary_holds("claude", *PLUGIN)
 
+    def test_our_own_tools_are_neither_stopped_nor_filtered(self):
+        server = "plugin_hedgerow_hedgerow"
+        calls = [
+            {"mcp": server, "tool": "find_assets", "input": {"query": "customers"}},
+            {"mcp": server, "tool": "check_action", "input": {"sql": JOIN}},
+            {"mcp": server, "tool": "scan_governance_gaps", "input": {}},
+        ]
+        found, checked, scanned = self.scene.drive("claude", calls, *PLUGIN)["calls"]
+        self.assertIn("northstar_dev.raw.customers", [it["name"] for it in json.loads(found["told"])["assets"]])
+        self.assertEqual(json.loads(checked["told"])["rule_id"], "ZR-001")
+        self.assertIn("findings", json.loads(scanned["told"]))
+        self.assertNotIn("bluepeak", (found["told"] + scanned["told"]).lower())
+        self.assertNotIn("withheld", json.dumps([found, checked, scanned]))
+
     def test_both_manifests_are_valid(self):
         for folder in (REPOSITORY, REPOSITORY / "plugin"):
             command = f"claude plugin validate --strict {shlex.quote(str(folder))}"

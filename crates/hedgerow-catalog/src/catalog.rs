@@ -1,5 +1,6 @@
 //! One provider, ready to be asked.
 
+mod search;
 mod stewardship;
 mod survey;
 

@@ -52,9 +52,7 @@ pub(crate) fn similar(
     let is_usable = |asset: &Asset| {
         let is_same =
             !to.is_inferred() && (asset.urn == to.urn || to.siblings.contains(&asset.urn));
-        let is_inside = !asset.domains.is_empty()
-            && asset.domains.iter().all(|domain| domain.chain().any(|urn| within.contains(urn)));
-        is_inside && !is_same && !asset.removed && asset.deprecation.is_none()
+        is_inside(asset, within) && !is_same && !asset.removed && asset.deprecation.is_none()
     };
     // A classified column is usually what the refused table was wanted for.
     let classified = to.columns.iter().filter(|it| !it.tags.is_empty() || !it.terms.is_empty());
@@ -75,6 +73,11 @@ pub(crate) fn similar(
         (std::cmp::Reverse(*likeness), asset.environment != to.environment, asset.urn.clone())
     });
     Ok(ranked.into_iter().take(MOST_SUGGESTIONS).map(|(_, asset)| asset).collect())
+}
+
+pub(crate) fn is_inside(asset: &Asset, within: &[Urn]) -> bool {
+    !asset.domains.is_empty()
+        && asset.domains.iter().all(|domain| domain.chain().any(|urn| within.contains(urn)))
 }
 
 /// The telling words of a dataset's last name, and the telling last names of its columns.

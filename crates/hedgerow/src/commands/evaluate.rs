@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use hedgerow_guard::{Guard, explain};
+use hedgerow_guard::{Guard, Judgement, Ruling, explain};
 use hedgerow_model::text::decode;
 use hedgerow_model::{Action, Decision, ToolCall, ToolKind, Urn, Verdict};
 use hedgerow_workspace::Settings;
@@ -18,7 +18,7 @@ use crate::{output, progress, verdict};
 /// Give the hook's verdict on a tool call, without running or recording it
 ///
 /// The exit status is 0 for allow, 7 for ask and 6 for deny.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[group(skip)]
 #[command(override_usage = "hedgerow evaluate [OPTIONS] <--command|--file|--urn|--input>")]
 #[command(group = clap::ArgGroup::new("call").required(true), after_help = "\
@@ -29,45 +29,37 @@ Examples:
 pub(crate) struct Args {
     /// The tool, as Claude Code names it [default: whichever fits the rest]
     #[arg(long, value_name = "NAME")]
-    tool: Option<String>,
+    pub(super) tool: Option<String>,
 
     /// A shell command
     #[arg(long, group = "call", allow_hyphen_values = true)]
-    command: Option<String>,
+    pub(super) command: Option<String>,
 
     /// A file that is written
     #[arg(long, group = "call", value_name = "PATH")]
-    file: Option<PathBuf>,
+    pub(super) file: Option<PathBuf>,
 
     /// What is written to it [default: what it holds now]
     #[arg(long, requires = "file", allow_hyphen_values = true, value_name = "TEXT")]
-    content: Option<String>,
+    pub(super) content: Option<String>,
 
     /// An asset that a DataHub tool is given. It may be repeated
     #[arg(long, group = "call")]
-    urn: Vec<Urn>,
+    pub(super) urn: Vec<Urn>,
 
     /// The tool's whole input, as a JSON object
     #[arg(long, group = "call", requires = "tool", value_name = "JSON")]
-    input: Option<String>,
+    pub(super) input: Option<String>,
 
     /// Show each step: the touches, what they resolve to, and the rules
     #[arg(long)]
-    explain: bool,
+    pub(super) explain: bool,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
-        let workspace = context.require_workspace()?;
-        let settings = Settings::from_env()?;
-        // A first indexing may outlast the deadline. If it fails, the verdict gives the cause.
-        if let Err(failure) = progress::refresh(&settings.catalog(Some(&workspace))) {
-            output::warn(&failure.message);
-        }
-        let guard = Arc::new(Guard::new(settings, context.dir.clone()));
-        let judgement = guard.judge(self.call(&context.dir)?);
-        self.check_tool(&judgement.action)?;
-        let ruling = judgement.deciding().ok_or_else(|| Failure::new("the workspace has gone"))?;
+        let judgement = self.judge(context)?;
+        let ruling = ruling(&judgement)?;
         judgement.notices.iter().for_each(|notice| output::warn(notice));
 
         if context.json {
@@ -83,6 +75,19 @@ impl Args {
             verdict::print(&mut context.out, &ruling.decision, &judgement.action);
         }
         Ok(exit_status(ruling.decision.verdict))
+    }
+
+    pub(super) fn judge(&self, context: &Context) -> Result<Judgement, Failure> {
+        let workspace = context.require_workspace()?;
+        let settings = Settings::from_env()?;
+        // A first indexing may outlast the deadline. If it fails, the verdict gives the cause.
+        if let Err(failure) = progress::refresh(&settings.catalog(Some(&workspace))) {
+            output::warn(&failure.message);
+        }
+        let guard = Arc::new(Guard::new(settings, context.dir.clone()));
+        let judgement = guard.judge(self.call(&context.dir)?);
+        self.check_tool(&judgement.action)?;
+        Ok(judgement)
     }
 
     fn call(&self, dir: &Path) -> Result<ToolCall, Failure> {
@@ -147,7 +152,11 @@ pub(crate) fn exit_status(verdict: Verdict) -> ExitCode {
     })
 }
 
-fn report(decision: &Decision, action: &Action) -> Value {
+pub(super) fn ruling(judgement: &Judgement) -> Result<&Ruling, Failure> {
+    judgement.deciding().ok_or_else(|| Failure::new("the workspace has gone"))
+}
+
+pub(super) fn report(decision: &Decision, action: &Action) -> Value {
     let deciding = decision.deciding_match();
     let advice = deciding.map(|found| match &found.alternative {
         Some(other) => format!("{} Safe alternative: {}.", found.remediation, other.name),

@@ -13,6 +13,8 @@ mod contract_live;
 mod contract_mend;
 mod contract_mirror;
 mod contract_stewardship;
+#[cfg(unix)]
+mod contract_via_mcp;
 mod contract_write_back;
 mod corpus;
 mod dbt_import;

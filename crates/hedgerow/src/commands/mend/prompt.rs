@@ -38,7 +38,9 @@ impl Person for Terminal {
 }
 
 /// Nothing is clipped or wrapped: what is shown is what is written.
-fn describe(Question { finding, undoes, change, notes, .. }: &Question<'_>) -> Vec<String> {
+pub(crate) fn describe(
+    Question { finding, undoes, change, notes, .. }: &Question<'_>,
+) -> Vec<String> {
     let mut lines = vec![String::new()];
     let mut field = |label: &str, value: &str| lines.push(format!("{label:10}{value}"));
     field("Finding", &format!("{} {}", finding.kind.as_str(), finding.id));
