@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -27,10 +28,16 @@ def build_without_gate(scratch: Path) -> Path:
     source, target = scratch / "source", scratch / "target"
     # Copies, never links: this build must leave the checkout's own files as they are.
     if (compiled := ROOT / "target/debug").is_dir():
-        shutil.copytree(compiled, target / "debug", ignore=not_libraries)
+        shutil.copytree(compiled, target / "debug", ignore=not_libraries, copy_function=copy)
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns("target", ".git"))
     (source / GATE).write_text(gateless)
     return build(source, "--target-dir", str(target))
+
+
+def copy(source: str, target: str) -> None:
+    # Another build may remove a file meanwhile. Cargo makes again whatever is missing.
+    with suppress(FileNotFoundError):
+        shutil.copy2(source, target)
 
 
 def not_libraries(folder: str, names: list[str]) -> list[str]:
