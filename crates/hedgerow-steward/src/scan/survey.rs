@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use hedgerow_model::{Dataset, Domain, Inventory, LookupError, Sighting, Unknown, Urn};
 use hedgerow_pii::{ColumnInfo, candidates};
+use hedgerow_policy::Policy;
 
 use super::Coverage;
 use super::detect::{self, Detected, Reader};
@@ -28,6 +29,8 @@ pub(super) struct Summary {
     /// What could not be read, and the kinds of finding that depend on it.
     pub doubts: Vec<(Kind, LookupError)>,
     pub is_sensitive: bool,
+    /// There is a boundary, and this is not known to be inside it.
+    pub is_outside: bool,
     is_deprecated: bool,
     lacks_downstream: Option<LookupError>,
     /// Column names in lower case. `None` if that could not be told.
@@ -51,12 +54,13 @@ impl Survey {
         inventory: &dyn Inventory,
         profile: &Profile,
         usage: &Usage,
+        boundary: Option<&Policy>,
         progress: &mut dyn FnMut(&str, u64),
     ) -> Self {
         let (mut survey, mut labels) = (Self::default(), Labels::new(inventory));
         inventory.survey(&mut |sighting| match sighting {
             Sighting::Dataset(dataset) => {
-                survey.add(&dataset, profile, &mut labels);
+                survey.add(&dataset, profile, boundary, &mut labels);
                 progress("dataset", survey.datasets.len() as u64);
             }
             Sighting::Edge { from, to } => survey.graph.link(&from, &to),
@@ -68,7 +72,13 @@ impl Survey {
         survey
     }
 
-    fn add(&mut self, dataset: &Dataset, profile: &Profile, labels: &mut Labels) {
+    fn add(
+        &mut self,
+        dataset: &Dataset,
+        profile: &Profile,
+        boundary: Option<&Policy>,
+        labels: &mut Labels,
+    ) {
         let (asset, graph) = (&dataset.asset, &mut self.graph);
         dataset.upstream.iter().flatten().for_each(|from| graph.link(from, &asset.urn));
         dataset.downstream.iter().flatten().for_each(|to| graph.link(&asset.urn, to));
@@ -78,6 +88,7 @@ impl Survey {
         let mut summary = Summary {
             domains: domains.iter().map(|urn| graph.urns.number(urn)).collect(),
             settled: Kind::ALL.into_iter().filter(|kind| profile.detects(*kind, asset)).collect(),
+            is_outside: boundary.is_some_and(|policy| policy.boundary(asset) != Some(true)),
             is_deprecated: asset.deprecation.is_some(),
             lacks_downstream: dataset.downstream.as_ref().err().cloned(),
             ..Summary::default()

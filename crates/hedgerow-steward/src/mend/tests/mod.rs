@@ -2,6 +2,7 @@
 
 mod gate;
 mod proposals;
+mod tools;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
