@@ -34,6 +34,8 @@ mod install;
 mod mcp;
 #[cfg(unix)]
 mod mend;
+#[cfg(unix)]
+mod mend_model;
 mod off_switches;
 mod policy;
 mod properties;

@@ -156,6 +156,7 @@ fn a_round_that_cannot_go_on_fails_with_its_cause_and_its_record() {
     ] {
         let scene = Scene::new(replies);
         let screen = scene.mend("openai:m", more).exits(1);
+        let screen = screen.split_whitespace().collect::<Vec<_>>().join(" ");
         assert!(screen.contains(cause) && screen.contains("Record"), "{cause}: {screen}");
         assert_eq!(scene.requests.try_iter().count(), requests, "{cause}");
     }

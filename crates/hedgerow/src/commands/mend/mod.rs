@@ -1,6 +1,7 @@
 //! `hedgerow mend`
 
-mod prompt;
+mod model;
+pub(crate) mod prompt;
 pub(crate) mod sitting;
 
 use std::path::PathBuf;
@@ -8,9 +9,11 @@ use std::path::PathBuf;
 use hedgerow_model::Urn;
 use hedgerow_model::text::counted;
 use hedgerow_steward::mend::{Choices, Round, Target, is_repairable};
+use hedgerow_steward::tools::Tools;
 use hedgerow_steward::{Filter, Finding, Kind, Scan};
 
 use self::sitting::{Sitting, describe};
+use super::via::Via;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 use crate::output::{log, warn};
@@ -59,16 +62,30 @@ pub(crate) struct Args {
     /// Use this profile instead of the workspace's profile.yaml
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
+
+    #[command(flatten)]
+    via: Via,
+
+    #[command(flatten)]
+    model: model::Args,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
-        let (sitting, journal) = Sitting::open(context, self.profile.as_deref())?;
+        let driver = self.model.driver()?;
+        let (sitting, journal) = Sitting::open(context, self.profile.as_deref(), &self.via)?;
         let pii_label = self.pii_term.or(self.pii_tag);
         let choices = Choices { owner: self.owner, domain: self.domain_value, pii_label };
         choices.check(sitting.steward.inventory())?;
         let mut terminal = Terminal::open("mend")?;
         let filter = Filter { kinds: self.kind, urn: self.urn, ..Filter::default() };
+        let editor = sitting.editor.as_ref();
+        if let Some(driver) = driver {
+            let round = Round::begin(&sitting.steward, editor, journal, choices, &sitting.catalog)?;
+            let tools = Tools::in_round(&sitting.steward, None, round);
+            let tools = tools.limited_to(filter, self.target);
+            return driver.run(context, &sitting, tools, &mut terminal);
+        }
         let scan = progress::with_count(|progress| sitting.steward.scan(&filter, progress))?;
         scan.warnings.iter().for_each(|warning| warn(warning));
         for unknown in &scan.unknown {
@@ -77,7 +94,6 @@ impl Args {
         }
         let findings = select(&scan, &self.target)?;
 
-        let editor = sitting.editor.as_ref();
         let mut round = Round::begin(&sitting.steward, editor, journal, choices, &sitting.catalog)?;
         for finding in findings {
             let step = round.mend(finding, None, &mut terminal)?;
@@ -88,10 +104,14 @@ impl Args {
         }
         let status = sitting.report(context, &round.finish()?)?;
         if self.target.is_empty() && !scan.unknown.is_empty() {
-            return Err(Failure::new("part of the catalog could not be read, so gaps may remain"));
+            return Err(partly_read());
         }
         Ok(status)
     }
+}
+
+fn partly_read() -> Failure {
+    Failure::new("part of the catalog could not be read, so gaps may remain")
 }
 
 /// In the order of the targets, and then by rank.
@@ -99,7 +119,7 @@ fn select<'a>(scan: &'a Scan, targets: &[Target]) -> Result<Vec<&'a Finding>, Fa
     if let Some(target) = targets.iter().find(|it| !scan.findings.iter().any(|f| it.matches(f))) {
         let among = if scan.unknown.is_empty() { "" } else { " in what could be read" };
         return Err(Failure::new(format!("no finding{among} matches the target {target}"))
-            .with_help("`hedgerow scan` lists the findings."));
+            .with_help("`hedgerow scan` lists the findings, less those that are waived or dismissed."));
     }
     let position = |finding: &Finding| targets.iter().position(|target| target.matches(finding));
     let is_wanted = |finding: &&Finding| match targets {
