@@ -45,5 +45,6 @@ pub use error::{ImportError, StoreError};
 pub use fixture::Recording;
 pub use live::Limits;
 pub use mirror::sync;
+pub use names::plain_field_path;
 pub use server::{CopyError, CopySummary, Copying, Seed, SeedSummary};
 pub use store::{ImportSummary, Progress, SourceInfo, Store};

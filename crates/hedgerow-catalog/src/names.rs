@@ -95,7 +95,7 @@ pub(crate) fn glob(pattern: &str, segment: &str) -> bool {
 }
 
 /// The plain dotted form of a field path, which version 2 decorates with bracketed tokens.
-pub(crate) fn plain_field_path(path: &str) -> String {
+pub fn plain_field_path(path: &str) -> String {
     if !path.starts_with("[version=") {
         return path.to_owned();
     }

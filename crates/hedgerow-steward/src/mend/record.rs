@@ -20,6 +20,8 @@ pub struct Record {
     version: u32,
     pub round: String,
     pub catalog: String,
+    /// What the route to the catalog could not see or guarantee.
+    pub limits: Vec<String>,
     pub began_at: Timestamp,
     /// `None` if the round was interrupted.
     pub ended_at: Option<Timestamp>,
@@ -37,6 +39,7 @@ impl Record {
             version: VERSION,
             round: round.to_owned(),
             catalog: String::new(),
+            limits: Vec::new(),
             began_at,
             ended_at: None,
             steps: Vec::new(),
@@ -80,6 +83,7 @@ impl Record {
         let ended = self.ended_at.map_or("interrupted".to_owned(), |time| time.to_string());
         let mut text = format!("# Round {}\n\n", escape(&self.round));
         text += &item("Catalog", &self.catalog);
+        text.extend(self.limits.iter().map(|limit| item("Limit", limit)));
         text += &item("Began", &self.began_at.to_string());
         text += &item("Ended", &ended);
         text += &item("Result", &self.summary());

@@ -38,7 +38,8 @@ impl<'a> Round<'a> {
     ) -> Result<Self, MendError> {
         let time = Timestamp::now().strftime("%Y%m%dT%H%M%SZ");
         let id = format!("{time}-{}", journal.round_count() + 1);
-        journal.append(&id, Event::Began { catalog: catalog.to_owned() })?;
+        let (catalog, limits) = (catalog.to_owned(), steward.limits());
+        journal.append(&id, Event::Began { catalog, limits })?;
         Ok(Self { steward, editor, journal, choices, census: OnceCell::new(), id, steps_taken: 0 })
     }
 
@@ -121,7 +122,8 @@ impl<'a> Round<'a> {
                     Err(why) => notes.push(format!("That value cannot be used: {why}.")),
                 }
             }
-            match ask(step, need.wanted(), &notes, person)? {
+            let with_limits = [self.steward.limits(), notes.clone()].concat();
+            match ask(step, need.wanted(), &with_limits, person)? {
                 Ok(approval) => return self.check_again(step, need, &shown).map(|()| approval),
                 Err(Answer::Edit(value)) => {
                     // A refused edit must not leave the earlier value waiting for a yes.
@@ -158,7 +160,7 @@ impl<'a> Round<'a> {
         let (slot, after) = (made.slot.clone(), made.before.values.clone());
         let source = format!("What it held before change {}.", repair.id);
         step.change = Some(Change { slot, before, after, source });
-        ask(step, "", &[], person)?.map_err(|answer| refusal(&answer))
+        ask(step, "", &self.steward.limits(), person)?.map_err(|answer| refusal(&answer))
     }
 
     /// `None` if the gap is gone.

@@ -14,7 +14,7 @@ use super::detect::{self, Reader};
 use super::labels::Labels;
 use super::usage::Usage;
 use super::{StewardError, stored};
-use crate::{Finding, Kind, Profile};
+use crate::{Finding, Kind, Profile, via_mcp};
 
 pub struct Steward {
     inventory: Box<dyn Inventory>,
@@ -23,6 +23,7 @@ pub struct Steward {
     pub(super) critical: Vec<Urn>,
     pub(super) trail_path: PathBuf,
     pub(super) history_path: PathBuf,
+    pub(super) is_via_mcp: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -68,6 +69,8 @@ impl Steward {
         };
         let state_dir = settings.home.dir().join("steward").join(catalog);
         Home::at(&state_dir).create().map_err(|error| StewardError::stored(&state_dir, error))?;
+        // A journal that cannot be read is reported by whoever then lists or makes repairs.
+        profile.approved_labels = crate::mend::approved_labels(&state_dir).unwrap_or_default();
         // Another policy or profile finds other gaps, which must not pass for new or fixed ones.
         let view = [workspace.map(|it| it.root.clone()), profile_path]
             .map(|it| it.map(|path| path.canonicalize().unwrap_or(path)).unwrap_or_default());
@@ -78,6 +81,7 @@ impl Steward {
             trail_path: settings.home.audit_path(),
             history_path: state_dir.join(format!("scans-{}.json", key(&view))),
             state_dir,
+            is_via_mcp: false,
         })
     }
 
@@ -85,6 +89,18 @@ impl Steward {
     #[must_use]
     pub fn with_inventory(self, inventory: Box<dyn Inventory>) -> Self {
         Self { inventory, ..self }
+    }
+
+    /// That route finds other gaps, so its scans have a history of their own.
+    pub fn read_via_mcp(&mut self, route: via_mcp::Route) {
+        (self.inventory, self.is_via_mcp) = (Box::new(route), true);
+        self.history_path.set_extension("mcp.json");
+    }
+
+    /// What the route to the catalog cannot see or guarantee.
+    pub fn limits(&self) -> Vec<String> {
+        let limits = if self.is_via_mcp { via_mcp::LIMITS } else { &[] };
+        limits.iter().map(ToString::to_string).collect()
     }
 
     pub fn inventory(&self) -> &dyn Inventory {

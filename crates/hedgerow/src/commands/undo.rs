@@ -3,6 +3,7 @@
 use hedgerow_steward::mend::{Choices, Outcome, Round};
 
 use super::mend::sitting::Sitting;
+use super::via::Via;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 use crate::terminal::Terminal;
@@ -18,11 +19,14 @@ Examples:
 pub(crate) struct Args {
     /// The id of the change, or of the finding that it repaired
     id: String,
+
+    #[command(flatten)]
+    via: Via,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
-        let (sitting, journal) = Sitting::open(context, None)?;
+        let (sitting, journal) = Sitting::open(context, None, &self.via)?;
         let repair = journal.repair(&self.id)?;
         let mut terminal = Terminal::open("undo")?;
         let (editor, choices) = (sitting.editor.as_ref(), Choices::default());

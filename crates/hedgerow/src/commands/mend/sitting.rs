@@ -6,9 +6,11 @@ use std::process::ExitCode;
 use hedgerow_model::Editor;
 use hedgerow_steward::Steward;
 use hedgerow_steward::mend::{Journal, Outcome, Record, Step};
+use hedgerow_steward::via_mcp::Server;
 use hedgerow_workspace::Settings;
 use serde_json::json;
 
+use crate::commands::via::Via;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 use crate::output::{log, warn};
@@ -21,6 +23,7 @@ pub(crate) struct Sitting {
     pub(crate) catalog: String,
     /// Earlier writes that had no outcome when this run began.
     settled: Vec<Step>,
+    _server: Option<Server>,
 }
 
 impl Sitting {
@@ -28,12 +31,18 @@ impl Sitting {
     pub(crate) fn open(
         context: &Context,
         profile: Option<&Path>,
+        via: &Via,
     ) -> Result<(Self, Journal), Failure> {
         let (settings, workspace) = (Settings::from_env()?, context.workspace());
-        let steward = Steward::open(&settings, workspace.as_ref(), profile)?;
+        let mut steward = Steward::open(&settings, workspace.as_ref(), profile)?;
         let catalog = settings.catalog(workspace.as_ref());
-        progress::refresh(&catalog)?;
-        let editor = catalog.editor()?;
+        let server = via.connect(&mut steward, &settings, workspace.as_ref(), true)?;
+        let editor: Box<dyn Editor> = if let Some(server) = &server {
+            Box::new(server.route.clone())
+        } else {
+            progress::refresh(&catalog)?;
+            catalog.editor()?
+        };
         let mut journal = Journal::open(steward.state_dir())?;
         let mut settled = Vec::new();
         for settlement in journal.settle(editor.as_ref())? {
@@ -46,8 +55,9 @@ impl Sitting {
             log(&format!("Updated the record {}", settlement.record.markdown_path.display()));
             settled.extend(settlement.steps);
         }
-        let catalog = format!("{} ({})", catalog.provider().as_str(), catalog.origin());
-        Ok((Self { steward, editor, catalog, settled }, journal))
+        let route = if server.is_some() { " via MCP" } else { "" };
+        let catalog = format!("{} ({}){route}", catalog.provider().as_str(), catalog.origin());
+        Ok((Self { steward, editor, catalog, settled, _server: server }, journal))
     }
 
     /// Prints the journal's account of the round.

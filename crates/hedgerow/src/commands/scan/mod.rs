@@ -15,6 +15,7 @@ use jiff::SignedDuration;
 
 pub(super) use self::formats::print_findings;
 use self::report::Report;
+use super::via::Via;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 use crate::{output, progress};
@@ -65,6 +66,9 @@ pub(crate) struct Args {
     /// Stop reading after this long, such as 90s or 10m. The rest is unknown
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
+
+    #[command(flatten)]
+    via: Via,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -88,8 +92,12 @@ impl Args {
         let (settings, workspace) = (Settings::from_env()?, context.workspace());
         let catalog = settings.catalog(workspace.as_ref());
         let mut steward = Steward::open(&settings, workspace.as_ref(), self.profile.as_deref())?;
+        let server = self.via.connect(&mut steward, &settings, workspace.as_ref(), false)?;
         if let Some(allowed) = self.timeout {
-            steward = steward.with_inventory(Box::new(Timed::new(catalog.clone(), allowed)));
+            steward = steward.with_inventory(match &server {
+                Some(server) => Box::new(Timed::new(server.route.clone(), allowed)),
+                None => Box::new(Timed::new(catalog.clone(), allowed)),
+            });
         }
         let filter = Filter {
             domains: self.domain,
@@ -114,7 +122,10 @@ impl Args {
         match format {
             Format::Table => formats::table(&report, &mut context.out),
             Format::Json => context.out.json(&report.as_json())?,
-            Format::Csv => formats::csv(&report, &mut context.out),
+            Format::Csv => {
+                scan.limits.iter().for_each(|limit| output::warn(limit));
+                formats::csv(&report, &mut context.out);
+            }
             Format::Markdown => formats::markdown(&report, &mut context.out),
         }
         let unexpected = report.unexpected.map_or(0, |findings| findings.len());
@@ -124,6 +135,8 @@ impl Args {
             let failure =
                 Failure::new(format!("the scan is incomplete: {parts} could not be read"));
             return Err(failure.with_details(vec![report::describe_unknown(first)]));
+        } else if self.baseline.is_some() && scan.datasets == 0 {
+            return Err(Failure::new("no dataset was scanned, so nothing was held to the baseline"));
         } else if unexpected > 0 {
             return Err(Failure::new(format!(
                 "the baseline lacks {}",

@@ -31,6 +31,7 @@ pub(super) struct Json<'a> {
     dismissed: usize,
     findings: &'a [Finding],
     unknown: &'a [Unknown],
+    limits: &'a [String],
     changes: Option<&'a Changes>,
     #[serde(skip_serializing_if = "Option::is_none")]
     not_in_baseline: Option<&'a [&'a Finding]>,
@@ -52,6 +53,7 @@ impl Report<'_> {
             dismissed: scan.dismissed,
             findings: scan.findings.get(..self.limit).unwrap_or(&scan.findings),
             unknown: &scan.unknown,
+            limits: &scan.limits,
             changes: self.changes,
             not_in_baseline: self.unexpected.as_deref(),
             coverage: &scan.coverage,
@@ -121,6 +123,7 @@ impl Report<'_> {
                 format!("{actual} of {place} with {}, against {goal}%", measure.with_article());
             lines.push((if *met { "Goal met" } else { "Goal missed" }, line));
         }
+        lines.extend(scan.limits.iter().map(|limit| ("Limit", limit.clone())));
         lines
     }
 }
