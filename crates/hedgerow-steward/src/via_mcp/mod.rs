@@ -11,7 +11,8 @@ mod pages;
 mod process;
 mod read;
 mod rpc;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 
 use std::path::Path;
