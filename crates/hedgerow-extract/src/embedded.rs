@@ -53,6 +53,13 @@ pub(crate) fn judge(walker: &mut Walker<'_>, session: &mut Session, sql: &Text, 
     }
 }
 
+/// Judges SQL for a tool whose connection we know nothing of. Names with no schema are left out.
+pub(crate) fn judge_qualified(walker: &mut Walker<'_>, sql: &Text) {
+    let reading =
+        Reading { extractor: "literal", confidence: Confidence::Medium, has_local_tables: true };
+    judge(walker, &mut Session::default(), sql, reading);
+}
+
 /// The backslash escapes that Python, JSON and the C family share. Others are left as they are.
 pub(crate) fn unescaped(text: &Text) -> Text {
     text.spliced(text.match_indices('\\').filter_map(|(at, _)| {

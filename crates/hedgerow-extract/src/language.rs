@@ -41,12 +41,10 @@ const LANGUAGES: &[Language] = &[
         interpreters: "rscript ruby perl julia",
         read: crate::literals::read_hashed,
     },
-    Language { extensions: "php", interpreters: "php", read: crate::literals::read_php },
-    Language {
-        extensions: "yml yaml json toml",
-        interpreters: "",
-        read: crate::datahub::recipe::read,
-    },
+    Language { extensions: "php", interpreters: "php", read: crate::literals::read_mixed },
+    Language { extensions: "tf hcl", interpreters: "", read: crate::literals::read_mixed },
+    Language { extensions: "yml yaml", interpreters: "", read: crate::jobs::read_yaml },
+    Language { extensions: "json toml", interpreters: "", read: crate::datahub::recipe::read },
     Language { extensions: "ps1", interpreters: "pwsh", read: read_powershell },
 ];
 

@@ -29,14 +29,15 @@ mod dbt;
 mod embedded;
 mod file_tools;
 mod hosts;
+mod jobs;
 mod language;
 mod literals;
 mod mcp;
 mod paths;
 mod programs;
-mod runners;
 mod python;
 mod reference;
+mod runners;
 mod saved;
 mod shell;
 mod sql;
@@ -54,8 +55,8 @@ use hedgerow_model::{Action, ToolCall, ToolKind};
 use serde_json::Value;
 
 pub use crate::hosts::weakens_hooks;
-pub use crate::saved::{extract_file, may_hold_code};
 pub use crate::reference::{client_reference, language_reference, program_reference};
+pub use crate::saved::{extract_file, may_hold_code};
 use crate::text::Text;
 use crate::walker::Walker;
 

@@ -20,7 +20,7 @@ pub(crate) const INTERPRETERS: &str =
 const PROSE: &str = "log info warn warning error errorf debug trace print println printf fprintf \
     fprintln eprintln writeline puts cat message stop panic fatal fatalf alert it test describe \
     expect tobe toequal tocontain tomatch echo raise placeholder title label help description \
-    usage example hint tooltip alt";
+    usage example hint tooltip alt comment error_message";
 
 /// Reads a language whose comments start with `//` and `/*`.
 pub(crate) fn read_slashed(walker: &mut Walker<'_>, code: &Text, call: &Invocation) -> Stream {
@@ -34,7 +34,8 @@ pub(crate) fn read_hashed(walker: &mut Walker<'_>, code: &Text, call: &Invocatio
     Stream::output_of(&call.name())
 }
 
-pub(crate) fn read_php(walker: &mut Walker<'_>, code: &Text, call: &Invocation) -> Stream {
+/// Reads a language that has both kinds of comment.
+pub(crate) fn read_mixed(walker: &mut Walker<'_>, code: &Text, call: &Invocation) -> Stream {
     read(walker, code, &["//", "/*", "#"]);
     Stream::output_of(&call.name())
 }
@@ -44,7 +45,7 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) {
     let name = call.name();
     let reader = match name.as_str() {
         "rscript" | "ruby" | "perl" | "julia" => read_hashed,
-        "php" => read_php,
+        "php" => read_mixed,
         _ => read_slashed,
     };
     let inline = if name == "php" { "-r" } else { "-e -E -p --eval --print" };

@@ -159,7 +159,12 @@ fn read(path: &Path) -> Result<Text, String> {
     if bytes.len() > MAX_TEXT_BYTES {
         return Err(format!("is larger than {} MB", MAX_TEXT_BYTES >> 20));
     }
-    Ok(Text::source(Some(path), &decode(&bytes)))
+    let mut content = decode(&bytes);
+    // With the line ends of old Macs, a first comment would hide the rest of the file.
+    if !content.contains('\n') {
+        content = content.replace('\r', "\n").into();
+    }
+    Ok(Text::source(Some(path), &content))
 }
 
 fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>, String> {

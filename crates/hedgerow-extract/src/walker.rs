@@ -60,6 +60,8 @@ pub(crate) struct Walker<'a> {
     pub(crate) executes: bool,
     /// The files that the call has changed so far.
     pub(crate) overlay: BTreeMap<PathBuf, Stream>,
+    /// Settings that the call has saved so far, by the variable that would override each.
+    pub(crate) saved_settings: BTreeMap<&'static str, Text>,
     /// Starts where the command that is being read does. It places what has no place of its own.
     pub(crate) here: Text,
     /// Whether a name that comes again in another place is another touch.
@@ -83,6 +85,7 @@ impl<'a> Walker<'a> {
             cwd: start.to_owned(),
             executes: true,
             overlay: BTreeMap::new(),
+            saved_settings: BTreeMap::new(),
             here: Text::default(),
             every_occurrence: false,
             action: Action::default(),
@@ -190,7 +193,9 @@ impl<'a> Walker<'a> {
     /// Reads code that is only being written down. It changes no file.
     pub(crate) fn written(&mut self, read: impl FnOnce(&mut Self)) {
         let outer = (mem::replace(&mut self.executes, false), self.overlay.clone());
+        let settings = mem::take(&mut self.saved_settings);
         self.nested(read);
+        self.saved_settings = settings;
         (self.executes, self.overlay) = outer;
     }
 

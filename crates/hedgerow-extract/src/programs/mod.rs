@@ -122,7 +122,8 @@ impl Invocation {
     pub(crate) fn variable(&self, walker: &Walker<'_>, name: &str) -> Option<Text> {
         match self.env.get(name) {
             Some(value) => value.as_deref().cloned(),
-            None => walker.surroundings.env.get(name).map(|value| value.as_str().into()),
+            None => (walker.surroundings.env.get(name).map(|value| value.as_str().into()))
+                .or_else(|| walker.saved_settings.get(name).cloned()),
         }
     }
 

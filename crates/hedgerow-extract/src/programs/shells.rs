@@ -118,7 +118,9 @@ pub(super) fn xargs(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream
             None => command.iter().chain(items).cloned().collect(),
         };
         let inner = call.with_words(&words)?;
-        let is_script = is_parallel && inner.program.contains(' ');
+        // parallel hands its words to a shell. A second layer of quotes shows that this is meant.
+        let is_quoted = |word: &Text| word.starts_with(['"', '\'']) && word.ends_with(['"', '\'']);
+        let is_script = is_parallel && (inner.program.contains(' ') || words.iter().any(is_quoted));
         Some(if is_script {
             shell::run(walker, &Text::join(&words, " "), &call)
         } else {

@@ -6,7 +6,7 @@ use super::{Invocation, Reach, program_name, reach};
 use crate::stream::Stream;
 use crate::text::{Text, listed};
 use crate::walker::Walker;
-use crate::{shell, sql};
+use crate::{embedded, shell, sql};
 
 /// How far into the arguments another program is looked for.
 const MAX_SEARCHED: usize = 64;
@@ -62,8 +62,27 @@ pub(crate) fn unknown(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stre
             );
         }
     }
+    queries(walker, call);
+    crate::python::flagged_notebooks(walker, call);
     check_paths(walker, call);
     None
+}
+
+/// SQL that the command line itself calls a query, as in `cockroach sql -e …` or `tool --sql …`.
+fn queries(walker: &mut Walker<'_>, call: &Invocation) {
+    let (mut previous, mut is_about_sql) = ("", call.name().contains("sql"));
+    for arg in call.args.iter().take(MAX_SEARCHED) {
+        let joined = arg.split_once('=').filter(|_| arg.starts_with("--"));
+        let (option, value) = joined.unwrap_or((previous, arg));
+        let is_named = listed("--sql --execute query sql", option)
+            || (is_about_sql && listed("-c -e -q -Q --command --query", option));
+        if is_named && looks_like_sql(value) {
+            embedded::judge_qualified(walker, &arg.part(value));
+        }
+        is_about_sql |=
+            arg.ends_with("sql") && !arg.contains(['.', '/', ' ']) && !previous.starts_with('-');
+        previous = arg;
+    }
 }
 
 /// Such a program may change any file that it is given.

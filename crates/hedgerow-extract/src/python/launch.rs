@@ -105,12 +105,22 @@ pub(crate) fn jupyter(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stre
         name.trim_start_matches("jupyter-")
     };
     if listed("execute run", verb) || args.has("--execute --ExecutePreprocessor.enabled") {
-        for file in args.operands.iter().filter(|it| it.ends_with(".ipynb") || it.ends_with(".py"))
-        {
-            script(walker, Invocation { program: file.clone(), args: Vec::new(), ..call.clone() });
-        }
+        run_each(walker, call, &args.operands, &[".ipynb", ".py"]);
     }
     None
+}
+
+/// Other tools, such as Quarto and pytest's plugins, run a notebook when an option says so.
+pub(crate) fn flagged_notebooks(walker: &mut Walker<'_>, call: &Invocation) {
+    if call.args.iter().any(|arg| listed("--execute --nbmake --nbval --nbval-lax", arg)) {
+        run_each(walker, call, &call.args, &[".ipynb"]);
+    }
+}
+
+fn run_each(walker: &mut Walker<'_>, call: &Invocation, words: &[Text], endings: &[&str]) {
+    for file in words.iter().filter(|word| endings.iter().any(|end| word.ends_with(end))) {
+        script(walker, Invocation { program: file.clone(), args: Vec::new(), ..call.clone() });
+    }
 }
 
 pub(crate) fn papermill(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {

@@ -33,7 +33,7 @@ use ruff_python_ast::token::TokenKind;
 use ruff_python_parser::{Mode, lexer, parse_unchecked_source};
 use ruff_text_size::Ranged;
 
-pub(crate) use self::launch::{jupyter, launcher, papermill, python};
+pub(crate) use self::launch::{flagged_notebooks, jupyter, launcher, papermill, python};
 pub(crate) use self::notebook::{edit_cell, read_notebook};
 
 use self::calls::Function;

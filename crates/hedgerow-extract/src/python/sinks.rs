@@ -106,8 +106,15 @@ impl Python<'_, '_> {
         let intent_of = |intent| {
             if intent == Intent::Write && replaces(owner, args) { Intent::Mutate } else { intent }
         };
-        for option in subject.options().iter().flat_map(|it| {
-            if let Value::List(items, _) = it { items.to_vec() } else { vec![it.clone()] }
+        for option in subject.options().iter().flat_map(|it| match it {
+            // Snowpark takes a list as the parts of one name.
+            Value::List(parts, _)
+                if sink.names == "table" || sink.names.contains("save_as_table") =>
+            {
+                vec![Text::join(&parts.iter().map(Value::text).collect::<Vec<_>>(), ".").into()]
+            }
+            Value::List(items, _) => items.to_vec(),
+            _ => vec![it.clone()],
         }) {
             let text =
                 option.foreign().and_then(|it| it.subject.clone()).unwrap_or_else(|| option.text());

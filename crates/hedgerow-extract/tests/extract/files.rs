@@ -35,3 +35,14 @@ fn changed_and_visited_paths_are_absolute() {
     assert_eq!(action.target_paths, ["out.txt", "sql/two.sql"].map(|name| scratch.root.join(name)));
     assert_eq!(action.visited_paths, ["sql", "sql/one.sql"].map(|name| scratch.root.join(name)));
 }
+
+#[test]
+fn a_script_is_read_whatever_its_line_ends() {
+    let scratch = Scratch::new();
+    for end in ["\n", "\r\n", "\r"] {
+        let script = ["#!/bin/sh", "psql -c 'table a.b'", ""].join(end);
+        std::fs::write(scratch.root.join("job.sh"), script).unwrap();
+        let lines = scratch.bash("sh job.sh").touches.into_iter().map(|it| it.position.line);
+        assert_eq!(lines.collect::<Vec<_>>(), [2], "{end:?}");
+    }
+}
