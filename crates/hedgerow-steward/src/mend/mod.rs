@@ -19,6 +19,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use gate::{Person, Question};
+pub(crate) use journal::approved_labels;
 pub use journal::{Journal, Settlement, fixed_ids};
 pub use record::Record;
 pub use round::Round;

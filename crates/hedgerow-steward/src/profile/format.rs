@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
-use serde_saphyr::Spanned;
+use serde_saphyr::{NonFiniteFloatPolicy, Spanned};
 
 use super::{Measure, Profile, Section, Waiver};
 use crate::Kind;
@@ -57,7 +57,8 @@ struct Targets {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct WaiverFile {
-    id: Option<Text>,
+    /// Not `Text`, which would take an id such as `1234e5678901` for a number.
+    id: Option<String>,
     kind: Option<Kind>,
     urn: Option<Text>,
     domain: Option<Text>,
@@ -78,7 +79,9 @@ impl Profile {
 
 fn parse(text: &str) -> Result<Profile, Fault> {
     // The version goes first, since a newer file's keys are no mistake of its author's.
-    let Header { version } = serde_saphyr::from_str(text)?;
+    let lenient =
+        serde_saphyr::options! { non_finite_float_policy: NonFiniteFloatPolicy::AsString };
+    let Header { version } = serde_saphyr::from_str_with_options(text, lenient)?;
     if version.value != VERSION {
         let message = format!("this hedgerow does not read version {}", version.value);
         return Err(fault(&version, message, "upgrade hedgerow, or write `version: 1`"));
@@ -94,7 +97,7 @@ fn parse(text: &str) -> Result<Profile, Fault> {
         top: section(file.detectors, file.targets)?,
         domains,
         waivers: file.waivers.iter().flatten().map(waiver).collect::<Result<_, _>>()?,
-        policy_labels: Vec::new(),
+        ..Profile::default()
     })
 }
 
@@ -128,9 +131,9 @@ fn waiver(entry: &Spanned<WaiverFile>) -> Result<Waiver, Fault> {
         return Err(fault(entry, "this waiver does not say what it covers", help));
     }
     let is_id = |text: &str| text.len() == 12 && text.chars().all(|c| c.is_ascii_hexdigit());
-    if let Some(id) = id.as_ref().filter(|id| !is_id(&id.value)) {
-        let message = format!("`{}` is not a finding's id", id.value);
-        return Err(fault(id, message, "copy its 12 characters from `hedgerow scan`"));
+    if let Some(id) = id.as_ref().filter(|id| !is_id(id)) {
+        let message = format!("`{id}` is not a finding's id");
+        return Err(fault(entry, message, "copy its 12 characters from `hedgerow scan`"));
     }
     if reason.value.trim().is_empty() {
         return Err(fault(reason, "the reason is empty", "say why the gap can stay"));
@@ -141,7 +144,7 @@ fn waiver(entry: &Spanned<WaiverFile>) -> Result<Waiver, Fault> {
         fault(expires, message, "write it like 2027-03-01 or 2027-03-01T09:00:00+01:00")
     })?;
     Ok(Waiver {
-        id: id.as_ref().map(|id| id.value.to_lowercase()),
+        id: id.as_ref().map(|id| id.to_lowercase()),
         kind: *kind,
         urn: optional(urn, &["dataset"])?,
         domain: optional(domain, &["domain"])?,

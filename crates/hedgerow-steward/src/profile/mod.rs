@@ -17,6 +17,8 @@ pub struct Profile {
     pub(crate) waivers: Vec<Waiver>,
     /// The policy's protected terms, then its sensitive tags.
     pub(crate) policy_labels: Vec<Urn>,
+    /// Those that a person chose in earlier repairs. They classify, and are not proposed.
+    pub(crate) approved_labels: Vec<Urn>,
 }
 
 /// What is left unset comes from the domain above, and at last from the top of the file.
@@ -77,6 +79,11 @@ impl Profile {
 
     pub(crate) fn properties(&self, asset: &Asset) -> &[Urn] {
         self.sections(asset).find_map(|it| it.properties.as_deref()).unwrap_or_default()
+    }
+
+    /// The domains that have a section of their own.
+    pub(crate) fn domains(&self) -> impl Iterator<Item = &Urn> {
+        self.domains.keys()
     }
 
     /// Each goal in percent, with its domain unless it is for the whole catalog.

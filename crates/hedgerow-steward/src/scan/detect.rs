@@ -55,7 +55,10 @@ pub(super) fn classified_columns(
     let configured = profile.pii_labels(&dataset.asset);
     let mut classified = HashSet::new();
     for column in dataset.asset.columns.iter().chain(&dataset.columns) {
-        if labels.classify(column.tags.iter().chain(&column.terms), &configured)? {
+        let carried = column.tags.iter().chain(&column.terms);
+        if carried.clone().any(|label| profile.approved_labels.contains(&label.urn))
+            || labels.classify(carried, &configured)?
+        {
             classified.insert(column.name.to_lowercase());
         }
     }

@@ -35,6 +35,32 @@ impl Sandbox {
 }
 
 #[test]
+fn a_term_that_a_person_approved_classifies_even_if_nothing_lists_it() {
+    let sandbox = sandbox();
+    let policy = sandbox.read(".hedgerow/policy.yaml");
+    sandbox.write(".hedgerow/policy.yaml", policy.replace("urn:li:glossaryTerm:PersonalData", ""));
+    let (target, term) = ("pii-untagged/full_name@recipients", "urn:li:glossaryTerm:PersonalData");
+    let args = ["mend", "--target", target, "--pii-term", term];
+    sandbox.at_keyboard(&args).answer("y\n").exits(0);
+    let scan = sandbox.run(&["scan", "--urn", "recipients", "--json"]).exits(0).json();
+    assert!(scan["findings"].as_array().unwrap().iter().all(|it| it["column"] != "full_name"));
+}
+
+#[test]
+fn a_filter_or_a_profile_that_names_no_real_domain_does_not_pass_in_silence() {
+    let sandbox = sandbox();
+    sandbox.write("base.json", sandbox.run(&["scan", "--json"]).stdout);
+    let mistyped = ["scan", "--baseline", "base.json", "--domain", "urn:li:domain:typo"];
+    sandbox.run(&mistyped).exits(1).complains("no dataset was scanned");
+    let waiver = "waivers: [{ id: 1234e5678901, reason: x, expires: 2099-01-01 }]";
+    sandbox.write(
+        "p.yaml",
+        format!("version: 1\ndomains: [{{ domain: urn:li:domain:typo }}]\n{waiver}"),
+    );
+    sandbox.run(&["scan", "--profile", "p.yaml"]).exits(0).complains("urn:li:domain:typo");
+}
+
+#[test]
 fn a_gap_that_the_guard_met_ranks_first_and_mending_it_changes_the_verdict() {
     let (sandbox, query) = (sandbox(), "select * from loose.x.omega");
     assert_ne!(sandbox.domain_gaps()[0]["urn"], dataset("loose.x.omega"));

@@ -80,13 +80,18 @@ impl Args {
         let mut terminal = Terminal::open("mend")?;
         let filter = Filter { kinds: self.kind, urn: self.urn, ..Filter::default() };
         let editor = sitting.editor.as_ref();
+        let scan = || progress::with_count(|progress| sitting.steward.scan(&filter, progress));
         if let Some(driver) = driver {
+            if !self.target.is_empty() {
+                // A mistyped target would reach the model as a catalog with no gaps.
+                select(&scan()?, &self.target)?;
+            }
             let round = Round::begin(&sitting.steward, editor, journal, choices, &sitting.catalog)?;
             let tools = Tools::in_round(&sitting.steward, None, round);
             let tools = tools.limited_to(filter, self.target);
             return driver.run(context, &sitting, tools, &mut terminal);
         }
-        let scan = progress::with_count(|progress| sitting.steward.scan(&filter, progress))?;
+        let scan = scan()?;
         scan.warnings.iter().for_each(|warning| warn(warning));
         for unknown in &scan.unknown {
             let urn = unknown.urn.as_ref().map(|urn| format!(" of {urn}")).unwrap_or_default();

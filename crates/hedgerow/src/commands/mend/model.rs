@@ -81,6 +81,7 @@ impl Driver {
             }
             (status, ending) => ending.map(|()| status)??,
         };
+        tools.latest_scan().iter().flat_map(|scan| &scan.warnings).for_each(|it| warn(it));
         match tools.latest_scan() {
             None => warn("the model completed no scan, so gaps may remain"),
             Some(scan) if !scan.unknown.is_empty() => return Err(super::partly_read()),
