@@ -192,8 +192,7 @@ pub fn fixed_ids(state_dir: &Path) -> Result<Vec<String>, MendError> {
 /// The tags and terms that a person has approved as marks of personal data, in repairs that stand.
 pub(crate) fn approved_labels(state_dir: &Path) -> Result<Vec<Urn>, MendError> {
     let rounds = read(state_dir)?;
-    let repairs =
-        rounds.standing().into_iter().filter(|it| it.finding.kind == Kind::PiiUntagged);
+    let repairs = rounds.standing().into_iter().filter(|it| it.finding.kind == Kind::PiiUntagged);
     let added = repairs.filter_map(|step| step.change.as_ref()).flat_map(|change| {
         change.after.iter().filter(|value| !change.before.values.contains(value))
     });

@@ -153,7 +153,8 @@ impl Steward {
                 }
             }
         }
-        let idle = |domain| format!("the profile has a section for {domain}, which no dataset is in");
+        let idle =
+            |domain| format!("the profile has a section for {domain}, which no dataset is in");
         scan.warnings.extend(unmet.into_iter().map(idle));
         if self.is_via_mcp {
             scan.findings.iter_mut().for_each(crate::via_mcp::qualify);

@@ -124,7 +124,9 @@ fn select<'a>(scan: &'a Scan, targets: &[Target]) -> Result<Vec<&'a Finding>, Fa
     if let Some(target) = targets.iter().find(|it| !scan.findings.iter().any(|f| it.matches(f))) {
         let among = if scan.unknown.is_empty() { "" } else { " in what could be read" };
         return Err(Failure::new(format!("no finding{among} matches the target {target}"))
-            .with_help("`hedgerow scan` lists the findings, less those that are waived or dismissed."));
+            .with_help(
+                "`hedgerow scan` lists the findings, less those that are waived or dismissed.",
+            ));
     }
     let position = |finding: &Finding| targets.iter().position(|target| target.matches(finding));
     let is_wanted = |finding: &&Finding| match targets {

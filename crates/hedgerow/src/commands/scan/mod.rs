@@ -136,7 +136,9 @@ impl Args {
                 Failure::new(format!("the scan is incomplete: {parts} could not be read"));
             return Err(failure.with_details(vec![report::describe_unknown(first)]));
         } else if self.baseline.is_some() && scan.datasets == 0 {
-            return Err(Failure::new("no dataset was scanned, so nothing was held to the baseline"));
+            return Err(Failure::new(
+                "no dataset was scanned, so nothing was held to the baseline",
+            ));
         } else if unexpected > 0 {
             return Err(Failure::new(format!(
                 "the baseline lacks {}",
