@@ -27,12 +27,17 @@ pub enum Host {
 pub(crate) enum Event {
     Call(Request),
     /// A session begins or resumes. It has no id if the same process only shortened its context.
-    Start { session_id: Option<String> },
+    Start {
+        session_id: Option<String>,
+    },
     /// What the person has typed.
     Prompt(String),
     Result(Finished),
     /// A settings file has changed, and the host has not yet taken it up.
-    ConfigChange { session_id: Option<String>, file: PathBuf },
+    ConfigChange {
+        session_id: Option<String>,
+        file: PathBuf,
+    },
     After(Aftermath),
     /// Of no use to the guard, or without the ids that would make it so.
     Other,
