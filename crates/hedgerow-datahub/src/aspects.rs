@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use crate::{Client, ServerError};
 
 const BATCH: usize = 100;
-const ABSENT_VERSION: &str = "-1";
+pub(crate) const ABSENT_VERSION: &str = "-1";
 /// Rows from before DataHub kept versions have none, and count as the first.
 const FIRST_VERSION: &str = "1";
 

@@ -8,11 +8,13 @@ mod aspects;
 mod client;
 mod connection;
 mod error;
+mod incidents;
 mod transport;
 
 pub use aspects::{Stored, Write, key_aspect};
 pub use client::{Client, ServerInfo};
 pub use connection::{Connection, Tls};
 pub use error::{ErrorKind, ServerError};
+pub use incidents::{Incident, NewIncident, Stamp};
 pub use secrecy::SecretString;
 pub use transport::agent;
