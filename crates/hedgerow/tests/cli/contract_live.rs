@@ -167,8 +167,8 @@ mod standin {
     #[ignore = "needs a DataHub server"]
     fn requests_do_not_grow_with_tables_and_a_warm_call_makes_none() {
         let server = Server::standin();
-        let new_tables = (0..10).map(|n| format!("create table northstar_dev.s{n}.t (a int);"));
-        let mixed = format!("{}{}", String::from_iter(new_tables), join_of(10));
+        let uncatalogued = (0..10).map(|n| format!("select 1 from northstar_dev.s{n}.t;"));
+        let mixed = format!("{}{}", String::from_iter(uncatalogued), join_of(10));
         for (query, most) in [(OURS.to_owned(), 5), (join_of(10), 5), (mixed, 7)] {
             let sandbox = cold(&server);
             for most in [most, 0] {
@@ -179,6 +179,14 @@ mod standin {
                 assert!(!format!("{requests:?}").contains("lineage("));
             }
         }
+        // A new table needs its lineage too, since another may already name it as an upstream.
+        let to_create = |tables: usize| {
+            let script = (0..tables).map(|n| format!("create table northstar_dev.s.t{n} (a int);"));
+            server.clear_requests();
+            cold(&server).snowsql(&String::from_iter(script)).is_silent();
+            server.requests().len()
+        };
+        assert_eq!(to_create(10), to_create(1));
     }
 
     #[test]
