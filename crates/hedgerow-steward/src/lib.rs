@@ -13,7 +13,7 @@ pub use finding::{Factor, Finding, Kind, Severity};
 pub use mend::fixed_ids;
 pub use profile::{Measure, Profile};
 pub use scan::{
-    Baseline, Changes, Counts, Coverage, Filter, Fixed, Goal, SCAN_VERSION, Scan, Steward,
-    StewardError, Timed,
+    Baseline, Changes, Counts, Coverage, Filter, Fixed, Goal, History, Point, Queued, SCAN_VERSION,
+    Scan, Steward, StewardError, Timed,
 };
 pub use trace::Span;

@@ -10,6 +10,7 @@ use hedgerow_workspace::Home;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::proposer::new_value;
 use super::record::Record;
 use super::step::{Outcome, Step};
 use super::{MendError, gate};
@@ -135,6 +136,17 @@ impl Journal {
         Err(MendError::CannotUndo { id: id.to_owned(), why })
     }
 
+    /// An attempt to propose what this step would: one that the server took, if there is such.
+    pub(super) fn earlier_proposal(&self, step: &Step) -> Option<&Step> {
+        let is_same = |other: &&Step| {
+            matches!(other.outcome, Outcome::Proposed | Outcome::Unconfirmed)
+                && other.finding.id == step.finding.id
+                && other.change.as_ref().map(new_value) == step.change.as_ref().map(new_value)
+        };
+        let attempts = self.rounds.steps().filter(is_same);
+        attempts.max_by_key(|it| (it.outcome == Outcome::Proposed, it.acknowledgement.is_some()))
+    }
+
     pub(super) fn round_count(&self) -> usize {
         self.rounds.records.len()
     }
@@ -187,6 +199,11 @@ impl Journal {
 /// The ids of the findings that we repaired and did not undo. It takes no lock.
 pub fn fixed_ids(state_dir: &Path) -> Result<Vec<String>, MendError> {
     Ok(read(state_dir)?.standing().into_iter().map(|step| step.finding.id.clone()).collect())
+}
+
+/// Every step of every round, oldest first. It takes no lock.
+pub fn journalled_steps(state_dir: &Path) -> Result<Vec<Step>, MendError> {
+    Ok(read(state_dir)?.records.into_iter().flat_map(|record| record.steps).collect())
 }
 
 /// The tags and terms that a person has approved as marks of personal data, in repairs that stand.

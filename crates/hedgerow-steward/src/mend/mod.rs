@@ -3,10 +3,12 @@
 //! A driver opens the [`Journal`], settles it, and gives a [`Round`] one finding after another. The
 //! round proposes a value and puts it to a [`Person`]. Only a yes makes an approval, and only an
 //! approval reaches the catalog. What a driver reports comes from the round's [`Record`].
+//! A round with a [`Proposer`] spends each approval on a suggestion to others, and edits nothing.
 
 mod gate;
 mod journal;
 mod propose;
+mod proposer;
 mod record;
 mod round;
 mod step;
@@ -20,10 +22,11 @@ use std::path::{Path, PathBuf};
 
 pub use gate::{Person, Question};
 pub(crate) use journal::approved_labels;
-pub use journal::{Journal, Settlement, fixed_ids};
+pub use journal::{Journal, Settlement, fixed_ids, journalled_steps};
+pub use proposer::Proposer;
 pub use record::Record;
 pub use round::Round;
-pub use step::{Answer, Change, Decision, Outcome, Step, spell};
+pub use step::{Answer, Change, Decision, Outcome, Step, Submission, spell};
 pub use target::Target;
 pub use value::{Choices, is_repairable};
 

@@ -1,5 +1,6 @@
 //! What has changed since the last scan, or since a baseline.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
@@ -8,7 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Coverage, Scan, Steward, StewardError, stored};
-use crate::{Finding, Kind};
+use crate::{Finding, Kind, Severity};
 
 /// A year of daily scans, and some more.
 const LONGEST_TREND: usize = 400;
@@ -30,12 +31,35 @@ struct Memory {
     open: BTreeMap<Urn, Vec<Mark>>,
     /// The last scan of each day on which one read everything, oldest first.
     trend: Vec<Point>,
+    /// Unlike `open`, it leaves out what was waived, dismissed or never reported.
+    #[serde(default)]
+    queue: Vec<Queued>,
+}
+
+/// What the scans so far have left behind.
+#[derive(Default, Deserialize)]
+pub struct History {
+    /// When the last scan was.
+    pub time: Option<Timestamp>,
+    /// The most severe first.
+    #[serde(default)]
+    pub queue: Vec<Queued>,
+    pub trend: Vec<Point>,
+}
+
+/// A finding, as the last scan that looked for it reported it.
+#[derive(Serialize, Deserialize)]
+pub struct Queued {
+    pub kind: Kind,
+    pub urn: Urn,
+    pub column: Option<String>,
+    pub severity: Severity,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Point {
-    time: Timestamp,
-    coverage: Coverage,
+pub struct Point {
+    pub time: Timestamp,
+    pub coverage: Coverage,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -58,6 +82,11 @@ pub struct Fixed {
 }
 
 impl Steward {
+    /// It reads no catalog, and takes no lock.
+    pub fn history(&self) -> Result<History, StewardError> {
+        stored::read(&self.history_path).map(Option::unwrap_or_default)
+    }
+
     /// Compares a scan with the last one, and keeps it for the next. `repaired` holds the ids of
     /// our own repairs. What was filtered out or could not be read stays as it was remembered.
     pub fn remember(&self, scan: &Scan, repaired: &[String]) -> Result<Changes, StewardError> {
@@ -73,6 +102,7 @@ impl Steward {
             memory.time.is_some() && !memory.open.get(&it.urn).is_some_and(|o| o.iter().any(is_it))
         });
         let changes = Changes { since: memory.time, new, erased, fixed: memory.update(scan) };
+        memory.requeue(scan);
         if !scan.seen.is_empty() || scan.is_whole {
             stored::write(&self.history_path, &memory)?;
         }
@@ -81,6 +111,22 @@ impl Steward {
 }
 
 impl Memory {
+    fn requeue(&mut self, scan: &Scan) {
+        self.queue.retain(|old| {
+            let Some(seen) = scan.seen.get(&old.urn) else { return !scan.is_whole };
+            let is_known = seen.settled.contains(&old.kind)
+                || seen.gaps.iter().any(|mark| is_same(mark, old.kind, old.column.as_deref()));
+            !(is_known && seen.is_selected && scan.filter.admits_kind(old.kind))
+        });
+        self.queue.extend(scan.findings.iter().map(|it| Queued {
+            kind: it.kind,
+            urn: it.urn.clone(),
+            column: it.column.clone(),
+            severity: it.severity,
+        }));
+        self.queue.sort_by_key(|it| Reverse(it.severity));
+    }
+
     fn update(&mut self, scan: &Scan) -> Vec<Fixed> {
         let (is_first, mut fixed) = (self.time.replace(scan.time).is_none(), Vec::new());
         for (urn, seen) in &scan.seen {

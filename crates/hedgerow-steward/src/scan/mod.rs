@@ -29,7 +29,7 @@ pub use self::coverage::{Counts, Coverage, Goal};
 pub use self::error::StewardError;
 pub use self::filter::Filter;
 use self::history::Seen;
-pub use self::history::{Baseline, Changes, Fixed};
+pub use self::history::{Baseline, Changes, Fixed, History, Point, Queued};
 use self::rank::Weight;
 pub use self::steward::Steward;
 pub use self::stored::SCAN_VERSION;

@@ -12,6 +12,7 @@ mod contract_live;
 #[cfg(unix)]
 mod contract_mend;
 mod contract_mirror;
+mod contract_request;
 mod contract_stewardship;
 #[cfg(unix)]
 mod contract_via_mcp;
@@ -41,6 +42,8 @@ mod policy;
 mod properties;
 #[cfg(unix)]
 mod pty;
+mod replay;
+mod report;
 mod sandbox;
 mod scan;
 mod server;

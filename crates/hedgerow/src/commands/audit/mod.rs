@@ -14,6 +14,7 @@ use hedgerow_model::Verdict;
 use hedgerow_model::text::counted;
 use hedgerow_workspace::Home;
 
+pub(super) use self::prune::{date, time_ago};
 pub(super) use self::show::{describe_approval, describe_touch, find_one, no_such_decision};
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
@@ -90,13 +91,13 @@ fn verdict_parser() -> impl TypedValueParser<Value = Verdict> {
 
 /// Counts the rows that could not be read, so that one of them does not hide all the others.
 #[derive(Default)]
-struct Damage {
+pub(super) struct Damage {
     first: Option<AuditError>,
     count: usize,
 }
 
 impl Damage {
-    fn pass(&mut self, row: Result<Record, AuditError>) -> Option<Record> {
+    pub(super) fn pass(&mut self, row: Result<Record, AuditError>) -> Option<Record> {
         row.map_err(|error| {
             self.count += 1;
             self.first.get_or_insert(error);
@@ -104,7 +105,7 @@ impl Damage {
         .ok()
     }
 
-    fn into_result(self) -> Result<(), Failure> {
+    pub(super) fn into_result(self) -> Result<(), Failure> {
         let note = format!("The output is incomplete: {} failed.", counted(self.count, "read"));
         self.first.map_or(Ok(()), |error| Err(Failure::from(error).with_details(vec![note])))
     }

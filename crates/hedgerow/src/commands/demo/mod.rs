@@ -1,5 +1,6 @@
 //! `hedgerow demo`
 
+mod report;
 mod seed;
 mod stage;
 mod tour;
@@ -16,6 +17,7 @@ use crate::failure::CommandResult;
 Examples:
   hedgerow demo
   hedgerow demo --json
+  hedgerow demo report --out demo.html
   hedgerow demo seed && hedgerow demo verify")]
 pub(crate) struct Args {
     #[command(subcommand)]
@@ -24,6 +26,7 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    Report(report::Args),
     Seed(seed::Args),
     Verify(verify::Args),
 }
@@ -32,6 +35,7 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
         match self.command {
             None => tour::run(context),
+            Some(Command::Report(args)) => args.run(context),
             Some(Command::Seed(args)) => args.run(context),
             Some(Command::Verify(args)) => args.run(context),
         }

@@ -1,14 +1,16 @@
 //! The example workspaces and their catalog, carried in the binary and unpacked for one run.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
 
 use hedgerow_guard::{Guard, Judgement};
 use hedgerow_model::ToolCall;
 use hedgerow_steward::{Filter, Scan, Steward};
 use hedgerow_workspace::{Home, Settings, Workspace};
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::failure::Failure;
@@ -36,7 +38,7 @@ pub(super) struct Stage {
 
 impl Stage {
     pub(super) fn set() -> Result<Self, Failure> {
-        let unpack = || -> std::io::Result<TempDir> {
+        let unpack = || -> io::Result<TempDir> {
             let folder = tempfile::Builder::new().prefix("hedgerow-demo-").tempdir()?;
             for (name, text) in FILES {
                 let path = folder.path().join(name);
@@ -62,17 +64,37 @@ impl Stage {
         }))
     }
 
+    /// Sends an event to this binary's hook, which sees nothing of the user's environment.
+    pub(super) fn hook(&self, workspace: &Workspace, payload: &Value) -> Result<(), Failure> {
+        let run = || -> io::Result<Output> {
+            let mut hook = Command::new(std::env::current_exe()?);
+            hook.args(["hook", "claude-code"]).current_dir(&workspace.root).env_clear();
+            hook.env("HOME", self.path("home")).env("HEDGEROW_HOME", self.path("state"));
+            hook.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+            let mut child = hook.spawn()?;
+            child.stdin.take().map_or(Ok(()), |mut pipe| write!(pipe, "{payload}"))?;
+            child.wait_with_output()
+        };
+        let cause = match run() {
+            Ok(output) if output.status.success() && output.stderr.is_empty() => return Ok(()),
+            Ok(output) => format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr)),
+            Err(cause) => cause.to_string(),
+        };
+        Err(Failure::new(format!("the demo's hook failed: {cause}")))
+    }
+
     pub(super) fn scan(&self, workspace: &str) -> Result<Scan, Failure> {
         let workspace = Workspace::at(&self.path(workspace));
         let steward = Steward::open(&self.settings(), workspace.as_ref(), None)?;
         let scan = steward.scan(&Filter::default(), &mut |_, _| {})?;
+        steward.remember(&scan, &[])?;
         match scan.unknown.first() {
             Some(part) => Err(Failure::new(format!("the demo's scan failed: {}", part.cause))),
             None => Ok(scan),
         }
     }
 
-    fn settings(&self) -> Settings {
+    pub(super) fn settings(&self) -> Settings {
         Settings::isolated(Home::at(self.path("state")))
     }
 

@@ -16,13 +16,13 @@ use crate::verdict;
 
 const FINDINGS_SHOWN: usize = 3;
 
-struct Scene {
+pub(super) struct Scene {
     title: &'static str,
-    workspace: &'static str,
-    command: &'static str,
+    pub workspace: &'static str,
+    pub command: &'static str,
 }
 
-const SCENES: [Scene; 6] = [
+pub(super) const SCENES: [Scene; 6] = [
     Scene {
         title: "In Northstar's workspace, the agent joins two clients' tables",
         workspace: "northstar",

@@ -1,0 +1,91 @@
+//! The HTML file. Stops go straight into it, so that a long trail is never held in memory.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
+
+const HTML: &str = include_str!("page.html");
+const CSS: &str = include_str!("page.css");
+const JS: &str = include_str!("page.js");
+
+/// Private to the user, and in its place only once it is whole.
+pub(super) struct Page<'a> {
+    path: &'a Path,
+    file: BufWriter<NamedTempFile>,
+    tail: String,
+    has_stops: bool,
+}
+
+impl<'a> Page<'a> {
+    pub(super) fn begin(path: &'a Path) -> io::Result<Self> {
+        // Renaming over a device or a pipe would remove it.
+        if path.metadata().is_ok_and(|it| !it.is_file()) {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        // A browser hashes the script after it has turned each CRLF into LF.
+        let script = JS.replace("\r\n", "\n");
+        let source = format!("'sha256-{}'", base64(&Sha256::digest(&script)));
+        let fill = |part: &str| {
+            part.replace("/*CSP*/", &source).replace("/*CSS*/", CSS).replace("/*JS*/", &script)
+        };
+        let (head, tail) = (HTML.split_once("/*DATA*/"))
+            .ok_or_else(|| io::Error::other("the page has no place for its data"))?;
+        let mut file = BufWriter::new(NamedTempFile::new_in(path.parent().unwrap_or(path))?);
+        write!(file, "{}{{\"stops\":[", fill(head))?;
+        Ok(Self { path, file, tail: fill(tail), has_stops: false })
+    }
+
+    pub(super) fn add_stop(&mut self, stop: &Value) -> io::Result<()> {
+        let comma = if std::mem::replace(&mut self.has_stops, true) { "," } else { "" };
+        write!(self.file, "{comma}{}", embedded(stop))
+    }
+
+    pub(super) fn finish(mut self, fields: &[(&str, Value)]) -> io::Result<()> {
+        write!(self.file, "]")?;
+        for (key, value) in fields {
+            write!(self.file, ",\"{key}\":{}", embedded(value))?;
+        }
+        write!(self.file, "}}{}", self.tail)?;
+        let file = self.file.into_inner().map_err(io::IntoInnerError::into_error)?;
+        file.as_file().sync_all()?;
+        file.persist(self.path)?;
+        Ok(())
+    }
+}
+
+/// JSON that cannot end the script element around it.
+fn embedded(value: &Value) -> String {
+    let escapes = [
+        ('<', "\\u003c"),
+        ('>', "\\u003e"),
+        ('&', "\\u0026"),
+        ('\u{2028}', "\\u2028"),
+        ('\u{2029}', "\\u2029"),
+    ];
+    escapes.iter().fold(value.to_string(), |text, (sign, escape)| text.replace(*sign, escape))
+}
+
+fn base64(bytes: &[u8]) -> String {
+    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let group = |chunk: &[u8]| {
+        let bits = chunk.iter().fold(0, |bits, byte| bits << 8 | usize::from(*byte));
+        let bits = bits << (8 * (3 - chunk.len()));
+        [0, 1, 2, 3].map(|place| {
+            let digit = DIGITS.get(bits >> (18 - 6 * place) & 63).filter(|_| place <= chunk.len());
+            digit.map_or('=', |digit| char::from(*digit))
+        })
+    };
+    bytes.chunks(3).flat_map(group).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn base64_agrees_with_rfc_4648() {
+        let encoded = ["foob", "fooba", "foobar"].map(|text| super::base64(text.as_bytes()));
+        assert_eq!(encoded, ["Zm9vYg==", "Zm9vYmE=", "Zm9vYmFy"]);
+    }
+}
