@@ -18,6 +18,7 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: .ci/checks
       - run: .ci/evaluate
+      - run: .ci/browser
       # The agent hosts run in namespaces of their own, which Ubuntu restricts by default.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/hosts

@@ -159,21 +159,24 @@ function lineage(path) {
   return html("ol", { class: "lineage", "aria-label": "Lineage, from upstream to downstream" }, path.map(step));
 }
 
-function evidence(match, at) {
-  return html(
+function evidence(match, at, matches) {
+  const grounds = ({ rule_id, explanation, ...rest }) => JSON.stringify(rest);
+  const finding = html(
     "div",
     { class: "match" },
     html("strong", {}, at === 0 ? "Decided by " : "Also ", ruleName(match.rule_id)),
     html("p", {}, match.explanation),
-    facts({
-      Asset: match.asset,
-      Client: match.client,
-      Columns: match.columns.join(", "),
-      URN: match.urns.length > 0 && html("code", {}, match.urns.join("\n")),
-      "Safe alternative": match.alternative,
-    }),
-    match.lineage.map(lineage),
   );
+  // Several rules often hold for one asset, whose evidence is then shown once.
+  if (at > 0 && grounds(match) === grounds(matches[at - 1])) return finding;
+  const about = facts({
+    Asset: match.asset,
+    Client: match.client,
+    Columns: match.columns.join(", "),
+    URN: match.urns.length > 0 && html("code", {}, match.urns.join("\n")),
+    "Safe alternative": match.alternative,
+  });
+  return fill(finding, {}, [about, match.lineage.map(lineage)]);
 }
 
 function stopCard(stop) {
