@@ -115,7 +115,8 @@ class Report(unittest.TestCase):
             page = self.open(viewport={"width": width, "height": 800})
             for summary in page.locator("summary").all():
                 summary.click()
-            nodes = page.locator(".lineage").first.locator(".node")
+            expect(page.locator(".lineage")).to_have_count(1)
+            nodes = page.locator(".lineage .node")
             expect(nodes.last).to_contain_text(re.compile("revenue", re.IGNORECASE))
             first, second = nodes.nth(0).bounding_box(), nodes.nth(1).bounding_box()
             self.assertLess(first[along], second[along])

@@ -160,7 +160,7 @@ function lineage(path) {
 }
 
 function evidence(match, at, matches) {
-  const grounds = ({ rule_id, explanation, ...rest }) => JSON.stringify(rest);
+  const grounds = ({ rule_id, explanation, alternative, ...rest }) => JSON.stringify(rest);
   const finding = html(
     "div",
     { class: "match" },
@@ -168,7 +168,7 @@ function evidence(match, at, matches) {
     html("p", {}, match.explanation),
   );
   // Several rules often hold for one asset, whose evidence is then shown once.
-  if (at > 0 && grounds(match) === grounds(matches[at - 1])) return finding;
+  if (at > 0 && !match.alternative && grounds(match) === grounds(matches[at - 1])) return finding;
   const about = facts({
     Asset: match.asset,
     Client: match.client,
