@@ -17,11 +17,23 @@ pub(crate) struct Case {
 }
 
 /// Every case of every `.jsonl` file in the corpus's folder.
-pub(crate) fn cases() -> Vec<Case> {
+fn all_cases() -> Vec<Case> {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/corpus")).unwrap();
     let paths = folder.map(|entry| entry.unwrap().path());
     let files = paths.filter(|path| path.extension().is_some_and(|it| it == "jsonl"));
     let text: String = files.map(|path| std::fs::read_to_string(path).unwrap() + "\n").collect();
+    parse(&text)
+}
+
+/// For comparing providers. The variations only spell the same touches in other ways.
+pub(crate) fn cases() -> Vec<Case> {
+    parse(concat!(
+        include_str!("../corpus/verdicts.jsonl"),
+        include_str!("../corpus/rough-inputs.jsonl")
+    ))
+}
+
+fn parse(text: &str) -> Vec<Case> {
     let lines = text.lines().filter(|line| !line.is_empty());
     lines.map(|line| serde_json::from_str(line).expect(line)).collect()
 }
@@ -59,7 +71,7 @@ impl Case {
 
 #[test]
 fn every_case_gets_its_verdict() {
-    let (sandbox, cases) = (Sandbox::corpus().with_catalog(), cases());
+    let (sandbox, cases) = (Sandbox::corpus().with_catalog(), all_cases());
     assert!(cases.len() >= 292);
     let fault = |case: &Case| case.fault(&sandbox.hook(case.payload(&sandbox)));
     let faults: Vec<_> = cases.iter().filter_map(fault).collect();
