@@ -6,6 +6,7 @@ use hedgerow_model::{Editor, LookupError, SlotState, Urn, WriteError};
 use jiff::Timestamp;
 
 use super::MendError;
+use super::proposer::Proposer;
 use super::step::{Answer, Change, Decision, Ending, Outcome, Step, spell};
 use crate::{Finding, Span};
 
@@ -16,6 +17,8 @@ pub struct Question<'a> {
     pub undoes: Option<&'a str>,
     /// `None` if there is no value to propose. Then only [`Answer::Edit`] leads on.
     pub change: Option<&'a Change>,
+    /// Where a yes sends the change as a proposal. `None` if a yes writes it.
+    pub proposed_to: Option<&'a str>,
     /// What kind of value an edit must be.
     pub wanted: &'a str,
     /// Evidence that could not be read or disagrees, or why the last value was refused.
@@ -30,7 +33,7 @@ pub trait Person {
     fn ask(&mut self, question: &Question<'_>) -> io::Result<Answer>;
 }
 
-/// Private fields, no `Clone`, no `Deserialize`: only [`confirm`] makes one, and [`spend`] uses it up.
+/// Private fields, no `Clone`, no `Deserialize`: only [`confirm`] makes one, and spending it uses it up.
 pub(super) struct Approval {
     urn: Urn,
     change: Change,
@@ -45,8 +48,9 @@ pub(super) fn confirm(
 ) -> io::Result<Result<Approval, Answer>> {
     let (finding, change) = (&step.finding, step.change.as_ref());
     let undoes = step.undoes.as_deref();
+    let proposed_to = step.proposal.as_ref().map(|proposal| proposal.to.as_str());
     let mut span = Span::about("hedgerow.confirmation", finding);
-    let answer = person.ask(&Question { finding, undoes, change, wanted, notes });
+    let answer = person.ask(&Question { finding, undoes, change, proposed_to, wanted, notes });
     let answer = answer.inspect_err(|_| span.fail("there was no answer"))?;
     span.answer(&answer);
     let at = Timestamp::now();
@@ -87,6 +91,20 @@ pub(super) fn spend(
         Err(WriteError::Uncertain(cause)) => Some(cause),
     };
     Ok(verify(editor, &change, step, doubt))
+}
+
+/// As [`spend`], but the asset is left as it is.
+pub(super) fn spend_on_proposal(
+    approval: Approval,
+    proposer: &Proposer,
+    earlier: Option<&Step>,
+    step: &mut Step,
+    journal: &mut dyn FnMut(&Step) -> Result<(), MendError>,
+) -> Result<Ending, MendError> {
+    let Approval { change, .. } = approval;
+    step.conclude((Outcome::Unconfirmed, "It was approved, and not yet read back.".into()));
+    journal(step)?;
+    Ok(proposer.submit(&change, step, earlier))
 }
 
 fn write(

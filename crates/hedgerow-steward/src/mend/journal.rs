@@ -201,9 +201,10 @@ pub fn fixed_ids(state_dir: &Path) -> Result<Vec<String>, MendError> {
     Ok(read(state_dir)?.standing().into_iter().map(|step| step.finding.id.clone()).collect())
 }
 
-/// Every step of every round, oldest first. It takes no lock.
+/// Every step of every round, oldest first, less proposals, which are no repairs. It takes no lock.
 pub fn journalled_steps(state_dir: &Path) -> Result<Vec<Step>, MendError> {
-    Ok(read(state_dir)?.records.into_iter().flat_map(|record| record.steps).collect())
+    let steps = read(state_dir)?.records.into_iter().flat_map(|record| record.steps);
+    Ok(steps.filter(|step| step.proposal.is_none()).collect())
 }
 
 /// The tags and terms that a person has approved as marks of personal data, in repairs that stand.

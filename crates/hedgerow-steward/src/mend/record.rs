@@ -98,6 +98,7 @@ impl Record {
                 text += &item("Change", &format!("{} to {}", change.field(), spell(&change.after)));
                 text += &item("Source", &change.source);
             }
+            text.extend(step.proposal.iter().map(|it| item("Proposal", &it.to)));
             for it in &step.decisions {
                 text += &item("Decision", &format!("{} at {}: {}", it.by, it.at, it.answer));
             }

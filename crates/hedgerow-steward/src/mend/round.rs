@@ -11,6 +11,7 @@ use super::MendError;
 use super::gate::{self, Approval, Person, changed_meanwhile, unreadable};
 use super::journal::{Event, Journal};
 use super::propose::{Census, Proposal, Search};
+use super::proposer::Proposer;
 use super::record::Record;
 use super::step::{Answer, Change, Ending, Outcome, Step, spell};
 use super::value::{Choices, Need};
@@ -19,6 +20,7 @@ use crate::{Finding, Steward};
 pub struct Round<'a> {
     steward: &'a Steward,
     editor: &'a dyn Editor,
+    proposer: Option<&'a Proposer>,
     journal: Journal,
     choices: Choices,
     census: OnceCell<Census>,
@@ -40,7 +42,13 @@ impl<'a> Round<'a> {
         let id = format!("{time}-{}", journal.round_count() + 1);
         let (catalog, limits) = (catalog.to_owned(), steward.limits());
         journal.append(&id, Event::Began { catalog, limits })?;
-        Ok(Self { steward, editor, journal, choices, census: OnceCell::new(), id, steps_taken: 0 })
+        let census = OnceCell::new();
+        Ok(Self { steward, editor, proposer: None, journal, choices, census, id, steps_taken: 0 })
+    }
+
+    /// With a proposer, a yes suggests the change and does not make it.
+    pub fn proposing(self, proposer: Option<&'a Proposer>) -> Self {
+        Self { proposer, ..self }
     }
 
     /// Takes one finding of the latest scan to its end. An error means that the journal failed.
@@ -78,6 +86,7 @@ impl<'a> Round<'a> {
             finding: finding.clone(),
             undoes: None,
             change: None,
+            proposal: None,
             decisions: Vec::new(),
             acknowledgement: None,
             read_back: None,
@@ -92,10 +101,19 @@ impl<'a> Round<'a> {
         mut step: Step,
         approval: Result<Approval, Ending>,
     ) -> Result<Step, MendError> {
+        let proposer = self.proposer.filter(|_| step.proposal.is_some());
+        let earlier = proposer.and_then(|_| self.journal.earlier_proposal(&step)).cloned();
         let mut journal = |step: &Step| self.journal.add_step(&self.id, step);
-        let ending = match approval {
-            Ok(approval) => gate::spend(approval, self.editor, &mut step, &mut journal)?,
-            Err(ending) => ending,
+        let ending = match (approval, proposer) {
+            (Ok(approval), None) => gate::spend(approval, self.editor, &mut step, &mut journal)?,
+            (Ok(approval), Some(proposer)) => gate::spend_on_proposal(
+                approval,
+                proposer,
+                earlier.as_ref(),
+                &mut step,
+                &mut journal,
+            )?,
+            (Err(ending), _) => ending,
         };
         step.conclude(ending);
         journal(&step)?;
@@ -113,6 +131,13 @@ impl<'a> Round<'a> {
         let gone = || (Outcome::Gone, "The gap is no longer there.".to_owned());
         let need = Need::of(finding.kind).ok_or_else(for_review)?;
         let shown = self.read_gap(&finding)?.ok_or_else(gone)?;
+        let address = self.proposer.map(|it| it.address(&shown.asset, self.steward.inventory()));
+        step.proposal = address.transpose().map_err(|cause| {
+            (
+                Outcome::Failed,
+                format!("Its owners could not be read, so nothing was sent: {cause}."),
+            )
+        })?;
         let mut notes = Vec::new();
         let mut proposal = self.propose(need, &shown, draft, &mut notes);
         loop {
@@ -122,7 +147,8 @@ impl<'a> Round<'a> {
                     Err(why) => notes.push(format!("That value cannot be used: {why}.")),
                 }
             }
-            let with_limits = [self.steward.limits(), notes.clone()].concat();
+            let mut with_limits = [self.steward.limits(), notes.clone()].concat();
+            with_limits.extend(self.word_on_repeating(step));
             match ask(step, need.wanted(), &with_limits, person)? {
                 Ok(approval) => return self.check_again(step, need, &shown).map(|()| approval),
                 Err(Answer::Edit(value)) => {
@@ -140,6 +166,16 @@ impl<'a> Round<'a> {
                 Err(answer) => return Err(refusal(&answer)),
             }
         }
+    }
+
+    fn word_on_repeating(&self, step: &Step) -> Option<String> {
+        let earlier = self.proposer.and_then(|_| self.journal.earlier_proposal(step))?;
+        let word = if earlier.outcome == Outcome::Proposed || earlier.acknowledgement.is_some() {
+            "This was proposed before. A yes checks that it is there."
+        } else {
+            "An earlier attempt got no clear answer. On DataHub Cloud, a yes may make a second one."
+        };
+        Some(word.to_owned())
     }
 
     fn agree_on_undo(

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hedgerow_model::{Slot, SlotState};
+use hedgerow_model::{Slot, SlotState, Urn};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -41,10 +41,14 @@ pub struct Decision {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
-    /// A fresh read saw the exact value. This alone is a success.
+    /// A fresh read saw the exact value. This alone is a repair.
     Verified,
     /// It may have been written. The next run settles it.
     Unverified,
+    /// A fresh read saw the proposal. The gap is still there.
+    Proposed,
+    /// A proposal may have been made. Proposing it again looks for it.
+    Unconfirmed,
     /// A write was sent, or about to be, and a fresh read did not see its value.
     NotKept,
     /// The asset changed under us, so nothing was written.
@@ -68,6 +72,9 @@ pub struct Step {
     pub undoes: Option<String>,
     /// The last one shown.
     pub change: Option<Change>,
+    /// Set if the change is only suggested.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proposal: Option<Submission>,
     pub decisions: Vec<Decision>,
     pub acknowledgement: Option<String>,
     /// What a fresh read saw after the write.
@@ -79,10 +86,20 @@ pub struct Step {
     pub detail: String,
 }
 
+/// Where a proposal goes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Submission {
+    /// In the words of the prompt.
+    pub to: String,
+    pub assignees: Vec<Urn>,
+    /// The incident or the proposal, once it is known.
+    pub urn: Option<Urn>,
+}
+
 impl Outcome {
     pub fn is_failure(self) -> bool {
-        use Outcome::{Conflict, Failed, NotKept, Unanswered, Unverified};
-        matches!(self, Unverified | NotKept | Conflict | Failed | Unanswered)
+        use Outcome::{Conflict, Failed, NotKept, Unanswered, Unconfirmed, Unverified};
+        matches!(self, Unverified | Unconfirmed | NotKept | Conflict | Failed | Unanswered)
     }
 
     pub fn ends_round(self) -> bool {
@@ -95,6 +112,8 @@ impl fmt::Display for Outcome {
         f.write_str(match self {
             Self::Verified => "verified",
             Self::Unverified => "unverified",
+            Self::Proposed => "proposed",
+            Self::Unconfirmed => "unconfirmed",
             Self::NotKept => "not kept",
             Self::Conflict => "conflict",
             Self::Failed => "failed",
@@ -148,6 +167,12 @@ impl Step {
         let (kind, name) = (self.finding.kind.as_str(), self.finding.urn.short_name());
         let undo = if self.undoes.is_some() { "undo of " } else { "" };
         format!("{undo}{kind}{}@{name}", column.unwrap_or_default())
+    }
+
+    pub(super) fn note_proposal(&mut self, urn: Option<Urn>) {
+        if let Some(proposal) = &mut self.proposal {
+            proposal.urn = urn;
+        }
     }
 
     pub(super) fn conclude(&mut self, (outcome, detail): Ending) {

@@ -27,6 +27,10 @@ enum Route {
 }
 
 impl Via {
+    pub(crate) fn is_mcp(&self) -> bool {
+        self.via == Some(Route::Mcp)
+    }
+
     /// On the MCP route, starts the server and has the steward read through it.
     pub(crate) fn connect(
         &self,

@@ -235,3 +235,29 @@ fn standin_two_columns_are_two_questions_and_either_can_be_undone() {
     assert_eq!((scene.writes(), terms()), (3, 1));
     scene.server.assert_no_warnings();
 }
+
+#[test]
+#[ignore = "needs a stand-in"]
+fn standin_a_proposal_is_one_incident_for_the_owner_and_no_repair() {
+    let scene = Scene::new("proposed");
+    scene.colleague_writes("ownership", json!({"owners": [{"owner": OWNER, "type": "NONE"}]}));
+    let args = ["mend", "--propose", "--target", "missing-description@loose."];
+    let prompt = || {
+        let asked = scene.sandbox.at_keyboard(&args).answer("e\n").wait_for("a description");
+        asked.types("Orders by day.\n")
+    };
+    let screen = prompt().answer("y\n").exits(0);
+    shows(&screen, &format!("assigned to its owners: {OWNER}"));
+    shows(&screen, "Send this proposal?");
+    shows(&screen, "1 proposed");
+    let step = scene.step();
+    let urn = step["proposal"]["urn"].as_str().unwrap().parse().unwrap();
+    let incident = scene.server.client().incident(&urn).unwrap().unwrap();
+    assert!(incident.description.contains("Orders by day."), "{incident:?}");
+    assert_eq!(incident.assignees, [OWNER.parse().unwrap()]);
+
+    shows(&prompt().answer("y\n").exits(0), "Already proposed");
+    shows(&scene.sandbox.at_keyboard(&["undo", step["id"].as_str().unwrap()]).exits(1), "proposed");
+    assert_eq!((scene.writes(), scene.stored("editableDatasetProperties")), (1, Value::Null));
+    scene.server.assert_no_warnings();
+}

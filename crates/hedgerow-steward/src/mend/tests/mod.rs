@@ -1,5 +1,6 @@
 //! A catalog in memory, and a person who follows a script.
 
+mod cloud;
 mod gate;
 mod proposals;
 mod tools;

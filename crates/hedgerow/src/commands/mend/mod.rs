@@ -8,9 +8,10 @@ use std::path::PathBuf;
 
 use hedgerow_model::Urn;
 use hedgerow_model::text::counted;
-use hedgerow_steward::mend::{Choices, Round, Target, is_repairable};
+use hedgerow_steward::mend::{Choices, Proposer, Round, Target, is_repairable};
 use hedgerow_steward::tools::Tools;
 use hedgerow_steward::{Filter, Finding, Kind, Scan};
+use hedgerow_workspace::Settings;
 
 use self::sitting::{Sitting, describe};
 use super::via::Via;
@@ -28,12 +29,17 @@ use crate::terminal::Terminal;
 #[command(after_help = "\
 Examples:
   hedgerow mend
+  hedgerow mend --propose
   hedgerow mend --kind missing-owner --owner urn:li:corpGroup:data
   hedgerow mend --target pii-untagged/email@analytics.customers")]
 pub(crate) struct Args {
     /// Only the findings of this kind whose URN holds TEXT. May be repeated
     #[arg(long, value_name = "KIND[/COLUMN]@TEXT")]
     target: Vec<Target>,
+
+    /// Suggest each change to the asset's owners, and do not make it. Needs a server
+    #[arg(long, conflicts_with = "model")]
+    propose: bool,
 
     /// Propose this user or group for every missing owner
     #[arg(long, value_name = "URN")]
@@ -73,6 +79,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
         let driver = self.model.driver()?;
+        let proposer = self.propose.then(|| proposer(context, &self.via)).transpose()?;
         let (sitting, journal) = Sitting::open(context, self.profile.as_deref(), &self.via)?;
         let pii_label = self.pii_term.or(self.pii_tag);
         let choices = Choices { owner: self.owner, domain: self.domain_value, pii_label };
@@ -99,7 +106,8 @@ impl Args {
         }
         let findings = select(&scan, &self.target)?;
 
-        let mut round = Round::begin(&sitting.steward, editor, journal, choices, &sitting.catalog)?;
+        let round = Round::begin(&sitting.steward, editor, journal, choices, &sitting.catalog)?;
+        let mut round = round.proposing(proposer.as_ref());
         for finding in findings {
             let step = round.mend(finding, None, &mut terminal)?;
             log(&describe(&step));
@@ -113,6 +121,16 @@ impl Args {
         }
         Ok(status)
     }
+}
+
+fn proposer(context: &Context, via: &Via) -> Result<Proposer, Failure> {
+    if via.is_mcp() {
+        return Err(Failure::usage("--propose needs DataHub's own API, and cannot go --via mcp"));
+    }
+    let client = Settings::from_env()?.client(context.workspace().as_ref()).map_err(|cause| {
+        Failure::new("--propose needs a DataHub server").with_details(vec![cause.to_string()])
+    })?;
+    Ok(Proposer::at(client)?)
 }
 
 fn partly_read() -> Failure {

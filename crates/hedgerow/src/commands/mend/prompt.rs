@@ -16,6 +16,9 @@ impl Person for Terminal {
         let is_repair = question.undoes.is_none();
         let prompt = match question.change {
             _ if !is_repair => "Undo this change?",
+            Some(_) if question.proposed_to.is_some() => {
+                "Send this proposal? (e edit, d dismiss, q quit)"
+            }
             Some(_) => "Write this change? (e edit, d dismiss, q quit)",
             None => "Enter a value yourself? (d dismiss, q quit)",
         };
@@ -39,7 +42,7 @@ impl Person for Terminal {
 
 /// Nothing is clipped or wrapped: what is shown is what is written.
 pub(crate) fn describe(
-    Question { finding, undoes, change, notes, .. }: &Question<'_>,
+    Question { finding, undoes, change, proposed_to, notes, .. }: &Question<'_>,
 ) -> Vec<String> {
     let mut lines = vec![String::new()];
     let mut field = |label: &str, value: &str| lines.push(format!("{label:10}{value}"));
@@ -61,6 +64,10 @@ pub(crate) fn describe(
             field("Changes", &change.field());
             field("Before", &spell(&change.before.values));
             field("After", &spell(&change.after));
+            if let Some(to) = proposed_to {
+                field("Proposal", "A yes only suggests this change. The asset stays as it is.");
+                field("Goes to", to);
+            }
         }
         None => field("Proposal", "None. hedgerow does not invent a value."),
     }

@@ -69,6 +69,8 @@ impl Sitting {
             context.out.field("Result", &record.summary());
             let written = record.steps.iter().filter(|step| step.outcome == Outcome::Verified);
             context.out.list("Written", written.map(|it| format!("{} {}", it.id, it.subject())));
+            let proposed = record.steps.iter().filter(|step| step.outcome == Outcome::Proposed);
+            context.out.list("Proposed", proposed.map(Step::subject));
             let paths = [&record.markdown_path, &record.json_path];
             context.out.list("Record", paths.map(|path| path.display()));
         }
