@@ -332,7 +332,7 @@ fn is_degraded(resolution: &Resolution) -> bool {
 }
 
 /// Why the resolution cannot allow.
-pub(crate) fn gap_in(resolution: &Resolution) -> Option<&LookupError> {
+pub fn gap_in(resolution: &Resolution) -> Option<&LookupError> {
     let candidates = match resolution.lookup.answers() {
         Ok(candidates) => candidates,
         Err(cause) => return Some(cause),

@@ -9,7 +9,9 @@
 //! `filter` takes other clients' assets out of a catalog's results.
 //!
 //! When the agent pauses, the hook hands its session to a [`Finalizer`] in another process, which
-//! writes the session's record to DataHub. [`check()`] gives the same verdicts on saved files.
+//! writes the session's record to DataHub. [`check()`] gives the same verdicts on saved files, and
+//! [`replay`] on recorded calls.
+//! `request` takes an ask to the asset's owners, and turns their approval into an exception.
 
 mod aftermath;
 mod alternative;
@@ -26,6 +28,8 @@ mod mentions;
 mod overflow;
 mod payload;
 mod reason;
+pub mod replay;
+mod request;
 mod session;
 mod supervisor;
 mod write_back;
@@ -37,6 +41,10 @@ pub use hook::run_hook;
 pub use hosts::Host;
 pub use judge::Guard;
 pub use reason::{describe_evidence, explain};
+pub use request::{
+    LONGEST_APPROVAL, PlannedRequest, Reply, RequestError, RequestState, Terms, answer_request,
+    list_requests, plan_requests,
+};
 pub use write_back::{
     Finalized, Finalizer, OutboxError, Pending, Scope, WriteBackError, Written, pending_write_backs,
 };

@@ -9,7 +9,9 @@ use hedgerow_workspace::Workspace;
 
 use crate::hosts::Reply;
 pub(crate) use prompt::caution;
-pub(crate) use settings::{denial, remember_settings, unchecked, weakened_settings};
+pub(crate) use settings::{
+    EVENT as SETTINGS_EVENT, denial, remember_settings, unchecked, weakened_settings,
+};
 
 /// The boundary, from the policy alone.
 pub(crate) fn briefing(workspace: &Workspace) -> Reply {

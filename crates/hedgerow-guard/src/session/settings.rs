@@ -22,7 +22,7 @@ use sha2::{Digest, Sha256};
 use crate::aftermath::Fault;
 use crate::events::Note;
 
-const EVENT: &str = "ConfigChange";
+pub(crate) const EVENT: &str = "ConfigChange";
 const FOLDER: &str = ".claude";
 const SHARED: &str = "settings.json";
 const LOCAL: &str = "settings.local.json";

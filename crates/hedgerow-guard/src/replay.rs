@@ -1,0 +1,221 @@
+//! Judges recorded calls again, under any policy and with the catalog as it is now.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use hedgerow_audit::Record;
+use hedgerow_catalog::{Catalog, LineageRequest};
+use hedgerow_model::{
+    Action, Decision, Evidence, Position, Provenance, Provider, Resolution, Standing, Subject,
+    ToolKind, Touch, Verdict,
+};
+use hedgerow_policy::{Circumstances, Policy, asked_once_key};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::judge::BEFORE_A_TOOL;
+
+/// How many records are held at once. Their new names go to the catalog together.
+const BATCH: usize = 1000;
+
+/// Every verdict here is what the rules say, whether or not audit mode would let the call through.
+#[derive(Debug, Default, Serialize)]
+pub struct Replay {
+    /// The calls that were judged again. `before` and `after` count these and no others.
+    pub replayed: usize,
+    pub before: Tally,
+    pub after: Tally,
+    /// What enforcing would stop, by the rule that decides.
+    pub stops: BTreeMap<String, Tally>,
+    pub changes: Vec<Change>,
+    pub unchecked: Vec<Unchecked>,
+    pub left_out: LeftOut,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Tally {
+    pub allow: usize,
+    pub ask: usize,
+    pub deny: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Change {
+    pub id: String,
+    pub time: Timestamp,
+    pub excerpt: String,
+    pub direction: Direction,
+    pub before: Said,
+    pub after: Said,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    Stricter,
+    Looser,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Said {
+    pub verdict: Verdict,
+    pub rule_id: Option<String>,
+}
+
+/// A call about which the catalog gave no full answer.
+#[derive(Debug, Serialize)]
+pub struct Unchecked {
+    pub id: String,
+    pub cause: String,
+}
+
+/// Records that hold no ruling of a policy on a call.
+#[derive(Debug, Default, Serialize)]
+pub struct LeftOut {
+    pub filtered_results: usize,
+    pub settings_changes: usize,
+    pub unjudged_calls: usize,
+}
+
+/// A touch without its place in the call, and whether its lineage is needed.
+type Question = (Touch, bool);
+
+struct Rehearing<'a> {
+    policy: &'a Policy,
+    catalog: &'a Catalog,
+    now: Timestamp,
+    answers: HashMap<Question, Resolution>,
+    /// By the action and what had been asked before it. An error is why it is unchecked.
+    rulings: HashMap<String, Result<Said, String>>,
+}
+
+/// Writes nothing. Changes come in the order of the records.
+pub fn replay(
+    records: impl Iterator<Item = Record>,
+    policy: &Policy,
+    catalog: &Catalog,
+    now: Timestamp,
+) -> Replay {
+    let (answers, rulings) = (HashMap::new(), HashMap::new());
+    let mut rehearing = Rehearing { policy, catalog, now, answers, rulings };
+    let (mut replay, mut left_out) = (Replay::default(), LeftOut::default());
+    let mut calls = records.filter(|record| !left_out.takes(record)).peekable();
+    while calls.peek().is_some() {
+        let batch: Vec<Record> = calls.by_ref().take(BATCH).collect();
+        rehearing.look_up(&batch);
+        for record in batch {
+            match rehearing.rule(&record) {
+                Ok(after) => replay.add(record, after),
+                Err(cause) => replay.unchecked.push(Unchecked { id: record.id, cause }),
+            }
+        }
+    }
+    Replay { left_out, ..replay }
+}
+
+impl Rehearing<'_> {
+    fn questions<'a>(&'a self, action: &'a Action) -> impl Iterator<Item = Question> + 'a {
+        action.touches.iter().map(|touch| {
+            let needs_lineage = self.policy.wants_lineage(action, touch, BEFORE_A_TOOL);
+            (Touch { position: Position::default(), ..touch.clone() }, needs_lineage)
+        })
+    }
+
+    fn look_up(&mut self, batch: &[Record]) {
+        let questions = batch.iter().flat_map(|record| self.questions(&record.action));
+        let new: HashSet<Question> =
+            questions.filter(|it| !self.answers.contains_key(it)).collect();
+        for needs_lineage in [false, true] {
+            let alike = new.iter().filter(|(_, needs)| *needs == needs_lineage);
+            let touches: Vec<Touch> = alike.map(|(touch, _)| touch.clone()).collect();
+            let critical = &self.policy.critical_downstream;
+            let lineage = LineageRequest { critical, wanted: &|_| needs_lineage };
+            let resolutions = self.catalog.evidence(&touches, &lineage).resolutions;
+            let questions = touches.into_iter().map(|touch| (touch, needs_lineage));
+            self.answers.extend(questions.zip(resolutions));
+        }
+    }
+
+    fn rule(&mut self, Record { action, decision, .. }: &Record) -> Result<Said, String> {
+        // Without these, each question that a session was spared would look like a change.
+        let spared = decision.matches.iter().filter(|it| it.standing == Standing::AskedBefore);
+        let asked_before: Vec<_> =
+            spared.map(|found| asked_once_key(&found.rule_id, &found.subject)).collect();
+        let key = format!("{action:?}{asked_before:?}");
+        if let Some(known) = self.rulings.get(&key) {
+            return known.clone();
+        }
+        let ruling = self.decide(action, &asked_before);
+        self.rulings.insert(key, ruling.clone());
+        ruling
+    }
+
+    fn decide(&self, action: &Action, asked_before: &[String]) -> Result<Said, String> {
+        let answer = |question| {
+            let resolution = self.answers.get(&question).ok_or("it was not looked up")?;
+            hedgerow_catalog::gap_in(resolution)
+                .map_or_else(|| Ok(resolution.clone()), |cause| Err(cause.to_string()))
+        };
+        let resolutions = self.questions(action).map(answer).collect::<Result<_, String>>()?;
+        let evidence = Evidence { provenance: Provenance::default(), resolutions };
+        let when = Circumstances { now: self.now, hook_event: BEFORE_A_TOOL, asked_before };
+        Ok(Said::of(&self.policy.decide(action, &evidence, when)))
+    }
+}
+
+impl Replay {
+    fn add(&mut self, record: Record, after: Said) {
+        let before = Said::of(&record.decision);
+        self.replayed += 1;
+        self.before.add(before.verdict);
+        self.after.add(after.verdict);
+        if let Some(rule_id) = after.rule_id.as_ref().filter(|_| after.verdict != Verdict::Allow) {
+            self.stops.entry(rule_id.clone()).or_default().add(after.verdict);
+        }
+        if after.verdict != before.verdict {
+            let is_stricter = after.verdict > before.verdict;
+            let direction = if is_stricter { Direction::Stricter } else { Direction::Looser };
+            let Record { id, time, excerpt, action, .. } = record;
+            let excerpt = if excerpt.is_empty() { action.tool_name } else { excerpt };
+            self.changes.push(Change { id, time, excerpt, direction, before, after });
+        }
+    }
+}
+
+impl Tally {
+    fn add(&mut self, verdict: Verdict) {
+        match verdict {
+            Verdict::Allow => self.allow += 1,
+            Verdict::Ask => self.ask += 1,
+            Verdict::Deny => self.deny += 1,
+        }
+    }
+}
+
+impl Said {
+    fn of(decision: &Decision) -> Self {
+        Self { verdict: decision.policy_verdict, rule_id: decision.rule_id().map(str::to_owned) }
+    }
+}
+
+impl LeftOut {
+    /// Counts the record if it is one to leave out.
+    fn takes(&mut self, Record { action, decision, tool_use_id, excerpt, .. }: &Record) -> bool {
+        // A catalog's result is recorded under its tool's name, with nothing of the call.
+        let is_result = action.tool_kind == ToolKind::McpCatalog
+            && (action.touches.is_empty() && action.unreadable.is_empty())
+            && (tool_use_id.is_none() && excerpt.is_empty());
+        let Provenance { provider, degraded, .. } = decision.provenance;
+        let has_no_subject = decision.matches.iter().all(|it| it.subject == Subject::default());
+        let count = if action.tool_name == crate::session::SETTINGS_EVENT {
+            &mut self.settings_changes
+        } else if is_result {
+            &mut self.filtered_results
+        } else if degraded && provider == Provider::None && has_no_subject {
+            &mut self.unjudged_calls
+        } else {
+            return false;
+        };
+        *count += 1;
+        true
+    }
+}

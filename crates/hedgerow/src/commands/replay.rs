@@ -1,0 +1,172 @@
+//! `hedgerow replay`
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use hedgerow_audit::{Filter, Order, Trail};
+use hedgerow_catalog::Catalog;
+use hedgerow_guard::replay::{Direction, LeftOut, Replay, Said, Tally, replay};
+use hedgerow_model::Provider;
+use hedgerow_model::text::{clip, counted, inert};
+use hedgerow_workspace::{Settings, load_policy};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::audit::{Damage, date, time_ago};
+use super::policy::with_source_line;
+use crate::context::Context;
+use crate::failure::{CommandResult, Failure};
+use crate::output::{DIM, Output, PLAIN, WIDTH, verdict_style, warn};
+use crate::progress;
+
+const NOTE: &str = "Replay changes nothing. It uses today's catalog, not the catalog as it was. \
+    Calls that touched no data and met no rule were never recorded, so they are not replayed.";
+const MOST_CAUSES: usize = 5;
+
+/// Judge recorded calls again, and show what would change
+///
+/// It compares what the rules said then with what they say now, in audit mode too. It uses today's
+/// catalog and changes nothing.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hedgerow replay --since 7d
+  hedgerow replay --policy proposed.yaml --json")]
+pub(crate) struct Args {
+    /// Judge under this policy instead of the workspace's own
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+
+    /// Only calls since this date, or no older than this: 2026-01-31, 12h, 7d, 8w
+    #[arg(long, value_name = "DATE|AGE", value_parser = date_or_age)]
+    since: Option<Timestamp>,
+
+    /// Only this agent session
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Report {
+    policy: String,
+    provider: Provider,
+    since: Option<Timestamp>,
+    note: &'static str,
+    #[serde(flatten)]
+    replay: Replay,
+}
+
+impl Args {
+    pub(crate) fn run(self, context: &mut Context) -> CommandResult {
+        let (workspace, settings) = (context.require_workspace()?, Settings::from_env()?);
+        let (policy, file) = match self.policy {
+            Some(file) => (load_policy(&file), file),
+            None => (workspace.policy(), workspace.policy_path()),
+        };
+        let (policy, now) = (policy.map_err(with_source_line)?, Timestamp::now());
+        policy.warnings(now).iter().for_each(|warning| warn(warning));
+        let mut catalog = settings.catalog(Some(&workspace));
+        // Cached evidence is not today's catalog, and would hide a server that is down.
+        if let Ok(client) = settings.client(Some(&workspace)) {
+            catalog = Catalog::uncached(client);
+        } else if let Err(failure) = progress::refresh(&catalog) {
+            warn(&failure.message);
+        }
+
+        let trail = Trail::open_existing(settings.home.audit_path())?;
+        let (workspace_root, session_id) =
+            (Some(workspace.root.as_path()), self.session.as_deref());
+        let filter = Filter { workspace_root, session_id, ..Filter::default() };
+        let mut damage = Damage::default();
+        let records = (trail.iter().flat_map(|trail| trail.records(filter, Order::OldestFirst)))
+            .filter_map(|row| damage.pass(row))
+            .filter(|record| self.since.is_none_or(|since| record.time >= since));
+        let report = Report {
+            replay: replay(records, &policy, &catalog, now),
+            policy: file.display().to_string(),
+            provider: catalog.provider(),
+            since: self.since,
+            note: NOTE,
+        };
+        if context.json {
+            context.out.json(&report)?;
+        } else {
+            print(&report, &mut context.out);
+        }
+        damage.into_result()?;
+        let unchecked = &report.replay.unchecked;
+        if unchecked.is_empty() {
+            return Ok(ExitCode::SUCCESS);
+        }
+        let causes: BTreeSet<_> = unchecked.iter().map(|call| &call.cause).collect();
+        let calls = counted(unchecked.len(), "call");
+        Err(Failure::new(format!("{calls} could not be checked against the catalog"))
+            .with_details(causes.into_iter().take(MOST_CAUSES).cloned().collect()))
+    }
+}
+
+fn date_or_age(text: &str) -> Result<Timestamp, &'static str> {
+    (date(text).or_else(|_| time_ago(text)))
+        .map_err(|_| "give a date such as 2026-01-31, or an age such as 12h, 7d or 8w")
+}
+
+fn print(Report { policy, provider, replay, .. }: &Report, out: &mut Output) {
+    out.field("Policy", policy);
+    out.field("Catalog", provider.as_str());
+    out.field("Replayed", &counted(replay.replayed, "call"));
+    if !replay.unchecked.is_empty() {
+        out.field("Unchecked", &counted(replay.unchecked.len(), "call"));
+    }
+    let LeftOut { filtered_results, settings_changes, unjudged_calls } = replay.left_out;
+    let left_out = [
+        (filtered_results, "filtered result"),
+        (settings_changes, "settings change"),
+        (unjudged_calls, "unjudged call"),
+    ];
+    let left_out = left_out.into_iter().filter(|(count, _)| *count > 0);
+    out.list("Left out", left_out.map(|(count, what)| counted(count, what)));
+    if replay.replayed > 0 {
+        print_comparison(replay, out);
+    }
+    out.blank();
+    out.paragraph(NOTE);
+}
+
+fn print_comparison(replay: &Replay, out: &mut Output) {
+    let stops = |Tally { ask, deny, .. }: &Tally| format!("{ask} ask, {deny} deny");
+    for (label, tally) in [("Then", &replay.before), ("Now", &replay.after)] {
+        out.field(label, &format!("{} allow, {}", tally.allow, stops(tally)));
+    }
+    out.blank();
+    let stopped = counted(replay.after.ask + replay.after.deny, "call");
+    out.paragraph(&format!("Enforcing this policy would stop {stopped} of those replayed."));
+    for (rule_id, tally) in &replay.stops {
+        out.spans(&[(PLAIN, &format!("  {:8} {}", inert(rule_id), stops(tally)))]);
+    }
+    if replay.changes.is_empty() {
+        out.blank();
+        out.paragraph("No replayed call's verdict changes.");
+    }
+    let said = |Said { verdict, rule_id }: &Said| {
+        let rule_id = rule_id.as_deref().map(|id| format!(" {}", inert(id))).unwrap_or_default();
+        format!("{}{rule_id}", verdict.as_str())
+    };
+    for (direction, title) in [(Direction::Stricter, "Stricter"), (Direction::Looser, "Looser")] {
+        let changes: Vec<_> =
+            replay.changes.iter().filter(|it| it.direction == direction).collect();
+        if !changes.is_empty() {
+            out.blank();
+            out.spans(&[(PLAIN, &format!("{title}: {}", counted(changes.len(), "call")))]);
+        }
+        for change in changes {
+            out.spans(&[
+                (PLAIN, &format!("  {}  ", change.id)),
+                (verdict_style(change.before.verdict), &said(&change.before)),
+                (PLAIN, " -> "),
+                (verdict_style(change.after.verdict), &said(&change.after)),
+            ]);
+            out.spans(&[(DIM, &format!("    {}", clip(&inert(&change.excerpt), WIDTH - 4)))]);
+        }
+    }
+}
