@@ -83,7 +83,7 @@ impl Proposer {
         let (finding, value) = (&step.finding, new_value(change));
         let digest = hex(&Sha256::digest(format!("{}\n{value}", finding.id)));
         let id: String = digest.chars().take(32).collect();
-        let urn = Urn::parse(&format!("urn:li:incident:hedgerow-proposal-{id}"))
+        let urn = Urn::parse(format!("urn:li:incident:hedgerow-proposal-{id}"))
             .map_err(|cause| self.client.error(ErrorKind::Setup, cause.to_string()))?;
         // DataHub shows a description as Markdown, and an indented block is shown as it is.
         let quoted = |text: &str| format!("    {}", text.replace(['\r', '\n'], "\n    "));
