@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use hedgerow_audit::{Admission, Entry, Identity, Trail};
-use hedgerow_model::Verdict;
 use hedgerow_model::text::inert;
+use hedgerow_model::{Provider, Verdict};
 use hedgerow_workspace::{Home, Settings};
 use jiff::Timestamp;
 
@@ -20,6 +20,7 @@ use crate::judge::{ANSWER_BY, DECIDE_BY, Guard, open};
 use crate::overflow;
 use crate::payload::Payload;
 use crate::reason::explain;
+use crate::request::questions;
 use crate::supervisor::{Failure, supervise};
 
 enum Heard {
@@ -34,6 +35,8 @@ struct Learnt {
     caller: OnceLock<Caller>,
     home: OnceLock<Home>,
     request: OnceLock<Request>,
+    /// The id of a recorded ask that an owner could approve.
+    requestable: OnceLock<String>,
 }
 
 /// Answers the event on stdin. The only error is a stdout that cannot be written.
@@ -71,13 +74,16 @@ pub fn run_hook(host: Host, hand_over: HandOver) -> io::Result<()> {
 
     let mut answer = answer(&judgement);
     if judgement.rulings.iter().any(|ruling| belongs_on_record(&judgement, ruling)) {
-        let sender = caller.clone();
-        let work = move || record(&sender, &judgement, &learnt);
+        let (sender, shared) = (caller.clone(), Arc::clone(&learnt));
+        let work = move || record(&sender, &judgement, &shared);
         let recorded =
             supervise(started + ANSWER_BY, work).unwrap_or_else(|failure| match failure {
                 Failure::Late => Err("the audit trail did not answer in time".to_owned()),
                 Failure::Crashed(cause) => Err(cause),
             });
+        if let Some(id) = learnt.requestable.get().filter(|_| answer.verdict == Verdict::Ask) {
+            answer.reason += &format!("\nTo ask the asset's owner: `hedgerow request send {id}`");
+        }
         if answer.verdict == Verdict::Ask && !caller.can_ask() {
             settle(&mut answer, &recorded);
         }
@@ -169,9 +175,24 @@ fn record(
         if seal.is_some() && ruling.decision.verdict == Verdict::Ask {
             asks.push(entry);
         } else {
-            trail.record(&entry).map_err(|error| error.to_string())?;
+            offer(learnt, &entry, &trail.record(&entry).map_err(|error| error.to_string())?);
         }
     }
     let admit = |seal| trail.admit(&asks, Identity { seal, part_of: caller.part_of.as_deref() });
-    seal.as_deref().map(admit).transpose().map_err(|error| error.to_string())
+    let admission = seal.as_deref().map(admit).transpose().map_err(|error| error.to_string())?;
+    if let (Some(Admission::Refused(ids)), [ask]) = (&admission, asks.as_slice()) {
+        ids.iter().for_each(|id| offer(learnt, ask, id));
+    }
+    Ok(admission)
+}
+
+/// Only a server can carry a request.
+fn offer(learnt: &Learnt, entry: &Entry<'_>, id: &str) {
+    let decision = entry.decision;
+    if decision.verdict == Verdict::Ask
+        && decision.provenance.provider == Provider::Live
+        && !questions(decision).is_empty()
+    {
+        learnt.requestable.get_or_init(|| id.to_owned());
+    }
 }

@@ -21,6 +21,7 @@ use jiff::Timestamp;
 use crate::alternative::suggest;
 use crate::asked::put_to_person;
 use crate::docket::{Docket, Judgement};
+use crate::request;
 use crate::supervisor::supervise;
 
 /// Shares of the one deadline of 2 s. Each step stops early enough for the next to use its work:
@@ -167,9 +168,13 @@ impl Guard {
         let (mut decision, evidence) = Bench { policy, catalog: &catalog, when }.decide(action);
         docket.set_decision(*case, decision.clone(), Some(evidence.clone()));
         let asked_before = self.asked_before(docket, workspace, &decision);
+        let in_session = Circumstances { asked_before: &asked_before, ..when };
         if !asked_before.is_empty() {
-            let when = Circumstances { asked_before: &asked_before, ..when };
-            decision = policy.decide(action, &evidence, when);
+            decision = policy.decide(action, &evidence, in_session);
+            docket.set_decision(*case, decision.clone(), Some(evidence.clone()));
+        }
+        if let Some(policy) = self.with_approvals(docket, workspace, policy, &decision, deadline) {
+            decision = policy.decide(action, &evidence, in_session);
             docket.set_decision(*case, decision.clone(), Some(evidence.clone()));
         }
         // Without any evidence, the ask itself names the cause.
@@ -180,6 +185,26 @@ impl Guard {
             docket.notify(inert(&notice).into_owned());
         }
         Some(Ruled { case: *case, policy, catalog, when, decision, evidence })
+    }
+
+    /// The policy with an exception for each owner's approval, if this ask has any.
+    fn with_approvals(
+        &self,
+        docket: &Docket,
+        workspace: &Workspace,
+        policy: &Policy,
+        ask: &Decision,
+        deadline: Instant,
+    ) -> Option<Policy> {
+        let notify = |notice: String| docket.notify(inert(&notice).into_owned());
+        let approvals =
+            request::exceptions(&self.settings, workspace, policy, ask, deadline, notify)
+                .inspect_err(|cause| notify(format!("no owner's approval was counted: {cause}")))
+                .ok()
+                .filter(|approvals| !approvals.is_empty())?;
+        let mut policy = policy.clone();
+        policy.exceptions.extend(approvals);
+        Some(policy)
     }
 
     /// The trail is opened only for a decision that an earlier yes could change.

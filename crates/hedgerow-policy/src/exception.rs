@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::Policy;
+use crate::builtin::FLOOR;
 use crate::error::PolicyError;
 use crate::format::ExceptionFile;
 use crate::load::{filled, urn_of_type};
@@ -26,6 +27,11 @@ pub enum Scope {
     Urn(Urn),
     /// One domain, with its sub-domains.
     Domain(Urn),
+}
+
+/// No exception lifts a rule about tampering or about not knowing.
+pub fn may_be_excepted(rule_id: &str) -> bool {
+    !FLOOR.contains(&rule_id)
 }
 
 impl Exception {

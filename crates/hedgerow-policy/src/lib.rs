@@ -20,7 +20,7 @@ mod unjudged;
 
 pub use engine::{Circumstances, asked_once_key, may_ask_once};
 pub use error::PolicyError;
-pub use exception::{Exception, Scope};
+pub use exception::{Exception, Scope, may_be_excepted};
 pub use field::field_reference;
 pub use format::{UnknownReads, WriteBack, json_schema};
 pub use policy::Policy;

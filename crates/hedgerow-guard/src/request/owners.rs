@@ -1,0 +1,64 @@
+//! The people who answer for an asset, read afresh.
+
+use std::collections::BTreeSet;
+
+use hedgerow_catalog::Catalog;
+use hedgerow_datahub::Client;
+use hedgerow_model::Urn;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::RequestError;
+
+const PAGE: usize = 500;
+const MEMBERS: &str = "query($urn: String!, $start: Int, $count: Int) { corpGroup(urn: $urn) {
+    relationships(input: { types: [\"IsMemberOfGroup\", \"IsMemberOfNativeGroup\"],
+        direction: INCOMING, start: $start, count: $count, includeSoftDelete: false }) {
+        relationships { entity { urn } } } } }";
+
+/// The asset's owners, else those of the nearest domain at or above `domain` that has some.
+pub(super) fn people(
+    client: &Client,
+    asset: &Urn,
+    domain: Option<&Urn>,
+) -> Result<BTreeSet<Urn>, RequestError> {
+    let shown = Catalog::uncached(client.clone()).show(asset.as_str());
+    let found = shown.answers().map_err(Clone::clone)?.first();
+    let found = found.ok_or_else(|| RequestError::NoAsset(asset.clone()))?;
+    let mut owners = found.owners.clone();
+    let deciding = found.domains.iter().find(|it| Some(&it.urn) == domain);
+    if let Some(domain) = deciding.or(found.domains.first()).filter(|_| owners.is_empty()) {
+        let chain: Vec<Urn> = domain.chain().cloned().collect();
+        let stored = client.read_aspect(&chain, "ownership")?;
+        let mut listed = stored.iter().map(|it| urns(it.value.as_ref(), "/owners", "/owner"));
+        owners = listed.find(|owners| !owners.is_empty()).unwrap_or_default();
+    }
+    let mut people = BTreeSet::new();
+    for owner in owners {
+        match owner.entity_type() {
+            "corpGroup" => people.extend(members(client, &owner)?),
+            _ => people.extend([owner]),
+        }
+    }
+    Ok(people)
+}
+
+fn members(client: &Client, group: &Urn) -> Result<BTreeSet<Urn>, RequestError> {
+    let mut members = BTreeSet::new();
+    for start in (0..).step_by(PAGE) {
+        let variables = json!({ "urn": group, "start": start, "count": PAGE });
+        let data: Value = client.graphql(MEMBERS, variables)?;
+        let page = urns(Some(&data), "/corpGroup/relationships/relationships", "/entity/urn");
+        let (is_full, before) = (page.len() >= PAGE, members.len());
+        members.extend(page);
+        if !is_full || members.len() == before {
+            break;
+        }
+    }
+    Ok(members)
+}
+
+fn urns(value: Option<&Value>, list: &str, field: &str) -> Vec<Urn> {
+    let items = value.and_then(|value| value.pointer(list)?.as_array()).into_iter().flatten();
+    items.filter_map(|item| Urn::deserialize(item.pointer(field)?).ok()).collect()
+}

@@ -1,0 +1,115 @@
+//! From a recorded ask to an incident for each of its rules and assets.
+
+use std::path::{Path, PathBuf};
+
+use hedgerow_audit::Record;
+use hedgerow_datahub::{Client, NewIncident};
+use hedgerow_model::{Provider, Verdict};
+use hedgerow_workspace::{Settings, Workspace};
+use jiff::Timestamp;
+
+use super::state::{require_authentication, states};
+use super::store::{self, FORMAT, Sent, Store};
+use super::terms::VERSION;
+use super::{MOST_REQUESTS, RequestError, RequestState, Terms, incident_urn, owners, questions};
+
+/// A request that is ready to be sent, or the earlier one that stands for it.
+pub struct PlannedRequest {
+    /// What has become of it, if it was sent before.
+    pub earlier: Option<RequestState>,
+    sent: Sent,
+    file: PathBuf,
+    client: Client,
+}
+
+/// Writes nothing, and fails as a whole if any part of the ask has nobody to answer it.
+pub fn plan_requests(
+    settings: &Settings,
+    record: &Record,
+) -> Result<Vec<PlannedRequest>, RequestError> {
+    let Record { id, decision, workspace_root, workspace_id, .. } = record;
+    let questions = questions(decision);
+    match (decision.policy_verdict, questions.len()) {
+        (Verdict::Deny, _) => return Err(RequestError::Denied(id.clone())),
+        (Verdict::Allow, _) => return Err(RequestError::Allowed(id.clone())),
+        (_, 0) => return Err(RequestError::Unknown(id.clone())),
+        (_, count) if count > MOST_REQUESTS => return Err(RequestError::TooMany(id.clone())),
+        _ => {}
+    }
+    let workspace = Workspace::at(Path::new(workspace_root))
+        .ok_or_else(|| RequestError::NoWorkspace(workspace_root.clone()))?;
+    let client = settings.client(Some(&workspace)).map_err(Box::new)?;
+    let (server, judged) = (client.url(), &decision.provenance);
+    if judged.provider == Provider::Live && judged.origin != server {
+        return Err(RequestError::JudgedElsewhere(judged.origin.clone()));
+    }
+    require_authentication(&client)?;
+    let requester = client.me()?;
+    let store = Store { home: &settings.home, server, workspace_root, workspace_id };
+
+    let mut planned = Vec::new();
+    for (number, (found, asset)) in (1..).zip(questions) {
+        let file = store.file(&found.rule_id, asset);
+        if let Some(sent) = store::load(&file)? {
+            let earlier = states(&client, std::slice::from_ref(&sent))?.pop();
+            if record.time <= sent.sent_at || !earlier.as_ref().is_some_and(RequestState::is_over) {
+                planned.push(PlannedRequest { earlier, sent, file, client: client.clone() });
+                continue;
+            }
+        }
+        let mut owners = owners::people(&client, asset, found.subject.domain.as_ref())?;
+        match (owners.remove(&requester), owners.is_empty()) {
+            (true, true) => return Err(RequestError::OnlyRequester(asset.clone())),
+            (false, true) => return Err(RequestError::NoOwner(asset.clone())),
+            _ => {}
+        }
+        let terms = Terms {
+            version: VERSION,
+            incident: incident_urn(id, number)?,
+            decision_id: id.clone(),
+            rule_id: found.rule_id.clone(),
+            rule_title: found.title.clone(),
+            asset: asset.clone(),
+            workspace_id: workspace_id.clone(),
+            requester: requester.clone(),
+            owners: owners.into_iter().collect(),
+        };
+        let sent = Sent {
+            format: FORMAT,
+            server: server.to_owned(),
+            workspace_root: workspace_root.clone(),
+            sent_at: Timestamp::now(),
+            terms,
+        };
+        planned.push(PlannedRequest { earlier: None, sent, file, client: client.clone() });
+    }
+    Ok(planned)
+}
+
+impl PlannedRequest {
+    pub fn terms(&self) -> &Terms {
+        &self.sent.terms
+    }
+
+    /// Whether an incident was raised. It is remembered once a fresh read has shown it.
+    pub fn send(&self) -> Result<bool, RequestError> {
+        if self.earlier.is_some() {
+            return Ok(false);
+        }
+        let terms = self.terms();
+        let (incident, is_new) = self.client.raise_incident(&NewIncident {
+            urn: &terms.incident,
+            asset: &terms.asset,
+            category: "hedgerow approval request",
+            title: &terms.title(),
+            description: &terms.description(),
+            assignees: &terms.owners,
+            by: &terms.requester,
+        })?;
+        if Terms::stated_in(&incident).as_ref() != Some(terms) {
+            return Err(RequestError::Altered(incident.urn));
+        }
+        store::save(&self.file, &self.sent)?;
+        Ok(is_new)
+    }
+}
