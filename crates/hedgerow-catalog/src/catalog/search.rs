@@ -71,8 +71,9 @@ impl Catalog {
     }
 }
 
-/// How many words it has, whether it is deprecated, and how telling their places are.
-type Rank = (Reverse<usize>, bool, Reverse<usize>, Urn);
+/// How many words it has, whether it is deprecated, how telling their places are, and how many
+/// words of its own name were not asked for.
+type Rank = (Reverse<usize>, bool, Reverse<usize>, usize, Urn);
 
 struct Best<'a> {
     wanted: BTreeSet<String>,
@@ -101,7 +102,9 @@ impl Best<'_> {
             return;
         }
         let (count, weight) = (Reverse(weights.len()), Reverse(weights.values().sum()));
-        self.kept.insert((count, asset.deprecation.is_some(), weight, asset.urn.clone()), asset);
+        let unasked = words(table).filter(|word| !self.wanted.contains(word)).count();
+        let rank = (count, asset.deprecation.is_some(), weight, unasked, asset.urn.clone());
+        self.kept.insert(rank, asset);
         if self.kept.len() > self.limit {
             self.kept.pop_last();
         }

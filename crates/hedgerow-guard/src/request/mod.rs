@@ -53,7 +53,9 @@ pub enum RequestError {
     NoOwner(Urn),
     #[error("you are the only owner of {0}, and nobody may answer their own request")]
     OnlyRequester(Urn),
-    #[error("the server has no request `{0}`")]
+    #[error(
+        "the server has no request `{0}`; a repeated ask keeps its first request, so use the incident's URN"
+    )]
     NoRequest(String),
     #[error("{0} does not read as hedgerow wrote it; a new ask must be sent")]
     Altered(Urn),

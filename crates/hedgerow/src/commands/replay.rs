@@ -146,7 +146,10 @@ fn print_comparison(replay: &Replay, out: &mut Output) {
     }
     if replay.changes.is_empty() {
         out.blank();
-        out.paragraph("No replayed call's verdict changes.");
+        out.paragraph(match replay.unchecked.is_empty() {
+            true => "No replayed call's verdict changes.",
+            false => "No checked call's verdict changes. The unchecked calls' verdicts may.",
+        });
     }
     let said = |Said { verdict, rule_id }: &Said| {
         let rule_id = rule_id.as_deref().map(|id| format!(" {}", inert(id))).unwrap_or_default();

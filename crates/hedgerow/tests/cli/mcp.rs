@@ -154,6 +154,8 @@ fn find_assets_stays_inside_the_project_s_boundary() {
         found["assets"].clone()
     };
     assert!(find("Customers").to_string().contains("northstar_dev.raw.customers"));
+    let exact = find("northstar_prod.raw.orders")[0].to_string();
+    assert!(exact.contains("northstar_prod.raw.orders,"), "{exact}");
     let readers = &find("newsletter email")[0];
     assert_eq!(readers["sensitive"], true, "{readers}");
     assert!(
