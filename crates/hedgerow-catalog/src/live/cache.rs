@@ -3,7 +3,7 @@
 //! Everything here can be read from the server again. So any fault is a miss, and a damaged file is
 //! thrown away.
 
-use std::fs::{self, DirBuilder, OpenOptions};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -47,7 +47,7 @@ impl Cache {
         let path = dir.join(FILE);
         let open = || {
             if !path.exists() {
-                create_private(dir, &path).ok()?;
+                crate::store::create_private(&path).ok()?;
             }
             let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
             let connection = Connection::open_with_flags(&path, flags).ok()?;
@@ -149,15 +149,4 @@ fn checksum(key: &str, at: i64, value: &str) -> i64 {
     let bytes = key.bytes().chain(at.to_le_bytes()).chain(value.bytes());
     let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
     bytes.fold(0xcbf2_9ce4_8422_2325, mix).cast_signed()
-}
-
-fn create_private(dir: &Path, path: &Path) -> std::io::Result<()> {
-    let (mut folder, mut file) = (DirBuilder::new(), OpenOptions::new());
-    #[cfg(unix)]
-    {
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
-    }
-    folder.recursive(true).create(dir)?;
-    file.append(true).create(true).open(path).map(drop)
 }
