@@ -48,7 +48,8 @@ impl Terminal {
 
     /// Text that approves nothing, and so may be typed ahead. `None` at the end of input.
     pub(crate) fn read_line(&mut self, prompt: &str) -> io::Result<Option<String>> {
-        write!(self.0, "{} ", inert(prompt))?;
+        // One write, so that the echo of a quick answer cannot land inside the prompt.
+        self.0.write_all(format!("{} ", inert(prompt)).as_bytes())?;
         let mut answer = Vec::new();
         BufReader::new(&self.0).read_until(b'\n', &mut answer)?;
         if !answer.ends_with(b"\n") {

@@ -54,7 +54,7 @@ impl Terminal {
     /// Waits for the next `[y/N]`, and types.
     #[track_caller]
     pub(crate) fn answer(self, keys: &str) -> Self {
-        self.wait_for("[y/N]").types(keys)
+        self.wait_for("[y/N] ").types(keys)
     }
 
     #[track_caller]
