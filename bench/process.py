@@ -1,0 +1,46 @@
+"""Runs one whole process, and measures its time and memory."""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .harness import BenchmarkError, Machine
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_mb: float
+    stdout: str
+
+
+def measure(
+    command: Sequence[str],
+    machine: Machine,
+    *,
+    stdin: bytes = b"",
+    environment: Mapping[str, str] | None = None,
+    statuses: Sequence[int] = (0,),
+) -> Run:
+    """Runs `command` in the machine's workspace. Too coarse for a few milliseconds."""
+    with tempfile.NamedTemporaryFile() as report:
+        # A child inherits its parent's peak memory, so a small program starts it in our place.
+        timed = ["/usr/bin/time", "--format=%M", f"--output={report.name}", *command]
+        started = time.perf_counter()
+        done = subprocess.run(
+            timed,
+            input=stdin,
+            capture_output=True,
+            cwd=machine.workspace,
+            env={**machine.environment, **(environment or {})},
+            check=False,
+        )
+        seconds = time.perf_counter() - started
+        if done.returncode not in statuses:
+            said = (done.stderr or done.stdout).decode(errors="replace")[-2000:]
+            raise BenchmarkError(f"{' '.join(command)} exited {done.returncode}: {said}")
+        kibibytes = int(Path(report.name).read_text().split()[-1])
+    return Run(seconds, kibibytes * 1024 / 1e6, done.stdout.decode(errors="replace"))
