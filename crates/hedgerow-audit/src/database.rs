@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use hedgerow_model::time::for_work;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
@@ -30,8 +31,8 @@ const FORMAT: i64 = MIGRATIONS.len() as i64;
 pub(crate) const LOG_LIMIT: u64 = 512 * 1024;
 
 /// How long to wait for a lock while nobody writes, and how long while others take their turns.
-const STALLED: Duration = Duration::from_millis(400);
-const QUEUED: Duration = Duration::from_millis(1500);
+const STALLED: Duration = for_work(400);
+const QUEUED: Duration = for_work(1_500);
 pub(crate) const RETRY_PAUSE: Duration = Duration::from_millis(2);
 
 pub(crate) struct Database {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use hedgerow_audit::{Entry, Outcome, Trail};
 use hedgerow_model::text::inert;
+use hedgerow_model::time::for_work;
 use hedgerow_model::{Action, Decision};
 use hedgerow_policy::Policy;
 use hedgerow_workspace::{Home, Workspace};
@@ -18,7 +19,7 @@ use crate::supervisor::supervise;
 use crate::{filter, overflow, session};
 
 /// The least patient host ends a hook one second after its session.
-const FOLLOW_UP_BY: Duration = Duration::from_millis(900);
+const FOLLOW_UP_BY: Duration = for_work(900);
 
 /// A decision about something other than a call, for the audit trail.
 pub(crate) struct Note {

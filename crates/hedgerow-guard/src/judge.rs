@@ -9,8 +9,10 @@ use hedgerow_audit::Record;
 use hedgerow_catalog::{Catalog, Limits, LineageRequest};
 use hedgerow_extract::{Surroundings, extract};
 use hedgerow_model::text::inert;
+use hedgerow_model::time::for_work;
 use hedgerow_model::{
-    Action, Decision, Evidence, Position, Provenance, ToolCall, Touch, Unreadable, Verdict,
+    Action, Decision, Evidence, Position, Provenance, Provider, ToolCall, Touch, Unreadable,
+    Verdict,
 };
 use hedgerow_policy::{
     Circumstances, Obstacle, Policy, asked_once_key, decide_without_policy, may_ask_once,
@@ -26,13 +28,13 @@ use crate::supervisor::supervise;
 
 /// Shares of the one deadline of 2 s. Each step stops early enough for the next to use its work:
 /// a table that was seen before reading ran out of time can still be denied.
-const READ_BY: Duration = Duration::from_millis(1_300);
-pub(crate) const CATALOG_BY: Duration = Duration::from_millis(1_600);
-pub(crate) const DECIDE_BY: Duration = Duration::from_millis(1_800);
-pub(crate) const ANSWER_BY: Duration = Duration::from_millis(1_950);
+const READ_BY: Duration = for_work(1_300);
+const CATALOG_BY_MS: u64 = 1_600;
+pub(crate) const DECIDE_BY: Duration = for_work(1_800);
+pub(crate) const ANSWER_BY: Duration = for_work(1_950);
 
 /// How long a finished verdict may wait for an alternative.
-const FOR_ALTERNATIVES: Duration = Duration::from_millis(300);
+const FOR_ALTERNATIVES: Duration = for_work(300);
 
 pub(crate) const BEFORE_A_TOOL: &str = "PreToolUse";
 
@@ -64,6 +66,7 @@ struct Ruled<'a> {
     case: usize,
     policy: &'a Policy,
     catalog: Catalog,
+    deadline: Instant,
     when: Circumstances<'static>,
     decision: Decision,
     evidence: Evidence,
@@ -125,11 +128,10 @@ impl Guard {
         let reached: BTreeSet<_> =
             action.target_paths.iter().chain(&action.visited_paths).collect();
         opened.extend(open(docket, reached.into_iter().map(PathBuf::as_path)));
-        let deadline = started + CATALOG_BY;
-        let rule = |opened| self.rule(docket, opened, &action, deadline);
+        let rule = |opened| self.rule(docket, opened, &action, started);
         let ruled: Vec<Ruled<'_>> = opened.iter().filter_map(rule).collect();
         // Every verdict is on the docket before any time goes to alternatives.
-        let deadline = deadline.min(Instant::now() + FOR_ALTERNATIVES);
+        let deadline = Instant::now() + FOR_ALTERNATIVES;
         for ruled in ruled {
             ruled.add_alternatives(docket, &action, deadline);
         }
@@ -141,7 +143,7 @@ impl Guard {
         docket: &Docket,
         opened: &'a Opened,
         action: &Action,
-        deadline: Instant,
+        started: Instant,
     ) -> Option<Ruled<'a>> {
         let Opened { case, workspace, policy } = opened;
         let when =
@@ -163,8 +165,9 @@ impl Guard {
         if action.touches.is_empty() {
             return None;
         }
-        let limits = Limits { deadline, max_age: policy.max_evidence_age };
-        let catalog = self.settings.catalog(Some(workspace)).within(limits);
+        let catalog = self.settings.catalog(Some(workspace));
+        let deadline = catalog_deadline(&catalog, started);
+        let catalog = catalog.within(Limits { deadline, max_age: policy.max_evidence_age });
         let (mut decision, evidence) = Bench { policy, catalog: &catalog, when }.decide(action);
         docket.set_decision(*case, decision.clone(), Some(evidence.clone()));
         let asked_before = self.asked_before(docket, workspace, &decision);
@@ -184,7 +187,7 @@ impl Guard {
         {
             docket.notify(inert(&notice).into_owned());
         }
-        Some(Ruled { case: *case, policy, catalog, when, decision, evidence })
+        Some(Ruled { case: *case, policy, catalog, deadline, when, decision, evidence })
     }
 
     /// The policy with an exception for each owner's approval, if this ask has any.
@@ -235,8 +238,9 @@ impl Guard {
 }
 
 impl Ruled<'_> {
-    fn add_alternatives(self, docket: &Docket, action: &Action, deadline: Instant) {
-        let Self { case, policy, catalog, when, mut decision, evidence } = self;
+    fn add_alternatives(self, docket: &Docket, action: &Action, until: Instant) {
+        let Self { case, policy, catalog, deadline, when, mut decision, evidence } = self;
+        let deadline = deadline.min(until);
         let catalog = catalog.hurried(Limits { deadline, max_age: policy.max_evidence_age });
         let bench = Bench { policy, catalog: &catalog, when };
         let outcome = suggest(&bench, action, &evidence, &mut decision);
@@ -259,6 +263,15 @@ impl Bench<'_> {
             LineageRequest { critical: &self.policy.critical_downstream, wanted: &wanted };
         let evidence = self.catalog.evidence(&action.touches, &lineage);
         (self.policy.decide(action, &evidence, self.when), evidence)
+    }
+}
+
+/// A server gets no more time in an unoptimised build, however long our own work may take there.
+pub(crate) fn catalog_deadline(catalog: &Catalog, started: Instant) -> Instant {
+    let deadline = started + for_work(CATALOG_BY_MS);
+    match catalog.provider() {
+        Provider::Live => deadline.min(Instant::now() + Duration::from_millis(CATALOG_BY_MS)),
+        _ => deadline,
     }
 }
 

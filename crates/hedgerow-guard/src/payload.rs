@@ -1,7 +1,7 @@
 //! Reads a host's JSON payload, keeping whatever came before a fault.
 
 use std::fmt;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use hedgerow_model::text::decode;
@@ -9,7 +9,9 @@ use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-const LARGEST_PAYLOAD: u64 = 128 << 20;
+const LARGEST_PAYLOAD: usize = 64 << 20;
+/// A host that cannot finish writing may discard the answer, so this much more is read and dropped.
+const MOST_DRAINED: u64 = 192 << 20;
 const TOOL_INPUT: &str = "tool_input";
 
 #[derive(Clone, Debug, Default)]
@@ -20,14 +22,19 @@ pub(crate) struct Payload {
 }
 
 impl Payload {
-    pub(crate) fn read(from: impl Read) -> Self {
+    pub(crate) fn read(mut from: impl Read) -> Self {
         let mut bytes = Vec::new();
-        let fault = match from.take(LARGEST_PAYLOAD + 1).read_to_end(&mut bytes) {
+        let kept = from.by_ref().take(LARGEST_PAYLOAD as u64).read_to_end(&mut bytes);
+        let dropped = kept.and_then(|size| match size {
+            LARGEST_PAYLOAD => io::copy(&mut from.take(MOST_DRAINED), &mut io::sink()),
+            _ => Ok(0),
+        });
+        let fault = match dropped {
             Err(cause) => Some(format!("the hook's input could not be read ({cause})")),
-            Ok(size) if size as u64 > LARGEST_PAYLOAD => {
-                Some(format!("the hook's input is over {} MiB", LARGEST_PAYLOAD >> 20))
+            Ok(0) => None,
+            Ok(_) => {
+                Some(format!("the hook's input is over the limit of {} MiB", LARGEST_PAYLOAD >> 20))
             }
-            Ok(_) => None,
         };
         let mut payload = Self { fault, ..Self::default() };
         payload.parse(&decode(&bytes));

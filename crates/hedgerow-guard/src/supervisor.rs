@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use crate::overflow;
 
-/// Only the pages that are used cost anything.
-const STACK_BYTES: usize = 256 << 20;
+/// Every reader bounds its own depth well within this. A memory cap counts all of it, used or not.
+const STACK_BYTES: usize = 32 << 20;
 const OVERFLOW_POLL: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

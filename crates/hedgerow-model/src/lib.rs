@@ -15,6 +15,7 @@ mod lookup;
 mod pattern;
 mod stewardship;
 pub mod text;
+pub mod time;
 mod touch;
 mod urn;
 

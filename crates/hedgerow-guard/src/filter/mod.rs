@@ -25,7 +25,7 @@ use crate::aftermath::Fault;
 use crate::asked::put_to_person;
 use crate::events::Note;
 use crate::hosts::{Host, Reply, Request};
-use crate::judge::{CATALOG_BY, DECIDE_BY};
+use crate::judge::{DECIDE_BY, catalog_deadline};
 use crate::overflow;
 use crate::supervisor::supervise;
 use placing::Places;
@@ -116,8 +116,9 @@ fn sift(
     started: Instant,
 ) -> Result<Option<Sifted>, Fault> {
     let settings = Settings::from_env()?;
-    let limits = Limits { deadline: started + CATALOG_BY, max_age: policy.max_evidence_age };
-    let catalog = settings.catalog(Some(workspace)).within(limits);
+    let catalog = settings.catalog(Some(workspace));
+    let deadline = catalog_deadline(&catalog, started);
+    let catalog = catalog.within(Limits { deadline, max_age: policy.max_evidence_age });
     let approved = || {
         let Some(session_id) = &request.session_id else { return Ok(Vec::new()) };
         let asked = put_to_person(&settings.home, &workspace.root, session_id, |record| {

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use hedgerow_catalog::Limits;
 use hedgerow_model::Domain;
+use hedgerow_model::time::for_work;
 use hedgerow_policy::Policy;
 use hedgerow_workspace::{Settings, Workspace};
 
@@ -14,7 +15,7 @@ use crate::hosts::Reply;
 use crate::mentions::{look_up, mentions};
 
 /// The person is waiting, and each call is checked anyway.
-const PATIENCE: Duration = Duration::from_millis(300);
+const PATIENCE: Duration = for_work(300);
 const MOST_NAMES: usize = 32;
 const MOST_SHOWN: usize = 8;
 
