@@ -107,7 +107,9 @@ fn connect(path: &Path) -> Result<Connection, Problem> {
     match fs::metadata(path) {
         Ok(found) if found.is_file() => {}
         Ok(_) => return Err(Problem::other("it is not a regular file")),
-        Err(error) if error.kind() == ErrorKind::NotFound => create_private(path)?,
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            hedgerow_disk::create_private(path).map_err(Problem::other)?
+        }
         Err(error) => return Err(Problem::other(error)),
     }
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -115,23 +117,6 @@ fn connect(path: &Path) -> Result<Connection, Problem> {
     connection.busy_timeout(Duration::ZERO)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     Ok(connection)
-}
-
-/// SQLite would make the file readable by all. It gives the log whatever mode the file has.
-fn create_private(path: &Path) -> Result<(), Problem> {
-    let (mut folder, mut file) = (fs::DirBuilder::new(), fs::OpenOptions::new());
-    #[cfg(unix)]
-    {
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
-    }
-    if let Some(parent) = path.parent() {
-        folder.recursive(true).create(parent).map_err(Problem::other)?;
-    }
-    match file.write(true).create_new(true).open(path) {
-        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(Problem::other(error)),
-        _ => Ok(()),
-    }
 }
 
 fn prepare(connection: &Connection) -> Result<(), Problem> {

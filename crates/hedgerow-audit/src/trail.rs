@@ -262,11 +262,8 @@ fn new_id() -> Result<String, Problem> {
     Ok(digits.copied().map(char::from).collect())
 }
 
-/// FNV-1a. It is stored, so it cannot be the standard library's hash, which may change.
 fn fingerprint(parts: &[&str]) -> i64 {
-    let bytes = parts.iter().flat_map(|part| part.bytes());
-    let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    bytes.fold(0xcbf2_9ce4_8422_2325, mix).cast_signed()
+    hedgerow_disk::stable_hash(parts.iter().flat_map(|part| part.bytes()))
 }
 
 fn redacted_json(value: &impl Serialize) -> Result<String, Problem> {

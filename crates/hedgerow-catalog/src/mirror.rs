@@ -8,10 +8,11 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use hedgerow_datahub::Client;
+use hedgerow_disk::create_private;
 
 use crate::StoreError;
 use crate::server::{CopyError, CopySummary, Copying};
-use crate::store::{ServerCopy, Snapshot, cannot_open, create_private};
+use crate::store::{ServerCopy, Snapshot, cannot_open};
 
 const MIRROR: &str = "mirror.db";
 const UNFINISHED: &str = "mirror.unfinished";

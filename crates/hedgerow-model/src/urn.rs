@@ -2,16 +2,18 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 const PREFIX: &str = "urn:li:";
+const DATASET_PREFIX: &str = "urn:li:dataset:";
 const PLATFORM_PREFIX: &str = "urn:li:dataPlatform:";
 
 /// A well-formed DataHub URN. Case matters, and escapes are kept as written.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Urn(String);
+/// Clones share their text.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Urn(Arc<str>);
 
 /// The three parts of a dataset's URN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,18 +32,18 @@ pub struct UrnError {
 }
 
 impl Urn {
-    pub fn parse(text: impl Into<String>) -> Result<Self, UrnError> {
-        let urn = Self(text.into());
+    pub fn parse(text: impl AsRef<str>) -> Result<Self, UrnError> {
+        let urn = Self(text.as_ref().into());
         match urn.problem() {
             None => Ok(urn),
-            Some(problem) => Err(UrnError { text: urn.0, problem }),
+            Some(problem) => Err(UrnError { text: urn.into(), problem }),
         }
     }
 
     /// Builds a dataset's URN, escaping the characters that DataHub reserves in a name.
     pub fn for_dataset(platform: &str, name: &str, environment: &str) -> Result<Self, UrnError> {
         let name = name.replace(',', "%2C").replace('(', "%28").replace(')', "%29");
-        Self::parse(format!("{PREFIX}dataset:({PLATFORM_PREFIX}{platform},{name},{environment})"))
+        Self::parse(format!("{DATASET_PREFIX}({PLATFORM_PREFIX}{platform},{name},{environment})"))
     }
 
     pub fn as_str(&self) -> &str {
@@ -60,20 +62,25 @@ impl Urn {
 
     /// The members of a tuple id such as `(looker,revenue)`. Any other id is one part.
     pub fn parts(&self) -> Vec<&str> {
-        tuple_members(self.id()).unwrap_or_else(|| vec![self.id()])
+        let mut parts = Vec::new();
+        tuple_members(self.id(), |part| parts.push(part))
+            .map_or_else(|| vec![self.id()], |()| parts)
     }
 
     pub fn dataset(&self) -> Option<DatasetKey<'_>> {
-        if self.entity_type() != "dataset" {
-            return None;
-        }
-        match self.parts().as_slice() {
-            [platform, name, environment] if !name.is_empty() && !environment.is_empty() => {
-                let platform = platform.strip_prefix(PLATFORM_PREFIX)?;
-                Some(DatasetKey { platform, name, environment })
-            }
-            _ => None,
-        }
+        let id = self.0.strip_prefix(DATASET_PREFIX)?;
+        let (mut parts, mut count) = ([""; 3], 0);
+        tuple_members(id, |part| {
+            parts.get_mut(count).into_iter().for_each(|place| *place = part);
+            count += 1;
+        })?;
+        let [platform, name, environment] = parts;
+        let platform = platform.strip_prefix(PLATFORM_PREFIX)?;
+        (count == 3 && !name.is_empty() && !environment.is_empty()).then_some(DatasetKey {
+            platform,
+            name,
+            environment,
+        })
     }
 
     /// What to call the entity when the catalog gives it no name.
@@ -89,6 +96,9 @@ impl Urn {
     }
 
     fn problem(&self) -> Option<&'static str> {
+        if self.dataset().is_some() {
+            return None;
+        }
         let Some((entity_type, id)) = self.type_and_id() else {
             return Some("it must look like urn:li:<type>:<id>");
         };
@@ -96,9 +106,9 @@ impl Urn {
             Some("its type must be a word such as `dataset` or `domain`")
         } else if id.trim().is_empty() {
             Some("its id is empty")
-        } else if id.starts_with('(') && tuple_members(id).is_none() {
+        } else if id.starts_with('(') && tuple_members(id, drop).is_none() {
             Some("its brackets do not balance")
-        } else if entity_type == "dataset" && self.dataset().is_none() {
+        } else if entity_type == "dataset" {
             Some("a dataset is urn:li:dataset:(urn:li:dataPlatform:<platform>,<name>,<ENV>)")
         } else {
             None
@@ -106,22 +116,23 @@ impl Urn {
     }
 }
 
-fn tuple_members(id: &str) -> Option<Vec<&str>> {
+/// Visits each member. `None` if this is no tuple.
+fn tuple_members<'a>(id: &'a str, mut visit: impl FnMut(&'a str)) -> Option<()> {
     let inner = id.strip_prefix('(')?.strip_suffix(')')?;
-    let (mut members, mut start, mut depth) = (Vec::new(), 0, 0_usize);
+    let (mut start, mut depth) = (0, 0_usize);
     for (at, byte) in inner.bytes().enumerate() {
         match byte {
             b'(' => depth += 1,
             b')' => depth = depth.checked_sub(1)?,
             b',' if depth == 0 => {
-                members.push(inner.get(start..at)?);
+                visit(inner.get(start..at)?);
                 start = at + 1;
             }
             _ => {}
         }
     }
-    members.push(inner.get(start..)?);
-    (depth == 0).then_some(members)
+    visit(inner.get(start..)?);
+    (depth == 0).then_some(())
 }
 
 impl fmt::Display for Urn {
@@ -138,17 +149,35 @@ impl FromStr for Urn {
     }
 }
 
-impl TryFrom<String> for Urn {
-    type Error = UrnError;
+impl Serialize for Urn {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.0)
+    }
+}
 
-    fn try_from(text: String) -> Result<Self, UrnError> {
-        Self::parse(text)
+impl<'de> Deserialize<'de> for Urn {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        /// Takes the text where it lies, with no `String` in between.
+        struct Text;
+
+        impl de::Visitor<'_> for Text {
+            type Value = Result<Urn, UrnError>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a string")
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
+                Ok(Urn::parse(text))
+            }
+        }
+        deserializer.deserialize_string(Text)?.map_err(de::Error::custom)
     }
 }
 
 impl From<Urn> for String {
     fn from(urn: Urn) -> Self {
-        urn.0
+        urn.as_str().to_owned()
     }
 }
 

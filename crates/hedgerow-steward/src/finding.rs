@@ -1,5 +1,7 @@
 //! A gap in the catalog.
 
+use std::str::FromStr;
+
 use hedgerow_model::Urn;
 use hedgerow_model::text::hex;
 use serde::{Deserialize, Serialize};
@@ -73,9 +75,15 @@ impl Kind {
             Self::Orphan => "orphan",
         }
     }
+}
 
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.as_str().eq_ignore_ascii_case(name))
+impl FromStr for Kind {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let known = || Self::ALL.map(Self::as_str).join(", ");
+        (Self::ALL.into_iter().find(|kind| kind.as_str().eq_ignore_ascii_case(name)))
+            .ok_or_else(|| format!("`{name}` is not one of {}", known()))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The folder that holds hedgerow's own state.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use hedgerow_datahub::Client;
 use hedgerow_model::text::hex;
@@ -35,10 +35,7 @@ impl Home {
 
     /// Makes the folder if need be, readable by the user alone.
     pub fn create(&self) -> io::Result<()> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.dir)
+        hedgerow_disk::create_private_dir(&self.dir)
     }
 
     pub fn audit_path(&self) -> PathBuf {

@@ -47,7 +47,7 @@ impl Cache {
         let path = dir.join(FILE);
         let open = || {
             if !path.exists() {
-                crate::store::create_private(&path).ok()?;
+                hedgerow_disk::create_private(&path).ok()?;
             }
             let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
             let connection = Connection::open_with_flags(&path, flags).ok()?;
@@ -144,9 +144,7 @@ fn insert(
     connection.prepare_cached(&sql)?.execute(params![key, at, value, checksum(key, at, value)])
 }
 
-/// FNV-1a. SQLite does not notice a changed byte inside a value, which could lose a tag.
+/// SQLite does not notice a changed byte inside a value, which could lose a tag.
 fn checksum(key: &str, at: i64, value: &str) -> i64 {
-    let bytes = key.bytes().chain(at.to_le_bytes()).chain(value.bytes());
-    let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    bytes.fold(0xcbf2_9ce4_8422_2325, mix).cast_signed()
+    hedgerow_disk::stable_hash(key.bytes().chain(at.to_le_bytes()).chain(value.bytes()))
 }

@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use hedgerow_datahub::Client;
+use hedgerow_disk::create_private;
 use hedgerow_model::Urn;
 use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags};
@@ -12,7 +13,7 @@ use serde_json::{Map, Value};
 use super::snapshot::{Snapshot, urn_in};
 use super::sources::NewSource;
 use super::writer::Writer;
-use super::{cannot_open, connect, create_private, index, lay_out};
+use super::{cannot_open, connect, index, lay_out};
 use crate::StoreError;
 use crate::server::{CopyError, CopySummary, Copying, KINDS, Scroll};
 

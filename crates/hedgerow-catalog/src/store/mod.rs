@@ -12,11 +12,10 @@ mod snapshot;
 mod sources;
 mod writer;
 
-use std::fs::{DirBuilder, OpenOptions};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use hedgerow_disk::create_private;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
@@ -170,24 +169,6 @@ fn connect(path: &Path, access: OpenFlags) -> Result<(Connection, i64), StoreErr
 
 pub(crate) fn cannot_open(path: &Path, cause: impl ToString) -> StoreError {
     StoreError::Open { path: path.to_owned(), cause: cause.to_string() }
-}
-
-/// SQLite gives its log files the permissions of the main one.
-pub(crate) fn create_private(path: &Path) -> io::Result<()> {
-    let (mut folder, mut file) = (DirBuilder::new(), OpenOptions::new());
-    #[cfg(unix)]
-    {
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
-    }
-    if let Some(parent) = path.parent() {
-        folder.recursive(true).create(parent)?;
-    }
-    // Opening and closing a store that exists would release this process's locks on it.
-    match file.write(true).create_new(true).open(path) {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
-        _ => Ok(()),
-    }
 }
 
 /// The segments in reverse order, each followed by a dot.

@@ -33,15 +33,6 @@ impl FromStr for Target {
     }
 }
 
-impl FromStr for Kind {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let known = || Self::ALL.map(Self::as_str).join(", ");
-        Self::named(name).ok_or_else(|| format!("`{name}` is not one of {}", known()))
-    }
-}
-
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let column = self.column.as_ref().map(|name| format!("/{name}")).unwrap_or_default();

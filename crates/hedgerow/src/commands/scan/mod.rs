@@ -150,8 +150,7 @@ impl Args {
 }
 
 fn kind_parser() -> impl TypedValueParser<Value = Kind> {
-    PossibleValuesParser::new(Kind::ALL.map(Kind::as_str))
-        .try_map(|name| Kind::named(&name).ok_or("there is no such kind"))
+    PossibleValuesParser::new(Kind::ALL.map(Kind::as_str)).try_map(|name| name.parse())
 }
 
 /// A bare number is seconds.
