@@ -25,6 +25,9 @@ use crate::store::{self, Snapshot};
 use crate::{ImportError, Progress, fixture};
 pub use survey::Census;
 
+const UNINDEXED: &str = "the catalog's files could not be indexed within the deadline; the hook \
+    has that finished in the background, and `hedgerow status` does it in the foreground";
+
 /// Making one does no I/O. Each question sees the catalog as it is then.
 #[derive(Clone, Debug)]
 pub struct Catalog {
@@ -269,10 +272,7 @@ impl Disk {
         std::thread::Builder::new().spawn(index).map_err(LookupError::new)?;
         match receiver.recv_timeout(limits.deadline.saturating_duration_since(Instant::now())) {
             Ok(indexed) => indexed.map_err(LookupError::new),
-            Err(RecvTimeoutError::Timeout) => Err(LookupError::new(
-                "the catalog's files could not be indexed within the deadline; \
-                 run `hedgerow status` once to index them",
-            )),
+            Err(RecvTimeoutError::Timeout) => Err(LookupError::new(UNINDEXED)),
             Err(RecvTimeoutError::Disconnected) => {
                 Err(LookupError::new("the indexing of the catalog's files crashed"))
             }
@@ -329,6 +329,11 @@ fn assets_of(resolution: &mut Resolution) -> impl Iterator<Item = &mut Asset> {
 
 fn is_degraded(resolution: &Resolution) -> bool {
     gap_in(resolution).is_some()
+}
+
+/// Whether the evidence is missing because indexing takes longer than a deadline allows.
+pub fn awaits_index(evidence: &Evidence) -> bool {
+    evidence.resolutions.iter().filter_map(gap_in).any(|it| it.to_string() == UNINDEXED)
 }
 
 /// Why the resolution cannot allow.

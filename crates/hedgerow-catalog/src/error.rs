@@ -21,6 +21,8 @@ pub enum StoreError {
     NoSuchSource(String),
     #[error("another process is changing the embedded catalog; try again when it has finished")]
     Busy,
+    #[error("the aspects of {0} come to more than 32 MiB, its schema aside")]
+    TooLarge(String),
     #[error("the embedded catalog failed: {0}")]
     Failed(String),
 }

@@ -38,7 +38,7 @@ mod similar;
 mod source;
 mod store;
 
-pub use catalog::{Catalog, Census, LineageRequest, gap_in};
+pub use catalog::{Catalog, Census, LineageRequest, awaits_index, gap_in};
 pub use compare::{Difference, differences};
 pub use dbt::Placement;
 pub use error::{ImportError, StoreError};

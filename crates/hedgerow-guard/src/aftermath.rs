@@ -11,8 +11,17 @@ use jiff::Timestamp;
 use crate::hosts::Aftermath;
 use crate::write_back::{Finalizer, WriteBackError};
 
-/// Starts a process that outlives the hook, to write what is due for the workspace at this root.
-pub type HandOver = fn(&Path) -> io::Result<()>;
+/// Work that takes longer than a hook may.
+#[derive(Clone, Copy, Debug)]
+pub enum Chore {
+    /// Writing what is due to DataHub.
+    WriteBack,
+    /// Indexing the catalog's files.
+    Index,
+}
+
+/// Starts a process that outlives the hook, to do the chore for the workspace at this root.
+pub type HandOver = fn(Chore, &Path) -> io::Result<()>;
 
 pub(crate) type Fault = Box<dyn std::error::Error + Send + Sync>;
 
@@ -53,7 +62,7 @@ fn write_back(
         other => other?,
     };
     if finalizer.enqueue(session_id)? {
-        hand_over(&workspace.root)?;
+        hand_over(Chore::WriteBack, &workspace.root)?;
     }
     Ok(())
 }

@@ -6,12 +6,13 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use hedgerow_audit::{Admission, Entry, Identity, Trail};
+use hedgerow_catalog::awaits_index;
 use hedgerow_model::text::inert;
 use hedgerow_model::{Provider, Verdict};
 use hedgerow_workspace::{Home, Settings};
 use jiff::Timestamp;
 
-use crate::aftermath::HandOver;
+use crate::aftermath::{Chore, HandOver};
 use crate::approval::{seal, settle};
 use crate::docket::{Docket, Judgement, Ruling};
 use crate::events::attend_to;
@@ -73,6 +74,7 @@ pub fn run_hook(host: Host, hand_over: HandOver) -> io::Result<()> {
     let judgement = docket.close(failure.as_ref());
 
     let mut answer = answer(&judgement);
+    answer.notices.extend(finish_indexing(&judgement, hand_over));
     if judgement.rulings.iter().any(|ruling| belongs_on_record(&judgement, ruling)) {
         let (sender, shared) = (caller.clone(), Arc::clone(&learnt));
         let work = move || record(&sender, &judgement, &shared);
@@ -136,6 +138,14 @@ fn answer(judgement: &Judgement) -> Answer {
         }
     });
     Answer { verdict, reason: reason.unwrap_or_default(), notices: judgement.notices.clone() }
+}
+
+/// Indexing that missed the deadline ends with this process, and would miss it on every call.
+fn finish_indexing(judgement: &Judgement, hand_over: HandOver) -> impl Iterator<Item = String> {
+    let waiting =
+        judgement.rulings.iter().filter(|it| it.evidence.as_ref().is_some_and(awaits_index));
+    let faults = waiting.filter_map(move |it| hand_over(Chore::Index, &it.workspace_root).err());
+    faults.map(|cause| format!("indexing could not be started; run `hedgerow status`: {cause}"))
 }
 
 fn belongs_on_record(judgement: &Judgement, ruling: &Ruling) -> bool {

@@ -34,7 +34,7 @@ mod session;
 mod supervisor;
 mod write_back;
 
-pub use aftermath::HandOver;
+pub use aftermath::{Chore, HandOver};
 pub use check::{CheckError, CheckedWorkspace, Finding, Gap, Place, Report, Selection, check};
 pub use docket::{Judgement, Ruling};
 pub use hook::run_hook;

@@ -1,6 +1,7 @@
 //! A gap in the catalog.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use hedgerow_model::Urn;
 use hedgerow_model::text::hex;
@@ -38,14 +39,14 @@ pub struct Finding {
     pub column: Option<String>,
     pub severity: Severity,
     /// What was seen, in a sentence.
-    pub evidence: String,
+    pub evidence: Arc<str>,
     /// The sum of the points in `ranking`.
     pub score: u32,
-    pub ranking: Vec<Factor>,
+    pub ranking: Arc<[Factor]>,
 }
 
 /// One reason why a finding ranks where it does.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Factor {
     pub points: u32,
     pub reason: String,
@@ -88,6 +89,15 @@ impl FromStr for Kind {
 }
 
 impl Severity {
+    pub(crate) fn of(score: u32) -> Self {
+        match score {
+            80.. => Self::Critical,
+            40.. => Self::High,
+            20.. => Self::Medium,
+            _ => Self::Low,
+        }
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Low => "low",
@@ -102,9 +112,7 @@ impl Finding {
     /// Baselines, waivers and journals store this, so it must never change.
     pub fn id_of(kind: Kind, urn: &Urn, column: Option<&str>) -> String {
         let column = column.unwrap_or_default().to_lowercase();
-        hex(&Sha256::digest(format!("{}\n{urn}\n{column}", kind.as_str())))
-            .chars()
-            .take(12)
-            .collect()
+        let digest = Sha256::digest(format!("{}\n{urn}\n{column}", kind.as_str()));
+        hex(digest.get(..6).unwrap_or_default())
     }
 }

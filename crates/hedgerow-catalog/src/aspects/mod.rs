@@ -3,13 +3,19 @@
 mod patch;
 pub(crate) mod shapes;
 
+use std::any::TypeId;
+
 use hedgerow_model::Urn;
 use serde::de::Error as _;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 pub(crate) use patch::Patch;
 use shapes::*;
+
+use crate::file::limits::check_tree;
+
+pub(crate) const SCHEMA: &str = "schemaMetadata";
 
 /// Declares the aspects that we use: supporting another is one more row.
 macro_rules! aspects {
@@ -24,8 +30,19 @@ macro_rules! aspects {
             #[cfg(test)]
             pub(crate) const NAMES: &[&str] = &[$($name),*];
 
-            pub(crate) fn uses(name: &str) -> bool {
-                matches!(name, $($name)|*)
+            /// The name, if it is that of an aspect which we use.
+            pub(crate) fn used(name: &str) -> Option<&'static str> {
+                match name {
+                    $($name => Some($name),)*
+                    _ => None,
+                }
+            }
+
+            pub(crate) fn is_verbatim(name: &str) -> bool {
+                match name {
+                    $($name => TypeId::of::<$shape>() == TypeId::of::<Verbatim>(),)*
+                    _ => false,
+                }
             }
 
             pub(crate) fn is_empty(&self) -> bool {
@@ -39,17 +56,24 @@ macro_rules! aspects {
                 }
             }
 
-            /// Replaces one aspect, after checking its shape.
-            pub(crate) fn set(&mut self, name: &str, json: &str) -> serde_json::Result<()> {
-                // Serde would also fill a struct from an array, field by field.
-                if !json.trim_start().starts_with('{') {
-                    return Err(serde_json::Error::custom("expected an object"));
-                }
+            /// Replaces one aspect. `json` must give an object.
+            pub(crate) fn read<'de, D: Deserializer<'de>>(
+                &mut self,
+                name: &str,
+                json: D,
+            ) -> Result<(), D::Error> {
                 match name {
-                    $($name => self.$field = Some(serde_json::from_str(json)?),)*
-                    _ => {}
+                    $($name => self.$field = Some(Deserialize::deserialize(json)?),)*
+                    _ => drop(serde::de::IgnoredAny::deserialize(json)?),
                 }
                 Ok(())
+            }
+
+            /// Takes over each aspect that the other has.
+            pub(crate) fn absorb(&mut self, other: Self) {
+                $(if other.$field.is_some() {
+                    self.$field = other.$field;
+                })*
             }
 
             pub(crate) fn remove(&mut self, name: &str) {
@@ -59,11 +83,11 @@ macro_rules! aspects {
                 }
             }
 
-            /// Null if the aspect is missing.
-            pub(crate) fn get(&self, name: &str) -> serde_json::Result<Value> {
+            /// `null` if the aspect is missing.
+            fn json(&self, name: &str) -> serde_json::Result<String> {
                 match name {
-                    $($name => serde_json::to_value(&self.$field),)*
-                    _ => Ok(Value::Null),
+                    $($name => serde_json::to_string(&self.$field),)*
+                    _ => Ok(Value::Null.to_string()),
                 }
             }
         }
@@ -120,7 +144,43 @@ aspects! {
 /// An entity's name and description.
 type Caption<'a> = (Option<&'a str>, Option<&'a str>);
 
+/// A schema as it is stored.
+#[derive(Debug)]
+pub(crate) struct PackedSchema {
+    /// Each field's, followed by a line break.
+    pub paths: String,
+    pub json: String,
+}
+
+impl PackedSchema {
+    pub(crate) fn of(schema: &Schema) -> serde_json::Result<Self> {
+        let paths = Vec::from_iter(schema.fields.iter().flat_map(|it| [&*it.field_path, "\n"]));
+        Ok(Self { paths: paths.concat(), json: serde_json::to_string(schema)? })
+    }
+}
+
 impl Aspects {
+    /// Replaces one aspect, after checking its shape.
+    pub(crate) fn set(&mut self, name: &str, json: &str) -> serde_json::Result<()> {
+        // Serde would also fill a struct from an array, field by field.
+        if !json.trim_start().starts_with('{') {
+            return Err(serde_json::Error::custom("expected an object"));
+        }
+        if Self::is_verbatim(name) {
+            check_tree(json)?;
+        }
+        let mut json = serde_json::Deserializer::from_str(json);
+        self.read(name, &mut json)?;
+        json.end()
+    }
+
+    /// Null if the aspect is missing.
+    pub(crate) fn get(&self, name: &str) -> serde_json::Result<Value> {
+        let json = self.json(name)?;
+        check_tree(&json)?;
+        serde_json::from_str(&json)
+    }
+
     pub(crate) fn removed(&self) -> bool {
         self.status.as_ref().is_some_and(|status| status.removed == Some(true))
     }

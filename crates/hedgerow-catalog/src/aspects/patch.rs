@@ -40,6 +40,7 @@ enum Verb {
 impl Patch {
     /// Reads the keyed form, or a bare list of operations.
     pub(crate) fn parse(json: &str) -> Result<Self> {
+        crate::file::limits::check_tree(json)?;
         if json.trim_start().starts_with('[') {
             return Ok(Self { array_primary_keys: None, patch: serde_json::from_str(json)? });
         }

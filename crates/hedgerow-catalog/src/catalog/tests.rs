@@ -121,5 +121,5 @@ fn files_that_cannot_be_indexed_in_time_say_what_to_run() {
     holder.execute_batch("BEGIN IMMEDIATE").unwrap();
     let limits = Limits { deadline: Instant::now(), max_age: std::time::Duration::ZERO };
     let cause = Catalog::files(&[file], &index).within(limits).domains().unwrap_err();
-    assert!(cause.to_string().contains("run `hedgerow status` once"), "{cause}");
+    assert!(cause.to_string().contains("`hedgerow status`"), "{cause}");
 }

@@ -1,184 +1,129 @@
-//! Reads a DataHub metadata file record by record, holding only a window of it in memory.
+//! Reads a DataHub metadata file on a thread of its own, a little ahead of whoever stores it.
 
+mod entry;
+pub(crate) mod limits;
+mod quick;
 mod record;
+mod window;
 
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
+use std::sync::mpsc::{SyncSender, sync_channel};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use hedgerow_model::Urn;
+use hedgerow_model::text::clip;
 
 use crate::{ImportError, StoreError};
-pub(crate) use record::{Change, ChangeType, Entry, invalid};
+pub(crate) use entry::{Change, ChangeType, Content, Entry, Subject};
+use window::Window;
 
-const CHUNK: usize = 1 << 20;
-const LARGEST_RECORD: usize = 256 << 20;
+const CHUNK: usize = 256 << 10;
+/// How many chunks the reader may be ahead.
+const LEAD: usize = 8;
 
 /// Why a record was not taken.
-pub(crate) enum Refusal<'a> {
-    /// `within` is the part of the file's text to blame, and `at` a line and column in it.
-    Invalid {
-        message: String,
-        within: Option<&'a str>,
-        at: (usize, usize),
-    },
+pub(crate) enum Refusal {
+    Invalid(String),
     Store(StoreError),
 }
 
-/// Hands each record to `take`, and reports how many of the file's bytes have been read.
-/// The file is a list of records, or one or more records on their own. Returns their number.
-pub(crate) fn read(
-    path: &Path,
-    progress: &mut dyn FnMut(u64),
-    take: &mut dyn for<'a> FnMut(Entry<'a>) -> Result<(), Refusal<'a>>,
-) -> Result<u64, ImportError> {
-    let bytes_read = Cell::new(0);
-    let input = decoded(path, &bytes_read).map_err(|cause| unreadable(path, cause))?;
-    let mut window = Window { path, input, text: Vec::new(), at: 0, origin: (1, 1), record: 1 };
-    let is_list = match window.peek()? {
-        Some(b'[') => true,
-        Some(b'{') => false,
-        _ => {
-            return Err(
-                window.invalid(window.at, "expected a JSON list of DataHub metadata records")
-            );
-        }
-    };
-    window.at += usize::from(is_list);
-    let closing = is_list.then_some(b']');
-    let mut reported = 0;
-    while window.peek()? != closing {
-        if is_list && window.record > 1 {
-            match window.peek()? {
-                Some(b',') => window.at += 1,
-                Some(_) => return Err(window.invalid(window.at, "expected `,` or `]`")),
-                None => return Err(window.invalid(window.at, "the file ends before its list does")),
-            }
-        }
-        window.take_record(take)?;
-        if bytes_read.get() != reported {
-            reported = bytes_read.get();
-            progress(reported);
-        }
-    }
-    window.at += usize::from(is_list);
-    match window.peek()? {
-        None => Ok(window.record - 1),
-        Some(_) => Err(window.invalid(window.at, "there is more text after the list's end")),
-    }
-}
-
-struct Window<'a, R> {
-    path: &'a Path,
-    input: R,
-    text: Vec<u8>,
-    /// How much of `text` has been dealt with.
-    at: usize,
-    /// The line and column at which `text` begins.
-    origin: (u64, u64),
+/// All three start at 1.
+#[derive(Clone, Copy)]
+struct Place {
+    line: u64,
+    column: u64,
     record: u64,
 }
 
-impl<R: Read> Window<'_, R> {
-    fn rest(&self) -> &[u8] {
-        self.text.get(self.at..).unwrap_or_default()
-    }
+struct Record {
+    place: Place,
+    length: usize,
+    entries: Vec<Entry>,
+}
 
-    /// Skips white space, and shows the byte after it.
-    fn peek(&mut self) -> Result<Option<u8>, ImportError> {
-        loop {
-            self.at = self.text.len() - self.rest().trim_ascii_start().len();
-            if !self.rest().is_empty() || !self.advance()? {
-                return Ok(self.rest().first().copied());
-            }
-        }
-    }
+/// Some records, and how many of the file's bytes had been read by then.
+type Batch = (Vec<Record>, u64);
 
-    /// Drops what has been dealt with and reads more. False at the end of the file.
-    fn advance(&mut self) -> Result<bool, ImportError> {
-        self.origin = self.position(self.at);
-        self.text.drain(..self.at);
-        self.at = 0;
-        if self.text.len() >= LARGEST_RECORD {
-            return Err(self.invalid(0, "the record is larger than 256 MiB"));
-        }
-        // Doubling keeps the repeated attempts at one large record linear in its size.
-        let wanted = CHUNK.max(self.text.len());
-        self.text.reserve(wanted);
-        let read = self.input.by_ref().take(wanted as u64).read_to_end(&mut self.text);
-        Ok(read.map_err(|cause| unreadable(self.path, cause))? > 0)
-    }
-
-    fn take_record(
-        &mut self,
-        take: &mut dyn for<'a> FnMut(Entry<'a>) -> Result<(), Refusal<'a>>,
-    ) -> Result<(), ImportError> {
-        if self.peek()?.is_some_and(|byte| byte != b'{') {
-            return Err(self.invalid(self.at, "expected a record, which is a JSON object"));
-        }
-        loop {
-            let mut records = serde_json::Deserializer::from_slice(self.rest()).into_iter();
-            match records.next() {
-                Some(Ok(record)) => {
-                    let length = records.byte_offset();
-                    record::entries(record, take).map_err(|refusal| self.refused(refusal))?;
-                    self.at += length;
-                    self.record += 1;
-                    return Ok(());
+/// Hands each entry to `take`, with its share of its record's length, and reports how many of the
+/// file's bytes have been read. Returns the number of records.
+pub(crate) fn read(
+    path: &Path,
+    progress: &mut dyn FnMut(u64),
+    take: &mut dyn FnMut(Entry, usize) -> Result<(), Refusal>,
+) -> Result<u64, ImportError> {
+    std::thread::scope(|scope| {
+        let (sender, batches) = sync_channel(LEAD);
+        let reader = std::thread::Builder::new()
+            .spawn_scoped(scope, move || send_records(path, &sender))
+            .map_err(|cause| unreadable(path, cause))?;
+        let mut count = 0;
+        for (records, bytes_read) in batches.into_iter().filter(|batch| !batch.0.is_empty()) {
+            for Record { place, length, entries } in records {
+                let weight = length / entries.len().max(1);
+                match entries.into_iter().try_for_each(|entry| take(entry, weight)) {
+                    Ok(()) => count += 1,
+                    Err(Refusal::Invalid(message)) => return Err(place.invalid(path, &message)),
+                    Err(Refusal::Store(error)) => return Err(error.into()),
                 }
-                Some(Err(error)) if !error.is_eof() => {
-                    let at = self.at + offset(self.rest(), (error.line(), error.column()));
-                    return Err(self.invalid(at, &without_position(&error)));
+            }
+            progress(bytes_read);
+        }
+        let crashed = |_| unreadable(path, io::Error::other("its reader crashed"));
+        reader.join().map_err(crashed)?.map(|()| count)
+    })
+}
+
+/// It stops early, and well, if nobody listens any more.
+fn send_records(path: &Path, sender: &SyncSender<Batch>) -> Result<(), ImportError> {
+    let bytes_read = Cell::new(0);
+    let input = decoded(path, &bytes_read).map_err(|cause| unreadable(path, cause))?;
+    let mut window = Window::open(path, input)?;
+    loop {
+        let (mut records, mut length, mut end) = (Vec::new(), 0, None);
+        while length < CHUNK && end.is_none() {
+            match window.next_record() {
+                Ok(Some(record)) => {
+                    length += record.length;
+                    records.push(record);
                 }
-                _ => {}
-            }
-            if !self.advance()? {
-                return Err(
-                    self.invalid(self.text.len(), "the file ends in the middle of a record")
-                );
+                other => end = Some(other.map(drop)),
             }
         }
-    }
-
-    fn refused(&self, refusal: Refusal<'_>) -> ImportError {
-        match refusal {
-            Refusal::Store(error) => error.into(),
-            Refusal::Invalid { message, within: None, .. } => self.invalid(self.at, &message),
-            Refusal::Invalid { message, within: Some(part), at } => {
-                let start = part.as_ptr().addr().saturating_sub(self.text.as_ptr().addr());
-                self.invalid(start + offset(part.as_bytes(), at), &message)
-            }
+        // A large batch takes up as many places in the queue as it has chunks.
+        let fillers = std::iter::repeat_with(Vec::new).take((length / CHUNK).saturating_sub(1));
+        let mut batches = std::iter::once(records).chain(fillers);
+        if batches.any(|records| sender.send((records, bytes_read.get())).is_err()) {
+            return Ok(());
         }
-    }
-
-    fn invalid(&self, at: usize, message: &str) -> ImportError {
-        let (line, column) = self.position(at);
-        let message = hedgerow_model::text::clip(message, 400).into_owned();
-        ImportError::Invalid {
-            path: self.path.to_owned(),
-            line,
-            column,
-            record: self.record,
-            message,
+        if let Some(end) = end {
+            return end;
         }
-    }
-
-    fn position(&self, at: usize) -> (u64, u64) {
-        let before = self.text.get(..at).unwrap_or(&self.text);
-        let lines = memchr::memchr_iter(b'\n', before).count() as u64;
-        let last_line = memchr::memrchr(b'\n', before).and_then(|end| before.get(end + 1..));
-        let is_continuation = |byte: u8| byte & 0xC0 == 0x80;
-        let characters = last_line.unwrap_or(before).iter().filter(|byte| !is_continuation(**byte));
-        let first_column = if last_line.is_some() { 1 } else { self.origin.1 };
-        (self.origin.0 + lines, first_column + characters.count() as u64)
     }
 }
 
-/// The byte that a JSON error's line and column point at.
-fn offset(text: &[u8], (line, column): (usize, usize)) -> usize {
-    let earlier_lines = text.split_inclusive(|byte| *byte == b'\n').take(line.saturating_sub(1));
-    earlier_lines.map(<[u8]>::len).sum::<usize>() + column.saturating_sub(1)
+impl Place {
+    fn invalid(self, path: &Path, message: &str) -> ImportError {
+        let (Self { line, column, record }, message) = (self, clip(message, 400).into_owned());
+        ImportError::Invalid { path: path.to_owned(), line, column, record, message }
+    }
+}
+
+impl<E: Into<StoreError>> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        Self::Store(error.into())
+    }
+}
+
+pub(crate) fn invalid(message: impl Into<String>) -> Refusal {
+    Refusal::Invalid(message.into())
+}
+
+/// The words for a fault in one aspect.
+pub(crate) fn about(name: &str, urn: &Urn, error: &serde_json::Error) -> String {
+    format!("`{name}` of {}: {}", clip(urn.as_str(), 200), without_position(error))
 }
 
 pub(crate) fn without_position(error: &serde_json::Error) -> String {

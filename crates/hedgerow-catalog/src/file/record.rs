@@ -1,50 +1,26 @@
-//! The forms that a record can take, each reduced to changes to one aspect.
+//! Every form that a record can take, and the place and cause of any fault in one.
 
 use std::collections::BTreeMap;
 
 use hedgerow_model::Urn;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::Value;
+use serde::de::{Error as _, IgnoredAny};
 use serde_json::value::RawValue;
+use serde_json::{Error, Value};
 
-use super::{Refusal, without_position};
-use crate::aspects::{Aspects, Patch};
+use super::entry::{Change, ChangeType, Content, Entry, Subject, aspect_name};
+use super::{about, limits, without_position};
+use crate::aspects::Patch;
 
-pub(crate) enum Entry<'a> {
-    Change(Change<'a>),
-    /// An old record of usage, which is about no aspect.
-    Usage,
-    /// What makes a file a fixture.
-    Stamp(&'a RawValue),
-}
-
-pub(crate) struct Change<'a> {
-    pub urn: Urn,
-    pub kind: ChangeType,
-    /// `None` for the entity as a whole, which its key aspect also stands for.
-    pub aspect: Option<String>,
-    body: Option<Body<'a>>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub(crate) enum ChangeType {
-    #[default]
-    Upsert,
-    Update,
-    Restate,
-    /// Only if the aspect does not exist yet.
-    Create,
-    /// Only if the entity does not exist yet.
-    CreateEntity,
-    Patch,
-    Delete,
+pub(super) struct Fault {
+    pub message: String,
+    /// How many bytes into the record.
+    pub at: usize,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Record<'a> {
+struct Record<'a> {
     entity_urn: Option<Urn>,
     change_type: Option<ChangeType>,
     aspect_name: Option<String>,
@@ -72,84 +48,87 @@ struct Body<'a> {
 struct Snapshot<'a> {
     urn: Urn,
     #[serde(borrow)]
-    aspects: Vec<BTreeMap<String, &'a RawValue>>,
+    aspects: Vec<&'a RawValue>,
 }
 
-pub(super) fn entries<'a>(
-    record: Record<'a>,
-    take: &mut dyn FnMut(Entry<'a>) -> Result<(), Refusal<'a>>,
-) -> Result<(), Refusal<'a>> {
-    let mut change = |urn, kind, aspect: Option<String>, body| {
-        let aspect = aspect.filter(|name| !name.ends_with("Key"));
-        take(Entry::Change(Change { urn, kind, aspect, body }))
+/// `text` is one record, and well-formed JSON.
+pub(super) fn entries(text: &str) -> Result<Vec<Entry>, Fault> {
+    let whole = |message: &str| Fault { message: message.to_owned(), at: 0 };
+    let start = |part: &str| part.as_ptr().addr().saturating_sub(text.as_ptr().addr());
+    let inside = |part: &str, error: Error| Fault {
+        message: without_position(&error),
+        at: start(part) + offset(part, &error),
     };
-    match record {
-        Record { hedgerow_fixture: Some(stamp), .. } => take(Entry::Stamp(stamp)),
-        Record { entity_urn: Some(urn), change_type, aspect_name, aspect, .. } => {
-            if aspect_name.is_none() && aspect.is_some() {
-                return Err(invalid("the record has an `aspect` but no `aspectName`".to_owned()));
+    let change = |urn: &Urn, kind, name: Option<&str>, json: Option<&RawValue>| {
+        let subject = Subject::named(name, |name| {
+            let blame = |at, error: &Error| Fault { message: about(name, urn, error), at };
+            match json.map(RawValue::get) {
+                _ if kind == ChangeType::Delete => Ok(Content::Deleted),
+                Some(quoted) if quoted.starts_with('"') => serde_json::from_str::<String>(quoted)
+                    .and_then(|json| content(kind, name, &json))
+                    .map_err(|error| blame(start(quoted), &error)),
+                Some(json) => content(kind, name, json)
+                    .map_err(|error| blame(start(json) + offset(json, &error), &error)),
+                None => Err(blame(0, &Error::custom("it has no `aspect.json` or `aspect.value`"))),
             }
-            change(urn, change_type.unwrap_or_default(), aspect_name, aspect)
+        })?;
+        Ok(Entry::Change(Change { urn: urn.clone(), kind, subject }))
+    };
+    limits::check_values(text).map_err(whole)?;
+    match serde_json::from_str(text).map_err(|error| inside(text, error))? {
+        Record { hedgerow_fixture: Some(stamp), .. } => {
+            limits::check_tree(stamp.get()).map_err(|error| inside(stamp.get(), error))?;
+            Ok(vec![Entry::Stamp(stamp.get().to_owned())])
+        }
+        Record { entity_urn: Some(_), aspect_name: None, aspect: Some(_), .. } => {
+            Err(whole("the record has an `aspect` but no `aspectName`"))
+        }
+        Record { entity_urn: Some(urn), change_type, aspect_name, aspect, .. } => {
+            let json = aspect.and_then(|body| body.json.or(body.value));
+            Ok(vec![change(&urn, change_type.unwrap_or_default(), aspect_name.as_deref(), json)?])
         }
         Record { proposed_snapshot: Some(snapshots), .. } => {
+            let mut entries = Vec::new();
             for Snapshot { urn, aspects } in snapshots.into_values() {
-                change(urn.clone(), ChangeType::Upsert, None, None)?;
-                for (class, json) in aspects.into_iter().flatten() {
-                    let body = Body { json: Some(json), value: None };
-                    change(urn.clone(), ChangeType::Upsert, Some(aspect_name(&class)), Some(body))?;
+                entries.push(change(&urn, ChangeType::Upsert, None, None)?);
+                for classed in aspects.into_iter().map(RawValue::get) {
+                    let classed: BTreeMap<String, &RawValue> =
+                        serde_json::from_str(classed).map_err(|error| inside(classed, error))?;
+                    for (class, json) in classed {
+                        let name = aspect_name(&class);
+                        entries.push(change(&urn, ChangeType::Upsert, Some(&name), Some(json))?);
+                    }
+                    limits::check_entries(entries.len()).map_err(whole)?;
                 }
             }
-            Ok(())
+            Ok(entries)
         }
-        Record { bucket: Some(_), .. } => take(Entry::Usage),
-        _ => Err(invalid(
-            "this is not a DataHub metadata record: it has no `entityUrn` or `proposedSnapshot`"
-                .to_owned(),
+        Record { bucket: Some(_), .. } => Ok(vec![Entry::Usage]),
+        _ => Err(whole(
+            "this is not a DataHub metadata record: it has no `entityUrn` or `proposedSnapshot`",
         )),
     }
 }
 
-impl<'a> Change<'a> {
-    /// Sets or patches the aspect of this name.
-    pub(crate) fn write(&self, name: &str, aspects: &mut Aspects) -> Result<(), Refusal<'a>> {
-        let mut write = |json: &str| match self.kind {
-            ChangeType::Patch => Patch::parse(json)?.apply(aspects, name),
-            _ => aspects.set(name, json).or_else(|error| {
-                let mut value = serde_json::from_str(json)?;
-                unwrap_unions(&mut value);
-                aspects.set(name, &value.to_string()).map_err(|_| error)
-            }),
-        };
-        let blame = |text: &'a str, error: &serde_json::Error, at| Refusal::Invalid {
-            message: format!("`{name}` of {}: {}", self.urn, without_position(error)),
-            within: Some(text),
-            at,
-        };
-        match self.body.and_then(|body| body.json.or(body.value)).map(RawValue::get) {
-            Some(quoted) if quoted.starts_with('"') => serde_json::from_str::<String>(quoted)
-                .and_then(|json| write(&json))
-                .map_err(|error| blame(quoted, &error, (1, 1))),
-            Some(json) => {
-                write(json).map_err(|error| blame(json, &error, (error.line(), error.column())))
-            }
-            None => Err(invalid(format!(
-                "`{name}` of {} has no `aspect.json` or `aspect.value`",
-                self.urn
-            ))),
-        }
+fn content(kind: ChangeType, name: &str, json: &str) -> serde_json::Result<Content> {
+    limits::check_values(json).map_err(Error::custom)?;
+    if kind == ChangeType::Patch {
+        return Patch::parse(json).map(Content::Patch);
     }
+    Content::parse(name, json).or_else(|error| {
+        if limits::check_tree(json).is_err() {
+            return Err(error);
+        }
+        let mut value = serde_json::from_str(json)?;
+        unwrap_unions(&mut value);
+        Content::parse(name, &value.to_string()).map_err(|_| error)
+    })
 }
 
-pub(crate) fn invalid<'a>(message: impl Into<String>) -> Refusal<'a> {
-    Refusal::Invalid { message: message.into(), within: None, at: (1, 1) }
-}
-
-/// A snapshot names an aspect's class, such as `com.linkedin.pegasus2avro.common.GlobalTags`.
-fn aspect_name(class: &str) -> String {
-    let class = class.rsplit('.').next().unwrap_or(class);
-    let capitals = if class.starts_with("ML") { 2 } else { 1 };
-    let lower = |(at, c): (usize, char)| if at < capitals { c.to_ascii_lowercase() } else { c };
-    class.chars().enumerate().map(lower).collect()
+/// The byte that a JSON error's line and column point at.
+pub(super) fn offset(text: &str, error: &Error) -> usize {
+    let earlier_lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+    earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1)
 }
 
 /// Old files follow Avro, which wraps an optional value in its type's name: `{"string": "x"}`.

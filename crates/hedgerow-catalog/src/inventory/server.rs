@@ -49,7 +49,7 @@ fn fill(
     client: &Client,
     visit: &mut dyn FnMut(Sighting),
 ) -> Result<Gaps, StoreError> {
-    let (mut writer, mut gaps) = (copy.writer(), Gaps::default());
+    let (mut writer, mut gaps) = (copy.writer()?, Gaps::default());
     for kind in KINDS.iter().filter(|kind| SURVEYED.split(' ').any(|name| name == kind.name)) {
         let mut done = 0;
         for page in Scroll::new(client, kind) {

@@ -128,7 +128,8 @@ impl Entity {
             value: &'a RawValue,
         }
         let (mut aspects, mut malformed) = (Aspects::default(), Vec::new());
-        for (name, json) in self.envelopes.iter().filter(|(name, _)| Aspects::uses(name)) {
+        for (name, json) in self.envelopes.iter().filter(|(name, _)| Aspects::used(name).is_some())
+        {
             let read = serde_json::from_str(json.get())
                 .and_then(|Envelope { value }| aspects.set(name, value.get()));
             malformed.extend(read.err().map(|cause| (name.clone(), cause)));

@@ -10,10 +10,10 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags};
 use serde_json::{Map, Value};
 
-use super::snapshot::{Snapshot, urn_in};
+use super::snapshot::{Snapshot, aspects_in, urn_in};
 use super::sources::NewSource;
 use super::writer::Writer;
-use super::{cannot_open, connect, index, lay_out};
+use super::{cannot_open, connect, index, keep_plans, lay_out};
 use crate::StoreError;
 use crate::server::{CopyError, CopySummary, Copying, KINDS, Scroll};
 
@@ -30,7 +30,9 @@ impl ServerCopy {
 
     /// In a file without a name, which is gone however the process ends.
     pub(crate) fn temporary() -> Result<Self, StoreError> {
-        Self::begin(Connection::open("")?)
+        let connection = Connection::open("")?;
+        keep_plans(&connection)?;
+        Self::begin(connection)
     }
 
     fn begin(connection: Connection) -> Result<Self, StoreError> {
@@ -41,7 +43,7 @@ impl ServerCopy {
         Ok(Self { connection })
     }
 
-    pub(crate) fn writer(&self) -> Writer<'_> {
+    pub(crate) fn writer(&self) -> Result<Writer<'_>, StoreError> {
         Writer::new(&self.connection, 1)
     }
 
@@ -57,7 +59,7 @@ impl ServerCopy {
         progress: &mut dyn FnMut(Copying),
     ) -> Result<CopySummary, CopyError> {
         let mut summary = CopySummary::starting(client.url(), Timestamp::now());
-        let mut writer = self.writer();
+        let mut writer = self.writer()?;
         for kind in &KINDS {
             let mut done = 0;
             progress(Copying { entity_type: kind.name, done });
@@ -96,10 +98,12 @@ impl ServerCopy {
         &self,
         mut visit: impl FnMut(&Urn, Map<String, Value>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let sql = "SELECT urn, aspects FROM entities ORDER BY urn";
+        let sql =
+            "SELECT urn, aspects, json FROM entities LEFT JOIN schemas ON entity = id ORDER BY urn";
         let mut statement = self.connection.prepare(sql).map_err(StoreError::from)?;
         let rows = statement.query_and_then([], |row| {
-            Ok::<_, StoreError>((urn_in(row)?, serde_json::from_str(&row.get::<_, String>(1)?)?))
+            let json = serde_json::to_string(&aspects_in(row)?)?;
+            Ok::<_, StoreError>((urn_in(row)?, serde_json::from_str(&json)?))
         });
         for row in rows.map_err(StoreError::from)? {
             let (urn, aspects) = row?;

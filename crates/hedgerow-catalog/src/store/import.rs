@@ -84,7 +84,7 @@ impl Store {
         };
         let id = others.iter().map(|other| other.id).max().unwrap_or(0) + 1;
 
-        let mut writer = Writer::new(&transaction, id);
+        let mut writer = Writer::new(&transaction, id)?;
         let (total, mut before, mut records) = (inspected.sizes.iter().sum(), 0, 0);
         if let Some(project) = &project {
             for (urn, aspects) in project.entities()? {
@@ -95,7 +95,8 @@ impl Store {
             for (path, size) in files.iter().zip(&inspected.sizes) {
                 let mut report =
                     |read: u64| progress(Progress { done: before + read.min(*size), total });
-                records += file::read(path, &mut report, &mut |entry| writer.take(entry))?;
+                records +=
+                    file::read(path, &mut report, &mut |entry, weight| writer.take(entry, weight))?;
                 before += size;
             }
         }

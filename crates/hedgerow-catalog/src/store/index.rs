@@ -1,105 +1,97 @@
-//! Rebuilds the tables that make a lookup cost a few rows. They rest on effective domains, which
-//! any source can change, so they are made from all sources together.
+//! The tables that make a lookup cost a few rows. They rest on effective domains, which any source
+//! can change, so they are made from all sources together.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+mod placed;
+mod update;
 
-use hedgerow_model::{Domain, Urn};
+use std::collections::{HashMap, HashSet};
+
+use hedgerow_model::Urn;
 use rusqlite::{Connection, params};
 
-use super::postings::Postings;
-use super::snapshot::{Snapshot, after};
-use super::{DATASETS, reversed};
+use super::postings::Collector;
+use super::snapshot::{Snapshot, after, urn_in};
+use super::{DATASETS, reversed, schemas};
 use crate::StoreError;
 use crate::aspects::Aspects;
-use crate::facts::Facts;
-use crate::graph::Graph;
-use crate::names::{Name, Space};
 use crate::similar::features;
+use placed::{Placed, gathered};
+pub(super) use update::follow_domains;
 
-const BATCH: u32 = 1_000;
+const BATCH: u32 = 250;
 
-/// All that can make two members of a namespace place a new name differently.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Placement {
-    domains: Vec<Vec<Domain>>,
-    environment: Option<String>,
-    space: u8,
-    instance: usize,
-}
-
-#[derive(Default)]
-struct Index {
+struct Index<'a> {
+    connection: &'a Connection,
     last_id: u32,
-    sampled: BTreeMap<Placement, BTreeSet<String>>,
-    postings: HashMap<String, Postings>,
+    /// The namespaces that have a sample, by placement.
+    sampled: HashMap<i64, HashSet<String>>,
+    postings: Collector<'a>,
 }
 
 pub(super) fn rebuild(connection: &Connection) -> Result<(), StoreError> {
     connection.execute_batch("DELETE FROM names; DELETE FROM samples; DELETE FROM postings")?;
-    let source = Snapshot::of(connection)?;
+    let source = Snapshot::of(connection)?.without_schemas();
     let mut page = connection.prepare(
         "SELECT DISTINCT urn FROM entities WHERE urn > ?1 AND urn < ?2 ORDER BY urn LIMIT ?3",
     )?;
-    let (mut index, mut from) = (Index::default(), DATASETS.to_owned());
+    let postings = Collector::new(connection);
+    let mut index = Index { connection, last_id: 0, sampled: HashMap::new(), postings };
+    let mut from = DATASETS.to_owned();
     loop {
-        let rows =
-            page.query_and_then(params![from, after(DATASETS), BATCH], super::snapshot::urn_in)?;
+        let rows = page.query_and_then(params![from, after(DATASETS), BATCH], urn_in)?;
         let urns = rows.collect::<Result<Vec<Urn>, StoreError>>()?;
         let Some(last) = urns.last() else { break };
         from = last.to_string();
-        let mut graph = Graph::default();
-        graph.gather(&source, urns.iter().cloned());
+        let graph = gathered(&source, &urns);
         for urn in &urns {
-            index.add(connection, urn, &graph)?;
+            if let Some(placed) = Placed::of(urn, &graph)? {
+                index.add(&placed)?;
+            }
         }
     }
-    let mut insert = connection.prepare("INSERT INTO postings VALUES (?1, ?2)")?;
-    for (feature, postings) in BTreeMap::from_iter(index.postings) {
-        insert.execute(params![feature, postings.bytes])?;
-    }
-    Ok(())
+    Ok(index.postings.flush()?)
 }
 
-impl Index {
-    fn add(&mut self, connection: &Connection, urn: &Urn, graph: &Graph) -> Result<(), StoreError> {
-        let Some(name) = Name::of(urn) else { return Ok(()) };
-        let versions =
-            graph.versions(urn).map_err(|cause| StoreError::Failed(cause.to_string()))?;
-        let mut facts = Facts::new(graph);
-        let placement = Placement {
-            domains: facts.placements(urn),
-            environment: urn.dataset().map(|key| key.environment.to_owned()),
-            space: name.space as u8,
-            instance: match name.space {
-                Space::Table => name.text.len() - name.without_instance(versions).len(),
-                Space::Path => 0,
-            },
-        };
+impl Index<'_> {
+    fn add(&mut self, placed: &Placed<'_>) -> Result<(), StoreError> {
+        let Placed { urn, name, versions, instance, placement, .. } = placed;
         self.last_id += 1;
-        let (space, instance) = (placement.space, placement.instance as i64);
-        (connection.prepare_cached("INSERT INTO names VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?).execute(
-            params![self.last_id, urn.as_str(), space, name.text, reversed(&name.text), instance],
-        )?;
+        let (id, space, urn) = (self.last_id, name.space as u8, urn.as_str());
+        (self
+            .connection
+            .prepare_cached("INSERT INTO names VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)")?)
+        .execute(params![id, urn, space, name.text, reversed(&name.text), instance, placement])?;
 
-        let domains =
-            placement.domains.iter().flatten().flat_map(Domain::chain).map(Urn::to_string);
-        let columns =
-            versions.iter().flat_map(Aspects::fields).map(|field| field.field_path.as_str());
-        let is_live = !versions.iter().all(Aspects::removed);
-        for feature in domains.chain(features(&name.text, columns).filter(|_| is_live)) {
-            self.postings.entry(feature).or_default().add(self.last_id);
+        for domain in placed.domains() {
+            self.postings.add(domain.as_str(), id)?;
+        }
+        if !versions.iter().all(Aspects::removed) {
+            let ingested = schemas::paths(self.connection, urn)?;
+            let edited = versions.iter().flat_map(Aspects::fields).map(|it| it.field_path.as_str());
+            for feature in features(&name.text, ingested.lines().chain(edited)) {
+                self.postings.add(&feature, id)?;
+            }
         }
 
-        // A dataset whose placement is in doubt stands for no other, so that the doubt is met again.
-        let is_doubtful = facts.doubt.is_some();
-        let sampled = self.sampled.entry(placement).or_default();
+        let sampled = self.sampled.entry(*placement).or_default();
         for namespace in name.namespaces() {
-            if is_doubtful || (!sampled.contains(namespace) && sampled.insert(namespace.to_owned()))
-            {
-                (connection.prepare_cached("INSERT INTO samples VALUES (?1, ?2, ?3, ?4)")?)
-                    .execute(params![space, reversed(namespace), namespace, urn.as_str()])?;
+            if !sampled.contains(namespace) {
+                sampled.insert(namespace.to_owned());
+                add_sample(self.connection, space, namespace, urn, *placement)?;
             }
         }
         Ok(())
     }
+}
+
+fn add_sample(
+    connection: &Connection,
+    space: u8,
+    namespace: &str,
+    urn: &str,
+    placement: i64,
+) -> rusqlite::Result<()> {
+    let mut insert =
+        connection.prepare_cached("INSERT INTO samples VALUES (?1, ?2, ?3, ?4, ?5)")?;
+    insert.execute(params![space, reversed(namespace), namespace, urn, placement]).map(drop)
 }

@@ -5,9 +5,11 @@
 mod copy;
 mod import;
 mod index;
+mod links;
 mod postings;
 mod recorded;
 mod repairs;
+mod schemas;
 mod snapshot;
 mod sources;
 mod writer;
@@ -134,13 +136,33 @@ pub(crate) fn indexed(
     index: &Path,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Snapshot, ImportError> {
-    let stamp = sources::Files::inspect(files)?.stamp;
-    match Snapshot::open(index) {
-        Ok(snapshot) if snapshot.has_stamp(&stamp) => return Ok(snapshot),
-        Ok(_) | Err(StoreError::Empty) => {}
-        Err(error) => return Err(error.into()),
+    up_to_date(index, &sources::Files::inspect(files)?.stamp, |store| {
+        store.import(Some("files"), files, progress).map(drop)
+    })
+}
+
+/// The index, which `fill` is first made to fill unless it already has this stamp.
+fn up_to_date(
+    index: &Path,
+    stamp: &str,
+    fill: impl FnOnce(&mut Store) -> Result<(), ImportError>,
+) -> Result<Snapshot, ImportError> {
+    let current = || match Snapshot::open(index) {
+        Ok(snapshot) => Ok(Some(snapshot).filter(|it| it.has_stamp(stamp))),
+        Err(StoreError::Empty) => Ok(None),
+        Err(error) => Err(error),
+    };
+    if let Some(snapshot) = current()? {
+        return Ok(snapshot);
     }
-    Store::open(index)?.import(Some("files"), files, progress)?;
+    let mut store = Store::open(index)?;
+    // Another process may be doing this very work, which is then not done twice.
+    let turn = store.begin().map(drop);
+    if let Some(snapshot) = current()? {
+        return Ok(snapshot);
+    }
+    turn?;
+    fill(&mut store)?;
     Ok(Snapshot::open(index)?)
 }
 
@@ -155,6 +177,7 @@ fn connect(path: &Path, access: OpenFlags) -> Result<(Connection, i64), StoreErr
         let connection =
             Connection::open_with_flags(path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        keep_plans(&connection)?;
         connection.busy_timeout(PATIENCE)?;
         let format = connection.query_row("PRAGMA user_version", [], |row| row.get(0))?;
         Ok::<_, rusqlite::Error>((connection, format))
@@ -165,6 +188,11 @@ fn connect(path: &Path, access: OpenFlags) -> Result<(Connection, i64), StoreErr
         }
         opened => Ok(opened),
     }
+}
+
+/// SQLite would otherwise compile some statements again for each new value that is bound to them.
+fn keep_plans(connection: &Connection) -> rusqlite::Result<()> {
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).map(drop)
 }
 
 pub(crate) fn cannot_open(path: &Path, cause: impl ToString) -> StoreError {

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::sources::{self, Files, NewSource};
 use super::writer::Writer;
-use super::{Progress, Snapshot, Store, index};
+use super::{Progress, Snapshot, Store, index, up_to_date};
+use crate::ImportError;
 use crate::file::{self, Entry};
 use crate::fixture::{Stamp, UNSTAMPED};
-use crate::{ImportError, StoreError};
 
 /// The index of this fixture, brought up to date first if the file has changed.
 pub(crate) fn indexed_fixture(
@@ -16,13 +16,7 @@ pub(crate) fn indexed_fixture(
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Snapshot, ImportError> {
     let inspected = Files::inspect(&[file.to_owned()])?;
-    match Snapshot::open(index) {
-        Ok(snapshot) if snapshot.has_stamp(&inspected.stamp) => return Ok(snapshot),
-        Ok(_) | Err(StoreError::Empty) => {}
-        Err(error) => return Err(error.into()),
-    }
-    Store::open(index)?.load_fixture(file, &inspected, progress)?;
-    Ok(Snapshot::open(index)?)
+    up_to_date(index, &inspected.stamp, |store| store.load_fixture(file, &inspected, progress))
 }
 
 impl Store {
@@ -37,17 +31,17 @@ impl Store {
             sources::delete(&transaction, earlier.id)?;
         }
         let total = inspected.sizes.iter().sum();
-        let mut writer = Writer::new(&transaction, 1);
+        let mut writer = Writer::new(&transaction, 1)?;
         let mut stamp = None;
         let mut report = |done: u64| progress(Progress { done: done.min(total), total });
-        let read = file::read(path, &mut report, &mut |entry| match (entry, &stamp) {
+        let read = file::read(path, &mut report, &mut |entry, weight| match (entry, &stamp) {
             (Entry::Stamp(json), None) => {
-                let parsed = stamp.insert(Stamp::parse(json.get()));
+                let parsed = stamp.insert(Stamp::parse(&json));
                 parsed.as_ref().map(drop).map_err(file::invalid)
             }
             (Entry::Stamp(_), Some(_)) => Err(file::invalid("a fixture has only one stamp")),
             (_, None) => Err(file::invalid(UNSTAMPED)),
-            (entry, Some(_)) => writer.take(entry),
+            (entry, Some(_)) => writer.take(entry, weight),
         });
         let refuse = |cause| ImportError::NotFixture { path: path.to_owned(), cause };
         let (records, stamp) = match (read, stamp) {

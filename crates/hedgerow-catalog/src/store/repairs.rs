@@ -34,7 +34,12 @@ impl Store {
         {
             return Err(no_column(urn, column));
         }
-        save(&transaction, urn, slot, &imported, values).map_err(refused)?;
+        let save = || save(&transaction, urn, slot, &imported, values);
+        match slot {
+            Slot::Domains => index::follow_domains(&transaction, urn, save),
+            _ => save(),
+        }
+        .map_err(refused)?;
         transaction.commit().map_err(|cause| WriteError::Uncertain(cause.to_string()))?;
         self.fold_log();
         Ok(())
@@ -62,7 +67,7 @@ fn save(
             params![urn.as_str(), key, found, wanted],
         )?;
     }
-    if *slot == Slot::Domains { index::rebuild(connection) } else { Ok(()) }
+    Ok(())
 }
 
 /// The state of a slot in versions that have their repairs.

@@ -10,11 +10,18 @@ CREATE TABLE sources (
 );
 
 CREATE TABLE entities (
+    id           INTEGER PRIMARY KEY,
     urn          TEXT NOT NULL,
     source       INTEGER NOT NULL,
     live_dataset INTEGER NOT NULL,
-    aspects      TEXT NOT NULL,    -- JSON: each aspect under DataHub's name for it
+    aspects      TEXT NOT NULL,    -- JSON: each aspect but the schema, under DataHub's name for it
     UNIQUE (urn, source)
+);
+
+CREATE TABLE schemas (
+    entity INTEGER PRIMARY KEY,
+    paths  TEXT NOT NULL,          -- of its fields, one to a line
+    json   TEXT NOT NULL
 );
 
 -- What the aspects of `holder` say, turned round so that it can be found from `origin`.
@@ -41,12 +48,13 @@ CREATE TABLE repairs (
 -- The rest is derived from all sources together, and rebuilt whenever one changes.
 
 CREATE TABLE names (
-    id       INTEGER PRIMARY KEY,
-    urn      TEXT NOT NULL,
-    space    INTEGER NOT NULL,     -- 0: a table. 1: an object path
-    name     TEXT NOT NULL,
-    reversed TEXT NOT NULL,        -- "table.schema.db.", so that an ending is a prefix
-    instance INTEGER NOT NULL      -- how many bytes at the start of the name are a platform instance
+    id        INTEGER PRIMARY KEY,
+    urn       TEXT NOT NULL,
+    space     INTEGER NOT NULL,    -- 0: a table. 1: an object path
+    name      TEXT NOT NULL,
+    reversed  TEXT NOT NULL,       -- "table.schema.db.", so that an ending is a prefix
+    instance  INTEGER NOT NULL,    -- how many bytes at the start of the name are a platform instance
+    placement INTEGER NOT NULL     -- a digest of its domains, its environment and `instance`
 );
 CREATE INDEX names_forward ON names (space, name);
 CREATE INDEX names_reversed ON names (space, reversed, instance);
@@ -57,6 +65,7 @@ CREATE TABLE samples (
     reversed  TEXT NOT NULL,
     namespace TEXT NOT NULL,
     urn       TEXT NOT NULL,
+    placement INTEGER NOT NULL,
     PRIMARY KEY (space, reversed, urn)
 ) WITHOUT ROWID;
 

@@ -29,6 +29,7 @@ const DOMAINS: &str = "urn:li:domain:";
 pub(crate) struct Snapshot<C = Connection> {
     connection: C,
     sources: Vec<StoredSource>,
+    has_schemas: bool,
 }
 
 impl Snapshot {
@@ -65,7 +66,12 @@ impl Snapshot {
 
 impl<C: Borrow<Connection>> Snapshot<C> {
     pub(super) fn of(connection: C) -> Result<Self, StoreError> {
-        Ok(Self { sources: sources::all(connection.borrow())?, connection })
+        Ok(Self { sources: sources::all(connection.borrow())?, connection, has_schemas: true })
+    }
+
+    /// A much cheaper view, which is enough to place a dataset.
+    pub(super) fn without_schemas(self) -> Self {
+        Self { has_schemas: false, ..self }
     }
 
     fn prepare(&self, sql: &str) -> rusqlite::Result<rusqlite::CachedStatement<'_>> {
@@ -134,16 +140,18 @@ impl<C: Borrow<Connection>> Snapshot<C> {
         &self,
         urn: &Urn,
     ) -> Result<(Vec<Aspects>, Option<Timestamp>), StoreError> {
-        let mut statement = self.prepare("SELECT source, aspects FROM entities WHERE urn = ?1")?;
+        let mut statement = self.prepare(if self.has_schemas {
+            "SELECT source, aspects, json FROM entities LEFT JOIN schemas ON entity = id WHERE urn = ?1"
+        } else {
+            "SELECT source, aspects, NULL FROM entities WHERE urn = ?1"
+        })?;
         let mut rows = statement.query([urn.as_str()])?;
         let (mut versions, mut times) = (Vec::new(), Vec::new());
         while let Some(row) = rows.next()? {
             let id: i64 = row.get(0)?;
             times
                 .extend(self.sources.iter().filter(|it| it.id == id).map(|it| it.info.imported_at));
-            versions.push(serde_json::from_str(
-                row.get_ref(1)?.as_str().map_err(rusqlite::Error::from)?,
-            )?);
+            versions.push(aspects_in(row)?);
         }
         Ok((versions, times.into_iter().min()))
     }
@@ -238,7 +246,15 @@ fn listing(urns: Vec<Urn>) -> Listing {
 }
 
 pub(super) fn urn_in(row: &Row<'_>) -> Result<Urn, StoreError> {
-    Ok(Urn::parse(row.get::<_, String>(0)?)?)
+    Ok(Urn::parse(row.get_ref(0)?.as_str().map_err(rusqlite::Error::from)?)?)
+}
+
+/// From a row whose second and third columns are an entity's aspects and its schema.
+pub(super) fn aspects_in(row: &Row<'_>) -> Result<Aspects, StoreError> {
+    let text = |index| row.get_ref(index)?.as_str_or_null().map_err(rusqlite::Error::from);
+    let mut aspects: Aspects = serde_json::from_str(text(1)?.unwrap_or_default())?;
+    aspects.schema = text(2)?.map(serde_json::from_str).transpose()?;
+    Ok(aspects)
 }
 
 /// An upper bound for the texts that begin with this one.

@@ -149,6 +149,14 @@ pub(super) fn all(connection: &Connection) -> Result<Vec<StoredSource>, StoreErr
 }
 
 pub(super) fn delete(connection: &Connection, id: i64) -> rusqlite::Result<()> {
+    if !connection.prepare("SELECT 1 FROM sources WHERE id <> ?1")?.exists([id])? {
+        // Without a condition, SQLite frees whole pages and rewrites none.
+        return connection.execute_batch(
+            "DELETE FROM schemas; DELETE FROM entities; DELETE FROM links; DELETE FROM sources",
+        );
+    }
+    let schemas = "DELETE FROM schemas WHERE entity IN (SELECT id FROM entities WHERE source = ?1)";
+    connection.execute(schemas, [id])?;
     connection.execute("DELETE FROM entities WHERE source = ?1", [id])?;
     connection.execute("DELETE FROM links WHERE source = ?1", [id])?;
     connection.execute("DELETE FROM sources WHERE id = ?1", [id]).map(drop)

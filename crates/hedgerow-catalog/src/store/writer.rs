@@ -1,155 +1,193 @@
-//! Writes the entities of one source, and their links.
+//! Writes the entities of one source.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry as Slot;
 
 use hedgerow_model::Urn;
+use hedgerow_model::text::clip;
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::{ASSERTED, ATTACHED, DOWNSTREAM};
+use super::links::Links;
+use super::schemas;
 use crate::StoreError;
-use crate::aspects::{Aspects, field_of};
-use crate::file::{self, Change, ChangeType, Entry, Refusal};
+use crate::aspects::{Aspects, PackedSchema, SCHEMA};
+use crate::file::{self, Change, ChangeType, Content, Entry, Refusal, Subject};
 
 /// Records about one entity mostly come together, so a few in memory save most rewriting.
-const MOST_PENDING: usize = 512;
+const MOST_PENDING: usize = 64;
+/// In bytes of JSON, as are the next two.
+const HEAVIEST_PENDING: usize = 4 << 20;
+/// The same while the records stay with one entity. It must be well above the largest entity.
+const HEAVIEST_RUN: usize = 48 << 20;
+const LARGEST_ENTITY: usize = 32 << 20;
+const MOST_UNUSED_NAMES: usize = 10_000;
 /// Entities of which a catalog has very many, and which tell us nothing by merely existing.
 const INCIDENTAL: [&str; 3] = ["schemaField", "query", "dataProcessInstance"];
 
 pub(crate) struct Writer<'a> {
     connection: &'a Connection,
-    /// The source's.
-    id: i64,
-    /// Entities taken out of the store to be changed. `None` if there is no such entity.
-    pending: BTreeMap<Urn, Option<Aspects>>,
+    source: i64,
+    last_id: i64,
+    pending: BTreeMap<Urn, Draft>,
+    weight: usize,
     pub skipped: BTreeMap<String, u64>,
 }
 
+/// An entity that is being changed. Changes to its schema go straight to the store.
+struct Draft {
+    id: i64,
+    /// `None` if there is no such entity.
+    aspects: Option<Aspects>,
+    /// `None` if it has no row yet.
+    stored: Option<Links>,
+}
+
 impl<'c> Writer<'c> {
-    pub(super) fn new(connection: &'c Connection, id: i64) -> Self {
-        Self { connection, id, pending: BTreeMap::new(), skipped: BTreeMap::new() }
+    pub(super) fn new(connection: &'c Connection, source: i64) -> Result<Self, StoreError> {
+        let last_id =
+            connection
+                .query_row("SELECT ifnull(max(id), 0) FROM entities", [], |row| row.get(0))?;
+        let (pending, skipped) = Default::default();
+        Ok(Self { connection, source, last_id, pending, weight: 0, skipped })
     }
 
     /// Sets the entity whole, in place of any earlier sight of it.
-    pub(crate) fn put(&mut self, urn: &Urn, aspects: Aspects) -> Result<(), StoreError> {
-        if !(aspects.is_empty() && INCIDENTAL.contains(&urn.entity_type())) {
-            *self.check_out(urn)? = Some(aspects);
+    pub(crate) fn put(&mut self, urn: &Urn, mut aspects: Aspects) -> Result<(), StoreError> {
+        if aspects.is_empty() && INCIDENTAL.contains(&urn.entity_type()) {
+            return Ok(());
+        }
+        let (connection, draft) = (self.connection, self.check_out(urn)?);
+        match aspects.schema.take() {
+            Some(schema) => schemas::write(connection, draft.id, &PackedSchema::of(&schema)?)?,
+            None => schemas::delete(connection, draft.id)?,
+        }
+        draft.aspects = Some(aspects);
+        Ok(())
+    }
+
+    /// `weight` is the entry's share of its record's length.
+    pub(super) fn take(&mut self, entry: Entry, weight: usize) -> Result<(), Refusal> {
+        match entry {
+            Entry::Change(change) => self.apply(change)?,
+            Entry::Stamp(_) => {
+                return Err(file::invalid(
+                    "this file is a fixture, recorded from a server, and not a metadata file; name \
+                     it under `fixture:` in the workspace's project.yaml, so that its origin and \
+                     age show",
+                ));
+            }
+            Entry::Usage => self.skip("usageAggregation")?,
+        }
+        self.weight += weight;
+        Ok(())
+    }
+
+    fn skip(&mut self, aspect: &str) -> Result<(), Refusal> {
+        if let Some(count) = self.skipped.get_mut(aspect) {
+            *count += 1;
+        } else if self.skipped.len() < MOST_UNUSED_NAMES {
+            self.skipped.insert(aspect.to_owned(), 1);
+        } else {
+            return Err(file::invalid("the files name more than 10,000 different aspects"));
         }
         Ok(())
     }
 
-    pub(super) fn take<'a>(&mut self, entry: Entry<'a>) -> Result<(), Refusal<'a>> {
-        match entry {
-            Entry::Change(change) => self.apply(&change),
-            Entry::Stamp(_) => Err(file::invalid(
-                "this file is a fixture, recorded from a server, and not a metadata file; name it \
-                 under `fixture:` in the workspace's project.yaml, so that its origin and age show",
-            )),
-            Entry::Usage => {
-                self.skip("usageAggregation");
-                Ok(())
-            }
+    fn apply(&mut self, Change { urn, kind, subject }: Change) -> Result<(), Refusal> {
+        if let Subject::Unused(name) = &subject {
+            self.skip(name)?;
         }
-    }
-
-    fn skip(&mut self, aspect: &str) {
-        *self.skipped.entry(aspect.to_owned()).or_default() += 1;
-    }
-
-    fn apply<'a>(&mut self, change: &Change<'a>) -> Result<(), Refusal<'a>> {
-        let used = change.aspect.as_deref().filter(|name| Aspects::uses(name));
-        if let (Some(unused), None) = (&change.aspect, used) {
-            self.skip(unused);
-        }
-        let deletes = change.kind == ChangeType::Delete;
-        if used.is_none() && !deletes && INCIDENTAL.contains(&change.urn.entity_type()) {
+        let (deletes, is_used) =
+            (kind == ChangeType::Delete, matches!(subject, Subject::Aspect(..)));
+        if !is_used && !deletes && INCIDENTAL.contains(&urn.entity_type()) {
             return Ok(());
         }
-        let entity = self.check_out(&change.urn).map_err(Refusal::Store)?;
-        if deletes {
-            match (&change.aspect, entity.as_mut()) {
-                (Some(name), Some(aspects)) => aspects.remove(name),
-                _ => *entity = None,
-            }
-            return Ok(());
+        let (connection, Draft { id, aspects: entity, .. }) =
+            (self.connection, self.check_out(&urn)?);
+        let (id, existed) = (*id, entity.is_some());
+        if deletes && (!existed || matches!(subject, Subject::Entity)) {
+            *entity = None;
+            return Ok(schemas::delete(connection, id)?);
         }
-        let existed = entity.is_some();
         let aspects = entity.get_or_insert_default();
-        match (used, change.kind) {
-            (None, _) => Ok(()),
-            (Some(_), ChangeType::CreateEntity) if existed => Ok(()),
-            (Some(name), ChangeType::Create) if aspects.has(name) => Ok(()),
-            (Some(name), _) => change.write(name, aspects),
+        let Subject::Aspect(name, content) = subject else { return Ok(()) };
+        let is_void = match kind {
+            ChangeType::CreateEntity => existed,
+            ChangeType::Create if name == SCHEMA => schemas::exists(connection, id)?,
+            ChangeType::Create => aspects.has(name),
+            _ => false,
+        };
+        match content {
+            _ if is_void => {}
+            Content::Deleted if name == SCHEMA => schemas::delete(connection, id)?,
+            Content::Deleted => aspects.remove(name),
+            Content::Whole(one) => aspects.absorb(*one),
+            Content::Schema(schema) => schemas::write(connection, id, &schema)?,
+            Content::Patch(patch) => {
+                if name == SCHEMA {
+                    aspects.schema = schemas::read(connection, id)?;
+                }
+                let refuse = |error| file::invalid(file::about(name, &urn, &error));
+                patch.apply(aspects, name).map_err(refuse)?;
+                if let Some(schema) = aspects.schema.take() {
+                    schemas::write(connection, id, &PackedSchema::of(&schema).map_err(refuse)?)?;
+                }
+            }
         }
+        Ok(())
     }
 
-    fn check_out(&mut self, urn: &Urn) -> Result<&mut Option<Aspects>, StoreError> {
-        if self.pending.len() >= MOST_PENDING && !self.pending.contains_key(urn) {
+    fn check_out(&mut self, urn: &Urn) -> Result<&mut Draft, StoreError> {
+        let is_full = self.pending.len() >= MOST_PENDING || self.weight > HEAVIEST_PENDING;
+        if self.weight > HEAVIEST_RUN || (is_full && !self.pending.contains_key(urn)) {
             self.flush()?;
         }
         let slot = match self.pending.entry(urn.clone()) {
             Slot::Occupied(slot) => return Ok(slot.into_mut()),
             Slot::Vacant(slot) => slot,
         };
-        let key = params![urn.as_str(), self.id];
-        let mut select = self
-            .connection
-            .prepare_cached("SELECT aspects FROM entities WHERE urn = ?1 AND source = ?2")?;
-        let Some(json) = select.query_row(key, |row| row.get::<_, String>(0)).optional()? else {
-            return Ok(slot.insert(None));
+        let mut select = (self.connection)
+            .prepare_cached("SELECT id, aspects FROM entities WHERE urn = ?1 AND source = ?2")?;
+        let row = select.query_row(params![urn.as_str(), self.source], |row| row.try_into());
+        let Some((id, json)): Option<(i64, String)> = row.optional()? else {
+            self.last_id += 1;
+            return Ok(slot.insert(Draft { id: self.last_id, aspects: None, stored: None }));
         };
+        self.weight += json.len();
         let aspects = serde_json::from_str(&json)?;
-        self.connection
-            .prepare_cached("DELETE FROM entities WHERE urn = ?1 AND source = ?2")?
-            .execute(key)?;
-        let unlink =
-            "DELETE FROM links WHERE (origin, kind, target, holder, source) = (?1, ?2, ?3, ?4, ?5)";
-        for_links(self.connection, unlink, self.id, urn, &aspects)?;
-        Ok(slot.insert(Some(aspects)))
+        let stored = Some(Links::of(urn, &aspects));
+        Ok(slot.insert(Draft { id, aspects: Some(aspects), stored }))
     }
 
     pub(crate) fn flush(&mut self) -> Result<(), StoreError> {
-        let mut insert =
-            self.connection.prepare_cached("INSERT INTO entities VALUES (?1, ?2, ?3, ?4)")?;
-        for (urn, entity) in std::mem::take(&mut self.pending) {
-            let Some(aspects) = entity else { continue };
-            let live_dataset = urn.entity_type() == "dataset" && !aspects.removed();
-            insert.execute(params![
-                urn.as_str(),
-                self.id,
-                live_dataset,
-                serde_json::to_string(&aspects)?
-            ])?;
-            let link = "INSERT OR IGNORE INTO links VALUES (?1, ?2, ?3, ?4, ?5)";
-            for_links(self.connection, link, self.id, &urn, &aspects)?;
-        }
-        Ok(())
+        let mut drafts = Vec::from_iter(std::mem::take(&mut self.pending));
+        // Rows that are added in order fill their pages.
+        drafts.sort_unstable_by_key(|(_, draft)| draft.id);
+        self.weight = 0;
+        drafts.into_iter().try_for_each(|(urn, draft)| self.write(&urn, draft))
     }
-}
 
-/// Runs a statement on each row of `links` that the entity gives rise to.
-fn for_links(
-    connection: &Connection,
-    sql: &str,
-    source: i64,
-    urn: &Urn,
-    aspects: &Aspects,
-) -> rusqlite::Result<()> {
-    let parent = field_of(urn).map(|(parent, _)| parent);
-    let attached =
-        aspects.named_siblings().chain(&parent).map(|origin| (origin, ATTACHED, urn, true));
-    let inputs = aspects.inputs().into_iter().map(|origin| (origin, DOWNSTREAM, urn, true));
-    let outputs = aspects.outputs().map(|target| (urn, DOWNSTREAM, target, false));
-    let asserted = aspects.asserted();
-    let checks = asserted.iter().map(|origin| (origin, ASSERTED, urn, true));
-    for (origin, kind, target, holder) in attached.chain(inputs).chain(outputs).chain(checks) {
-        connection.prepare_cached(sql)?.execute(params![
-            origin.as_str(),
-            kind,
-            target.as_str(),
-            holder,
-            source
-        ])?;
+    fn write(&self, urn: &Urn, Draft { id, aspects, stored }: Draft) -> Result<(), StoreError> {
+        let prepare = |sql| self.connection.prepare_cached(sql);
+        let mut links = Links::default();
+        if let Some(aspects) = &aspects {
+            let json = serde_json::to_string(aspects)?;
+            if json.len() > LARGEST_ENTITY {
+                return Err(StoreError::TooLarge(clip(urn.as_str(), 200).into_owned()));
+            }
+            let is_live = urn.entity_type() == "dataset" && !aspects.removed();
+            match stored {
+                None => prepare("INSERT INTO entities VALUES (?1, ?2, ?3, ?4, ?5)")?
+                    .execute(params![id, urn.as_str(), self.source, is_live, json])?,
+                Some(_) => {
+                    prepare("UPDATE entities SET live_dataset = ?2, aspects = ?3 WHERE id = ?1")?
+                        .execute(params![id, is_live, json])?
+                }
+            };
+            links = Links::of(urn, aspects);
+        } else {
+            prepare("DELETE FROM entities WHERE id = ?1")?.execute([id])?;
+        }
+        Ok(links.replace(&stored.unwrap_or_default(), self.connection, self.source)?)
     }
-    Ok(())
 }

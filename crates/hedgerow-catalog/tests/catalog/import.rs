@@ -207,3 +207,37 @@ fn project_files_are_indexed_on_first_use_and_when_they_change() {
     std::fs::remove_file(file).unwrap();
     assert!(matches!(catalog.show("the_second"), Lookup::Failed(_)));
 }
+
+#[test]
+fn records_apply_alike_whether_or_not_they_are_adjacent() {
+    let (t, reader) = (dataset("t"), dataset("reader"));
+    let fields =
+        |kind, name| change(kind, &t, "schemaMetadata", json!({"fields": [{"fieldPath": name}]}));
+    let add = json!([{"op": "add", "path": "/fields/b", "value": {"fieldPath": "b"}}]);
+    let gone = json!({"entityUrn": t, "changeType": "DELETE"});
+    let reads =
+        |from| upsert(&reader, "upstreamLineage", json!({"upstreams": [{"dataset": from}]}));
+    for (later, columns, readers) in [
+        (vec![in_domain(&t, "a"), in_domain(&reader, "a")], "a", 1),
+        (vec![fields("UPSERT", "b")], "b", 1),
+        (vec![fields("CREATE", "b")], "a", 1),
+        (vec![change("PATCH", &t, "schemaMetadata", add)], "a b", 1),
+        (vec![fields("DELETE", "a")], "", 1),
+        (vec![fields("DELETE", "a"), fields("CREATE", "b")], "b", 1),
+        (vec![gone, in_domain(&t, "a")], "", 1),
+        (vec![reads(dataset("other"))], "a", 0),
+        (vec![json!({"entityUrn": reader, "changeType": "DELETE"})], "a", 0),
+    ] {
+        for apart in [0, 100] {
+            let others = (0..apart).map(|n| json!({"entityUrn": format!("urn:li:tag:{n}")}));
+            let spaced = later.iter().flat_map(|it| others.clone().chain([it.clone()]));
+            let records = [fields("UPSERT", "a"), reads(t.clone())].into_iter().chain(spaced);
+            let scratch = Scratch::with(&[records.collect()]);
+            let found = crate::inventory::datasets(&scratch.catalog());
+            let found = found.iter().find(|it| it.asset.name == "t").unwrap();
+            let names = Vec::from_iter(found.columns.iter().map(|it| it.name.as_str()));
+            let seen = (names.join(" "), found.downstream.as_ref().unwrap().len());
+            assert_eq!(seen, (columns.to_owned(), readers), "{later:?}, {apart} apart");
+        }
+    }
+}

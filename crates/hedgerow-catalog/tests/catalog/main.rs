@@ -9,6 +9,7 @@ mod import;
 #[cfg(test)]
 mod inventory;
 #[cfg(test)]
+mod limits;
 mod lineage;
 #[cfg(test)]
 mod patterns;

@@ -104,3 +104,38 @@ fn files_are_repaired_in_their_index_and_a_fixture_not_at_all() {
     let refusal = Catalog::fixture(&file, &scratch.path()).editor().err().unwrap();
     assert!(refusal.to_string().contains("read-only"));
 }
+
+#[test]
+fn a_repaired_domain_leaves_the_indexes_as_an_import_makes_them() {
+    let twin = on("dbt", "db.other.t");
+    let neighbours = [
+        vec![],
+        vec![schema(&dataset("db.s.u"), &[])],
+        vec![in_domain(&dataset("db.s.u"), "ours"), in_domain(&dataset("db.s.v"), "theirs")],
+        vec![
+            sibling(&twin, &dataset(NAME)),
+            sibling(&dataset(NAME), &dataset("db.s.uncatalogued")),
+        ],
+    ];
+    let indexes = |scratch: &Scratch| {
+        let connection = rusqlite::Connection::open(scratch.path()).unwrap();
+        let rows = "SELECT urn || placement FROM names
+            UNION ALL SELECT namespace || samples.placement || (names.placement = samples.placement)
+                      FROM samples JOIN names USING (urn)
+            UNION ALL SELECT feature || hex(ids) FROM postings ORDER BY 1";
+        let mut rows = connection.prepare(rows).unwrap();
+        Vec::<String>::from_iter(rows.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap))
+    };
+    for neighbours in neighbours {
+        let records = [bare(), neighbours].concat();
+        let scratch = Scratch::with(std::slice::from_ref(&records));
+        for domains in [&["urn:li:domain:ours"][..], &["urn:li:domain:theirs"], &[]] {
+            let before = indexes(&scratch);
+            set(&scratch.catalog(), &Slot::Domains, domains).unwrap();
+            let updated = indexes(&scratch);
+            import(&scratch, records.clone());
+            assert_ne!(updated, before);
+            assert_eq!(updated, indexes(&scratch), "{domains:?} in {records:?}");
+        }
+    }
+}

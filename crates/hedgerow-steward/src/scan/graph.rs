@@ -1,8 +1,6 @@
 //! Lineage between numbered entities, which is all that ranking keeps of it.
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
-use std::hash::Hash;
-use std::rc::Rc;
 
 use hedgerow_model::Urn;
 
@@ -10,40 +8,33 @@ use hedgerow_model::Urn;
 pub(super) const FURTHEST_REACH: usize = 100;
 const MOST_HOPS: u8 = 2;
 
-/// Keeps one copy of each value, and numbers them from 0.
-pub(super) struct Numbering<T> {
-    numbers: HashMap<Rc<T>, usize>,
-    values: Vec<Rc<T>>,
+/// Numbers URNs from 0.
+#[derive(Default)]
+pub(super) struct Numbering {
+    numbers: HashMap<Urn, usize>,
+    values: Vec<Urn>,
 }
 
-impl<T> Default for Numbering<T> {
-    fn default() -> Self {
-        Self { numbers: HashMap::new(), values: Vec::new() }
-    }
-}
-
-impl<T: Clone + Eq + Hash> Numbering<T> {
-    pub(super) fn number(&mut self, value: &T) -> usize {
-        self.find(value).unwrap_or_else(|| {
-            let (shared, number) = (Rc::new(value.clone()), self.values.len());
-            self.numbers.insert(Rc::clone(&shared), number);
-            self.values.push(shared);
-            number
+impl Numbering {
+    pub(super) fn number(&mut self, urn: &Urn) -> usize {
+        *self.numbers.entry(urn.clone()).or_insert_with(|| {
+            self.values.push(urn.clone());
+            self.values.len() - 1
         })
     }
 
-    pub(super) fn find(&self, value: &T) -> Option<usize> {
-        self.numbers.get(value).copied()
+    pub(super) fn find(&self, urn: &Urn) -> Option<usize> {
+        self.numbers.get(urn).copied()
     }
 
-    pub(super) fn value(&self, number: usize) -> Option<&T> {
-        self.values.get(number).map(Rc::as_ref)
+    pub(super) fn value(&self, number: usize) -> Option<&Urn> {
+        self.values.get(number)
     }
 }
 
 #[derive(Default)]
 pub(super) struct Graph {
-    pub urns: Numbering<Urn>,
+    pub urns: Numbering,
     downstream: Edges,
     upstream: Edges,
     siblings: Edges,

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use hedgerow_model::Urn;
 use jiff::Timestamp;
@@ -14,8 +15,16 @@ use crate::{Finding, Kind, Severity};
 /// A year of daily scans, and some more.
 const LONGEST_TREND: usize = 400;
 
-/// A gap's kind and column.
-pub(super) type Mark = (Kind, Option<String>);
+/// A gap in one dataset.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Mark {
+    kind: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    column: Option<Arc<str>>,
+    /// From the last scan that looked for it. `None` if it was waived, dismissed or never reported.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<u32>,
+}
 
 /// What a scan saw of one dataset, whatever it reported.
 #[derive(Clone, Debug)]
@@ -28,27 +37,22 @@ pub(super) struct Seen {
 #[derive(Default, Serialize, Deserialize)]
 struct Memory {
     time: Option<Timestamp>,
-    open: BTreeMap<Urn, Vec<Mark>>,
+    open: BTreeMap<Urn, Box<[Mark]>>,
     /// The last scan of each day on which one read everything, oldest first.
     trend: Vec<Point>,
-    /// Unlike `open`, it leaves out what was waived, dismissed or never reported.
-    #[serde(default)]
-    queue: Vec<Queued>,
 }
 
 /// What the scans so far have left behind.
-#[derive(Default, Deserialize)]
+#[derive(Default)]
 pub struct History {
     /// When the last scan was.
     pub time: Option<Timestamp>,
     /// The most severe first.
-    #[serde(default)]
     pub queue: Vec<Queued>,
     pub trend: Vec<Point>,
 }
 
 /// A finding, as the last scan that looked for it reported it.
-#[derive(Serialize, Deserialize)]
 pub struct Queued {
     pub kind: Kind,
     pub urn: Urn,
@@ -84,7 +88,19 @@ pub struct Fixed {
 impl Steward {
     /// It reads no catalog, and takes no lock.
     pub fn history(&self) -> Result<History, StewardError> {
-        stored::read(&self.history_path).map(Option::unwrap_or_default)
+        let Memory { time, open, trend } = stored::read(&self.history_path)?.unwrap_or_default();
+        let marks = open.iter().flat_map(|(urn, marks)| marks.iter().map(move |mark| (urn, mark)));
+        let mut ranked = Vec::from_iter(
+            marks.filter_map(|(urn, it)| Some((Reverse(it.score?), it.kind, urn, &it.column))),
+        );
+        ranked.sort_unstable();
+        let queue = ranked.into_iter().map(|(Reverse(score), kind, urn, column)| Queued {
+            kind,
+            urn: urn.clone(),
+            column: column.as_deref().map(str::to_owned),
+            severity: Severity::of(score),
+        });
+        Ok(History { time, queue: queue.collect(), trend })
     }
 
     /// Compares a scan with the last one, and keeps it for the next. `repaired` holds the ids of
@@ -98,11 +114,10 @@ impl Steward {
         };
         let erased = ids(&|it| repaired.contains(&it.id));
         let new = ids(&|it| {
-            let is_it = |mark: &Mark| is_same(mark, it.kind, it.column.as_deref());
+            let is_it = |mark: &Mark| mark.is(it.kind, it.column.as_deref());
             memory.time.is_some() && !memory.open.get(&it.urn).is_some_and(|o| o.iter().any(is_it))
         });
         let changes = Changes { since: memory.time, new, erased, fixed: memory.update(scan) };
-        memory.requeue(scan);
         if !scan.seen.is_empty() || scan.is_whole {
             stored::write(&self.history_path, &memory)?;
         }
@@ -111,40 +126,24 @@ impl Steward {
 }
 
 impl Memory {
-    fn requeue(&mut self, scan: &Scan) {
-        self.queue.retain(|old| {
-            let Some(seen) = scan.seen.get(&old.urn) else { return !scan.is_whole };
-            let is_known = seen.settled.contains(&old.kind)
-                || seen.gaps.iter().any(|mark| is_same(mark, old.kind, old.column.as_deref()));
-            !(is_known && seen.is_selected && scan.filter.admits_kind(old.kind))
-        });
-        self.queue.extend(scan.findings.iter().map(|it| Queued {
-            kind: it.kind,
-            urn: it.urn.clone(),
-            column: it.column.clone(),
-            severity: it.severity,
-        }));
-        self.queue.sort_by_key(|it| Reverse(it.severity));
-    }
-
     fn update(&mut self, scan: &Scan) -> Vec<Fixed> {
         let (is_first, mut fixed) = (self.time.replace(scan.time).is_none(), Vec::new());
         for (urn, seen) in &scan.seen {
             let is_shown = |kind| is_first || seen.is_selected && scan.filter.admits_kind(kind);
-            let mut open: Vec<Mark> =
-                seen.gaps.iter().filter(|(kind, _)| is_shown(*kind)).cloned().collect();
-            for (kind, column) in self.open.remove(urn).unwrap_or_default() {
-                if open.iter().any(|mark| is_same(mark, kind, column.as_deref())) {
+            let mut open = Vec::from_iter(seen.gaps.iter().filter(|it| is_shown(it.kind)).cloned());
+            for old in self.open.remove(urn).unwrap_or_default() {
+                let (kind, column) = (old.kind, old.column.as_deref());
+                if open.iter().any(|mark| mark.is(kind, column)) {
                     continue;
                 } else if is_shown(kind) && seen.settled.contains(&kind) {
-                    let id = Finding::id_of(kind, urn, column.as_deref());
+                    let (id, column) = (Finding::id_of(kind, urn, column), column.map(Into::into));
                     fixed.push(Fixed { id, kind, urn: urn.clone(), column });
                 } else {
-                    open.push((kind, column));
+                    open.push(old);
                 }
             }
             if !open.is_empty() {
-                self.open.insert(urn.clone(), open);
+                self.open.insert(urn.clone(), open.into());
             }
         }
         if scan.is_whole {
@@ -159,10 +158,17 @@ impl Memory {
     }
 }
 
-fn is_same(mark: &Mark, kind: Kind, column: Option<&str>) -> bool {
-    let (ours, theirs) = (mark.1.as_deref().unwrap_or_default(), column.unwrap_or_default());
-    let lower = |name| str::chars(name).flat_map(char::to_lowercase);
-    mark.0 == kind && lower(ours).eq(lower(theirs))
+impl Mark {
+    pub(super) fn new(kind: Kind, column: Option<Arc<str>>) -> Self {
+        Self { kind, column, score: None }
+    }
+
+    fn is(&self, kind: Kind, column: Option<&str>) -> bool {
+        let (ours, theirs) =
+            (self.column.as_deref().unwrap_or_default(), column.unwrap_or_default());
+        let lower = |name| str::chars(name).flat_map(char::to_lowercase);
+        self.kind == kind && lower(ours).eq(lower(theirs))
+    }
 }
 
 /// The findings of an earlier `scan --json`.

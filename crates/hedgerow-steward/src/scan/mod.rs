@@ -3,6 +3,7 @@
 //! `survey` passes over the catalog once and runs the `detect`ors. `rank` weighs each gap by the
 //! lineage `graph` and the audit trail's `usage`. `history` compares one scan with another.
 
+mod compact;
 mod coverage;
 mod detect;
 mod error;
@@ -25,11 +26,12 @@ use hedgerow_model::{Unknown, Urn};
 use hedgerow_policy::Policy;
 use jiff::Timestamp;
 
+use self::compact::Pool;
 pub use self::coverage::{Counts, Coverage, Goal};
 pub use self::error::StewardError;
 pub use self::filter::Filter;
-use self::history::Seen;
 pub use self::history::{Baseline, Changes, Fixed, History, Point, Queued};
+use self::history::{Mark, Seen};
 use self::rank::Weight;
 pub use self::steward::Steward;
 pub use self::stored::SCAN_VERSION;
@@ -116,7 +118,7 @@ impl Steward {
             ..Scan::default()
         };
         let mut unmet: BTreeSet<&Urn> = self.profile().domains().collect();
-        let near = graph.near(&self.critical);
+        let (near, mut rankings) = (graph.near(&self.critical), Pool::default());
         for (node, summary) in datasets {
             let Some(urn) = graph.urns.value(node) else { continue };
             let domains: Vec<&Urn> =
@@ -124,8 +126,10 @@ impl Steward {
             unmet.retain(|domain| !domains.contains(domain));
             let is_selected =
                 !summary.is_outside && filter.admits_urn(urn) && filter.admits_domains(&domains);
-            let gaps = summary.gaps.iter().map(|gap| (gap.kind, gap.column.clone())).collect();
-            scan.seen.insert(urn.clone(), Seen { gaps, settled: summary.settled, is_selected });
+            let gaps =
+                summary.gaps.iter().map(|it| Mark::new(it.kind, it.column.clone())).collect();
+            let seen = Seen { gaps, settled: summary.settled, is_selected };
+            let seen = scan.seen.entry(urn.clone()).or_insert(seen);
             if !is_selected {
                 continue;
             }
@@ -142,14 +146,17 @@ impl Steward {
                 reach: if summary.gaps.is_empty() { 0 } else { graph.reach(node) },
                 critical: near.get(&node).copied(),
             };
-            for gap in summary.gaps.into_iter().filter(|gap| filter.admits_kind(gap.kind)) {
+            let gaps = summary.gaps.into_iter().zip(&mut seen.gaps);
+            for (gap, mark) in gaps.filter(|(gap, _)| filter.admits_kind(gap.kind)) {
                 let id = Finding::id_of(gap.kind, urn, gap.column.as_deref());
                 if dismissed.contains_key(&id) {
                     scan.dismissed += 1;
                 } else if waivers.iter().any(|it| it.covers(&id, gap.kind, urn, &domains)) {
                     scan.waived += 1;
                 } else {
-                    scan.findings.push(rank::finding(id, urn, gap, &weight, &usage));
+                    let finding = rank::finding(id, urn, gap, &weight, &usage, &mut rankings);
+                    mark.score = Some(finding.score);
+                    scan.findings.push(finding);
                 }
             }
         }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use hedgerow_model::Urn;
 use hedgerow_model::text::counted;
 
+use super::compact::Pool;
 use super::graph::FURTHEST_REACH;
 use super::survey::Gap;
 use super::usage::{RECENT_DAYS, Usage};
@@ -25,7 +26,14 @@ pub(super) struct Weight<'a> {
     pub critical: Option<&'a Urn>,
 }
 
-pub(super) fn finding(id: String, urn: &Urn, gap: Gap, weight: &Weight, usage: &Usage) -> Finding {
+pub(super) fn finding(
+    id: String,
+    urn: &Urn,
+    gap: Gap,
+    weight: &Weight,
+    usage: &Usage,
+    rankings: &mut Pool<[Factor]>,
+) -> Finding {
     let Gap { kind, column, evidence } = gap;
     let mut ranking = Vec::new();
     let mut add = |points, reason: String| ranking.push(Factor { points, reason });
@@ -55,14 +63,9 @@ pub(super) fn finding(id: String, urn: &Urn, gap: Gap, weight: &Weight, usage: &
             format!("{} in {RECENT_DAYS} days", counted(touches, "agent call")),
         );
     }
-    ranking.shrink_to_fit();
+    let (ranking, column) = (rankings.share(&ranking), column.as_deref().map(str::to_owned));
     let score = ranking.iter().map(|factor| factor.points).sum();
-    let severity = match score {
-        80.. => Severity::Critical,
-        40.. => Severity::High,
-        20.. => Severity::Medium,
-        _ => Severity::Low,
-    };
+    let severity = Severity::of(score);
     Finding { id, kind, urn: urn.clone(), column, severity, evidence, score, ranking }
 }
 

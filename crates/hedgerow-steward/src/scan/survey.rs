@@ -1,22 +1,24 @@
 //! One pass over a catalog, which keeps a small summary of each dataset.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use hedgerow_model::{Dataset, Domain, Inventory, LookupError, Sighting, Unknown, Urn};
 use hedgerow_pii::{ColumnInfo, candidates};
 use hedgerow_policy::Policy;
 
 use super::Coverage;
+use super::compact::{Names, Pool};
 use super::detect::{self, Detected, Reader};
-use super::graph::{Graph, Numbering};
+use super::graph::Graph;
 use super::labels::Labels;
 use super::usage::Usage;
 use crate::{Kind, Profile};
 
 pub(super) struct Gap {
     pub kind: Kind,
-    pub column: Option<String>,
-    pub evidence: String,
+    pub column: Option<Arc<str>>,
+    pub evidence: Arc<str>,
 }
 
 #[derive(Default)]
@@ -34,19 +36,19 @@ pub(super) struct Summary {
     is_deprecated: bool,
     lacks_downstream: Option<LookupError>,
     /// Column names in lower case. `None` if that could not be told.
-    classified: Option<HashSet<usize>>,
+    classified: Option<Names>,
     /// The columns that only an upstream's classification could make candidates.
-    unremarkable: Vec<usize>,
+    unremarkable: Names,
 }
 
 #[derive(Default)]
 pub(super) struct Survey {
     pub graph: Graph,
     /// By the graph's numbers.
-    pub datasets: BTreeMap<usize, Summary>,
+    pub datasets: BTreeMap<usize, Box<Summary>>,
     pub unknown: Vec<Unknown>,
     pub coverage: Coverage,
-    names: Numbering<String>,
+    texts: Pool<str>,
 }
 
 impl Survey {
@@ -94,7 +96,7 @@ impl Survey {
             ..Summary::default()
         };
         for kind in summary.settled.clone() {
-            summary.note(kind, detect::on_its_own(kind, dataset, profile));
+            summary.note(kind, detect::on_its_own(kind, dataset, profile), &mut self.texts);
         }
         if let Err(cause) = dataset.upstream.as_ref().and(dataset.downstream.as_ref()) {
             let (what, cause) = ("lineage".to_owned(), cause.to_string());
@@ -109,32 +111,37 @@ impl Survey {
                 summary.is_sensitive = is_marked || !classified.is_empty();
                 self.add_columns(dataset, &classified, &mut summary);
             }
-            Err(cause) => summary.note(Kind::PiiUntagged, Err(cause)),
+            Err(cause) => summary.doubt(Kind::PiiUntagged, cause),
         }
         if let (Err(cause), false) = (&dataset.upstream, summary.unremarkable.is_empty()) {
-            summary.note(Kind::PiiUntagged, Err(cause.clone()));
+            summary.doubt(Kind::PiiUntagged, cause.clone());
         }
         summary.gaps.shrink_to_fit();
-        self.datasets.insert(self.graph.urns.number(&asset.urn), summary);
+        self.datasets.insert(self.graph.urns.number(&asset.urn), summary.into());
     }
 
     fn add_columns(&mut self, dataset: &Dataset, classified: &HashSet<String>, to: &mut Summary) {
-        to.classified = Some(classified.iter().map(|name| self.names.number(name)).collect());
+        to.classified = Some(Names::of(classified));
         if !to.settled.contains(&Kind::PiiUntagged) {
             return;
         }
         let columns: Vec<ColumnInfo> = (dataset.columns.iter())
             .map(|it| ColumnInfo { name: &it.name, data_type: it.data_type.as_deref() })
             .collect();
+        let mut unremarkable = Vec::new();
         for (column, candidate) in
             dataset.columns.iter().zip(candidates(&dataset.asset.name, &columns))
         {
             match candidate {
-                _ if classified.contains(&column.name.to_lowercase()) => {}
-                Some(found) => to.add_candidate(&column.name, found.category, &found.reason),
-                None => to.unremarkable.push(self.names.number(&column.name)),
+                _ if !classified.is_empty() && classified.contains(&column.name.to_lowercase()) => {
+                }
+                Some(found) => {
+                    to.add_candidate(&column.name, found.category, &found.reason, &mut self.texts)
+                }
+                None => unremarkable.push(&column.name),
             }
         }
+        to.unremarkable = Names::of(unremarkable);
     }
 
     /// A column whose namesake in a direct upstream is classified is a candidate too.
@@ -152,27 +159,25 @@ impl Survey {
             for from in self.graph.upstream(node) {
                 let Some(urn) = self.graph.urns.value(from) else { continue };
                 match self.datasets.get(&from).map(|it| it.classified.as_ref()) {
-                    Some(Some(classified)) => sources.push((urn, classified)),
+                    Some(Some(classified)) => sources.extend(classified.iter().map(|it| (it, urn))),
                     None if urn.dataset().is_none() => {}
                     None if !unread.contains(urn) => is_unsure |= is_partial,
                     _ => missed = Some(urn),
                 }
             }
-            let inherited = |name: &usize| {
-                let name = self.names.value(*name)?;
-                let lower = self.names.find(&name.to_lowercase())?;
-                let holders = sources.iter().filter(|(_, classified)| classified.contains(&lower));
-                Some((name, holders.map(|(urn, _)| *urn).min()?))
-            };
+            // Of several upstreams, the first by URN is the one that stays in the map.
+            sources.sort_unstable_by(|a, b| b.1.cmp(a.1));
+            let holders: HashMap<&str, &Urn> = sources.into_iter().collect();
+            let inherited = |name| Some((name, *holders.get(&*str::to_lowercase(name))?));
             let found: Vec<_> = columns.iter().filter_map(inherited).collect();
             let Some(summary) = self.datasets.get_mut(&node) else { continue };
             for (name, urn) in found {
                 let reason = format!("the same column is classified in {}", urn.short_name());
-                summary.add_candidate(name, "lineage", &reason);
+                summary.add_candidate(name, "lineage", &reason, &mut self.texts);
             }
             if let Some(urn) = missed {
                 let cause = LookupError::new(format!("its upstream {urn} could not be read"));
-                summary.note(Kind::PiiUntagged, Err(cause));
+                summary.doubt(Kind::PiiUntagged, cause);
             } else if is_unsure {
                 summary.settled.retain(|kind| *kind != Kind::PiiUntagged);
             }
@@ -183,7 +188,7 @@ impl Survey {
         const KIND: Kind = Kind::DeprecatedInUse;
         let reader = |urn: &Urn| {
             let node = self.graph.urns.find(urn);
-            match node.and_then(|node| Some((node, self.datasets.get(&node)?))) {
+            match node.and_then(|node| Some((node, &**self.datasets.get(&node)?))) {
                 None => Reader::read(inventory, urn),
                 Some((_, summary)) if !summary.is_deprecated => Ok(Reader::Current),
                 Some((_, Summary { lacks_downstream: Some(cause), .. })) => Err(cause.clone()),
@@ -199,26 +204,30 @@ impl Survey {
             Some((*node, detect::in_use(urn, usage, reader)))
         };
         for (node, detected) in deprecated.filter_map(judge).collect::<Vec<_>>() {
-            self.datasets.entry(node).or_default().note(KIND, detected);
+            self.datasets.entry(node).or_default().note(KIND, detected, &mut self.texts);
         }
     }
 }
 
 impl Summary {
-    fn note(&mut self, kind: Kind, detected: Detected) {
+    fn note(&mut self, kind: Kind, detected: Detected, texts: &mut Pool<str>) {
         match detected {
-            Ok(found) => {
-                self.gaps.extend(found.map(|evidence| Gap { kind, column: None, evidence }));
+            Ok(Some(seen)) => {
+                self.gaps.push(Gap { kind, column: None, evidence: texts.share(&seen) })
             }
-            Err(cause) => {
-                self.settled.retain(|settled| *settled != kind);
-                self.doubts.push((kind, cause));
-            }
+            Ok(None) => {}
+            Err(cause) => self.doubt(kind, cause),
         }
     }
 
-    fn add_candidate(&mut self, column: &str, category: &str, reason: &str) {
+    fn doubt(&mut self, kind: Kind, cause: LookupError) {
+        self.settled.retain(|settled| *settled != kind);
+        self.doubts.push((kind, cause));
+    }
+
+    fn add_candidate(&mut self, column: &str, category: &str, reason: &str, texts: &mut Pool<str>) {
         let evidence = format!("PII candidate ({category}): {}.", reason.trim_end_matches('.'));
-        self.gaps.push(Gap { kind: Kind::PiiUntagged, column: Some(column.to_owned()), evidence });
+        let (column, evidence) = (Some(texts.share(column)), texts.share(&evidence));
+        self.gaps.push(Gap { kind: Kind::PiiUntagged, column, evidence });
     }
 }

@@ -21,10 +21,10 @@ pub(crate) fn qualify(finding: &mut Finding) {
         Kind::MissingOwner => ("No owner on it.", "a sibling's"),
         Kind::MissingDescription => ("No description on it.", "a sibling's"),
         Kind::MissingDomain => ("No domain on it.", "a sibling's or a container's"),
-        Kind::MissingProperty => (finding.evidence.as_str(), "a sibling's"),
-        Kind::PiiUntagged => (finding.evidence.as_str(), "every label, such as a sibling's"),
-        Kind::Orphan => (finding.evidence.as_str(), "lineage that the search index lacks"),
+        Kind::MissingProperty => (&*finding.evidence, "a sibling's"),
+        Kind::PiiUntagged => (&*finding.evidence, "every label, such as a sibling's"),
+        Kind::Orphan => (&*finding.evidence, "lineage that the search index lacks"),
         Kind::DeprecatedInUse | Kind::MissingAssertion => return,
     };
-    finding.evidence = format!("{seen} The MCP route cannot see {unseen}.");
+    finding.evidence = format!("{seen} The MCP route cannot see {unseen}.").into();
 }

@@ -1,8 +1,6 @@
 //! `hedgerow finalize`
 
-use std::io;
-use std::path::Path;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::ExitCode;
 
 use hedgerow_guard::{Finalized, Finalizer, Scope, WriteBackError, Written};
 use hedgerow_model::text::counted;
@@ -75,25 +73,6 @@ impl Args {
         };
         Ok((finalizer.server().to_owned(), finalizer.run(scope).map_err(refused)?))
     }
-}
-
-/// The child shares no pipe or process group with the hook, so a host neither waits for it nor
-/// ends it. It reports through the outbox.
-pub(crate) fn start_detached(workspace_root: &Path) -> io::Result<()> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.args(["finalize", "--due", "-C"]).arg(workspace_root);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    #[cfg(windows)]
-    {
-        const DETACHED_IN_A_NEW_GROUP: u32 = 0x0000_0008 | 0x0000_0200;
-        std::os::windows::process::CommandExt::creation_flags(
-            &mut command,
-            DETACHED_IN_A_NEW_GROUP,
-        );
-    }
-    command.spawn().map(drop)
 }
 
 fn to_json(Finalized { session_id, result }: &Finalized) -> Value {

@@ -1,11 +1,12 @@
 //! `hedgerow hook`
 
-use std::process::ExitCode;
+use std::io;
+use std::path::Path;
+use std::process::{Command, ExitCode, Stdio};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hedgerow_guard::{Host, run_hook};
+use hedgerow_guard::{Chore, Host, run_hook};
 
-use super::finalize::start_detached;
 use crate::failure::{CommandResult, Failure};
 
 /// Answer an agent host's event, read from stdin
@@ -46,4 +47,27 @@ impl Args {
             ..Failure::new(format!("hedgerow could not give its answer: {cause}"))
         })
     }
+}
+
+/// The child shares no pipe or process group with the hook, so a host neither waits for it nor
+/// ends it. A write-back reports through the outbox.
+fn start_detached(chore: Chore, workspace_root: &Path) -> io::Result<()> {
+    let mut command = Command::new(std::env::current_exe()?);
+    match chore {
+        Chore::WriteBack => command.args(["finalize", "--due"]),
+        Chore::Index => command.arg("status"),
+    };
+    command.arg("-C").arg(workspace_root);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    {
+        const DETACHED_IN_A_NEW_GROUP: u32 = 0x0000_0008 | 0x0000_0200;
+        std::os::windows::process::CommandExt::creation_flags(
+            &mut command,
+            DETACHED_IN_A_NEW_GROUP,
+        );
+    }
+    command.spawn().map(drop)
 }

@@ -127,7 +127,7 @@ fn by_urn(sent: Vec<Sent>) -> Result<HashMap<Urn, Sent>, Fault> {
 
 fn parse(urn: &Urn, sent: Sent) -> Answer {
     let mut aspects = Box::<Aspects>::default();
-    for (name, envelope) in sent.iter().filter(|(name, _)| Aspects::uses(name)) {
+    for (name, envelope) in sent.iter().filter(|(name, _)| Aspects::used(name).is_some()) {
         (serde_json::from_str(envelope.get()))
             .and_then(|Envelope { value }| aspects.set(name, value.get()))
             .map_err(|error| Fault::local(format!("the {name} of {urn} is malformed ({error})")))?;

@@ -16,9 +16,12 @@ impl Snapshot {
 
     /// Whether the entity is described, or some aspect refers to it.
     pub(crate) fn mentions(&self, urn: &Urn) -> Result<bool, StoreError> {
-        Ok(self.prepare("SELECT 1 FROM entities WHERE urn = ?1")?.exists([urn.as_str()])?
-            || (self.prepare("SELECT 1 FROM entities WHERE instr(aspects, json_quote(?1))")?)
-                .exists([urn.as_str()])?)
+        let mut mention = self.prepare(
+            "SELECT 1 FROM entities WHERE urn = ?1
+             UNION ALL SELECT 1 FROM entities WHERE instr(aspects, json_quote(?1))
+             UNION ALL SELECT 1 FROM schemas WHERE instr(json, json_quote(?1))",
+        )?;
+        Ok(mention.exists([urn.as_str()])?)
     }
 
     pub(crate) fn has_datasets_in(&self, domains: &[Urn]) -> Result<bool, StoreError> {

@@ -177,8 +177,8 @@ fn finding(kind: Kind) -> Finding {
         urn,
         column: column.map(str::to_owned),
         severity: Severity::Low,
-        evidence: "A gap.".to_owned(),
+        evidence: "A gap.".into(),
         score: 0,
-        ranking: Vec::new(),
+        ranking: [].into(),
     }
 }

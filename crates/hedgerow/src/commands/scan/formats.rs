@@ -69,7 +69,7 @@ pub(super) fn csv(report: &Report, out: &mut Output) {
             finding.urn.to_string(),
             finding.column.clone().unwrap_or_default(),
             finding.severity.as_str().to_owned(),
-            finding.evidence.clone(),
+            finding.evidence.to_string(),
             finding.score.to_string(),
             describe_ranking(finding),
             change(finding).to_owned(),
