@@ -12,11 +12,12 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import hook
+from . import bulk, hook
 from .harness import REPOSITORY, Bench, BenchmarkError, Figure
 
 SUITES: dict[str, Callable[[Bench], Iterable[Figure]]] = {
     "hook": hook.run,
+    "bulk": bulk.run,
 }
 
 

@@ -13,6 +13,7 @@ from .harness import BenchmarkError, Machine
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    cpu_seconds: float
     peak_mb: float
     stdout: str
 
@@ -28,7 +29,7 @@ def measure(
     """Runs `command` in the machine's workspace. Too coarse for a few milliseconds."""
     with tempfile.NamedTemporaryFile() as report:
         # A child inherits its parent's peak memory, so a small program starts it in our place.
-        timed = ["/usr/bin/time", "--format=%M", f"--output={report.name}", *command]
+        timed = ["/usr/bin/time", "--format=%U %S %M", f"--output={report.name}", *command]
         started = time.perf_counter()
         done = subprocess.run(
             timed,
@@ -42,5 +43,5 @@ def measure(
         if done.returncode not in statuses:
             said = (done.stderr or done.stdout).decode(errors="replace")[-2000:]
             raise BenchmarkError(f"{' '.join(command)} exited {done.returncode}: {said}")
-        kibibytes = int(Path(report.name).read_text().split()[-1])
-    return Run(seconds, kibibytes * 1024 / 1e6, done.stdout.decode(errors="replace"))
+        user, system, kibibytes = map(float, Path(report.name).read_text().split()[-3:])
+    return Run(seconds, user + system, kibibytes * 1024 / 1e6, done.stdout.decode(errors="replace"))
