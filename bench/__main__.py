@@ -12,12 +12,13 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import bulk, hook
+from . import bulk, growth, hook
 from .harness import REPOSITORY, Bench, BenchmarkError, Figure
 
 SUITES: dict[str, Callable[[Bench], Iterable[Figure]]] = {
     "hook": hook.run,
     "bulk": bulk.run,
+    "growth": growth.run,
 }
 
 

@@ -31,7 +31,7 @@ const FORMAT: i64 = MIGRATIONS.len() as i64;
 pub(crate) const LOG_LIMIT: u64 = 512 * 1024;
 
 /// How long to wait for a lock while nobody writes, and how long while others take their turns.
-const STALLED: Duration = for_work(400);
+const STALLED: Duration = Duration::from_millis(if cfg!(debug_assertions) { 1_200 } else { 400 });
 const QUEUED: Duration = for_work(1_500);
 pub(crate) const RETRY_PAUSE: Duration = Duration::from_millis(2);
 
@@ -44,7 +44,8 @@ impl Database {
     pub(crate) fn open(path: &Path) -> Result<Self, AuditError> {
         let connection = connect(path).map_err(|problem| problem.at(path))?;
         let database = Self { connection, path: path.to_owned() };
-        database.run(prepare)?;
+        // Creating the file syncs the disk, during which its log does not grow.
+        database.retry(QUEUED, prepare)?;
         Ok(database)
     }
 
@@ -53,6 +54,14 @@ impl Database {
     /// SQLite's own busy handler backs off too far for a hook, and is not called for every lock.
     pub(crate) fn run<T>(
         &self,
+        step: impl FnMut(&Connection) -> Result<T, Problem>,
+    ) -> Result<T, AuditError> {
+        self.retry(STALLED, step)
+    }
+
+    fn retry<T>(
+        &self,
+        stalled: Duration,
         mut step: impl FnMut(&Connection) -> Result<T, Problem>,
     ) -> Result<T, AuditError> {
         let start = Instant::now();
@@ -60,7 +69,7 @@ impl Database {
         loop {
             match step(&self.connection) {
                 Err(Problem::Locked)
-                    if last_write.elapsed() < STALLED && start.elapsed() < QUEUED => {}
+                    if last_write.elapsed() < stalled && start.elapsed() < QUEUED => {}
                 result => return result.map_err(|problem| self.error(problem)),
             }
             let size = self.log_size();
@@ -104,7 +113,12 @@ impl Database {
 }
 
 fn connect(path: &Path) -> Result<Connection, Problem> {
+    let mut access = OpenFlags::SQLITE_OPEN_READ_WRITE;
     match fs::metadata(path) {
+        // The system would let root write to it all the same.
+        Ok(found) if found.is_file() && found.permissions().readonly() => {
+            access = OpenFlags::SQLITE_OPEN_READ_ONLY;
+        }
         Ok(found) if found.is_file() => {}
         Ok(_) => return Err(Problem::other("it is not a regular file")),
         Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -112,7 +126,7 @@ fn connect(path: &Path) -> Result<Connection, Problem> {
         }
         Err(error) => return Err(Problem::other(error)),
     }
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let flags = access | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(Duration::ZERO)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;

@@ -16,7 +16,10 @@ use ureq::{Agent, AsSendBody};
 
 use crate::{Connection, ErrorKind, ServerError, transport};
 
-const LARGEST_REPLY: u64 = 256 << 20;
+/// After decompression.
+const LARGEST_REPLY: u64 = 100 << 20;
+/// A refusal that is longer holds no message worth parsing it for.
+const LARGEST_REFUSAL: usize = 1 << 20;
 const PATIENT_TIMEOUT: Duration = Duration::from_secs(30);
 const PATIENT_TRIES: u32 = 4;
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
@@ -235,14 +238,18 @@ impl Client {
     }
 
     fn transport_error(&self, cause: ureq::Error) -> ServerError {
-        use std::io::ErrorKind::{ConnectionReset, TimedOut, UnexpectedEof};
+        use std::io::ErrorKind::{ConnectionReset, OutOfMemory, TimedOut, UnexpectedEof};
         let late =
             (ErrorKind::Timeout, "timed out: it did not answer before the deadline".to_owned());
         let (kind, problem) = match cause {
             ureq::Error::Timeout(_) => late,
             ureq::Error::Io(cause) if cause.kind() == TimedOut => late,
-            ureq::Error::BodyExceedsLimit(_) => {
-                (ErrorKind::NotDataHub, format!("sent a reply of over {} MiB", LARGEST_REPLY >> 20))
+            ureq::Error::BodyExceedsLimit(_) => (
+                ErrorKind::NotDataHub,
+                format!("sent a reply over the limit of {} MiB", LARGEST_REPLY >> 20),
+            ),
+            ureq::Error::Io(cause) if cause.kind() == OutOfMemory => {
+                (ErrorKind::NotDataHub, "sent a reply that does not fit in memory".to_owned())
             }
             ureq::Error::Io(cause) if matches!(cause.kind(), UnexpectedEof | ConnectionReset) => (
                 ErrorKind::Unreachable,
@@ -269,7 +276,8 @@ impl Client {
             ErrorKind::BadRequest => "rejected the request",
             _ => "failed",
         };
-        let said: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+        let body = reply.body.get(..LARGEST_REFUSAL).unwrap_or(&reply.body);
+        let said: Value = serde_json::from_slice(body).unwrap_or_default();
         let said = ["error", "message"].map(|key| said.get(key).and_then(Value::as_str));
         let said: String = said.into_iter().flatten().map(|text| format!(": {text}")).collect();
         self.error(kind, format!("{what} (HTTP {}{said})", reply.status))

@@ -72,10 +72,25 @@ pub fn parse_yaml(text: &str) -> Result<Value, String> {
         strict_booleans: true,
         budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false },
     };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| match error.location() {
-        Some(place) => format!("is not valid YAML at line {}", place.line()),
-        None => "is not valid YAML".to_owned(),
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+        match (yaml_limit(&error), error.location()) {
+            (Some(problem), _) => problem.to_owned(),
+            (None, Some(place)) => format!("is not valid YAML at line {}", place.line()),
+            (None, None) => "is not valid YAML".to_owned(),
+        }
     })
+}
+
+/// What to say of YAML that may well be valid, and is too large or too deep for the parser.
+pub fn yaml_limit(error: &serde_saphyr::Error) -> Option<&'static str> {
+    use serde_saphyr::Error::*;
+    let is_limit = match error.without_snippet() {
+        Budget { .. } | AliasReplayLimitExceeded { .. } => true,
+        AliasError { error, .. } => return yaml_limit(error),
+        ExternalMessage { msg, .. } => msg.contains("recursion limit"),
+        _ => false,
+    };
+    is_limit.then_some("is over the limit of 250000 values or 64 levels")
 }
 
 /// The items of a list, or a lone value as a list of one.

@@ -7,6 +7,17 @@ use crate::text::Text;
 use crate::walker::Walker;
 use crate::{language, paths};
 
+/// Each append means reading the whole file again, so later ones are judged together at the end.
+const APPENDS_JUDGED_SINGLY: usize = 8;
+
+/// The appends to one file since it was last changed in another way.
+#[derive(Default)]
+pub(crate) struct Appended {
+    times: usize,
+    /// The file before those that have not been judged, and what they add.
+    waiting: Option<(Stream, Stream)>,
+}
+
 pub(crate) enum Change {
     /// The file gets this content, which may be unknown.
     Write(Stream),
@@ -36,6 +47,12 @@ impl Walker<'_> {
             return;
         }
         self.target(path);
+        if self.executes
+            && !matches!(change, Change::Append(_))
+            && let Some(appended) = self.appended.remove(path)
+        {
+            self.judge_appended(path, appended);
+        }
         match change {
             Change::Remove => self.check_removal(path),
             _ => self.check_write(path),
@@ -60,10 +77,7 @@ impl Walker<'_> {
                 self.judge_written(path, &added);
                 added
             }
-            Change::Append(added) if language::may_be_code(path) => {
-                let added = self.load(&added).text;
-                self.judge_edit(path, Box::new(move |before| Text::join([&before, &added], "")))
-            }
+            Change::Append(added) if language::may_be_code(path) => self.append_code(path, added),
             Change::Append(added) => [self.open(path), added].into_iter().collect(),
             Change::Edit(edit) => self.judge_edit(path, edit),
         };
@@ -71,10 +85,40 @@ impl Walker<'_> {
             self.check_settings(path, &content, is_edit);
             self.check_variables(path, &content);
         }
-        self.overlay.insert(path.to_owned(), content);
+        self.remember(path, content);
         if let Some(file) = dbt_file {
             file.judge(self);
         }
+    }
+
+    fn append_code(&mut self, path: &Path, added: Stream) -> Stream {
+        let before = self.open(path);
+        if self.executes {
+            let appended = self.appended.entry(path.to_owned()).or_default();
+            appended.times += 1;
+            // Past its limit on parts, a stream would drop what is added.
+            if appended.times > APPENDS_JUDGED_SINGLY && before.has_room_for(&added) {
+                let (_, waiting) =
+                    appended.waiting.get_or_insert_with(|| (before.clone(), Stream::default()));
+                waiting.append(added.clone());
+                return [before, added].into_iter().collect();
+            }
+        }
+        self.judge_append(path, &added)
+    }
+
+    pub(crate) fn judge_appended(&mut self, path: &Path, appended: Appended) {
+        if let Some((before, added)) = appended.waiting {
+            let now = self.open(path);
+            self.remember(path, before);
+            self.judge_append(path, &added);
+            self.remember(path, now);
+        }
+    }
+
+    fn judge_append(&mut self, path: &Path, added: &Stream) -> Stream {
+        let added = self.load(added).text;
+        self.judge_edit(path, Box::new(move |before| Text::join([&before, &added], "")))
     }
 
     fn judge_written(&mut self, path: &Path, content: &Stream) {
@@ -96,7 +140,9 @@ impl Walker<'_> {
             Some(path),
             if old.gap.is_some() && old.text.trim() == hedgerow_sql::HOLE { "" } else { &old.text },
         );
-        let after = edit(before.clone()).saved_over(&before, path);
+        let after = edit(before.clone());
+        self.report_cut(&after);
+        let after = after.saved_over(&before, path);
         if let Some(language) = language::of_file(path, &after) {
             self.edited(&before, &after, |walker, code| language.read_written(walker, path, code));
         }

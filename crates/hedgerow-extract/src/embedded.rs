@@ -21,7 +21,7 @@ pub(crate) struct Reading {
 
 /// Judges a program's SQL. A program is no data client, so a read of an unknown table is silent.
 pub(crate) fn judge(walker: &mut Walker<'_>, session: &mut Session, sql: &Text, reading: Reading) {
-    if !walker.step() || !walker.spend_bytes(sql.len()) {
+    if !walker.step() || !walker.spend(sql) {
         return;
     }
     let text = &without_jinja(sql, &BTreeMap::new());

@@ -70,6 +70,11 @@ pub(crate) fn may_be_code(path: &Path) -> bool {
     path.extension().is_none() || by_extension(path).is_some()
 }
 
+/// Whether a file is of a kind that an interpreter runs, as opposed to data.
+pub(crate) fn may_be_script(path: &Path) -> bool {
+    by_extension(path).map_or(path.extension().is_none(), |it| !it.interpreters.is_empty())
+}
+
 /// `code` need only hold the first line.
 pub(crate) fn of_file(path: &Path, code: &str) -> Option<&'static Language> {
     let Some(line) = code.strip_prefix("#!").and_then(|rest| rest.lines().next()) else {

@@ -104,8 +104,9 @@ impl Walker<'_> {
     pub(crate) fn entries(&self, folder: &Path) -> Vec<String> {
         let on_disk =
             folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
-        let made =
-            self.overlay.keys().filter_map(|path| path.strip_prefix(folder).ok()?.iter().next());
+        let made = self
+            .changed_in(folder)
+            .filter_map(|path| path.strip_prefix(folder).ok()?.iter().next());
         let names = on_disk.chain(made.map(ToOwned::to_owned));
         let mut names: Vec<String> =
             names.map(|name| name.to_string_lossy().into_owned()).collect();

@@ -37,14 +37,14 @@ pub fn extract_file(
         None => {
             if !only_describes(path, content) {
                 // Compared with its own copy on disk, a dbt file would bring nothing new.
-                walker.overlay.insert(path.to_owned(), Text::default().into());
+                walker.remember(path, Text::default().into());
             }
             ("Write", ToolKind::FileWrite, Change::Write(Text::source(Some(path), content).into()))
         }
         Some(earlier) => {
             // git may keep other line endings than the work tree has.
             let [earlier, content] = [earlier, content].map(|text| text.replace("\r\n", "\n"));
-            walker.overlay.insert(path.to_owned(), Text::source(Some(path), &earlier).into());
+            walker.remember(path, Text::source(Some(path), &earlier).into());
             let deadline = surroundings.deadline;
             let edit = move |before: Text| {
                 let [old, new] =

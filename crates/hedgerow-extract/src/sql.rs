@@ -10,6 +10,7 @@ use crate::walker::{Finding, Place, Walker};
 
 /// Judges plain SQL. `USE` and the like stay in force in `session`.
 pub(crate) fn judge(walker: &mut Walker<'_>, session: &mut Session, sql: &Text) {
+    walker.report_cut(sql);
     if sql.trim().is_empty() || !walker.step() {
         return;
     }

@@ -8,10 +8,9 @@ use std::rc::Rc;
 use hedgerow_model::text::decode;
 use hedgerow_sql::HOLE;
 
-use crate::text::Text;
+use crate::text::{MAX_TEXT_BYTES, Text};
 use crate::walker::Walker;
 
-pub(crate) const MAX_TEXT_BYTES: usize = 32 << 20;
 const MAX_CHUNKS: usize = 20_000;
 const MAX_FILTERS: usize = 32;
 
@@ -58,18 +57,23 @@ impl Stream {
         Self { chunks: vec![chunk], filters: 0 }
     }
 
+    pub(crate) fn has_room_for(&self, other: &Self) -> bool {
+        self.chunks.len() + other.chunks.len() <= MAX_CHUNKS
+    }
+
     pub(crate) fn append(&mut self, other: Self) {
-        if self.chunks.len() + other.chunks.len() <= MAX_CHUNKS {
+        if self.has_room_for(&other) {
             self.filters = self.filters.max(other.filters);
             self.chunks.extend(other.chunks);
         } else if !matches!(self.chunks.last(), Some(Chunk::Unknown(_))) {
-            self.chunks.push(Chunk::Unknown("the input has too many parts to follow".into()));
+            self.chunks
+                .push(Chunk::Unknown(format!("the input is over the limit of {MAX_CHUNKS} parts")));
         }
     }
 
     pub(crate) fn filtered(self, filter: impl Fn(Text) -> Text + 'static) -> Self {
         if self.filters >= MAX_FILTERS {
-            return Self::unknown("the input passes through too many programs to follow");
+            return Self::unknown(format!("the input passes through over {MAX_FILTERS} programs"));
         }
         let filters = self.filters + 1;
         Self { filters, ..Self::of(Chunk::Filtered(Rc::new(self), Rc::new(filter))) }
@@ -105,10 +109,7 @@ impl Walker<'_> {
         for chunk in &stream.chunks {
             let part = match chunk {
                 Chunk::Text(text) => Ok(Text::clone(text)),
-                Chunk::File(path) => {
-                    self.consult(path);
-                    read(path).map_err(|problem| format!("{} {problem}", self.shown(path)))
-                }
+                Chunk::File(path) => self.read_from_disk(path),
                 Chunk::Unknown(cause) => Err(cause.clone()),
                 Chunk::Filtered(input, filter) => {
                     let input = self.load(input);
@@ -120,13 +121,35 @@ impl Walker<'_> {
                 loaded.gap.get_or_insert(cause);
                 format!("{HOLE}\n").as_str().into()
             });
-            if !self.spend_bytes(part.len()) {
+            if !self.spend_bytes(part.weight()) {
                 loaded.gap.get_or_insert_with(|| "there is too much text to read".into());
                 break;
             }
-            loaded.text.push(&part);
+            if loaded.text.is_empty() && part.len() <= MAX_TEXT_BYTES {
+                loaded.text = part;
+            } else {
+                loaded.text.push(&part);
+            }
+            if loaded.text.is_cut() {
+                break;
+            }
         }
+        self.report_cut(&loaded.text);
         loaded
+    }
+
+    fn read_from_disk(&mut self, path: &Path) -> Result<Text, String> {
+        self.consult(path);
+        if !path.metadata().is_ok_and(|file| file.len() > MAX_TEXT_BYTES as u64) {
+            return read(path).map_err(|problem| format!("{} {problem}", self.shown(path)));
+        }
+        let cause =
+            format!("{} is over the limit of {} MiB", self.shown(path), MAX_TEXT_BYTES >> 20);
+        // A script that is missing is no reason to ask, but one that goes unread is.
+        if crate::language::may_be_script(path) {
+            self.over_limit(&cause);
+        }
+        Err(cause)
     }
 
     /// The whole of a file, or the reason why it is not known.
@@ -155,10 +178,7 @@ impl Walker<'_> {
 }
 
 fn read(path: &Path) -> Result<Text, String> {
-    let bytes = read_bytes(path, MAX_TEXT_BYTES + 1)?;
-    if bytes.len() > MAX_TEXT_BYTES {
-        return Err(format!("is larger than {} MB", MAX_TEXT_BYTES >> 20));
-    }
+    let bytes = read_bytes(path, MAX_TEXT_BYTES)?;
     let mut content = decode(&bytes);
     // With the line ends of old Macs, a first comment would hide the rest of the file.
     if !content.contains('\n') {

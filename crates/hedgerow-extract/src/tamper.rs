@@ -151,10 +151,11 @@ impl Walker<'_> {
         (ours || has_policy_beneath(folder)).then_some("it holds a workspace's policy")
     }
 
-    fn state_dirs(&self) -> impl Iterator<Item = PathBuf> {
+    fn state_dirs(&self) -> impl Iterator<Item = &PathBuf> {
         let state =
             self.surroundings.state_dir.iter().map(|state| paths::absolute(self.start, state));
-        state.flat_map(|state| [paths::resolved(&state), state])
+        let both = || state.flat_map(|state| [paths::resolved(&state), state]).collect();
+        self.state_dirs.get_or_init(both).iter()
     }
 }
 

@@ -11,14 +11,20 @@ use std::rc::Rc;
 use hedgerow_model::Position;
 use hedgerow_sql::HOLE;
 
+pub(crate) const MAX_TEXT_BYTES: usize = 32 << 20;
+/// No more than this is counted to find a column, however long the line.
+const BLOCK: usize = 512;
+
 /// A file, or a string of the call itself.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Source {
     file: Option<PathBuf>,
     content: String,
     /// What an edit has just put there, in order.
     edited: Vec<Range<usize>>,
     line_starts: OnceCell<Vec<usize>>,
+    /// How many characters come before each block.
+    block_starts: OnceCell<Vec<usize>>,
 }
 
 /// Says that the bytes from `at` to the next mark were copied from `origin`, or were made up.
@@ -32,6 +38,8 @@ struct Mark {
 pub(crate) struct Text {
     value: String,
     marks: Vec<Mark>,
+    /// It, or the text that it came from, lost what did not fit in [`MAX_TEXT_BYTES`].
+    is_cut: bool,
 }
 
 impl Text {
@@ -42,9 +50,9 @@ impl Text {
 
     fn edited_source(file: Option<&Path>, content: &str, edited: Vec<Range<usize>>) -> Self {
         let file = file.map(Path::to_owned);
-        let source = Source { file, content: content.into(), edited, line_starts: OnceCell::new() };
+        let source = Source { file, content: content.into(), edited, ..Source::default() };
         let mark = Mark { at: 0, origin: Some((Rc::new(source), 0)) };
-        Self { value: content.into(), marks: vec![mark] }
+        Self { value: content.into(), marks: vec![mark], is_cut: false }
     }
 
     /// This text as the new content of `file`. What was not copied from `before` counts as edited.
@@ -66,6 +74,15 @@ impl Text {
         self.value.contains(HOLE)
     }
 
+    pub(crate) fn is_cut(&self) -> bool {
+        self.is_cut
+    }
+
+    /// The memory that it takes.
+    pub(crate) fn weight(&self) -> usize {
+        self.len() + self.marks.len() * size_of::<Mark>()
+    }
+
     pub(crate) fn as_str(&self) -> &str {
         &self.value
     }
@@ -83,11 +100,16 @@ impl Text {
 
     pub(crate) fn push_slice(&mut self, other: &Self, range: Range<usize>) {
         let Some(piece) = other.get(range.clone()) else { return };
-        for (mark, run) in other.runs(range.clone()) {
+        let fits = piece.floor_char_boundary(MAX_TEXT_BYTES.saturating_sub(self.weight()));
+        self.is_cut |= other.is_cut || fits < piece.len();
+        for (mark, run) in other.runs(range.start..range.start + fits) {
             let origin = mark.origin.clone().map(|(source, at)| (source, at + run.start - mark.at));
-            self.marks.push(Mark { at: self.len() + run.start - range.start, origin });
+            let mark = Mark { at: self.len() + run.start - range.start, origin };
+            if !self.marks.last().is_some_and(|last| last.leads_to(&mark)) {
+                self.marks.push(mark);
+            }
         }
-        self.value.push_str(piece);
+        self.value.push_str(piece.get(..fits).unwrap_or_default());
     }
 
     pub(crate) fn slice(&self, range: Range<usize>) -> Self {
@@ -124,8 +146,8 @@ impl Text {
                 result.push(&replacement);
                 copied = range.end;
             }
-            if result.len() > crate::stream::MAX_TEXT_BYTES {
-                return Self::hole();
+            if result.is_cut && result.weight() >= MAX_TEXT_BYTES {
+                return result;
             }
         }
         result.push_slice(self, copied..self.len());
@@ -167,7 +189,35 @@ impl Text {
     }
 }
 
+impl Mark {
+    /// Whether `next` says only what this one already implies.
+    fn leads_to(&self, next: &Self) -> bool {
+        match (&self.origin, &next.origin) {
+            (Some((ours, from)), Some((theirs, to))) => {
+                Rc::ptr_eq(ours, theirs) && from + next.at == to + self.at
+            }
+            (ours, theirs) => ours.is_none() && theirs.is_none(),
+        }
+    }
+}
+
 impl Source {
+    fn characters(&self, range: Range<usize>) -> usize {
+        let count = |range| {
+            let bytes: &[u8] = self.content.as_bytes().get(range).unwrap_or_default();
+            bytes.iter().filter(|byte| !matches!(byte, 0x80..0xC0)).count()
+        };
+        if range.len() <= BLOCK {
+            return count(range);
+        }
+        let starts = self.block_starts.get_or_init(|| {
+            let blocks = (0..=self.content.len()).step_by(BLOCK).map(|at| count(at..at + BLOCK));
+            blocks.scan(0, |sum, block| Some(std::mem::replace(sum, *sum + block))).collect()
+        });
+        let before = |at: usize| starts.get(at / BLOCK).unwrap_or(&0) + count(at - at % BLOCK..at);
+        before(range.end).saturating_sub(before(range.start))
+    }
+
     fn position(&self, offset: usize) -> Position {
         let starts = self.line_starts.get_or_init(|| {
             let breaks = self.content.match_indices('\n').map(|(at, _)| at + 1);
@@ -175,7 +225,7 @@ impl Source {
         });
         let line = starts.partition_point(|start| *start <= offset);
         let start = starts.get(line.saturating_sub(1)).copied().unwrap_or(0);
-        let column = self.content.get(start..offset).map_or(0, |text| text.chars().count()) + 1;
+        let column = self.characters(start..offset) + 1;
         let narrow = |number| u32::try_from(number).unwrap_or(u32::MAX);
         Position { file: self.file.clone(), line: narrow(line), column: narrow(column) }
     }
@@ -209,6 +259,8 @@ impl PartialEq for Text {
     }
 }
 
+impl Eq for Text {}
+
 /// The rest of `text` from a byte offset, or nothing if that is no place in it.
 pub(crate) fn tail(text: &str, from: usize) -> &str {
     text.get(from..).unwrap_or_default()
@@ -225,5 +277,20 @@ pub(crate) fn leading_name(text: &str) -> &str {
 
 /// Whether `word` is in a list written as `"a b c"`, which keeps the tables short.
 pub(crate) fn listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
+    // Most words are in no list, and the first search is much the quicker.
+    list.contains(word) && list.split_ascii_whitespace().any(|entry| entry == word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_column_counts_characters_however_long_the_line() {
+        let text = Text::source(None, &format!("first\n{}", "aé€".repeat(1_000)));
+        for (column, (offset, _)) in text.char_indices().skip(6).enumerate() {
+            let position = text.position(offset).unwrap();
+            assert_eq!((position.line, position.column as usize), (2, column + 1));
+        }
+    }
 }

@@ -9,7 +9,7 @@ use hedgerow_audit::{Admission, Entry, Identity, Trail};
 use hedgerow_catalog::awaits_index;
 use hedgerow_model::text::inert;
 use hedgerow_model::{Provider, Verdict};
-use hedgerow_workspace::{Home, Settings};
+use hedgerow_workspace::{Home, Settings, Workspace};
 use jiff::Timestamp;
 
 use crate::aftermath::{Chore, HandOver};
@@ -67,9 +67,12 @@ pub fn run_hook(host: Host, hand_over: HandOver) -> io::Result<()> {
     if learnt.request.get().is_none() {
         // The payload never came, so it is taken for a call in the project's workspace. If this is
         // late too, the docket says so.
-        let docket = docket.clone();
-        let open_project = move || drop(open(&docket, [project_dir(host).as_path()]));
-        supervise(started + ANSWER_BY, open_project).ok();
+        let shared = docket.clone();
+        let open_project = move || drop(open(&shared, [project_dir(host).as_path()]));
+        if supervise(started + ANSWER_BY, open_project).is_err() {
+            // The work may not even have begun, and an empty docket would let the call through.
+            Workspace::find(&project_dir(host)).and_then(|workspace| docket.open(&workspace));
+        }
     }
     let judgement = docket.close(failure.as_ref());
 

@@ -125,9 +125,13 @@ impl Guard {
         let action = Arc::new(action);
         docket.set_action(Arc::clone(&action));
 
-        let reached: BTreeSet<_> =
-            action.target_paths.iter().chain(&action.visited_paths).collect();
-        opened.extend(open(docket, reached.into_iter().map(PathBuf::as_path)));
+        let reached: BTreeSet<_> = action
+            .target_paths
+            .iter()
+            .chain(&action.visited_paths)
+            .map(|it| folder_of(it))
+            .collect();
+        opened.extend(open(docket, reached));
         let rule = |opened| self.rule(docket, opened, &action, started);
         let ruled: Vec<Ruled<'_>> = opened.iter().filter_map(rule).collect();
         // Every verdict is on the docket before any time goes to alternatives.
@@ -264,6 +268,12 @@ impl Bench<'_> {
         let evidence = self.catalog.evidence(&action.touches, &lineage);
         (self.policy.decide(action, &evidence, self.when), evidence)
     }
+}
+
+/// Where the search for a path's workspace can start, so that the files of a folder share one.
+fn folder_of(path: &Path) -> &Path {
+    let leads_further = path.symlink_metadata().is_ok_and(|found| !found.is_file());
+    path.parent().filter(|_| !leads_further).unwrap_or(path)
 }
 
 /// A server gets no more time in an unoptimised build, however long our own work may take there.

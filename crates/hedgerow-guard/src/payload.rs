@@ -9,7 +9,10 @@ use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-const LARGEST_PAYLOAD: usize = 64 << 20;
+/// Just under a power of two, to which the buffer grows.
+const LARGEST_PAYLOAD: usize = 60 << 20;
+/// In one field. A parsed value takes about a hundred bytes, however short it is in JSON.
+const MOST_VALUES: usize = 1_000_000;
 /// A host that cannot finish writing may discard the answer, so this much more is read and dropped.
 const MOST_DRAINED: u64 = 192 << 20;
 const TOOL_INPUT: &str = "tool_input";
@@ -143,17 +146,39 @@ impl<'de> Visitor<'de> for Salvage<'_> {
                 continue;
             }
             let raw = map.next_value::<&RawValue>()?.get();
+            if has_too_many_values(raw) {
+                let fault =
+                    || format!("the field `{key}` is over the limit of {MOST_VALUES} values");
+                self.fault.get_or_insert_with(fault);
+                continue;
+            }
             match serde_json::from_str(raw).or_else(|_| serde_json::from_str(&mend_surrogates(raw)))
             {
                 Ok(value) => drop(self.fields.insert(key, value)),
                 Err(_) => {
-                    let fault = || format!("the field `{key}` is nested too deeply, or malformed");
+                    let fault = || {
+                        format!(
+                            "the field `{key}` is nested over the limit of 128 levels, or malformed"
+                        )
+                    };
                     self.fault.get_or_insert_with(fault);
                 }
             }
         }
         Ok(())
     }
+}
+
+fn has_too_many_values(json: &str) -> bool {
+    let (mut quoted, mut escaped) = (false, false);
+    let separates = |byte: &u8| {
+        quoted ^= *byte == b'"' && !escaped;
+        escaped = *byte == b'\\' && !escaped;
+        !quoted && matches!(byte, b',' | b'[' | b'{')
+    };
+    json.len() > MOST_VALUES
+        && !json.starts_with('"')
+        && json.bytes().filter(separates).nth(MOST_VALUES).is_some()
 }
 
 /// JavaScript hosts write half of a character as `\ud83d`, which JSON readers refuse.
@@ -187,9 +212,13 @@ mod tests {
     #[test]
     fn the_command_survives_a_fault_beside_it() {
         let deep = format!("{}{}", "[".repeat(5_000), "]".repeat(5_000));
+        let many = "0,".repeat(MOST_VALUES);
+        let quoted = format!(r#"{{"x":["\"{many}"],"tool_input":{{"command":"ls"}}}}"#);
+        assert_eq!(read(&quoted), (Some("ls".into()), None));
         for (text, fault) in [
             (r#"{"tool_input":{"command":"ls","description":"li"#.to_owned(), "cut short"),
             (format!(r#"{{"tool_input":{{"x":{deep},"command":"ls"}}}}"#), "`x` is nested"),
+            (format!(r#"{{"x":[{many}0],"tool_input":{{"command":"ls"}}}}"#), "1000000 values"),
             (r#"{"tool_input":{"command":"ls"}} trailing"#.to_owned(), "not the JSON"),
         ] {
             let (command, found) = read(&text);

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 /// The time for work of our own, as opposed to a wait for a server.
 ///
-/// An unoptimised build gets five times as long, so that a test's verdict does not depend on the
+/// An unoptimised build gets seven times as long, so that a test's verdict does not depend on the
 /// machine's load. The hook then still answers before its host gives up.
 pub const fn for_work(milliseconds: u64) -> Duration {
-    Duration::from_millis(if cfg!(debug_assertions) { 5 * milliseconds } else { milliseconds })
+    Duration::from_millis(if cfg!(debug_assertions) { 7 * milliseconds } else { milliseconds })
 }

@@ -13,6 +13,8 @@ pub struct Memory {
     pub(crate) temporary: HashSet<TableName>,
     pub(crate) variables: HashMap<String, String>,
     pub(crate) attached: HashMap<String, Attached>,
+    /// The latest `INSERT` of plain values that the parser confirmed, without its rows.
+    pub(crate) confirmed_insert: String,
 }
 
 /// What an alias from `ATTACH` stands for.

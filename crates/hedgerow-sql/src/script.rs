@@ -86,7 +86,7 @@ pub(crate) fn read(
 }
 
 /// All but the rows of an `INSERT` of plain values. A dump repeats it, and it is scanned once.
-fn insert_head<'a>(tokens: &Tokens<'a>) -> Option<&'a str> {
+pub(crate) fn insert_head<'a>(tokens: &Tokens<'a>) -> Option<&'a str> {
     let rows = tokens.list.len().checked_sub(1)?;
     let is_plain = tokens.key(0) == "insert"
         && tokens.before(rows) == "values"

@@ -44,7 +44,9 @@ pub enum CopyError {
     Server(#[from] ServerError),
     #[error("the server has no entity type `{0}`")]
     UnknownType(String),
-    #[error("the server's list of `{0}` entities goes round in a loop and would never end")]
+    #[error(
+        "the server's list of `{0}` entities goes round in a loop, or is over the limit of 20000 pages"
+    )]
     Loop(&'static str),
     #[error("`{aspect}` of {urn} cannot be read: {cause}")]
     Shape { urn: Urn, aspect: String, cause: serde_json::Error },

@@ -15,6 +15,8 @@ use crate::aspects::Aspects;
 
 /// Pages are empty at the end, and where the index lists entities that are gone. Not for ever.
 const MOST_EMPTY_PAGES: u32 = 200;
+/// Ten million datasets.
+const MOST_PAGES: usize = 20_000;
 
 /// Yields pages, soft-deleted entities included, and ends after the last or after an error.
 pub(crate) struct Scroll<'a> {
@@ -44,6 +46,7 @@ struct Page {
 #[derive(Default)]
 struct Trail {
     seen: HashSet<u64>,
+    pages: usize,
     empty_pages: u32,
 }
 
@@ -100,7 +103,9 @@ impl Trail {
     /// Cursors can hold a time, so a loop may show only in the pages.
     fn advances(&mut self, cursor: &str, page: &[impl Hash]) -> bool {
         self.empty_pages = if page.is_empty() { self.empty_pages + 1 } else { 0 };
-        self.is_new(cursor)
+        self.pages += 1;
+        self.pages <= MOST_PAGES
+            && self.is_new(cursor)
             && (page.is_empty() || self.is_new(page))
             && self.empty_pages < MOST_EMPTY_PAGES
     }
@@ -152,18 +157,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_scroll_that_gets_nowhere_is_stopped() {
+    fn a_scroll_is_stopped_when_it_gets_nowhere_or_never_ends() {
         type Pages = fn(u32) -> (u32, Vec<u32>);
         let cases: [(&str, Pages, Option<u32>); 5] = [
-            ("steady", |n| (n, vec![n]), None),
-            ("with gaps", |n| (n, Vec::from_iter((n % 50 == 0).then_some(n))), None),
+            ("ever new", |n| (n, vec![n]), Some(20_000)),
+            ("with gaps", |n| (n, Vec::from_iter((n % 50 == 0).then_some(n))), Some(20_000)),
             ("cursors come round", |n| (n % 3, vec![n]), Some(3)),
             ("pages come round", |n| (n, vec![n % 4]), Some(4)),
             ("nothing, for ever", |n| (n, vec![]), Some(MOST_EMPTY_PAGES - 1)),
         ];
         for (name, pages, stopped_at) in cases {
             let mut trail = Trail::default();
-            let stopped = (0..1_000).find(|n| {
+            let stopped = (0..30_000).find(|n| {
                 let (cursor, page) = pages(*n);
                 !trail.advances(&cursor.to_string(), &page)
             });

@@ -86,3 +86,25 @@ fn a_silent_server_and_a_bad_address_are_told_apart() {
         ErrorKind::Setup
     );
 }
+
+#[test]
+fn an_endless_reply_is_refused_at_the_limit_whether_compressed_or_not() {
+    // What gzip makes of 64,000 zero bytes. A stream may hold any number of such members.
+    let head = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x02\x03\xed\xc1\x31\x01\x00\x00\x00\xc2\xa0\xf5\x4f\xed\x6d\x07\xa0";
+    let end = b"\xde\x00\xab\x91\xc2\x7d\x00\xfa\x00\x00";
+    let member = [&head[..], &[0; 62], end].concat();
+    for (header, block) in [("", vec![b' '; 1 << 16]), ("Content-Encoding: gzip\r\n", member)] {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            let mut stream = listener.accept().unwrap().0;
+            BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+            write!(stream, "HTTP/1.1 200 OK\r\nConnection: close\r\n{header}\r\n").unwrap();
+            while stream.write_all(&block).is_ok() {}
+        });
+        let patient = Instant::now() + Duration::from_secs(600);
+        let client = Client::new(Connection::to(&url)).with_deadline(patient);
+        let error = client.describe().unwrap_err();
+        assert!(error.problem.contains("over the limit of 100 MiB"), "{header}{error}");
+    }
+}

@@ -73,7 +73,7 @@ impl Connection<'_> {
             }
             "\\set" | "!define" | ":setvar" | "define" | "def" => {
                 let (variable, value) = rest.split_once([' ', '=']).unwrap_or((&rest, ""));
-                let value = if value.contains('`') {
+                let value = if value.contains('`') || !walker.spend_value(rest.weight()) {
                     Text::hole()
                 } else {
                     rest.part(value.trim_matches([' ', '=', '\'', '"']))

@@ -59,6 +59,9 @@ impl Connection<'_> {
                     (length, copied) = (rows, at + rows);
                 }
             } else if let Some((used, value)) = self.variable(script, at) {
+                if !walker.spend(&value) {
+                    return;
+                }
                 pending.push_slice(script, copied..at);
                 pending.push(&value);
                 (length, copied, statement) = (used, at + used, statement.or(Some(at)));
@@ -74,6 +77,7 @@ impl Connection<'_> {
                     pending.push(&self.filled(&script.slice(at..at + length)));
                     copied = at + length;
                 }
+                length += rest.as_bytes().get(length..).map_or(0, plain_length);
             }
             at += length;
         }
@@ -201,6 +205,19 @@ impl Connection<'_> {
             .filter_map(|(at, _)| Some((at, self.variable(text, at)?)));
         text.spliced(found.map(|(at, (length, value))| (at..at + length, value)))
     }
+}
+
+/// How much can be passed over inside a statement, because it starts nothing of a client's own.
+fn plain_length(bytes: &[u8]) -> usize {
+    let mut rest = bytes;
+    while let [
+        b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b' ' | b'('..=b',' | b'.' | b'=',
+        after @ ..,
+    ] = rest
+    {
+        rest = after;
+    }
+    bytes.len() - rest.len()
 }
 
 /// The length up to and including `end`, or of everything if it never comes.

@@ -27,7 +27,9 @@ pub(crate) fn read(walker: &mut Walker<'_>, text: &Text, call: &Invocation) -> S
 pub(super) fn run(walker: &mut Walker<'_>, text: &Text, call: &Invocation) {
     match parse(text) {
         Some(recipe) => judge(walker, text, &recipe, call),
-        None => walker.unreadable("the recipe is not valid YAML, JSON or TOML with a source.type"),
+        None => walker.unreadable(
+            "the recipe is not valid YAML, JSON or TOML with a source.type, within the limits",
+        ),
     }
 }
 

@@ -237,7 +237,11 @@ impl<'a, 'w> Reader<'a, 'w> {
         let dialect = output.adapter.parse().unwrap_or_default();
         let analysis = Session { database, schema, ..Session::new(dialect) }.analyze(sql);
         let mut cause = analysis.unreadable.into_iter().next().map(|gap| gap.cause);
+        let (lower, mut seen) = (self.code.to_ascii_lowercase(), HashSet::new());
         for found in analysis.references.into_iter().filter(|found| !found.private) {
+            if !seen.insert((found.target.clone(), found.intent, found.confidence)) {
+                continue;
+            }
             let is_read = found.intent == Intent::Read;
             let name = if let Target::Table(name) = &found.target { Some(name) } else { None };
             let is_local = output.is_local
@@ -251,7 +255,7 @@ impl<'a, 'w> Reader<'a, 'w> {
                 // A macro may have defined it as a CTE, and otherwise it is in the target's schema.
                 || (is_read && name.is_some_and(|it| it.parts.len() == 1) && (doubt == Doubt::Ignore || !is_placed)))
             {
-                let offset = self.offset_of(&found.written);
+                let offset = offset_of(&lower, &found.written);
                 self.record(found.target, found.intent, found.confidence, offset);
             }
         }
@@ -261,10 +265,9 @@ impl<'a, 'w> Reader<'a, 'w> {
             _ => {}
         }
     }
+}
 
-    /// Where the code spells a name, or else its last part.
-    fn offset_of(&self, name: &str) -> usize {
-        let code = self.code.to_ascii_lowercase();
-        code.find(name).or_else(|| code.find(name.rsplit('.').next()?)).unwrap_or(0)
-    }
+/// Where the code spells a name, or else its last part.
+fn offset_of(code: &str, name: &str) -> usize {
+    code.find(name).or_else(|| code.find(name.rsplit('.').next()?)).unwrap_or(0)
 }

@@ -43,7 +43,9 @@ impl Walker<'_> {
     pub(crate) fn check_settings_lost(&mut self, path: &Path) {
         let moved = self.moved_to(path).into_iter().flat_map(|host| host.files.split(' '));
         let moved = moved.map(|name| path.join(name));
-        let files: Vec<_> = settings_in(path).chain(moved).chain([path.to_owned()]).collect();
+        let is_folder = path.is_dir() || self.changed_in(path).any(|inside| inside != path);
+        let inside = settings_in(path).chain(moved).filter(|_| is_folder);
+        let files: Vec<_> = inside.chain([path.to_owned()]).collect();
         for file in files {
             let Some((_, known_as)) = self.as_settings(&file) else { continue };
             let before = self.read(&file).ok();

@@ -41,10 +41,7 @@ pub(crate) fn printf(args: &[Text]) -> Text {
             changes.push((at..done, value));
         }
         output.push(&format.spliced(changes));
-        if output.len() > crate::stream::MAX_TEXT_BYTES {
-            return Text::hole();
-        }
-        if !consumed || args.peek().is_none() {
+        if output.is_cut() || !consumed || args.peek().is_none() {
             return output;
         }
     }

@@ -191,6 +191,8 @@ impl Python<'_, '_> {
             }
             Value::Str(text) => {
                 let known = super::strings::method(text, name, args);
+                let known =
+                    known.map(|it| if it.weight() > text.weight() { self.built(it) } else { it });
                 known.unwrap_or_else(|| self.library(&Foreign::default(), name, args))
             }
             Value::List(..) | Value::Dict(..) => {

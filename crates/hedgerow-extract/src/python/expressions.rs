@@ -32,13 +32,12 @@ impl Python<'_, '_> {
             _ => self.rarer(expression),
         };
         self.depth -= 1;
-        self.paid(value)
+        if self.walker.spend_bytes(value.weight()) { value } else { Value::Unknown }
     }
 
-    /// Charges a value's text to the budget, so that a string cannot double without end.
-    fn paid(&mut self, value: Value) -> Value {
-        let bytes = value.options().iter().filter_map(Value::string).map(|text| text.len()).sum();
-        if self.walker.spend_bytes(bytes) { value } else { Value::Unknown }
+    /// Charges a new value's text to the budget, so that a string cannot double without end.
+    pub(super) fn built(&mut self, value: Value) -> Value {
+        if self.walker.spend_value(value.weight()) { value } else { Value::Unknown }
     }
 
     /// Kept apart, so that the frames of the common path stay small.
@@ -220,7 +219,7 @@ impl Python<'_, '_> {
         self.steps += left.options().len() * right.options().len();
         let is_list = left.options().iter().any(|it| matches!(it, Value::List(..)));
         if operator == Operator::Add && !is_list && (is_text(left) || is_text(right)) {
-            return self.paid(left.followed_by(right));
+            return self.built(left.followed_by(right));
         }
         let value = left.map(|left| match (left, operator) {
             (Value::Excess, _) => Value::Excess,
@@ -238,7 +237,7 @@ impl Python<'_, '_> {
             }
             _ => Value::Unknown,
         });
-        self.paid(value)
+        self.built(value)
     }
 }
 

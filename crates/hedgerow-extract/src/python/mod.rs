@@ -148,11 +148,14 @@ fn interpret(walker: &mut Walker<'_>, call: &Invocation, read: impl FnOnce(&mut 
 impl Python<'_, '_> {
     /// Reads code in the current scope. What follows a syntax error is still read.
     fn source(&mut self, code: &Text) {
-        if !self.walker.spend_bytes(code.len()) {
+        if !self.walker.spend(code) {
             return;
         }
         if nests_too_deeply(code) {
-            self.walker.unreadable_at("the Python is nested too deeply to follow", code);
+            self.walker.unreadable_at(
+                format!("the Python is nested over the limit of {MAX_NESTING} levels"),
+                code,
+            );
             crate::literals::read_hashed(self.walker, code, &self.call);
             return;
         }
@@ -177,7 +180,9 @@ impl Python<'_, '_> {
         if affordable {
             self.depth += 1;
         } else {
-            self.walker.unreadable("the Python has too many steps or levels to follow");
+            self.walker.unreadable(format!(
+                "the Python is over the limit of {MAX_STEPS} steps or {MAX_DEPTH} levels"
+            ));
         }
         affordable
     }

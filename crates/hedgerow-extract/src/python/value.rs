@@ -171,6 +171,11 @@ impl Value {
         }
     }
 
+    /// The memory that its text takes.
+    pub(super) fn weight(&self) -> usize {
+        self.options().iter().filter_map(Self::string).map(Text::weight).sum()
+    }
+
     pub(super) fn has_excess(&self) -> bool {
         matches!(self.options().last(), Some(Self::Excess))
     }

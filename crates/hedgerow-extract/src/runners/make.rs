@@ -117,8 +117,15 @@ impl Makefile {
 
     fn run_recipe(&mut self, walker: &mut Walker<'_>, recipe: &[Text]) {
         let mut env: Env = self.env.clone();
-        let is_exported = |name: &&String| self.exports_all || self.exported.contains(*name);
-        let names: Vec<String> = self.variables.keys().filter(is_exported).cloned().collect();
+        let names: Vec<String> = if self.exports_all {
+            self.variables.keys().cloned().collect()
+        } else {
+            self.exported
+                .iter()
+                .filter(|name| self.variables.contains_key(*name))
+                .cloned()
+                .collect()
+        };
         for name in names {
             let value = self.value(walker, &name);
             env.insert(name, Some(Rc::new(value)));

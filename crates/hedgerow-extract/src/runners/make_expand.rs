@@ -24,7 +24,7 @@ impl Makefile {
             } else if walker.spend_bytes(reference.len()) && walker.descend() {
                 let value = self.reference(walker, &text.part(reference));
                 walker.ascend();
-                result.push(&if walker.spend_bytes(value.len()) { value } else { Text::hole() });
+                result.push(&if walker.spend_value(value.weight()) { value } else { Text::hole() });
             } else {
                 result.push(&Text::hole());
             }

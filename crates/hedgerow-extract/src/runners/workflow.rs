@@ -19,8 +19,7 @@ pub(super) fn root_of(path: &Path) -> Option<&Path> {
 }
 
 pub(super) fn read_all(walker: &mut Walker<'_>, text: &Text) {
-    // The CI service runs nothing from a file that is not valid.
-    let Ok(root) = serde_saphyr::from_str::<Value>(text) else { return };
+    let Some(root) = crate::jobs::parse_yaml(walker, text) else { return };
     let mut pending = vec![&root];
     while let Some(value) = pending.pop() {
         pending.extend(value.as_array().into_iter().flatten());

@@ -155,7 +155,7 @@ impl Shell<'_, '_> {
             if let Some(value) = value {
                 self.set(name, word.part(value));
             }
-            if let Some(variable) = self.state.variables.get_mut(name) {
+            if let Some(variable) = Rc::make_mut(&mut self.state.variables).get_mut(name) {
                 variable.exported |= builtin == "export" || args.has("-x");
             }
             if args.has("-f") && builtin == "export" {

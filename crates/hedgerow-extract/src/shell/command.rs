@@ -55,7 +55,7 @@ impl Shell<'_, '_> {
                     let path = PathBuf::from(format!("/dev/fd/{}", 63 + words.len()));
                     let content = self.substitute_process(kind, &inner.list, &mut plumbing);
                     words.push(path.as_path().into());
-                    self.walker.overlay.insert(path, content);
+                    self.walker.remember(&path, content);
                 }
             }
         }
@@ -71,9 +71,9 @@ impl Shell<'_, '_> {
                     let name = assignment.name.to_string();
                     hidden
                         .entry(name.clone())
-                        .or_insert_with(|| self.state.variables.get(&name).cloned());
+                        .or_insert_with(|| self.state.variables.get(name.as_str()).cloned());
                     self.assign(assignment, word);
-                    self.state.variables.entry(name).or_default().exported = true;
+                    self.state.variable(&name).exported = true;
                 }
                 Item::Word(_) | Item::ProcessSubstitution(..) => {}
             }
@@ -140,9 +140,9 @@ impl Shell<'_, '_> {
         for state in self.alternatives.iter_mut().chain([&mut self.state]) {
             for (name, variable) in hidden {
                 match variable {
-                    Some(variable) => state.variables.insert(name.clone(), variable.clone()),
-                    None => state.variables.remove(name),
-                };
+                    Some(variable) => *state.variable(name) = variable.clone(),
+                    None => drop(Rc::make_mut(&mut state.variables).remove(name.as_str())),
+                }
             }
         }
     }

@@ -11,6 +11,8 @@ use crate::text::{Text, tail};
 
 /// Words that braces may make of one word. Beyond this they are unknown.
 const MAX_BRACE_WORDS: usize = 256;
+/// The memory that each word of an expansion takes besides its text.
+const WORD_BYTES: usize = 128;
 
 /// The arguments that one word has made so far.
 #[derive(Default)]
@@ -154,8 +156,12 @@ impl Shell<'_, '_> {
             }
         };
         self.walker.ascend();
-        if self.walker.spend_bytes(values.iter().map(|value| value.len() + 64).sum()) {
+        let words = |value: &Text| if quoted { 1 } else { value.split_ascii_whitespace().count() };
+        let bytes = values.iter().map(|value| value.weight() + words(value) * WORD_BYTES).sum();
+        if self.walker.spend_value(bytes) {
             fields.push_values(&values, quoted);
+        } else {
+            fields.push(&Text::hole(), true);
         }
     }
 

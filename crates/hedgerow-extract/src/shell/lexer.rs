@@ -52,7 +52,7 @@ struct Lexer<'a, 'b> {
 pub(super) fn outline(script: &Text) -> Outline {
     let mut scanner = Scanner::new(script);
     let outline = commands(&mut scanner, false);
-    Outline { broken: scanner.broken, ..outline }
+    Outline { broken: scanner.broken, too_deep: outline.too_deep || scanner.too_deep, ..outline }
 }
 
 /// Reads to the end, or in a substitution up to its closing bracket.

@@ -61,10 +61,10 @@ pub(crate) fn run(walker: &mut Walker<'_>, script: &Text, call: &Invocation) -> 
     walker.nested(|walker| {
         let inherited = call.env.iter().map(|(name, value)| {
             let items = value.as_deref().cloned().map(scalar).unwrap_or_default();
-            (name.clone(), Variable { items: Rc::new(items), exported: true })
+            (name.as_str().into(), Variable { items: Rc::new(items), exported: true })
         });
         let state = State {
-            variables: inherited.collect(),
+            variables: Rc::new(inherited.collect()),
             arguments: (walker.executes || !call.args.is_empty()).then(|| call.args.clone()),
             cwd: walker.cwd.clone(),
             ..State::default()
@@ -86,7 +86,7 @@ pub(crate) fn run(walker: &mut Walker<'_>, script: &Text, call: &Invocation) -> 
 impl Shell<'_, '_> {
     /// Reads a script in this shell.
     fn script(&mut self, script: &Text, stdin: Stdin<'_>) -> Stream {
-        if !self.walker.spend_bytes(script.len()) {
+        if !self.walker.spend(script) {
             return Stream::default();
         }
         let outline = Rc::new(lexer::outline(script));
@@ -94,7 +94,12 @@ impl Shell<'_, '_> {
         if (program.is_none() || outline.broken)
             && (programs::names_data_program(script) || self.walker.names_guarded_path(script))
         {
-            self.walker.unreadable_at("a shell command could not be parsed", script);
+            let cause = if outline.too_deep {
+                "a shell command is nested over the limit of 24 levels, or of 8 brackets"
+            } else {
+                "a shell command could not be parsed"
+            };
+            self.walker.unreadable_at(cause, script);
         }
         let outer = std::mem::replace(&mut self.outline, Rc::clone(&outline));
         let output = match program {
@@ -147,7 +152,7 @@ impl Shell<'_, '_> {
 
     fn set_items(&mut self, name: &str, items: Vec<(String, Text)>) {
         let exported = self.state.exports_all || self.walker.surroundings.env.contains_key(name);
-        let variable = self.state.variables.entry(name.into()).or_default();
+        let variable = self.state.variable(name);
         variable.items = Rc::new(items);
         variable.exported |= exported;
     }

@@ -27,7 +27,7 @@ pub(super) struct Scanner<'a> {
     pub(super) depth: usize,
     /// Something was never closed, or was nested too deeply.
     pub(super) broken: bool,
-    too_deep: bool,
+    pub(super) too_deep: bool,
 }
 
 impl<'a> Scanner<'a> {
@@ -102,7 +102,7 @@ impl<'a> Scanner<'a> {
 
     /// The inside of double quotes, or else of a heredoc.
     pub(super) fn interpolated(&mut self, in_quotes: bool) -> Vec<Piece> {
-        let special = |c: char| "$`\\".contains(c) || (in_quotes && c == '"');
+        let special = |c: char| matches!(c, '$' | '`' | '\\') || (in_quotes && c == '"');
         let mut pieces = Vec::new();
         while let Some(c) = self.peek().filter(|c| !(in_quotes && *c == '"')) {
             if self.eat("\\\n") {

@@ -10,7 +10,8 @@ use crate::text::Text;
 /// The state on one path through a script.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct State {
-    pub(super) variables: BTreeMap<String, Variable>,
+    /// Shared until it changes, because every pipe and branch takes a copy.
+    pub(super) variables: Rc<BTreeMap<Rc<str>, Variable>>,
     /// `$1` and so on. None in a script that is only being written.
     pub(super) arguments: Option<Vec<Text>>,
     pub(super) cwd: PathBuf,
@@ -22,7 +23,7 @@ pub(super) struct State {
 }
 
 /// Every variable is an array. A plain one has the one key `0`.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub(super) struct Variable {
     pub(super) items: Rc<Vec<(String, Text)>>,
     pub(super) exported: bool,
@@ -43,19 +44,26 @@ pub(super) fn numbered(values: impl IntoIterator<Item = Text>) -> Vec<(String, T
 }
 
 impl State {
+    /// Creates it if need be.
+    pub(super) fn variable(&mut self, name: &str) -> &mut Variable {
+        Rc::make_mut(&mut self.variables).entry(name.into()).or_default()
+    }
+
     pub(super) fn exported(&self) -> Env {
         let exported = self.variables.iter().filter(|(_, variable)| variable.exported);
         exported
-            .map(|(name, variable)| (name.clone(), variable.get("0").cloned().map(Rc::new)))
+            .map(|(name, variable)| (name.to_string(), variable.get("0").cloned().map(Rc::new)))
             .collect()
     }
 
     /// Keeps what is the same in both states. The rest becomes unknown.
     pub(super) fn absorb(&mut self, other: &Self) {
         let unknown = Rc::new(scalar(Text::hole()));
-        for (name, theirs) in &other.variables {
+        for (name, theirs) in other.variables.iter() {
             // A variable that only one path sets has that value wherever it is of any use.
-            let ours = self.variables.entry(name.clone()).or_insert_with(|| theirs.clone());
+            let ours = Rc::make_mut(&mut self.variables)
+                .entry(Rc::clone(name))
+                .or_insert_with(|| theirs.clone());
             if ours.items != theirs.items {
                 ours.items = Rc::clone(&unknown);
             }

@@ -41,3 +41,15 @@ proptest! {
         prop_assert!(summary(&action).contains("read a.b"));
     }
 }
+
+#[test]
+fn every_one_of_many_appends_is_read_with_what_came_before() {
+    let filler = "echo 'select 1;' >> q.sql\n".repeat(20);
+    let script = format!("{filler}echo 'select * from' >> q.sql\necho 'a.b;' >> q.sql\n");
+    for after in ["", "rm q.sql", "psql -f q.sql"] {
+        assert!(
+            summary(&Scratch::new().bash(&format!("{script}{after}"))).contains("a.b"),
+            "{after}"
+        );
+    }
+}

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::RequestError;
 
 const PAGE: usize = 500;
+const MOST_MEMBERS: usize = 100_000;
 const MEMBERS: &str = "query($urn: String!, $start: Int, $count: Int) { corpGroup(urn: $urn) {
     relationships(input: { types: [\"IsMemberOfGroup\", \"IsMemberOfNativeGroup\"],
         direction: INCOMING, start: $start, count: $count, includeSoftDelete: false }) {
@@ -45,17 +46,18 @@ pub(super) fn people(
 
 fn members(client: &Client, group: &Urn) -> Result<BTreeSet<Urn>, RequestError> {
     let mut members = BTreeSet::new();
-    for start in (0..).step_by(PAGE) {
+    for start in (0..=MOST_MEMBERS).step_by(PAGE) {
         let variables = json!({ "urn": group, "start": start, "count": PAGE });
         let data: Value = client.graphql(MEMBERS, variables)?;
         let page = urns(Some(&data), "/corpGroup/relationships/relationships", "/entity/urn");
         let (is_full, before) = (page.len() >= PAGE, members.len());
         members.extend(page);
         if !is_full || members.len() == before {
-            break;
+            return Ok(members);
         }
     }
-    Ok(members)
+    let problem = format!("lists members of {group} over the limit of {MOST_MEMBERS}");
+    Err(client.error(hedgerow_datahub::ErrorKind::NotDataHub, problem).into())
 }
 
 fn urns(value: Option<&Value>, list: &str, field: &str) -> Vec<Urn> {

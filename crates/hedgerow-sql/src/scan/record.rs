@@ -5,6 +5,7 @@ use hedgerow_model::{Confidence, Intent, Namespace, Target};
 use super::Scanner;
 use crate::name::Name;
 use crate::resolve::has_hole;
+use crate::script::insert_head;
 use crate::tokens::Kind;
 use crate::{Analysis, Dialect, Gap, HOLE, Reference, object_path, parser};
 
@@ -233,9 +234,16 @@ impl Scanner<'_, '_> {
     /// Where the parser can read the statement, it confirms the scanner's tables, and adds any
     /// that the scanner passed without a look.
     fn cross_check(&mut self) {
-        let Some(relations) = parser::relations(self.tokens, &mut self.budget.parser) else {
-            return;
+        let (head, confirmed) =
+            (insert_head(self.tokens), &mut self.session.memory.confirmed_insert);
+        let relations = match head {
+            Some(head) if head == confirmed => Some(Vec::new()),
+            _ => parser::relations(self.tokens, &mut self.budget.parser),
         };
+        let Some(relations) = relations else { return };
+        if let Some(head) = head.filter(|_| relations.is_empty()) {
+            head.clone_into(confirmed);
+        }
         for relation in relations {
             let name = Name::from_text(&relation, 0, 0);
             let considered = self.found.iter().any(|found| {

@@ -104,7 +104,13 @@ impl From<ureq::Error> for Fault {
         use std::io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
         let is_passing = matches!(&error, ureq::Error::Io(cause)
             if matches!(cause.kind(), BrokenPipe | ConnectionReset | UnexpectedEof));
-        Self { why: error.to_string(), is_passing, retry_after: None }
+        let why = match error {
+            ureq::Error::BodyExceedsLimit(_) => {
+                format!("the reply is over the limit of {} MiB", LONGEST_BODY >> 20)
+            }
+            error => error.to_string(),
+        };
+        Self { why, is_passing, retry_after: None }
     }
 }
 

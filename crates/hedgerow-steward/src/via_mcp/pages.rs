@@ -11,6 +11,7 @@ const SEARCH_PAGE: usize = 50;
 const ENTITY_PAGE: usize = 10;
 /// `get_lineage` fetches this many neighbours, and its offset moves only among them.
 const MOST_NEIGHBOURS: usize = 1000;
+const MOST_ENTRIES: usize = 1_000_000;
 
 /// An entity, or `None` if there is no such thing.
 pub(super) type Fetched = Result<Option<Value>, LookupError>;
@@ -39,6 +40,9 @@ pub(super) fn gather(
         offset += entries.len();
         if *first_total.get_or_insert(total) != total {
             return Err(LookupError::new("the list changed while it was being read"));
+        } else if total > MOST_ENTRIES {
+            let why = format!("the MCP server counted {total}, over the limit of {MOST_ENTRIES}");
+            return Err(LookupError::new(why));
         } else if all.len() == total {
             return Ok(());
         } else if all.len() == known || offset >= total {

@@ -14,7 +14,8 @@ use secrecy::ExposeSecret;
 
 use super::Launch;
 
-const LONGEST_LINE: u64 = 256 << 20;
+const LONGEST_MESSAGE: usize = 32 << 20;
+const LONGEST_LOG_LINE: usize = 64 << 10;
 const GRACE: Duration = Duration::from_secs(2);
 
 /// What Python and uv need. Any other variable might be another server's token.
@@ -55,7 +56,8 @@ pub(super) struct Process {
 pub(super) struct Pipes {
     /// `None` closes it.
     pub input: Sender<Option<String>>,
-    pub output: Receiver<String>,
+    /// An error is the last thing that comes.
+    pub output: Receiver<Result<String, String>>,
     /// The last lines of stderr.
     pub last_words: Arc<Mutex<Vec<String>>>,
     /// Disconnects once stderr has been read to its end.
@@ -84,7 +86,7 @@ impl Process {
         let (stdin, stdout, stderr) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let ((input, unsent), (received, output)) =
-            (mpsc::channel::<Option<String>>(), mpsc::sync_channel(64));
+            (mpsc::channel::<Option<String>>(), mpsc::sync_channel(0));
         let (last_words, (speaking, silence)) =
             (Arc::<Mutex<Vec<String>>>::default(), mpsc::channel());
         let kept = Arc::clone(&last_words);
@@ -97,10 +99,23 @@ impl Process {
                 .try_for_each(|line| stdin.write_all(line.as_bytes()))
                 .ok()
         });
-        thread::spawn(move || lines(stdout?).try_for_each(|line| received.send(line)).ok());
+        thread::spawn(move || {
+            for line in lines(stdout?, LONGEST_MESSAGE) {
+                let Some(line) = line else {
+                    let limit = LONGEST_MESSAGE >> 20;
+                    let why =
+                        format!("the MCP server sent a message over the limit of {limit} MiB");
+                    return received.send(Err(why)).ok();
+                };
+                received.send(Ok(line)).ok()?;
+            }
+            Some(())
+        });
         thread::spawn(move || {
             let _speaking: Sender<()> = speaking;
-            for line in lines(stderr?).filter(|line| !line.trim().is_empty()) {
+            for line in
+                lines(stderr?, LONGEST_LOG_LINE).flatten().filter(|line| !line.trim().is_empty())
+            {
                 let mut kept = kept.lock().ok()?;
                 kept.push(line.trim().to_owned());
                 if kept.len() > 3 {
@@ -136,7 +151,7 @@ impl Drop for Process {
 pub(super) fn version(words: &[String], dir: &Path, limit: Duration) -> Option<String> {
     let (_process, pipes) = Process::spawn(command(words, dir).ok()?.arg("--version")).ok()?;
     pipes.input.send(None).ok()?;
-    pipes.output.recv_timeout(limit).ok()
+    pipes.output.recv_timeout(limit).ok()?.ok()
 }
 
 pub(super) fn is_on_path(program: &str) -> bool {
@@ -160,12 +175,16 @@ fn command(words: &[String], dir: &Path) -> Result<Command, LookupError> {
     Ok(command)
 }
 
-/// Ends with the stream, or at its first error.
-fn lines(stream: impl Read) -> impl Iterator<Item = String> {
-    let mut reader = BufReader::new(stream);
+/// Gives `None` for a line of over `longest` bytes. Ends with the stream, or at its first error.
+fn lines(stream: impl Read, longest: usize) -> impl Iterator<Item = Option<String>> {
+    let (mut reader, mut is_cut) = (BufReader::new(stream), false);
     std::iter::from_fn(move || {
+        if is_cut {
+            reader.skip_until(b'\n').ok()?;
+        }
         let mut line = Vec::new();
-        let length = reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).ok()?;
-        (length > 0).then(|| String::from_utf8_lossy(&line).into_owned())
+        let length = reader.by_ref().take(longest as u64).read_until(b'\n', &mut line).ok()?;
+        is_cut = length == longest && !line.ends_with(b"\n");
+        (length > 0).then(|| (!is_cut).then(|| String::from_utf8_lossy(&line).into_owned()))
     })
 }

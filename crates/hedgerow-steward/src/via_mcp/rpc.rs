@@ -101,7 +101,7 @@ impl Link {
                     }
                     RecvTimeoutError::Disconnected => self.ending(),
                 },
-            )?;
+            )??;
             // A launcher may print lines of its own.
             let Ok(message) = serde_json::from_str::<Value>(&line) else { continue };
             match (message.get("id"), text(&message, "/method")) {

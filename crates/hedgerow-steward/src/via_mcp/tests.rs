@@ -15,6 +15,7 @@ fn a_list_is_whole_only_if_it_adds_up() {
         (vec![(3, "ab"), (3, "b")], 2, Some("counted 3, and gave 2")),
         (vec![(1, "ab")], 2, Some("counted 1, and gave 2")),
         (vec![(4, "ab"), (3, "d")], 3, Some("the list changed")),
+        (vec![(1_000_001, "ab")], 2, Some("over the limit")),
         (vec![(3, "ab")], 2, Some("offset 2 refused")),
     ] {
         let (mut all, mut pages) = (Vec::new(), pages.into_iter());
@@ -75,4 +76,13 @@ fn a_server_that_hangs_is_given_up_on() {
     let rpc = Rpc::new(pipes, None, Duration::from_millis(10));
     let cause = rpc.call("search", &json!({})).unwrap_err().to_string();
     assert!(cause.contains("did not answer within") && rpc.is_broken(), "{cause}");
+}
+
+#[test]
+fn an_endless_message_is_refused_at_the_limit() {
+    let script = "head -c 100000 /dev/zero >&2; exec cat /dev/zero";
+    let (_process, pipes) = launched(script, |it| Process::server(it.command, it)).unwrap();
+    let rpc = Rpc::new(pipes, None, Duration::from_secs(600));
+    let cause = rpc.call("search", &json!({})).unwrap_err().to_string();
+    assert!(cause.contains("over the limit of 32 MiB") && rpc.is_broken(), "{cause}");
 }

@@ -113,7 +113,8 @@ impl Args {
             Some(content) => content.clone(),
             None if tool == "Read" => String::new(),
             None => {
-                std::fs::read(file).map(|bytes| decode(&bytes).into_owned()).map_err(|cause| {
+                let bytes = std::fs::File::open(file).and_then(super::extract::read_input);
+                bytes.map(|bytes| decode(&bytes).into_owned()).map_err(|cause| {
                     Failure::new(format!("{path}: {cause}"))
                         .with_help("Give its text with --content.")
                 })?

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 
-const LIMIT_MIB: u64 = 256;
+const LIMIT_MIB: u64 = 100;
 
 /// List the tables that SQL on stdin reads, writes and destroys
 ///
@@ -44,10 +44,14 @@ fn read_stdin() -> Result<Vec<u8>, Failure> {
         return Err(Failure::usage("no SQL was given")
             .with_help("Send it on stdin, as in `hedgerow extract < query.sql`."));
     }
+    read_input(io::stdin())
+        .map_err(|cause| Failure::new(format!("stdin could not be read: {cause}")))
+}
+
+pub(super) fn read_input(from: impl Read) -> io::Result<Vec<u8>> {
     let (mut input, limit) = (Vec::new(), LIMIT_MIB << 20);
-    match io::stdin().take(limit + 1).read_to_end(&mut input) {
-        Ok(length) if length as u64 <= limit => Ok(input),
-        Ok(_) => Err(Failure::new(format!("the SQL on stdin is larger than {LIMIT_MIB} MiB"))),
-        Err(error) => Err(Failure::new(format!("stdin could not be read: {error}"))),
+    if from.take(limit + 1).read_to_end(&mut input)? as u64 > limit {
+        return Err(io::Error::other(format!("it is over the limit of {LIMIT_MIB} MiB")));
     }
+    Ok(input)
 }

@@ -32,6 +32,8 @@ mod help;
 mod hook;
 mod init;
 mod install;
+#[cfg(target_os = "linux")]
+mod limits;
 mod mcp;
 #[cfg(unix)]
 mod mend;
@@ -44,6 +46,7 @@ mod properties;
 mod pty;
 mod replay;
 mod report;
+mod rough;
 mod sandbox;
 mod scan;
 mod server;

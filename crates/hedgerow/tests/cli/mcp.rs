@@ -294,3 +294,12 @@ fn contract_the_official_client_calls_each_tool() {
         assert_eq!(is_written(&sandbox), writes);
     }
 }
+
+#[test]
+fn a_message_over_the_limit_is_refused_and_the_next_is_served() {
+    let sandbox = Sandbox::northstar();
+    let mut client = Client::plain(&sandbox);
+    let refused = client.request("ping", &json!({ "padding": "x".repeat(16 << 20) }));
+    assert!(refused["error"].is_object(), "{refused}");
+    assert_eq!(client.request("ping", &json!({}))["result"], json!({}));
+}

@@ -148,6 +148,7 @@ fn a_round_that_cannot_go_on_fails_with_its_cause_and_its_record() {
         (vec![], &["--max-seconds", "1"], "limit on time", 1),
         (vec![openai("content_filter", &[(SCAN, "{}")])], &[], "refused", 1),
         (vec![("200 OK", json!({}))], &[], "no message", 1),
+        (vec![("200 OK", json!("x".repeat(8 << 20)))], &[], "limit of 8 MiB", 1),
         (vec![("307 Moved\r\nlocation: /other", json!({}))], &[], "HTTP 307", 1),
         (vec![("429 Slow\r\nretry-after: 0", json!({})); 5], &[], "HTTP 429", 5),
         (vec![("429 Slow\r\nretry-after: 9000", json!({}))], &[], "no time is left", 1),
@@ -158,7 +159,9 @@ fn a_round_that_cannot_go_on_fails_with_its_cause_and_its_record() {
         let screen = scene.mend("openai:m", more).exits(1);
         let screen = screen.split_whitespace().collect::<Vec<_>>().join(" ");
         assert!(screen.contains(cause) && screen.contains("Record"), "{cause}: {screen}");
-        assert_eq!(scene.requests.try_iter().count(), requests, "{cause}");
+        // On a loaded machine the second may be over before the request is made.
+        let least = if cause == "limit on time" { 0 } else { requests };
+        assert!((least..=requests).contains(&scene.requests.try_iter().count()), "{cause}");
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -24,6 +24,10 @@ pub(crate) struct Run {
 /// A file under the repository's `examples/`.
 pub(crate) fn example(path: &str) -> String {
     format!("{}/../../examples/{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub(crate) fn piped(command: &mut Command) -> &mut Command {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped())
 }
 
 impl Sandbox {
@@ -84,7 +88,7 @@ impl Sandbox {
         command.args(args).current_dir(self.dir()).env_clear();
         command.env("HOME", self.root.join("home")).env("HEDGEROW_HOME", self.state());
         command.env("TZ", "UTC").envs(self.variables.iter().cloned());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        piped(&mut command);
         command
     }
 
@@ -97,6 +101,16 @@ impl Sandbox {
     }
 }
 
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        Self {
+            status: output.status.code().expect("the command was ended by a signal"),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}
+
 impl Run {
     pub(crate) fn of(command: &mut Command, stdin: impl AsRef<[u8]>) -> Self {
         let mut child = command.spawn().unwrap();
@@ -106,11 +120,7 @@ impl Run {
             scope.spawn(move || pipe.write_all(bytes).ok());
             child.wait_with_output().unwrap()
         });
-        Self {
-            status: output.status.code().expect("the command was ended by a signal"),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
+        output.into()
     }
 
     #[track_caller]

@@ -1,22 +1,22 @@
 //! The context that every language shares: where we are, what is left to spend, and what was found.
 
+mod budget;
+
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::rc::Rc;
 
 use hedgerow_model::{Action, Confidence, Intent, Position, Tampering, Target, Touch, Unreadable};
 
+use self::budget::Spent;
+use crate::change::Appended;
 use crate::stream::Stream;
 use crate::text::Text;
 use crate::{Surroundings, paths};
 
-const MAX_DEPTH: usize = 48;
-const MAX_STEPS: usize = 200_000;
-const MAX_BYTES: usize = 256 << 20;
-/// After this many steps, following every path through a script is no longer worth its time.
-const EASY_STEPS: usize = 5_000;
 const MAX_UNREADABLE: usize = 50;
 
 /// Something that an extractor found, before it has a position.
@@ -59,7 +59,10 @@ pub(crate) struct Walker<'a> {
     /// False inside code that is only being written down.
     pub(crate) executes: bool,
     /// The files that the call has changed so far.
-    pub(crate) overlay: BTreeMap<PathBuf, Stream>,
+    pub(crate) overlay: Rc<BTreeMap<PathBuf, Stream>>,
+    pub(crate) appended: BTreeMap<PathBuf, Appended>,
+    /// The guard's own folder, as it is named and with links followed.
+    pub(crate) state_dirs: OnceCell<Vec<PathBuf>>,
     /// Settings that the call has saved so far, by the variable that would override each.
     pub(crate) saved_settings: BTreeMap<&'static str, Text>,
     /// Starts where the command that is being read does. It places what has no place of its own.
@@ -71,10 +74,7 @@ pub(crate) struct Walker<'a> {
     seen: HashMap<(Effect, bool, Option<PathBuf>, Option<Position>), usize>,
     focus: Focus,
     open_files: Vec<PathBuf>,
-    depth: usize,
-    steps: usize,
-    bytes: usize,
-    exhausted: bool,
+    spent: Spent,
 }
 
 impl<'a> Walker<'a> {
@@ -84,7 +84,9 @@ impl<'a> Walker<'a> {
             start,
             cwd: start.to_owned(),
             executes: true,
-            overlay: BTreeMap::new(),
+            overlay: Rc::default(),
+            appended: BTreeMap::new(),
+            state_dirs: OnceCell::new(),
             saved_settings: BTreeMap::new(),
             here: Text::default(),
             every_occurrence: false,
@@ -92,14 +94,14 @@ impl<'a> Walker<'a> {
             seen: HashMap::new(),
             focus: Focus::Everything,
             open_files: Vec::new(),
-            depth: 0,
-            steps: 0,
-            bytes: 0,
-            exhausted: false,
+            spent: Spent::default(),
         }
     }
 
     pub(crate) fn finish(mut self) -> Action {
+        while let Some((path, appended)) = self.appended.pop_first() {
+            self.judge_appended(&path, appended);
+        }
         // A file that is written and then run needs only the second verdict.
         let effect = |touch: &Touch| (touch.target.clone(), touch.intent);
         let run: HashSet<Effect> =
@@ -110,56 +112,6 @@ impl<'a> Walker<'a> {
             paths.retain(|path| seen.insert(path.clone()));
         }
         self.action
-    }
-
-    /// Pays for one unit of work. False means stop: the reason has been recorded.
-    pub(crate) fn step(&mut self) -> bool {
-        self.steps += 1;
-        if self.surroundings.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            self.exhaust("time ran out before the whole call was read");
-        } else if self.steps > MAX_STEPS {
-            self.exhaust("the call has too many steps to follow");
-        }
-        !self.exhausted
-    }
-
-    pub(crate) fn spend_bytes(&mut self, bytes: usize) -> bool {
-        self.bytes = self.bytes.saturating_add(bytes);
-        if self.bytes > MAX_BYTES {
-            self.exhaust("the call involves too much text to read");
-        }
-        !self.exhausted
-    }
-
-    pub(crate) fn is_strained(&self) -> bool {
-        self.steps > EASY_STEPS
-    }
-
-    fn exhaust(&mut self, cause: &str) {
-        if !mem::replace(&mut self.exhausted, true) {
-            // What was not reached may run, even if the part in hand is only being written.
-            let position = self.here.position(0).unwrap_or_default();
-            self.action.unreadable.push(Unreadable {
-                cause: cause.into(),
-                executes: true,
-                position,
-            });
-        }
-    }
-
-    /// Goes one level down. Each true is paired with one [`Self::ascend`].
-    pub(crate) fn descend(&mut self) -> bool {
-        if self.depth >= MAX_DEPTH {
-            self.unreadable("the call is nested too deeply to follow");
-            return false;
-        }
-        let affordable = self.step();
-        self.depth += usize::from(affordable);
-        affordable
-    }
-
-    pub(crate) fn ascend(&mut self) {
-        self.depth = self.depth.saturating_sub(1);
     }
 
     /// The one way into nested code. The directory and the position are restored afterwards.
@@ -180,7 +132,7 @@ impl<'a> Walker<'a> {
         path: &Path,
         read: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        if self.open_files.iter().filter(|open| *open == path).count() > 1 {
+        if self.open_files.iter().filter(|open| *open == path).count() > 1 || !self.spend_file() {
             return T::default();
         }
         self.visit(path);
@@ -192,7 +144,7 @@ impl<'a> Walker<'a> {
 
     /// Reads code that is only being written down. It changes no file.
     pub(crate) fn written(&mut self, read: impl FnOnce(&mut Self)) {
-        let outer = (mem::replace(&mut self.executes, false), self.overlay.clone());
+        let outer = (mem::replace(&mut self.executes, false), Rc::clone(&self.overlay));
         let settings = mem::take(&mut self.saved_settings);
         self.nested(read);
         self.saved_settings = settings;
@@ -294,6 +246,17 @@ impl<'a> Walker<'a> {
         if self.executes && paths::is_real(path) {
             self.action.target_paths.push(path.to_owned());
         }
+    }
+
+    /// Notes what a file holds from now on.
+    pub(crate) fn remember(&mut self, path: &Path, content: Stream) {
+        Rc::make_mut(&mut self.overlay).insert(path.to_owned(), content);
+    }
+
+    /// The files that the call has changed at or beneath `folder`.
+    pub(crate) fn changed_in<'s>(&'s self, folder: &'s Path) -> impl Iterator<Item = &'s PathBuf> {
+        let later = self.overlay.range(folder.to_owned()..).map(|(path, _)| path);
+        later.take_while(move |path| path.starts_with(folder))
     }
 
     /// The absolute path that `name` means here.
