@@ -28,7 +28,7 @@ const FORMAT: i64 = MIGRATIONS.len() as i64;
 
 /// A process that opens the file alone reads the whole log, and emptying the log syncs the disk.
 /// This size keeps the first cheap and the second rare.
-pub(crate) const LOG_LIMIT: u64 = 512 * 1024;
+pub(crate) const LOG_LIMIT: u64 = 192 * 1024;
 
 /// How long to wait for a lock while nobody writes, and how long while others take their turns.
 const STALLED: Duration = Duration::from_millis(if cfg!(debug_assertions) { 1_200 } else { 400 });
@@ -86,10 +86,12 @@ impl Database {
         step: impl FnMut(&Connection) -> Result<T, Problem>,
     ) -> Result<T, AuditError> {
         // Beforehand, so that a failure here is never reported for a write that succeeded.
-        if self.log_size() > LOG_LIMIT {
-            self.empty_log()?;
-        }
+        self.bound_log()?;
         self.run(step)
+    }
+
+    pub(crate) fn bound_log(&self) -> Result<(), AuditError> {
+        if self.log_size() > LOG_LIMIT { self.empty_log() } else { Ok(()) }
     }
 
     /// If the file is in use this does nothing, and the next write tries again.

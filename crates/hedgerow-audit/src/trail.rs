@@ -24,6 +24,12 @@ const BATCH: u16 = 500;
 const SELECTED: &str = "(?1 IS NULL OR workspace_root = ?1) AND (?2 IS NULL OR session_id = ?2)
     AND (?3 IS NULL OR policy_verdict = ?3) AND (?4 IS NULL OR time_ms < ?4)";
 
+const INSERT: &str = "INSERT INTO decisions (id, time_ms, host, session_id, tool_use_id,
+        fingerprint, workspace_id, workspace_root, policy_hash, verdict,
+        policy_verdict, rule_id, excerpt, action, decision, seal, refused)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (session_id, tool_use_id, workspace_root, fingerprint) DO NOTHING";
+
 pub struct Trail {
     pub(crate) database: Database,
 }
@@ -48,6 +54,14 @@ impl Trail {
     /// Creates the file if need be, readable by the user alone.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, AuditError> {
         Database::open(path.as_ref()).map(|database| Self { database })
+    }
+
+    /// Opens the trail, and does all that [`Self::record`] can do before it has an entry.
+    pub fn open_to_record(path: impl AsRef<Path>) -> Result<Self, AuditError> {
+        let database = Database::open(path.as_ref())?;
+        database.bound_log()?;
+        database.run(|connection| Ok(connection.prepare_cached(INSERT).map(drop)?))?;
+        Ok(Self { database })
     }
 
     /// `None` if nothing was ever recorded there. It creates nothing.
@@ -220,12 +234,7 @@ impl<'a> Prepared<'a> {
             refusal.map(|it| it.seal),
             refusal.is_some_and(|it| !it.is_lifted),
         ];
-        let insert = "INSERT INTO decisions (id, time_ms, host, session_id, tool_use_id,
-                fingerprint, workspace_id, workspace_root, policy_hash, verdict,
-                policy_verdict, rule_id, excerpt, action, decision, seal, refused)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-            ON CONFLICT (session_id, tool_use_id, workspace_root, fingerprint) DO NOTHING";
-        if connection.execute(insert, row)? == 1 {
+        if connection.prepare_cached(INSERT)?.execute(row)? == 1 {
             return Ok(id.clone());
         }
         let first = "SELECT id FROM decisions WHERE session_id = ? AND tool_use_id = ?

@@ -1,13 +1,12 @@
 //! One provider, ready to be asked.
 
+mod disk;
 mod search;
 mod stewardship;
 mod survey;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{RecvTimeoutError, sync_channel};
-use std::time::Instant;
 
 use hedgerow_datahub::Client;
 use hedgerow_model::{
@@ -21,18 +20,21 @@ use crate::lineage::{Downstream, start_of};
 use crate::live::{Limits, Live};
 use crate::resolve::{Question, resolve};
 use crate::source::Source;
-use crate::store::{self, Snapshot};
-use crate::{ImportError, Progress, fixture};
+use crate::store::Snapshot;
+use crate::{ImportError, Progress, similar};
+use disk::{Disk, Pin};
 pub use survey::Census;
 
 const UNINDEXED: &str = "the catalog's files could not be indexed within the deadline; the hook \
     has that finished in the background, and `hedgerow status` does it in the foreground";
+const FIRST_LOOK: usize = 3;
 
 /// Making one does no I/O. Each question sees the catalog as it is then.
 #[derive(Clone, Debug)]
 pub struct Catalog {
     backend: Backend,
     limits: Option<Limits>,
+    pin: Option<Pin>,
 }
 
 #[derive(Clone, Debug)]
@@ -40,13 +42,6 @@ enum Backend {
     Disk(Disk),
     Live(Live),
     Unavailable { provider: Provider, origin: String, cause: LookupError },
-}
-
-#[derive(Clone, Debug)]
-enum Disk {
-    Embedded { store: PathBuf },
-    Files { files: Vec<PathBuf>, index: PathBuf },
-    Fixture { file: PathBuf, index: PathBuf },
 }
 
 /// Lineage is read only for the touches whose verdict it can change.
@@ -124,7 +119,7 @@ impl Catalog {
 
     /// What each touch names. Without touches, the catalog is not opened.
     pub fn evidence(&self, touches: &[Touch], lineage: &LineageRequest<'_>) -> Evidence {
-        let provenance = |snapshot| Provenance {
+        let provenance = |snapshot: Option<&Snapshot>| Provenance {
             provider: self.provider(),
             origin: self.origin_given(snapshot),
             ..Provenance::default()
@@ -132,28 +127,27 @@ impl Catalog {
         if touches.is_empty() {
             return Evidence { provenance: provenance(None), resolutions: Vec::new() };
         }
-        let opened = match &self.backend {
-            Backend::Disk(disk) => disk.open(self.limits),
+        let from_disk = |snapshot: &Snapshot, graph: &mut Graph| {
+            // Every name is absent from an empty catalog, and that would let every read through.
+            if !snapshot.has_names()? {
+                return Err(LookupError::new("the catalog holds no datasets"));
+            }
+            let resolutions = resolve_touches(snapshot, graph, touches, lineage);
+            let provenance = Provenance {
+                observed_at: graph.oldest_observation().or(snapshot.oldest_import()),
+                degraded: resolutions.iter().any(is_degraded),
+                ..provenance(Some(snapshot))
+            };
+            Ok(Evidence { provenance, resolutions })
+        };
+        let found = match &self.backend {
+            Backend::Disk(disk) => self.on_disk(disk, from_disk),
             Backend::Live(live) => {
-                return live.evidence(self.limits, provenance(None), touches, lineage);
+                Ok(live.evidence(self.limits, provenance(None), touches, lineage))
             }
             Backend::Unavailable { cause, .. } => Err(cause.clone()),
         };
-        // Every name is absent from an empty catalog, and that would let every read through.
-        let empty = || LookupError::new("the catalog holds no datasets");
-        let filled = |it: Snapshot| if it.has_names()? { Ok(it) } else { Err(empty()) };
-        let snapshot = match opened.and_then(filled) {
-            Ok(snapshot) => snapshot,
-            Err(cause) => return Evidence::unavailable(provenance(None), touches.len(), &cause),
-        };
-        let mut graph = Graph::default();
-        let resolutions = resolve_touches(&snapshot, &mut graph, touches, lineage);
-        let provenance = Provenance {
-            observed_at: graph.oldest_observation().or(snapshot.oldest_import()),
-            degraded: resolutions.iter().any(is_degraded),
-            ..provenance(Some(&snapshot))
-        };
-        Evidence { provenance, resolutions }
+        found.unwrap_or_else(|cause| Evidence::unavailable(provenance(None), touches.len(), &cause))
     }
 
     /// Words for the user about a failing server. Only one caller in each outage gets them.
@@ -183,9 +177,29 @@ impl Catalog {
         })
     }
 
-    /// At most five datasets in or beneath these domains that are much like this one, best first.
-    pub fn similar(&self, to: &Asset, within: &[Urn]) -> Result<Vec<Asset>, LookupError> {
-        self.with_source(|source| crate::similar::similar(source, to, within))
+    /// The dataset in or beneath these domains that is most like this one, among those that `suit`.
+    pub fn closest(
+        &self,
+        to: &Asset,
+        within: &[Urn],
+        mut suits: impl FnMut(&Asset) -> bool,
+    ) -> Result<Option<Asset>, LookupError> {
+        let features = Vec::from_iter(similar::features_of(to));
+        // Reading a dataset is the dear part, and one of the likeliest few nearly always suits.
+        if let Backend::Disk(disk) = &self.backend {
+            let first = self.on_disk(disk, |snapshot, graph| {
+                let likeliest = snapshot.shortlist(&features, within, FIRST_LOOK)?;
+                similar::ranked(snapshot, graph, &likeliest, to, within)
+            })?;
+            if let Some(found) = first.into_iter().find(&mut suits) {
+                return Ok(Some(found));
+            }
+        }
+        let all = self.with_source(|source| {
+            let shortlist = source.resembling(&features, within)?;
+            similar::ranked(source, &mut Graph::default(), &shortlist, to, within)
+        })?;
+        Ok(all.into_iter().find(suits))
     }
 
     /// Indexes the files now if they have changed. Other catalogs have nothing to index.
@@ -199,7 +213,7 @@ impl Catalog {
     }
 
     fn of(backend: Backend) -> Self {
-        Self { backend, limits: None }
+        Self { backend, limits: None, pin: None }
     }
 
     fn with_source<T>(
@@ -207,7 +221,7 @@ impl Catalog {
         work: impl FnOnce(&dyn Source) -> Result<T, LookupError>,
     ) -> Result<T, LookupError> {
         match &self.backend {
-            Backend::Disk(disk) => work(&disk.open(self.limits)?),
+            Backend::Disk(disk) => self.on_disk(disk, |snapshot, _| work(snapshot)),
             Backend::Live(live) => live.with_source(self.limits, work),
             Backend::Unavailable { cause, .. } => Err(cause.clone()),
         }
@@ -250,33 +264,6 @@ impl Catalog {
             Basis::Inferred { .. } => false,
         });
         Ok(assets)
-    }
-}
-
-impl Disk {
-    fn indexed(&self, progress: &mut dyn FnMut(Progress)) -> Result<Snapshot, ImportError> {
-        match self {
-            Self::Embedded { store } => Ok(Snapshot::open(store)?),
-            Self::Files { files, index } => store::indexed(files, index, progress),
-            Self::Fixture { file, index } => Ok(fixture::open(file, index, progress)?.0),
-        }
-    }
-
-    /// Indexing that misses the deadline is left running, and keeps nothing if the process ends.
-    fn open(&self, limits: Option<Limits>) -> Result<Snapshot, LookupError> {
-        let Some(limits) = limits.filter(|_| !matches!(self, Self::Embedded { .. })) else {
-            return self.indexed(&mut |_| {}).map_err(LookupError::new);
-        };
-        let ((sender, receiver), disk) = (sync_channel(1), self.clone());
-        let index = move || sender.send(disk.indexed(&mut |_| {})).is_ok();
-        std::thread::Builder::new().spawn(index).map_err(LookupError::new)?;
-        match receiver.recv_timeout(limits.deadline.saturating_duration_since(Instant::now())) {
-            Ok(indexed) => indexed.map_err(LookupError::new),
-            Err(RecvTimeoutError::Timeout) => Err(LookupError::new(UNINDEXED)),
-            Err(RecvTimeoutError::Disconnected) => {
-                Err(LookupError::new("the indexing of the catalog's files crashed"))
-            }
-        }
     }
 }
 

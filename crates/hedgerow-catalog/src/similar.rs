@@ -35,16 +35,17 @@ const PLAIN_COLUMNS: [&str; 12] = [
     "loaded_at",
 ];
 
-pub(crate) fn similar(
+/// At most five of the shortlist that are inside these domains and much like `to`, best first.
+pub(crate) fn ranked(
     source: &dyn Source,
+    graph: &mut Graph,
+    shortlist: &[Urn],
     to: &Asset,
     within: &[Urn],
 ) -> Result<Vec<Asset>, LookupError> {
     let wanted = features_of(to);
-    let shortlist = source.resembling(&Vec::from_iter(wanted.iter().cloned()), within)?;
-    let mut graph = Graph::default();
     graph.gather(source, shortlist.iter().cloned());
-    let mut facts = Facts::new(&graph);
+    let mut facts = Facts::new(graph);
     let entities = distinct(shortlist.iter().collect(), &mut facts);
     if let Some(cause) = facts.doubt {
         return Err(cause);
@@ -96,7 +97,7 @@ pub(crate) fn features<'a>(
     words.chain(columns)
 }
 
-fn features_of(asset: &Asset) -> BTreeSet<String> {
+pub(crate) fn features_of(asset: &Asset) -> BTreeSet<String> {
     features(&asset.name, asset.columns.iter().map(|column| column.name.as_str())).collect()
 }
 

@@ -79,7 +79,7 @@ fn alternative(
     if let Some(urn) = replacement.filter(|urn| is_safe(urn)) {
         return Ok(offer(urn, "its replacement in the catalog"));
     }
-    let similar = bench.catalog.similar(asset, &bench.policy.allowed_domains)?;
-    let closest = similar.iter().find(|other| other.urn != asset.urn && is_safe(&other.urn));
+    let suits = |other: &Asset| other.urn != asset.urn && is_safe(&other.urn);
+    let closest = bench.catalog.closest(asset, &bench.policy.allowed_domains, suits)?;
     Ok(closest.and_then(|other| offer(&other.urn, "the closest table inside the boundary")))
 }

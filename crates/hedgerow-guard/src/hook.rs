@@ -2,27 +2,26 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
-use hedgerow_audit::{Admission, Entry, Identity, Trail};
 use hedgerow_catalog::awaits_index;
+use hedgerow_model::Verdict;
 use hedgerow_model::text::inert;
-use hedgerow_model::{Provider, Verdict};
-use hedgerow_workspace::{Home, Settings, Workspace};
+use hedgerow_workspace::{Settings, Workspace};
 use jiff::Timestamp;
 
 use crate::aftermath::{Chore, HandOver};
-use crate::approval::{seal, settle};
-use crate::docket::{Docket, Judgement, Ruling};
+use crate::approval::settle;
+use crate::clerk::{Case, Clerk};
+use crate::docket::{Docket, Judgement};
 use crate::events::attend_to;
 use crate::hosts::{Answer, Caller, Event, Host, Request};
 use crate::judge::{ANSWER_BY, DECIDE_BY, Guard, open};
-use crate::overflow;
 use crate::payload::Payload;
 use crate::reason::explain;
-use crate::request::questions;
 use crate::supervisor::{Failure, supervise};
+use crate::{overflow, process};
 
 enum Heard {
     /// Its rulings are on the docket.
@@ -34,15 +33,15 @@ enum Heard {
 #[derive(Default)]
 struct Learnt {
     caller: OnceLock<Caller>,
-    home: OnceLock<Home>,
-    request: OnceLock<Request>,
-    /// The id of a recorded ask that an owner could approve.
-    requestable: OnceLock<String>,
+    request: OnceLock<Arc<Request>>,
+    /// Started as soon as it is certain that there will be a record.
+    clerk: Mutex<Option<Clerk>>,
 }
 
 /// Answers the event on stdin. The only error is a stdout that cannot be written.
 pub fn run_hook(host: Host, hand_over: HandOver) -> io::Result<()> {
     let started = Instant::now();
+    process::tune();
     let presumed = Caller::presumed(host);
     overflow::survive(presumed.host.last_words());
     // The default report quotes the panic's message, which may hold part of the call.
@@ -74,21 +73,20 @@ pub fn run_hook(host: Host, hand_over: HandOver) -> io::Result<()> {
             Workspace::find(&project_dir(host)).and_then(|workspace| docket.open(&workspace));
         }
     }
-    let judgement = docket.close(failure.as_ref());
+    let judgement = Arc::new(docket.close(failure.as_ref()));
 
     let mut answer = answer(&judgement);
     answer.notices.extend(finish_indexing(&judgement, hand_over));
-    if judgement.rulings.iter().any(|ruling| belongs_on_record(&judgement, ruling)) {
-        let (sender, shared) = (caller.clone(), Arc::clone(&learnt));
-        let work = move || record(&sender, &judgement, &shared);
-        let recorded =
-            supervise(started + ANSWER_BY, work).unwrap_or_else(|failure| match failure {
-                Failure::Late => Err("the audit trail did not answer in time".to_owned()),
-                Failure::Crashed(cause) => Err(cause),
-            });
-        if let Some(id) = learnt.requestable.get().filter(|_| answer.verdict == Verdict::Ask) {
+    if judgement.rulings_for_the_record().next().is_some() {
+        let clerk = learnt.clerk.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let request = learnt.request.get().cloned();
+        let case = Case { caller: caller.clone(), request, judgement: Arc::clone(&judgement) };
+        let recorded = clerk.unwrap_or_else(Clerk::start).record(case, started + ANSWER_BY);
+        let requestable = recorded.as_ref().ok().and_then(|it| it.requestable.as_ref());
+        if let Some(id) = requestable.filter(|_| answer.verdict == Verdict::Ask) {
             answer.reason += &format!("\nTo ask the asset's owner: `hedgerow request send {id}`");
         }
+        let recorded = recorded.map(|it| it.admission);
         if answer.verdict == Verdict::Ask && !caller.can_ask() {
             settle(&mut answer, &recorded);
         }
@@ -119,12 +117,18 @@ fn hear(host: Host, docket: &Docket, learnt: &Learnt, started: Instant) -> Resul
         Event::Call(request) => request,
         event => return Ok(Heard::Other(Box::new(event))),
     };
-    let opened = open(docket, [project_dir.as_path()]);
-    let request = learnt.request.get_or_init(|| request);
+    let mut opened = open(docket, [project_dir.as_path()]);
+    let request = learnt.request.get_or_init(|| Arc::new(request));
     let guard = Guard::new(Settings::from_env().map_err(|error| error.to_string())?, project_dir);
     let guard = guard.in_session(request.session_id.clone());
-    learnt.home.get_or_init(|| guard.settings().home.clone());
-    guard.hear(docket, opened, &request.call, request.fault.clone(), started);
+    let action = guard.read(docket, &mut opened, &request.call, request.fault.clone(), started);
+    if action.touches_data() && !opened.is_empty() {
+        process::expect_data();
+        let clerk = Clerk::start();
+        *learnt.clerk.lock().unwrap_or_else(PoisonError::into_inner) = Some(clerk);
+    }
+    // Closing a catalog takes time, and the process is about to end.
+    std::mem::forget(guard.decide(docket, &opened, &action, started));
     Ok(Heard::Call)
 }
 
@@ -149,63 +153,4 @@ fn finish_indexing(judgement: &Judgement, hand_over: HandOver) -> impl Iterator<
         judgement.rulings.iter().filter(|it| it.evidence.as_ref().is_some_and(awaits_index));
     let faults = waiting.filter_map(move |it| hand_over(Chore::Index, &it.workspace_root).err());
     faults.map(|cause| format!("indexing could not be started; run `hedgerow status`: {cause}"))
-}
-
-fn belongs_on_record(judgement: &Judgement, ruling: &Ruling) -> bool {
-    judgement.action.touches_data() || ruling.decision.policy_verdict != Verdict::Allow
-}
-
-/// There is an admission if the call is an ask that only `approve` can let through.
-fn record(
-    caller: &Caller,
-    judgement: &Judgement,
-    learnt: &Learnt,
-) -> Result<Option<Admission>, String> {
-    let home =
-        learnt.home.get().cloned().map_or_else(Home::from_env, Ok).map_err(|it| it.to_string())?;
-    home.create().map_err(|cause| format!("{}: {cause}", home.dir().display()))?;
-    let mut trail = Trail::open(home.audit_path()).map_err(|error| error.to_string())?;
-    let request = learnt.request.get();
-    let needs_approval = judgement.verdict() == Verdict::Ask && !caller.can_ask();
-    let seal = request.filter(|_| needs_approval).and_then(|request| seal(request, judgement));
-    let rulings = judgement.rulings.iter().filter(|ruling| belongs_on_record(judgement, ruling));
-    let rulings: Vec<_> =
-        rulings.map(|it| (it, it.policy.as_ref().map(|policy| policy.hash()))).collect();
-    let mut asks = Vec::new();
-    for (ruling, policy_hash) in &rulings {
-        let entry = Entry {
-            time: Timestamp::now(),
-            host: caller.name(),
-            session_id: request.and_then(|request| request.session_id.as_deref()),
-            tool_use_id: request.and_then(|request| request.tool_use_id.as_deref()),
-            workspace_id: ruling.policy.as_ref().map_or("", |policy| &policy.workspace_id),
-            workspace_root: &ruling.workspace_root,
-            policy_hash: policy_hash.as_deref(),
-            call: request.map(|request| &request.call),
-            action: &judgement.action,
-            decision: &ruling.decision,
-        };
-        if seal.is_some() && ruling.decision.verdict == Verdict::Ask {
-            asks.push(entry);
-        } else {
-            offer(learnt, &entry, &trail.record(&entry).map_err(|error| error.to_string())?);
-        }
-    }
-    let admit = |seal| trail.admit(&asks, Identity { seal, part_of: caller.part_of.as_deref() });
-    let admission = seal.as_deref().map(admit).transpose().map_err(|error| error.to_string())?;
-    if let (Some(Admission::Refused(ids)), [ask]) = (&admission, asks.as_slice()) {
-        ids.iter().for_each(|id| offer(learnt, ask, id));
-    }
-    Ok(admission)
-}
-
-/// Only a server can carry a request.
-fn offer(learnt: &Learnt, entry: &Entry<'_>, id: &str) {
-    let decision = entry.decision;
-    if decision.verdict == Verdict::Ask
-        && decision.provenance.provider == Provider::Live
-        && !questions(decision).is_empty()
-    {
-        learnt.requestable.get_or_init(|| id.to_owned());
-    }
 }

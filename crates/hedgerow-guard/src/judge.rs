@@ -40,7 +40,8 @@ pub(crate) const BEFORE_A_TOOL: &str = "PreToolUse";
 
 pub struct Guard {
     settings: Settings,
-    surroundings: Surroundings,
+    /// Whether calls are read as this process's environment would run them.
+    has_environment: bool,
     /// Where the search for a workspace starts. The model cannot choose it.
     project_dir: PathBuf,
     /// The agent's session, in which some questions are asked only once.
@@ -75,13 +76,12 @@ struct Ruled<'a> {
 impl Guard {
     /// A guard that reads calls as this process's environment would run them.
     pub fn new(settings: Settings, project_dir: PathBuf) -> Self {
-        let surroundings = Surroundings::of_process(Some(settings.home.dir().to_owned()));
-        Self { settings, surroundings, project_dir, session_id: None }
+        Self { settings, has_environment: true, project_dir, session_id: None }
     }
 
     /// A guard that takes nothing from this process's environment.
     pub fn isolated(settings: Settings, project_dir: PathBuf) -> Self {
-        Self { settings, surroundings: Surroundings::default(), project_dir, session_id: None }
+        Self { settings, has_environment: false, project_dir, session_id: None }
     }
 
     /// Judges a call as the hook would, and records nothing.
@@ -89,8 +89,9 @@ impl Guard {
         let (started, docket) = (Instant::now(), Docket::default());
         let (guard, shared) = (Arc::clone(self), docket.clone());
         let outcome = supervise(started + DECIDE_BY, move || {
-            let opened = open(&shared, [guard.project_dir.as_path()]);
-            guard.hear(&shared, opened, &call, None, started);
+            let mut opened = open(&shared, [guard.project_dir.as_path()]);
+            let action = guard.read(&shared, &mut opened, &call, None, started);
+            guard.decide(&shared, &opened, &action, started);
         });
         docket.close(outcome.err().as_ref())
     }
@@ -99,25 +100,22 @@ impl Guard {
         Self { session_id, ..self }
     }
 
-    pub(crate) fn settings(&self) -> &Settings {
-        &self.settings
-    }
-
-    /// Decides every case. `fault` is why part of the host's payload could not be read.
-    pub(crate) fn hear(
+    /// Reads the call, and opens a case for each further workspace that it reaches. `fault` is why
+    /// part of the host's payload could not be read.
+    pub(crate) fn read(
         &self,
         docket: &Docket,
-        mut opened: Vec<Opened>,
+        opened: &mut Vec<Opened>,
         call: &ToolCall,
         fault: Option<String>,
         started: Instant,
-    ) {
+    ) -> Arc<Action> {
         if call.cwd != self.project_dir {
             opened.extend(open(docket, [call.cwd.as_path()]));
         }
-        // Files may have changed since the last call, so no dbt project is remembered.
-        let (deadline, dbt) = (Some(started + READ_BY), Default::default());
-        let surroundings = Surroundings { deadline, dbt, ..self.surroundings.clone() };
+        let of_process = || Surroundings::of_process(self.settings.home.dir().to_owned());
+        let mut surroundings = self.has_environment.then(of_process).unwrap_or_default();
+        surroundings.deadline = Some(started + READ_BY);
         let mut action = extract(call, &surroundings);
         let unreadable =
             |cause| Unreadable { cause, executes: true, position: Position::default() };
@@ -125,20 +123,24 @@ impl Guard {
         let action = Arc::new(action);
         docket.set_action(Arc::clone(&action));
 
-        let reached: BTreeSet<_> = action
-            .target_paths
-            .iter()
-            .chain(&action.visited_paths)
-            .map(|it| folder_of(it))
-            .collect();
-        opened.extend(open(docket, reached));
-        let rule = |opened| self.rule(docket, opened, &action, started);
+        let reached = action.target_paths.iter().chain(&action.visited_paths);
+        opened.extend(open(docket, BTreeSet::from_iter(reached.map(|path| folder_of(path)))));
+        action
+    }
+
+    /// Decides every case, and gives back the catalogs that it opened.
+    pub(crate) fn decide(
+        &self,
+        docket: &Docket,
+        opened: &[Opened],
+        action: &Action,
+        started: Instant,
+    ) -> Vec<Catalog> {
+        let rule = |opened| self.rule(docket, opened, action, started);
         let ruled: Vec<Ruled<'_>> = opened.iter().filter_map(rule).collect();
         // Every verdict is on the docket before any time goes to alternatives.
         let deadline = Instant::now() + FOR_ALTERNATIVES;
-        for ruled in ruled {
-            ruled.add_alternatives(docket, &action, deadline);
-        }
+        ruled.into_iter().map(|ruled| ruled.add_alternatives(docket, action, deadline)).collect()
     }
 
     /// `None` if the catalog had no part in the decision.
@@ -169,7 +171,7 @@ impl Guard {
         if action.touches.is_empty() {
             return None;
         }
-        let catalog = self.settings.catalog(Some(workspace));
+        let catalog = self.settings.catalog_for_a_call(workspace);
         let deadline = catalog_deadline(&catalog, started);
         let catalog = catalog.within(Limits { deadline, max_age: policy.max_evidence_age });
         let (mut decision, evidence) = Bench { policy, catalog: &catalog, when }.decide(action);
@@ -242,7 +244,7 @@ impl Guard {
 }
 
 impl Ruled<'_> {
-    fn add_alternatives(self, docket: &Docket, action: &Action, until: Instant) {
+    fn add_alternatives(self, docket: &Docket, action: &Action, until: Instant) -> Catalog {
         let Self { case, policy, catalog, deadline, when, mut decision, evidence } = self;
         let deadline = deadline.min(until);
         let catalog = catalog.hurried(Limits { deadline, max_age: policy.max_evidence_age });
@@ -257,6 +259,7 @@ impl Ruled<'_> {
                 inert(&cause.to_string())
             ));
         }
+        catalog
     }
 }
 

@@ -26,18 +26,6 @@ pub(crate) fn claim_output() -> bool {
 pub(crate) fn survive(last_words: &'static str) {
     if LAST_WORDS.set(last_words).is_ok() {
         install_handler();
-        share_one_heap();
-    }
-}
-
-/// glibc reserves 128 MiB for each thread's heap. Under a cap on address space that fails, and
-/// every allocation then takes a page of its own.
-fn share_one_heap() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    #[expect(unsafe_code, reason = "the standard library cannot configure its allocator")]
-    // SAFETY: no other thread has started yet.
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1);
     }
 }
 

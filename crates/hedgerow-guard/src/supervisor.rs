@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{RecvTimeoutError, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::{Duration, Instant};
 
 use crate::overflow;
@@ -19,25 +19,52 @@ pub(crate) enum Failure {
     Crashed(String),
 }
 
+/// Work that has been started, and whose result has not been waited for yet.
+pub(crate) enum Work<T> {
+    Running(Receiver<std::thread::Result<T>>),
+    /// No thread can start once one is parked. The parked one's timer still bounds this work.
+    Deferred(Box<dyn FnOnce() -> T + Send>),
+    Failed(Failure),
+}
+
 /// Work that misses the deadline is left running, and ends with the process.
 pub(crate) fn supervise<T: Send + 'static>(
     deadline: Instant,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Failure> {
-    if overflow::count() > 0 {
-        // No thread can start any more. The parked one's timer still bounds this work.
-        return catch_unwind(AssertUnwindSafe(work))
-            .map_err(|panic| Failure::Crashed(describe(&*panic)));
+    Work::start(work).finish(deadline)
+}
+
+impl<T: Send + 'static> Work<T> {
+    pub(crate) fn start(work: impl FnOnce() -> T + Send + 'static) -> Self {
+        if overflow::count() > 0 {
+            return Self::Deferred(Box::new(work));
+        }
+        let (sender, receiver) = sync_channel(1);
+        let run = move || sender.send(catch_unwind(AssertUnwindSafe(work))).is_ok();
+        match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run) {
+            Ok(_) => Self::Running(receiver),
+            Err(cause) => {
+                Self::Failed(Failure::Crashed(format!("it could not start a thread ({cause})")))
+            }
+        }
     }
-    let (sender, receiver) = sync_channel(1);
-    std::thread::Builder::new()
-        .stack_size(STACK_BYTES)
-        .spawn(move || sender.send(catch_unwind(AssertUnwindSafe(work))).is_ok())
-        .map_err(|cause| Failure::Crashed(format!("it could not start a thread ({cause})")))?;
+
+    pub(crate) fn finish(self, deadline: Instant) -> Result<T, Failure> {
+        let outcome = match self {
+            Self::Running(receiver) => wait(&receiver, deadline)?,
+            Self::Deferred(work) => catch_unwind(AssertUnwindSafe(work)),
+            Self::Failed(failure) => return Err(failure),
+        };
+        outcome.map_err(|panic| Failure::Crashed(describe(&*panic)))
+    }
+}
+
+fn wait<T>(receiver: &Receiver<T>, deadline: Instant) -> Result<T, Failure> {
     loop {
         let left = deadline.saturating_duration_since(Instant::now());
         match receiver.recv_timeout(left.min(OVERFLOW_POLL)) {
-            Ok(outcome) => return outcome.map_err(|panic| Failure::Crashed(describe(&*panic))),
+            Ok(outcome) => return Ok(outcome),
             Err(_) if overflow::count() > 0 => {
                 return Err(Failure::Crashed("it ran out of stack or memory".to_owned()));
             }

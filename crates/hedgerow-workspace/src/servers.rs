@@ -4,7 +4,6 @@
 //! `~/.datahubenv`, or in hedgerow's own `settings.yaml`. A workspace file can name an address,
 //! and can never attract a token that was meant for another.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hedgerow_datahub::{Client, Connection, SecretString, Tls};
@@ -32,9 +31,12 @@ pub struct Server {
     pub set_by: String,
 }
 
-/// The process's environment. A blank variable is an unset one.
-#[derive(Clone, Default)]
-pub(crate) struct Variables(BTreeMap<String, String>);
+/// An environment. A blank variable is an unset one.
+#[derive(Clone, Debug)]
+pub(crate) enum Variables {
+    Process,
+    Given(Vec<(&'static str, String)>),
+}
 
 impl Server {
     pub(crate) fn new(url: &str, set_by: &str) -> Self {
@@ -82,8 +84,12 @@ impl PartialEq for Server {
 }
 
 impl Variables {
-    pub(crate) fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+    pub(crate) fn get(&self, name: &str) -> Option<String> {
+        let value = match self {
+            Self::Process => std::env::var_os(name)?.to_string_lossy().into_owned(),
+            Self::Given(pairs) => pairs.iter().find(|(given, _)| *given == name)?.1.clone(),
+        };
+        Some(value.trim().to_owned()).filter(|value| !value.is_empty())
     }
 
     fn path(&self, name: &str) -> Option<PathBuf> {
@@ -92,13 +98,13 @@ impl Variables {
 
     /// The plugin's option, else DataHub's own variables as its SDK reads them.
     pub(crate) fn server(&self) -> Option<Server> {
-        let named = |name| Some(Server::new(self.get(name)?, name));
+        let named = |name| Some(Server::new(&self.get(name)?, name));
         let with_token = |mut server: Server, name| {
             server.connection.token = self.get(name).map(SecretString::from);
             server
         };
         let legacy = || {
-            let protocol = self.get("DATAHUB_GMS_PROTOCOL").unwrap_or("http");
+            let protocol = self.get("DATAHUB_GMS_PROTOCOL").unwrap_or_else(|| "http".to_owned());
             let (host, port) = (self.get("DATAHUB_GMS_HOST")?, self.get("DATAHUB_GMS_PORT")?);
             Some(Server::new(&format!("{protocol}://{host}:{port}"), "DATAHUB_GMS_HOST"))
         };
@@ -107,21 +113,15 @@ impl Variables {
         let usual = usual.map(|server| with_token(server, "DATAHUB_GMS_TOKEN"));
         let Some(option) = named("CLAUDE_PLUGIN_OPTION_DATAHUB_URL") else { return usual };
         let mut server = with_token(option, "CLAUDE_PLUGIN_OPTION_DATAHUB_TOKEN");
-        server.complete_from(usual.as_slice(), &Self::default());
+        server.complete_from(usual.as_slice(), &Self::Given(Vec::new()));
         Some(server)
     }
 }
 
-impl<Text: Into<String>> FromIterator<(Text, Text)> for Variables {
-    fn from_iter<I: IntoIterator<Item = (Text, Text)>>(pairs: I) -> Self {
-        Self(pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
-    }
-}
-
-/// The values may be secrets.
-impl std::fmt::Debug for Variables {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.0.keys()).finish()
+#[cfg(test)]
+impl<'a> FromIterator<(&'static str, &'a str)> for Variables {
+    fn from_iter<I: IntoIterator<Item = (&'static str, &'a str)>>(pairs: I) -> Self {
+        Self::Given(pairs.into_iter().map(|(name, value)| (name, value.to_owned())).collect())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hedgerow_catalog::{Catalog, Store};
+use hedgerow_catalog::Catalog;
 use hedgerow_datahub::Client;
 use hedgerow_model::{LookupError, Provider};
 
@@ -51,24 +51,28 @@ pub enum SourceError {
 
 impl Settings {
     pub fn from_env() -> Result<Self, NoHome> {
-        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-            (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned())
-        };
-        let variables: Variables = std::env::vars_os().map(text).collect();
-        let skips_file =
-            variables.get("DATAHUB_SKIP_CONFIG").is_some_and(|it| it.eq_ignore_ascii_case("true"));
+        let skips_file = std::env::var("DATAHUB_SKIP_CONFIG")
+            .is_ok_and(|it| it.trim().eq_ignore_ascii_case("true"));
         let datahubenv = dirs::home_dir().filter(|_| !skips_file).map(|d| d.join(".datahubenv"));
-        Ok(Self { home: Home::from_env()?, variables, datahubenv })
+        Ok(Self { home: Home::from_env()?, variables: Variables::Process, datahubenv })
     }
 
     /// Settings that take nothing from the environment or from `~/.datahubenv`.
     pub fn isolated(home: Home) -> Self {
-        Self { home, variables: Variables::default(), datahubenv: None }
+        Self { home, variables: Variables::Given(Vec::new()), datahubenv: None }
     }
 
     /// The first source that is set: the environment's server; the workspace's fixture, files or
     /// server; the embedded catalog; the server in `~/.datahubenv`.
     pub fn source(&self, workspace: Option<&Workspace>) -> Result<Source, SourceError> {
+        self.choose(workspace, &Catalog::embedded(&self.home.catalog_path()))
+    }
+
+    fn choose(
+        &self,
+        workspace: Option<&Workspace>,
+        embedded: &Catalog,
+    ) -> Result<Source, SourceError> {
         let project = workspace.map(Project::load).transpose()?.unwrap_or_default();
         let own_server = workspace
             .zip(project.datahub_url)
@@ -83,14 +87,16 @@ impl Settings {
             };
         }
         let in_datahubenv = || self.datahubenv.as_deref().map_or(Ok(None), servers::in_datahubenv);
-        let is_filled = || Store::is_filled(self.home.catalog_path());
         Ok(if let Some(fixture) = project.fixture {
             Source::Fixture(fixture)
         } else if !project.catalog.is_empty() {
             Source::Files(project.catalog)
         } else if let Some(server) = own_server {
             self.live(server, in_datahubenv()?)?
-        } else if is_filled().map_err(|error| SourceError::Embedded(error.to_string()))? {
+        } else if embedded
+            .has_imports()
+            .map_err(|error| SourceError::Embedded(error.to_string()))?
+        {
             Source::Embedded
         } else if let Some(server) = in_datahubenv()? {
             self.live(server, None)?
@@ -116,11 +122,21 @@ impl Settings {
 
     /// The catalog of [`Self::source`]. Any fault gives one whose every lookup fails with the cause.
     pub fn catalog(&self, workspace: Option<&Workspace>) -> Catalog {
+        self.catalog_among(workspace, Catalog::embedded(&self.home.catalog_path()))
+    }
+
+    /// The same, [pinned](Catalog::pinned) for one call, which so opens its store only once.
+    pub fn catalog_for_a_call(&self, workspace: &Workspace) -> Catalog {
+        let embedded = Catalog::embedded(&self.home.catalog_path()).pinned();
+        self.catalog_among(Some(workspace), embedded).pinned()
+    }
+
+    fn catalog_among(&self, workspace: Option<&Workspace>, embedded: Catalog) -> Catalog {
         let unavailable = |provider, origin: &str, cause: &dyn std::fmt::Display| {
             Catalog::unavailable(provider, origin, LookupError::new(cause))
         };
-        match self.source(workspace) {
-            Ok(Source::Embedded) => Catalog::embedded(&self.home.catalog_path()),
+        match self.choose(workspace, &embedded) {
+            Ok(Source::Embedded) => embedded,
             Ok(Source::Files(files)) => match self.home.create() {
                 Ok(()) => Catalog::files(&files, &self.home.index_path(&files)),
                 Err(error) => {

@@ -76,5 +76,5 @@ pub(super) fn is_name(c: char) -> bool {
 
 /// Whether `word` is among the space-separated `words`, in any letter case.
 pub(super) fn among(word: &str, words: &str) -> bool {
-    words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+    words.as_bytes().split(|byte| *byte == b' ').any(|it| it.eq_ignore_ascii_case(word.as_bytes()))
 }

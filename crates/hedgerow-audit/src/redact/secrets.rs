@@ -38,6 +38,9 @@ const ADDRESS_LIMIT: usize = 512;
 pub(super) fn mask(text: &str) -> String {
     let mut cursor = Cursor::new(text);
     let (mut previous, mut password_flag, mut oracle) = ("", None, false);
+    // Looking each word up among the programs is the dearest step, and most texts can skip it.
+    let has_flag = PASSWORD_FLAGS.iter().any(|(_, flag)| text.contains(flag));
+    let has_slash = text.contains('/');
     loop {
         cursor.keep_while(|c| !is_word(c));
         let length = span(cursor.rest, is_word);
@@ -59,9 +62,9 @@ pub(super) fn mask(text: &str) -> String {
             if !in_urn {
                 mask_after_word(&mut cursor, previous, word, oracle);
             }
-            let program = PASSWORD_FLAGS.iter().find(|(programs, _)| among(word, programs));
+            let program = PASSWORD_FLAGS.iter().find(|(names, _)| has_flag && among(word, names));
             password_flag = program.map(|(_, flag)| *flag).or(password_flag);
-            oracle |= among(word, ORACLE_CLIENTS);
+            oracle |= has_slash && among(word, ORACLE_CLIENTS);
         }
         previous = word;
     }
@@ -152,7 +155,8 @@ fn is_token(word: &str) -> bool {
         split.is_some_and(|(start, rest)| start.eq_ignore_ascii_case(prefix) && is_random(rest))
     };
     let is_aws_session_key = word.len() == 20 && word.starts_with("ASIA") && !word.contains('_');
-    word.len() > RANDOM_RUN && (is_aws_session_key || TOKEN_PREFIXES.split(' ').any(follows))
+    is_aws_session_key
+        || word.len() > RANDOM_RUN && is_random(word) && TOKEN_PREFIXES.split(' ').any(follows)
 }
 
 /// Masks a flag's value, whether attached or the next word, unless that is another flag.

@@ -4,8 +4,11 @@ use std::cell::Cell;
 
 use hedgerow_model::{Confidence, Intent, Position};
 
+use std::time::Instant;
+
 use super::*;
 use crate::source::{Listing, NameQuery, Record};
+use crate::store;
 
 /// Counts the batches that it is asked, and leaves one of them unanswered.
 struct Flaky<'a> {

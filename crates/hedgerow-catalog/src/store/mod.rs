@@ -141,24 +141,35 @@ pub(crate) fn indexed(
     })
 }
 
+/// `None` if there is no index yet, or the files have changed since it was made.
+pub(crate) fn current_index(
+    files: &[PathBuf],
+    index: &Path,
+) -> Result<Option<Snapshot>, ImportError> {
+    Ok(stamped(index, &sources::Files::inspect(files)?.stamp)?)
+}
+
+fn stamped(index: &Path, stamp: &str) -> Result<Option<Snapshot>, StoreError> {
+    match Snapshot::open(index) {
+        Ok(snapshot) => Ok(Some(snapshot).filter(|it| it.has_stamp(stamp))),
+        Err(StoreError::Empty) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
 /// The index, which `fill` is first made to fill unless it already has this stamp.
 fn up_to_date(
     index: &Path,
     stamp: &str,
     fill: impl FnOnce(&mut Store) -> Result<(), ImportError>,
 ) -> Result<Snapshot, ImportError> {
-    let current = || match Snapshot::open(index) {
-        Ok(snapshot) => Ok(Some(snapshot).filter(|it| it.has_stamp(stamp))),
-        Err(StoreError::Empty) => Ok(None),
-        Err(error) => Err(error),
-    };
-    if let Some(snapshot) = current()? {
+    if let Some(snapshot) = stamped(index, stamp)? {
         return Ok(snapshot);
     }
     let mut store = Store::open(index)?;
     // Another process may be doing this very work, which is then not done twice.
     let turn = store.begin().map(drop);
-    if let Some(snapshot) = current()? {
+    if let Some(snapshot) = stamped(index, stamp)? {
         return Ok(snapshot);
     }
     turn?;

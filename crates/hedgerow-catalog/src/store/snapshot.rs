@@ -1,29 +1,26 @@
 //! The embedded catalog as a source: one consistent, read-only view.
 
 mod inventory;
+mod shortlist;
 mod survey;
 
 use std::borrow::Borrow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use hedgerow_model::{Lookup, LookupError, Slot, SlotState, Urn};
 use jiff::Timestamp;
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, params};
+use rusqlite::{Connection, OpenFlags, Params, Row, params};
 
 use super::sources::{self, StoredSource};
-use super::{ATTACHED, DOWNSTREAM, cannot_open, connect, postings, repairs, reversed};
+use super::{ATTACHED, DOWNSTREAM, cannot_open, connect, repairs, reversed};
 use crate::StoreError;
 use crate::aspects::Aspects;
 use crate::names::Space;
-use crate::similar::WORD_MARK;
 use crate::source::{Listing, NameQuery, Record, Source};
 
 const LONGEST_LISTING: usize = 20_000;
 const SHORTLIST: usize = 24;
-const MOST_FEATURES: usize = 64;
-/// How many bytes of postings one search for similar datasets may go through.
-const POSTINGS_BUDGET: usize = 200_000;
 const DOMAINS: &str = "urn:li:domain:";
 
 pub(crate) struct Snapshot<C = Connection> {
@@ -167,47 +164,6 @@ impl<C: Borrow<Connection>> Snapshot<C> {
         repairs::state(urn, self.record(urn)?.versions.answers().map_err(Clone::clone)?, slot)
     }
 
-    fn postings(&self, feature: &str) -> Result<Vec<u8>, StoreError> {
-        let mut statement = self.prepare("SELECT ids FROM postings WHERE feature = ?1")?;
-        Ok(statement.query_row([feature], |row| row.get(0)).optional()?.unwrap_or_default())
-    }
-
-    fn shortlist(&self, features: &[String], within: &[Urn]) -> Result<Vec<Urn>, StoreError> {
-        let mut scores: HashMap<u32, usize> = HashMap::new();
-        let mut inside = Vec::new();
-        for domain in within {
-            inside.extend(postings::ids(&self.postings(domain.as_str())?));
-        }
-        inside.sort_unstable();
-        let mut lists = Vec::new();
-        for feature in features.iter().take(MOST_FEATURES) {
-            lists.push((
-                self.postings(feature)?,
-                if feature.starts_with(WORD_MARK) { 3 } else { 1 },
-            ));
-        }
-        // The rarest features say the most, and cost the least.
-        lists.sort_by_key(|(list, _)| list.len());
-        let mut budget = POSTINGS_BUDGET;
-        for (list, weight) in &lists {
-            let mut members = inside.iter().peekable();
-            for id in postings::ids(list).take(budget) {
-                while members.next_if(|member| **member < id).is_some() {}
-                if members.peek() == Some(&&id) {
-                    *scores.entry(id).or_default() += weight;
-                }
-            }
-            budget = budget.saturating_sub(list.len());
-        }
-        let mut ranked = Vec::from_iter(scores);
-        ranked.sort_unstable_by_key(|(id, score)| (std::cmp::Reverse(*score), *id));
-        let mut urns = Vec::new();
-        for (id, _) in ranked.into_iter().take(SHORTLIST) {
-            urns.extend(self.urns("SELECT urn FROM names WHERE id = ?1", [id])?);
-        }
-        Ok(urns)
-    }
-
     fn all_domains(&self) -> Result<BTreeSet<Urn>, StoreError> {
         let mut statement = self.prepare(
             "SELECT urn FROM entities WHERE urn > ?1 AND urn < ?2
@@ -237,7 +193,7 @@ impl<C: Borrow<Connection>> Source for Snapshot<C> {
     }
 
     fn resembling(&self, features: &[String], within: &[Urn]) -> Result<Vec<Urn>, LookupError> {
-        Ok(self.shortlist(features, within)?)
+        Ok(self.shortlist(features, within, SHORTLIST)?)
     }
 }
 

@@ -178,10 +178,13 @@ fn a_huge_schema_is_placed_with_certainty_and_dropped_with_doubt() {
 fn alternatives_are_inside_the_boundary_and_really_alike() {
     let agency = Scratch::agency();
     let like = |name| -> Vec<String> {
-        let found = agency
-            .catalog()
-            .similar(&agency.asset(name), &[urn("urn:li:domain:northstar-commerce")]);
-        found.unwrap().into_iter().map(|asset| asset.name).collect()
+        let (within, mut offered) = ([urn("urn:li:domain:northstar-commerce")], Vec::new());
+        let refuse = |asset: &hedgerow_model::Asset| {
+            offered.push(asset.name.clone());
+            false
+        };
+        assert!(agency.catalog().closest(&agency.asset(name), &within, refuse).unwrap().is_none());
+        offered
     };
     assert_eq!(like("bluepeak.patient_contacts")[0], "northstar_prod.support.ticket_contacts");
     let customers = like("bluepeak_prod.crm.customers");
