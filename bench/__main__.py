@@ -1,19 +1,18 @@
 """Builds a release, runs each suite, and prints the figures as Markdown tables."""
 
 import argparse
-import json
 import os
 import platform
 import shlex
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from . import bulk, growth, hook
-from .harness import REPOSITORY, Bench, BenchmarkError, Figure
+from .harness import Bench, BenchmarkError, Figure
+from .process import build_release
 
 SUITES: dict[str, Callable[[Bench], Iterable[Figure]]] = {
     "hook": hook.run,
@@ -43,13 +42,6 @@ def options() -> argparse.Namespace:
     add("--scale", type=float, default=1.0, help="multiplies every size; 0.01 is a quick trial")
     add("--runs", type=int, default=2000, help="how often each hook call is timed")
     return parser.parse_args()
-
-
-def build_release() -> Path:
-    command = ["cargo", "build", "--release", "--locked", "--message-format=json-render-diagnostics"]
-    built = subprocess.run(command, cwd=REPOSITORY, stdout=subprocess.PIPE, check=True)
-    messages = [json.loads(line) for line in built.stdout.splitlines()]
-    return Path([message["executable"] for message in messages if message.get("executable")][-1])
 
 
 def hardware() -> str:

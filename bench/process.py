@@ -1,5 +1,6 @@
-"""Runs one whole process, and measures its time and memory."""
+"""Builds the binary, and measures the time and memory of one whole process."""
 
+import json
 import subprocess
 import tempfile
 import time
@@ -7,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .harness import BenchmarkError, Machine
+from .harness import REPOSITORY, BenchmarkError, Machine
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,14 @@ class Run:
     cpu_seconds: float
     peak_mb: float
     stdout: str
+
+
+def build_release(*rustc_flags: str) -> Path:
+    command = ["cargo", "rustc", "--release", "--locked", "--bin", "hedgerow"]
+    command += ["--message-format=json-render-diagnostics", "--", *rustc_flags]
+    built = subprocess.run(command, cwd=REPOSITORY, stdout=subprocess.PIPE, check=True)
+    messages = [json.loads(line) for line in built.stdout.splitlines()]
+    return Path([message["executable"] for message in messages if message.get("executable")][-1])
 
 
 def measure(

@@ -8,6 +8,8 @@ mod cli;
 mod commands;
 mod context;
 mod failure;
+#[cfg(quick_start)]
+mod maths;
 mod output;
 mod progress;
 mod telemetry;

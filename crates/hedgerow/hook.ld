@@ -1,0 +1,1 @@
+SECTIONS { .text.hook : { *(.text.main) } } INSERT BEFORE .text;
