@@ -1,1 +1,0 @@
-SECTIONS { .text.hook : { *(.text.main) } } INSERT BEFORE .text;
