@@ -20,6 +20,7 @@
 //!
 //! Every change to a file, by any tool, goes through `Walker::change`.
 
+mod address;
 mod apply_patch;
 mod bulk;
 mod change;

@@ -13,7 +13,8 @@ use hedgerow_model::Intent;
 use hedgerow_sql::{Dialect, Session};
 
 pub(crate) use self::job::Job;
-use crate::clients::{Grammar, after_verbs, database_in};
+use crate::address::database_in;
+use crate::clients::{Grammar, after_verbs};
 use crate::programs::Invocation;
 use crate::stores::{self, Addressing};
 use crate::stream::Stream;

@@ -6,7 +6,8 @@ use super::Act::With;
 use super::Object::{AllInSchema, Schema, Table};
 use super::job::items;
 use super::{Job, TOOL, Tool};
-use crate::clients::{Grammar, database_in};
+use crate::address::database_in;
+use crate::clients::Grammar;
 use crate::text::Text;
 
 const MYSQL: Tool = Tool {

@@ -160,7 +160,7 @@ fn cloud_sql(job: &mut Job<'_, '_>, data: Intent, file: Intent) {
     job.each(job.operand(1).as_slice(), Path, file);
     let databases = items(&job.values("-d --database"));
     let tables = items(&job.values("-t --table"));
-    job.session.database = databases.first().and_then(|name| crate::clients::database_in(name));
+    job.session.database = databases.first().and_then(|name| crate::address::database_in(name));
     match job.args.value("--query").cloned() {
         Some(query) => crate::sql::judge(job.walker, &mut job.session, &query),
         None if !tables.is_empty() => job.each(&tables, Table, data),

@@ -5,7 +5,8 @@ use hedgerow_model::Intent::{self, Destructive, Mutate, Read, Write};
 use super::Act::{First, Named, With};
 use super::Object::{AllInDatabase, AllInSchema, Database, Table};
 use super::{Job, TOOL, Tool};
-use crate::clients::{Grammar, database_in};
+use crate::address::database_in;
+use crate::clients::Grammar;
 use crate::text::Text;
 
 const POSTGRES: Tool = Tool {

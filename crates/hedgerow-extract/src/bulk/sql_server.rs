@@ -6,7 +6,8 @@ use hedgerow_sql::Dialect;
 use super::Act::With;
 use super::Object::{AllInDatabase, Table};
 use super::{Job, TOOL, Tool};
-use crate::clients::{Grammar, database_in};
+use crate::address::database_in;
+use crate::clients::Grammar;
 use crate::sql;
 use crate::text::listed;
 

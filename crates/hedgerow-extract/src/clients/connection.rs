@@ -8,9 +8,10 @@ use hedgerow_sql::{Dialect, HOLE, Session};
 
 use super::script::Style;
 use super::table::Role;
+use crate::address::{database_in, known, search_path, url_path};
 use crate::programs::Invocation;
 use crate::stream::Stream;
-use crate::text::{Text, leading_name, listed};
+use crate::text::{Text, listed};
 use crate::walker::{Finding, Walker};
 
 pub(super) struct Connection<'a> {
@@ -98,9 +99,8 @@ impl<'a> Connection<'a> {
                 }
             }
             Role::Settings => {
-                let decoded = value.replace("%3D", "=").replace("%3d", "=");
-                if let Some((_, path)) = decoded.split_once("search_path=") {
-                    self.session.schema = known(leading_name(path));
+                if let Some(schema) = search_path(value) {
+                    self.session.schema = known(&schema);
                 }
             }
             Role::Variable => {
@@ -136,34 +136,8 @@ impl<'a> Connection<'a> {
     }
 }
 
-/// The database that a name, a URL or `key=value` pairs give. Nothing else of them is kept.
-pub(crate) fn database_in(value: &str) -> Option<String> {
-    let mut pairs = value.split([' ', '?', '&', ';']).filter_map(|pair| pair.split_once('='));
-    // The last is SQL Server's `Initial Catalog`.
-    let names = |key: &str| listed("dbname database databasename catalog", &key.to_lowercase());
-    match pairs.rfind(|(key, _)| names(key)) {
-        Some((_, name)) => known(name),
-        None if value.contains("://") => known(url_path(value).next()?),
-        None if value.contains('=') => None,
-        None if value.contains('@') => known(url_path(value).next()?),
-        None => known(value),
-    }
-}
-
-/// What follows the host: a database, and for some systems a schema.
-fn url_path(url: &str) -> impl Iterator<Item = &str> {
-    let address = url.split_once("://").map_or("", |(_, address)| address);
-    let after_password = url.rsplit_once('@').map_or(address, |(_, rest)| rest);
-    after_password.split(['?', ';']).next().unwrap_or_default().split('/').skip(1)
-}
-
 fn is_local_database(value: &str) -> bool {
     let scheme = value.split_once(':').map_or("", |(scheme, _)| scheme);
     listed("sqlite sqlite3 sq duckdb file", scheme)
         || value.rsplit_once('.').is_some_and(|(_, end)| listed("db sqlite sqlite3 duckdb", end))
-}
-
-fn known(name: &str) -> Option<String> {
-    let name = name.trim_matches(['"', '\'', '`', ';', ' ']);
-    (!name.is_empty() && !name.contains(HOLE)).then(|| name.to_lowercase())
 }

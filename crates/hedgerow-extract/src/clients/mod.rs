@@ -12,7 +12,6 @@ mod table;
 use hedgerow_sql::{Dialect, HOLE, Session, looks_like_sql};
 
 use self::connection::Connection;
-pub(crate) use self::connection::database_in;
 pub(crate) use self::grammar::{AWS, Grammar, after_verbs, is_set};
 use self::script::Style;
 use self::table::{CLIENTS, Client, Role};

@@ -5,6 +5,7 @@ use hedgerow_sql::{HOLE, object_path};
 use serde_json::Value;
 
 use super::recipe::items;
+use crate::address::url_path;
 use crate::text::listed;
 
 /// Sources that read local files or DataHub itself, by the first word of their type.
@@ -117,13 +118,12 @@ fn folders(paths: &[String]) -> Option<Vec<Target>> {
     Some(targets)
 }
 
-/// Only what follows the host is kept, because what precedes it may be a password.
+/// Letter case is kept, and so is a name that is not known.
 fn database_in(address: &str) -> Option<String> {
-    let Some((_, rest)) = address.split_once("://") else {
+    if !address.contains("://") {
         return address.contains(HOLE).then(|| HOLE.to_owned());
-    };
-    let name = rest.rsplit('@').next()?.split('?').next()?.split('/').nth(1)?;
-    (!name.is_empty()).then(|| name.to_owned())
+    }
+    url_path(address).next().filter(|name| !name.is_empty()).map(str::to_owned)
 }
 
 /// BigQuery's source lets an expression without a dot stand for a dataset of any project.

@@ -1,10 +1,11 @@
 //! Connections, and the database and schema that they start in.
 
-use hedgerow_sql::{Dialect, HOLE, Session};
+use hedgerow_sql::{Dialect, Session};
 
 use super::Python;
 use super::value::{Args, Foreign, Value};
-use crate::text::{Text, leading_name, listed};
+use crate::address::{known, pairs, search_path, url_parts};
+use crate::text::{Text, listed};
 
 const OPENERS: &str = "connect Connection create_engine create_async_engine create_pool ConnectionPool \
     get_client configs URL SnowflakeHook PostgresHook MySqlHook";
@@ -30,36 +31,29 @@ fn dialect_of(trail: &str) -> Option<Dialect> {
     DIALECTS.iter().find(|(words, _)| trail.is_within(words)).map(|(_, dialect)| *dialect)
 }
 
-fn known(name: &str) -> Option<String> {
-    let name = name.trim_matches(['"', '\'', '`', ' ', '{', '}']);
-    (!name.is_empty() && !name.contains(HOLE)).then(|| name.to_lowercase())
-}
-
 pub(super) fn configure(session: &mut Session, key: &str, value: &str) {
     let key = key.trim().to_lowercase();
     if listed("database dbname db catalog project project_id sfdatabase", &key) {
         session.database = known(value);
     } else if listed("schema sfschema currentschema", &key) {
         session.schema = known(value);
-    } else if let Some((_, path)) = value.replace("%3D", "=").split_once("search_path=") {
-        session.schema = known(leading_name(path));
+    } else if let Some(schema) = search_path(value) {
+        session.schema = known(&schema);
     }
 }
 
 /// Applies a URL, or `key=value` pairs. Nothing else of them is kept.
 pub(super) fn apply_address(session: &mut Session, address: &str) {
-    if let Some((scheme, rest)) = address.split_once("://") {
+    if let Some((scheme, _)) = address.split_once("://") {
         session.dialect = dialect_of(scheme).unwrap_or(session.dialect);
-        let rest = rest.rsplit_once('@').map_or(rest, |(_, rest)| rest);
-        let mut parts = rest.split(['?', ';']).next().unwrap_or_default().split('/');
+        let mut parts = url_parts(address);
         if session.dialect != Dialect::BigQuery {
             parts.next();
         }
         (session.database, session.schema) =
             (parts.next().and_then(known), parts.next().and_then(known));
     }
-    for (key, value) in address.split([' ', '?', '&', ';']).filter_map(|pair| pair.split_once('='))
-    {
+    for (key, value) in pairs(address) {
         configure(session, key, value);
     }
 }
