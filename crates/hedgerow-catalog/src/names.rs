@@ -100,17 +100,16 @@ pub fn plain_field_path(path: &str) -> String {
         return path.to_owned();
     }
     let mut depth = 0_usize;
-    let outside_brackets = |c: &char| {
-        let inside = depth > 0 || *c == '[';
-        match c {
-            '[' => depth += 1,
-            ']' => depth = depth.saturating_sub(1),
-            _ => {}
+    let is_field = |segment: &&str| {
+        // A type's name may hold dots, and a field's name brackets.
+        let is_token = depth > 0 || segment.starts_with('[');
+        if is_token {
+            depth += segment.matches('[').count();
+            depth = depth.saturating_sub(segment.matches(']').count());
         }
-        !inside
+        !is_token && !segment.is_empty()
     };
-    let bare: String = path.chars().filter(outside_brackets).collect();
-    bare.split('.').filter(|segment| !segment.is_empty()).collect::<Vec<_>>().join(".")
+    path.split('.').filter(is_field).collect::<Vec<_>>().join(".")
 }
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
-//! Codex's `apply_patch`, as a tool and as a program. Its hunks are applied in memory.
+//! Codex's `apply_patch`, as a tool and as a program. Its hunks, and a diff's, are applied in memory.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::iter::successors;
 
 use serde_json::Value;
 
@@ -18,12 +19,14 @@ enum Section<'a> {
 }
 
 #[derive(Default)]
-struct Hunk {
+pub(crate) struct Hunk {
     /// A line that comes somewhere before it.
-    anchor: Option<String>,
+    pub(crate) anchor: Option<String>,
+    /// How many lines a diff says come before it.
+    pub(crate) start: Option<usize>,
     /// Each with its mark: `+`, `-` or a space.
-    lines: Vec<(char, String)>,
-    ends_file: bool,
+    pub(crate) lines: Vec<(char, String)>,
+    pub(crate) ends_file: bool,
 }
 
 pub(crate) fn tool(walker: &mut Walker<'_>, input: &Value) {
@@ -110,13 +113,14 @@ fn add_line(hunks: &mut Vec<Hunk>, line: &str) {
 }
 
 /// From the first hunk that does not apply, the new lines go to the end, where they still count.
-fn patched(text: &Text, hunks: &[Hunk]) -> Text {
+pub(crate) fn patched(text: &Text, hunks: &[Hunk]) -> Text {
     let file = Lines::of(text);
     let (mut changes, mut appended, mut cursor) = (Vec::new(), String::new(), Some(0));
     for hunk in hunks {
         let found = cursor.and_then(|from| hunk.locate(&file, from));
         cursor = found.map(|(start, length)| start + length);
-        let Some((mut line, _)) = found.filter(|(_, length)| *length > 0) else {
+        let Some((mut line, _)) = found.filter(|(_, length)| *length > 0 || hunk.start.is_some())
+        else {
             let new = hunk.lines.iter().filter(|(mark, _)| *mark != '-');
             appended.extend(new.flat_map(|(_, content)| [content, "\n"]));
             continue;
@@ -147,10 +151,11 @@ impl Hunk {
         let old: Vec<&str> = old.map(|(_, content)| content.as_str()).collect();
         let seek = |old: &[&str]| {
             let last = file.count().saturating_sub(old.len()).max(from);
-            let start = if old.is_empty() {
-                from
-            } else {
-                file.find(old, if self.ends_file { last } else { from })?
+            let stated = self.start.map(|start| start.min(last).max(from));
+            let start = match stated {
+                _ if old.is_empty() => stated.unwrap_or(from),
+                Some(stated) => file.find_near(old, from, stated)?,
+                None => file.find(old, if self.ends_file { last } else { from })?,
             };
             Some((start, old.len()))
         };
@@ -203,6 +208,17 @@ impl Lines {
 
     fn start(&self, line: usize) -> usize {
         self.starts.get(line).copied().unwrap_or(self.text.len())
+    }
+
+    /// A diff's line numbers choose among lines that are alike, and may be a little out of date.
+    fn find_near(&self, wanted: &[&str], from: usize, stated: usize) -> Option<usize> {
+        let distance = |line: &usize| line.abs_diff(stated);
+        let later = self.find(wanted, stated);
+        if later == Some(stated) {
+            return later;
+        }
+        let earlier = successors(self.find(wanted, from), |line| self.find(wanted, line + 1));
+        earlier.take_while(|line| *line < stated).chain(later).min_by_key(distance)
     }
 
     fn find(&self, wanted: &[&str], from: usize) -> Option<usize> {

@@ -8,10 +8,10 @@ use crate::change::Change;
 use crate::text::{Text, tail};
 use crate::walker::Walker;
 
-pub(crate) struct Replacement {
-    pub(crate) old: String,
-    pub(crate) new: String,
-    pub(crate) everywhere: bool,
+struct Replacement {
+    old: String,
+    new: String,
+    everywhere: bool,
 }
 
 pub(crate) fn write(walker: &mut Walker<'_>, input: &Value) {
@@ -65,7 +65,7 @@ impl Replacement {
         }
     }
 
-    pub(crate) fn apply(&self, text: &Text) -> Text {
+    fn apply(&self, text: &Text) -> Text {
         let with_crlf = |lines: &str| lines.replace('\n', "\r\n");
         let (old, new) = if text.contains(&self.old) {
             (self.old.clone(), self.new.clone())

@@ -21,7 +21,7 @@ const WINDOW: usize = 16_000;
 
 /// The start of a shell command.
 pub fn command(text: &str) -> String {
-    excerpt(text, |text| quoting::mask_command(&parameters::mask(text)))
+    excerpt(text, |text| parameters::mask(&quoting::mask_command(text), text))
 }
 
 /// The start of a SQL script.

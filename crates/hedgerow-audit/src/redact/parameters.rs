@@ -4,12 +4,14 @@
 use std::collections::HashSet;
 
 use super::cursor::{Cursor, among, is_name, is_quote, span};
+use super::secrets::mask_value;
 
 /// Each is followed by a name, a `=` or `:`, and the value.
 const FLAGS: &str = "-D -v --set --variable --parameter --param --define";
 
-pub(super) fn mask(command: &str) -> String {
-    let in_strings = variables_in_strings(command);
+/// The strings of `command` may already be masked, so their variables are sought in the `original`.
+pub(super) fn mask(command: &str, original: &str) -> String {
+    let in_strings = variables_in_strings(original);
     let mut cursor = Cursor::new(command);
     let mut follows_flag = false;
     while let Some(next) = cursor.peek() {
@@ -27,16 +29,6 @@ pub(super) fn mask(command: &str) -> String {
         follows_flag = among(word, FLAGS);
     }
     cursor.out
-}
-
-fn mask_value(cursor: &mut Cursor) {
-    if cursor.peek().is_some_and(is_quote) {
-        let quote = cursor.keep(1);
-        cursor.mask_through(quote);
-    } else {
-        cursor
-            .mask(span(cursor.rest, |c| !(c.is_whitespace() || is_quote(c) || ";&|".contains(c))));
-    }
 }
 
 /// The `x` of `'$x'`, `'${x}'` and `'%$x%'`.

@@ -4,7 +4,7 @@
 //! read again, and from its first SQL keyword on it goes to [`values`].
 
 use super::cursor::{Cursor, among, is_name, is_quote, span};
-use super::{MASK, values};
+use super::{MASK, secrets, values};
 
 /// Anything wrapped more deeply than this is masked whole.
 const MAX_DEPTH: usize = 6;
@@ -36,7 +36,10 @@ fn mask(text: &str, depth: usize) -> String {
     let (mut heredocs, mut word, mut has_client) = (Vec::new(), "", false);
     while let Some(next) = cursor.peek() {
         let starts_word = cursor.out.chars().next_back().is_none_or(char::is_whitespace);
-        if is_quote(next) {
+        if is_quote(next) && secrets::value_follows(&cursor.out, word) {
+            // Only here is it known that this quote opens, and a secret must not be read as code.
+            secrets::mask_value(&mut cursor);
+        } else if is_quote(next) {
             let is_sql = among(word, SQL_FLAGS) || has_client && among(word, "-c -e --command");
             mask_quoted(&mut cursor, |inner| {
                 if is_sql { values::mask(inner) } else { mask(inner, depth + 1) }
@@ -166,7 +169,8 @@ fn keep_quoted_part(word: &mut Cursor, quote: char) {
             ('"', Some('"' | '\\' | '$' | '`'), _) => word.keep(1),
             // Python and $'…' escape a single quote. The shell's plain '…' ends at it.
             ('\'', Some('\''), Some(after))
-                if !after.is_whitespace() || has_escaped_quote(&word.out) =>
+                if !word.rest.starts_with(r"'\''")
+                    && (!after.is_whitespace() || has_escaped_quote(&word.out)) =>
             {
                 word.keep(1)
             }

@@ -32,6 +32,10 @@ const TOKEN_PREFIXES: &str = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- 
     xapp- sk- sk_live_ sk_test_ rk_live_ whsec_ hf_ npm_ pypi- dapi dbtc_ dbtu_ ya29. aiza akia \
     eyj sg. hvs. shpat_";
 
+/// How the shell and SQL put a single quote inside single quotes. In the shell, a backslash before
+/// it escapes nothing.
+const INNER_QUOTES: [&str; 5] = [r"'\''", r"\'\''", r#"'"'"'"#, r#"\'"'"'"#, "''"];
+
 /// No user name and password in an address is longer than this.
 const ADDRESS_LIMIT: usize = 512;
 
@@ -70,6 +74,24 @@ pub(super) fn mask(text: &str) -> String {
     }
 }
 
+/// Whether `text`, whose last word is `word`, ends where a secret begins.
+pub(super) fn value_follows(text: &str, word: &str) -> bool {
+    const NEARBY_WORDS: usize = 64;
+    let takes_password = |(programs, flag): &(&str, &str)| {
+        let mut earlier = text.rsplit(|c| !is_word(c)).take(NEARBY_WORDS);
+        word == *flag && text.ends_with(flag) && earlier.any(|it| among(it, programs))
+    };
+    match text.strip_suffix('=') {
+        Some(name) => name.ends_with(word) && is_secret_name(word),
+        None if PASSWORD_FLAGS.iter().any(takes_password) => true,
+        None => text.trim_end_matches(' ').ends_with(word) && is_secret_flag(word),
+    }
+}
+
+fn is_secret_flag(word: &str) -> bool {
+    word.starts_with('-') && !word.starts_with("--no-") && is_secret_name(word)
+}
+
 fn is_word(c: char) -> bool {
     is_name(c) || matches!(c, '-' | '.')
 }
@@ -86,7 +108,7 @@ fn mask_after_word(cursor: &mut Cursor, previous: &str, word: &str, oracle: bool
         } else {
             mask_value(cursor);
         }
-    } else if word.starts_with('-') && !word.starts_with("--no-") && is_secret_name(word)
+    } else if is_secret_flag(word)
         || previous == "set" && cursor.rest.starts_with(' ') && is_secret_name(word)
         || word == "Bearer"
         || among(word, "by") && among(previous, "identified")
@@ -177,7 +199,7 @@ fn mask_flag_value(cursor: &mut Cursor) {
     }
 }
 
-fn mask_value(cursor: &mut Cursor) {
+pub(super) fn mask_value(cursor: &mut Cursor) {
     if cursor.rest.starts_with("$'") {
         cursor.keep(1);
     }
@@ -192,19 +214,24 @@ fn mask_value(cursor: &mut Cursor) {
     cursor.keep(usize::from(closing.is_some()));
     let mut value = Cursor { rest: cursor.rest, out: String::new() };
     while let Some(next) = value.peek() {
-        let ends = match closing {
-            Some(closing) => next == closing && !value.rest.starts_with("'\\''"),
-            None => next.is_whitespace() || is_quote(next) || matches!(next, '&' | ';'),
-        };
-        if ends || closing.is_none() && value.rest.starts_with("\\\"") {
-            break;
-        }
-        value.take(match next {
-            '\'' if closing == Some('\'') => 4,
-            '\\' => 2,
+        let inner_quote = INNER_QUOTES.iter().find(|it| value.rest.starts_with(**it));
+        let length = match (closing, inner_quote) {
+            (Some('\''), Some(inner_quote)) => inner_quote.len(),
+            (Some(closing), _) if next == closing => break,
+            (None, _) if ends_bare_value(value.rest) => break,
+            _ if next == '\\' => 2,
             _ => 1,
-        });
+        };
+        value.take(length);
     }
     cursor.mask(cursor.rest.len() - value.rest.len());
     cursor.keep(usize::from(closing.is_some()));
+}
+
+fn ends_bare_value(rest: &str) -> bool {
+    match rest.strip_prefix("\\\"") {
+        // This closes an enclosing string, unless the value goes on after it.
+        Some(after) => !after.starts_with(|c| is_name(c) || c == '\\'),
+        None => rest.starts_with(|c: char| c.is_whitespace() || is_quote(c) || "&;".contains(c)),
+    }
 }

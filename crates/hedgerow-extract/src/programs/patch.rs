@@ -3,19 +3,17 @@
 use std::path::PathBuf;
 
 use super::{Arguments, Invocation};
+use crate::apply_patch::{Hunk, patched};
 use crate::change::Change;
-use crate::file_tools::Replacement;
 use crate::stream::Stream;
-use crate::text::{Text, listed};
+use crate::text::{Text, listed, tail};
 use crate::walker::Walker;
 
 /// What a diff does to one file. A name is None on the side where the file does not exist.
-#[derive(Default)]
 struct FileDiff<'a> {
     old: Option<&'a str>,
     new: Option<&'a str>,
-    /// The lines that each hunk finds, and those that it leaves.
-    hunks: Vec<(String, String)>,
+    hunks: Vec<Hunk>,
 }
 
 pub(super) fn patch(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
@@ -46,11 +44,8 @@ pub(super) fn git_apply(walker: &mut Walker<'_>, call: &Invocation, words: &[Tex
 fn apply(walker: &mut Walker<'_>, diff: &Stream, args: &Arguments, target: Option<PathBuf>) {
     let text = walker.load(diff).text;
     let strip = args.value("-p --strip").and_then(|count| count.parse::<usize>().ok());
-    for mut file in parse(&text) {
-        if args.has("-R --reverse") {
-            (file.old, file.new) = (file.new, file.old);
-            file.hunks.iter_mut().for_each(|(old, new)| std::mem::swap(old, new));
-        }
+    // `--recount` is for a diff whose hunks misstate their lengths.
+    for file in parse(&text, args.has("-R --reverse"), !args.has("--recount")) {
         let path = |name: &str| {
             let has_prefix = name.split_once('/').is_some_and(|(first, _)| listed("a b", first));
             let count = strip.unwrap_or(has_prefix.into()).saturating_add(1);
@@ -60,7 +55,7 @@ fn apply(walker: &mut Walker<'_>, diff: &Stream, args: &Arguments, target: Optio
         match (file.old.map(path), file.new.map(path)) {
             (Some(old), None) => walker.change(&old, Change::Remove),
             (None, Some(new)) => {
-                let content: String = file.hunks.into_iter().map(|(_, lines)| lines).collect();
+                let content = patched(&Text::default(), &file.hunks);
                 walker.change(&new, Change::Write(Text::source(Some(&new), &content).into()));
             }
             (Some(old), Some(new)) => {
@@ -69,10 +64,7 @@ fn apply(walker: &mut Walker<'_>, diff: &Stream, args: &Arguments, target: Optio
                     walker.change(&new, Change::Copy(walker.open(&old)));
                     walker.change(&old, Change::Remove);
                 }
-                let hunks = file.hunks.into_iter();
-                let edits = hunks.map(|(old, new)| Replacement { old, new, everywhere: false });
-                let edits: Vec<Replacement> = edits.collect();
-                let edit = move |text| edits.iter().fold(text, |text, next| next.apply(&text));
+                let edit = move |text| patched(&text, &file.hunks);
                 walker.change(&new, Change::Edit(Box::new(edit)));
             }
             (None, None) => {}
@@ -80,16 +72,23 @@ fn apply(walker: &mut Walker<'_>, diff: &Stream, args: &Arguments, target: Optio
     }
 }
 
-fn parse(diff: &str) -> Vec<FileDiff<'_>> {
+fn parse(diff: &str, reversed: bool, trusts_lengths: bool) -> Vec<FileDiff<'_>> {
     fn name(header: &str) -> Option<&str> {
         let name = header.split('\t').next()?.trim().trim_matches('"');
         (name != "/dev/null").then_some(name)
     }
     let (mut files, mut lines) = (Vec::<FileDiff<'_>>::new(), diff.lines().peekable());
+    // How many old and new lines the hunk in hand still has.
+    let mut left = [0_usize; 2];
     while let Some(line) = lines.next() {
+        // Inside a hunk, `--- x` removes a SQL comment.
+        let in_hunk = left != [0, 0];
+        // Overstated lengths must not hide the next file's header.
+        let opens_file = || lines.clone().nth(1).is_some_and(|third| third.starts_with("@@"));
+        let is_content = in_hunk && (left == [1, 1] || !opens_file());
         let mut second = |mark| lines.next_if(|next| next.starts_with(mark))?.strip_prefix(mark);
         let after = |mark| line.strip_prefix(mark);
-        let names = if let Some(old) = after("--- ") {
+        let names = if let Some(old) = after("--- ").filter(|_| !is_content) {
             second("+++ ").map(|new| (name(old), name(new)))
         } else if let Some(old) = after("rename from ") {
             second("rename to ").map(|new| (name(old), name(new)))
@@ -97,26 +96,58 @@ fn parse(diff: &str) -> Vec<FileDiff<'_>> {
             None
         };
         if let Some((old, new)) = names {
+            let (old, new) = if reversed { (new, old) } else { (old, new) };
             files.push(FileDiff { old, new, hunks: Vec::new() });
-        } else if let Some(file) = files.last_mut() {
-            file.add(line);
+            left = [0, 0];
+            continue;
+        }
+        let Some(file) = files.last_mut() else { continue };
+        if line.starts_with("@@") {
+            let [old, new] = ['-', '+'].map(|mark| range(line, mark));
+            left =
+                [old, new].map(|it| it.filter(|_| trusts_lengths).map_or(0, |(_, length)| length));
+            let start = if reversed { new } else { old }.map(|(start, _)| start);
+            file.hunks.push(Hunk { start, ..Hunk::default() });
+        } else if in_hunk || !matches!(line, "" | "-- ") {
+            // A mailed patch ends with `-- ` and a signature.
+            let mark = line.chars().next().unwrap_or(' ');
+            let [old, new] = left;
+            left = match mark {
+                ' ' => [old.saturating_sub(1), new.saturating_sub(1)],
+                '-' => [old.saturating_sub(1), new],
+                '+' => [old, new.saturating_sub(1)],
+                '\\' => continue,
+                _ => {
+                    left = [0, 0];
+                    continue;
+                }
+            };
+            let mark = match mark {
+                '-' if reversed => '+',
+                '+' if reversed => '-',
+                _ => mark,
+            };
+            file.add(mark, tail(line, 1));
         }
     }
     files
 }
 
+/// From `@@ -3,2 +3,4 @@`, how many lines come before one side of a hunk, and how many it has.
+fn range(header: &str, mark: char) -> Option<(usize, usize)> {
+    let range = header.split(' ').take(3).find_map(|word| word.strip_prefix(mark))?;
+    let (first, length) = range.split_once(',').unwrap_or((range, "1"));
+    let (first, length) = (first.parse::<usize>().ok()?, length.parse().ok()?);
+    Some((first.saturating_sub(usize::from(length > 0)), length))
+}
+
 impl FileDiff<'_> {
-    fn add(&mut self, line: &str) {
-        if line.starts_with("@@") || self.hunks.is_empty() {
-            self.hunks.push(Default::default());
+    fn add(&mut self, mark: char, content: &str) {
+        if self.hunks.is_empty() {
+            self.hunks.push(Hunk::default());
         }
-        let (mark, content) = line.split_at_checked(1).unwrap_or((" ", ""));
-        let Some((old, new)) = self.hunks.last_mut() else { return };
-        for (side, own) in [(old, "-"), (new, "+")] {
-            // A mailed patch ends with `-- ` and a signature.
-            if (mark == own || mark == " ") && line != "-- " {
-                side.extend([content, "\n"]);
-            }
+        if let Some(hunk) = self.hunks.last_mut() {
+            hunk.lines.push((mark, content.to_owned()));
         }
     }
 }

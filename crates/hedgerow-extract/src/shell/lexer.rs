@@ -11,6 +11,7 @@ use crate::text::{Text, listed, tail};
 /// Brackets and `case` make the parser backtrack. Other nesting only uses its stack.
 const MAX_BACKTRACKING: usize = 8;
 const MAX_NESTING: usize = 24;
+const MAX_DESCRIPTOR_DIGITS: usize = 9;
 const WORD_ENDS: &str = " \t\r\n;&|()<>";
 
 #[derive(Default)]
@@ -158,6 +159,11 @@ impl Lexer<'_, '_> {
                 let piece = self.scanner.piece();
                 self.add(piece);
             }
+        }
+        // Before `<` or `>` the parser takes any number for a descriptor, and panics on a large one.
+        let digits = self.outline.text.bytes().rev().take_while(u8::is_ascii_digit).count();
+        if digits > MAX_DESCRIPTOR_DIGITS && self.scanner.rest().starts_with(['<', '>']) {
+            self.outline.text.push_str(" ");
         }
     }
 
