@@ -38,6 +38,7 @@ mod similar;
 mod source;
 mod store;
 
+pub use aspects::patch_aspect;
 pub use catalog::{Catalog, Census, LineageRequest, awaits_index, gap_in};
 pub use compare::{Difference, differences};
 pub use dbt::Placement;

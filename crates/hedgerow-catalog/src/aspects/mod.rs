@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 pub(crate) use patch::Patch;
+pub use patch::patch_aspect;
 use shapes::*;
 
 use crate::file::limits::check_tree;

@@ -37,6 +37,16 @@ enum Verb {
     Remove,
 }
 
+/// For fuzzing: an aspect after a patch, as an import would store it. Null is a missing aspect.
+pub fn patch_aspect(name: &str, aspect: &Value, patch: &str) -> Result<Value> {
+    let mut aspects = Aspects::default();
+    if !aspect.is_null() {
+        aspects.set(name, &aspect.to_string())?;
+    }
+    Patch::parse(patch)?.apply(&mut aspects, name)?;
+    aspects.get(name)
+}
+
 impl Patch {
     /// Reads the keyed form, or a bare list of operations.
     pub(crate) fn parse(json: &str) -> Result<Self> {

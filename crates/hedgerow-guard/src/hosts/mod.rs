@@ -107,6 +107,15 @@ impl Host {
         Self::ALL.into_iter().find(|host| host.name() == name)
     }
 
+    /// For fuzzing: the call in a payload, and why part of it could not be read.
+    pub fn read_call(self, bytes: &[u8], cwd: PathBuf) -> Option<(ToolCall, Option<String>)> {
+        let payload = Payload::read(bytes);
+        match Caller::of(self, &payload).event(payload, cwd) {
+            Event::Call(request) => Some((request.call, request.fault)),
+            _ => None,
+        }
+    }
+
     /// The folder that the host was started for, which no tool call can move.
     pub(crate) fn project_dir(self) -> Option<PathBuf> {
         match self {

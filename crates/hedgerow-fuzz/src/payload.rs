@@ -1,0 +1,27 @@
+use hedgerow_guard::Host;
+use hedgerow_model::text::decode;
+use serde_json::Value;
+
+use crate::call::{WORKSPACE, read};
+
+/// The input is what a host writes to the hook.
+pub fn payload(input: &[u8]) {
+    let text = decode(input);
+    // Half of a character is mended, where `serde_json` refuses it.
+    let is_mended = text.to_lowercase().contains("\\ud");
+    let json = serde_json::from_str::<Value>(&text).ok().filter(Value::is_object);
+    let mut calls = Vec::new();
+    for host in Host::ALL {
+        let Some((call, fault)) = host.read_call(input, WORKSPACE.into()) else { continue };
+        assert!(json.is_some() || is_mended || fault.is_some(), "broken JSON went unnoticed");
+        if let (Some(json), None, Host::Codex) = (&json, &fault, host) {
+            assert_eq!(json["tool_name"], call.tool_name);
+            let given = &json["tool_input"];
+            assert!(*given == call.input || given.is_string(), "the call was misread");
+        }
+        if !calls.contains(&call) {
+            read(&call);
+            calls.push(call);
+        }
+    }
+}
