@@ -46,3 +46,14 @@ fn a_script_is_read_whatever_its_line_ends() {
         assert_eq!(lines.collect::<Vec<_>>(), [2], "{end:?}");
     }
 }
+
+#[test]
+fn a_diff_is_applied_as_patch_would() {
+    check_bash(
+        r"
+        patch -R -p1 <<E⏎--- a/sql/one.sql⏎+++ b/sql/one.sql⏎@@ -3 +3 @@⏎-  from a.e;⏎+  from a.b;⏎E⏎psql -f sql/one.sql => read a.e
+        git apply <<E⏎--- a/sql/one.sql⏎+++ b/sql/one.sql⏎@@ -40 +40 @@⏎-  from a.b;⏎+  from a.e;⏎-- ⏎2.47⏎E⏎psql -f sql/one.sql => read a.e
+        git apply <<E⏎--- a/x⏎+++ b/x⏎@@ -1,9 +1,9 @@⏎-a⏎+b⏎--- a/.hedgerow/policy.yaml⏎+++ b/.hedgerow/policy.yaml⏎@@ -1 +1 @@⏎-a⏎+b⏎E => tampering
+    ",
+    );
+}
