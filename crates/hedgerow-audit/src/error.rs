@@ -61,6 +61,9 @@ impl From<rusqlite::Error> for Problem {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
                 Self::Damaged(error.to_string())
             }
+            Some(ErrorCode::SystemIoFailure) => {
+                Self::Other(format!("{error}; the disk may be full"))
+            }
             _ => Self::other(error),
         }
     }

@@ -53,8 +53,16 @@ impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             Some(rusqlite::ErrorCode::DatabaseBusy) => Self::Busy,
-            _ => Self::Failed(error.to_string()),
+            _ => Self::Failed(cause_of(&error)),
         }
+    }
+}
+
+/// SQLite names a full disk only for some of its writes.
+pub(crate) fn cause_of(error: &rusqlite::Error) -> String {
+    match error.sqlite_error_code() {
+        Some(rusqlite::ErrorCode::SystemIoFailure) => format!("{error}; the disk may be full"),
+        _ => error.to_string(),
     }
 }
 

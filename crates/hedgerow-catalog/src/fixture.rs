@@ -3,7 +3,8 @@
 //! It is a JSON list with one record to a line. The first is the stamp, in every version. The rest
 //! are DataHub metadata records in the order of their URNs, cut down to the fields that we read.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use hedgerow_datahub::Client;
@@ -16,6 +17,7 @@ use crate::store::{ServerCopy, Snapshot, indexed_fixture};
 use crate::{ImportError, Progress, StoreError};
 
 const VERSION: u64 = 1;
+const STAMP_BYTES: u64 = 64 << 10;
 
 pub(crate) const UNSTAMPED: &str = "it does not begin with a stamp of its origin and date; make a \
     fixture with `hedgerow catalog record`, or list a metadata file under `catalog:`";
@@ -64,6 +66,19 @@ pub struct Recording {
 }
 
 impl Recording {
+    /// Fails if the file is a newer version's fixture, which is not ours to replace.
+    pub fn may_replace(path: &Path) -> Result<(), String> {
+        let lines = File::open(path).map(|file| BufReader::new(file.take(STAMP_BYTES)).lines());
+        let line = lines.ok().and_then(|mut lines| lines.nth(1)?.ok()).unwrap_or_default();
+        let record: Value = serde_json::from_str(line.trim_end_matches(',')).unwrap_or_default();
+        match record.get("hedgerowFixture") {
+            Some(stamp) if stamp.get("version").and_then(Value::as_u64) > Some(VERSION) => {
+                Stamp::parse(&stamp.to_string()).map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn take(client: &Client, progress: &mut dyn FnMut(Copying)) -> Result<Self, CopyError> {
         let copy = ServerCopy::temporary()?;
         Ok(Self { summary: copy.fill(client, progress)?, copy })

@@ -106,8 +106,10 @@ pub(crate) fn text<'a>(value: &'a Value, key: &str) -> Option<&'a str> {
     value.get(key)?.as_str()
 }
 
-pub(crate) fn extension(path: &Path) -> &str {
-    path.extension().and_then(|extension| extension.to_str()).unwrap_or_default()
+/// In lower case, since dbt finds its files in any. Empty if it is none that dbt reads.
+pub fn extension(path: &Path) -> &'static str {
+    let is_it = |known: &&str| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(known));
+    ["sql", "py", "csv", "yml", "yaml"].into_iter().find(is_it).unwrap_or_default()
 }
 
 pub(crate) fn stem(path: &Path) -> String {

@@ -20,7 +20,7 @@ mod scan;
 mod select;
 
 pub use config::{Placed, Relation, hooks_in};
-pub use files::{Overlay, parse_yaml, yaml_limit};
+pub use files::{Overlay, extension, parse_yaml, yaml_limit};
 pub use profile::{Options, Output, PROFILES_FILE};
 pub use project::{Kind, Node, PROJECT_FILE, Project};
 pub use properties::Source;

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use hedgerow_model::text::decode;
+use hedgerow_model::text::{decode, decode_code};
 use hedgerow_sql::HOLE;
 
 use crate::text::{MAX_TEXT_BYTES, Text};
@@ -178,13 +178,7 @@ impl Walker<'_> {
 }
 
 fn read(path: &Path) -> Result<Text, String> {
-    let bytes = read_bytes(path, MAX_TEXT_BYTES)?;
-    let mut content = decode(&bytes);
-    // With the line ends of old Macs, a first comment would hide the rest of the file.
-    if !content.contains('\n') {
-        content = content.replace('\r', "\n").into();
-    }
-    Ok(Text::source(Some(path), &content))
+    Ok(Text::source(Some(path), &decode_code(&read_bytes(path, MAX_TEXT_BYTES)?)))
 }
 
 fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>, String> {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
+use hedgerow_model::text::decode;
 use hedgerow_sql::HOLE;
 use serde_json::{Map, Value, json};
 
@@ -95,8 +96,9 @@ impl Walker<'_> {
 
     /// Whether a workspace's `project.yaml` names this file, or one in this removed folder.
     fn is_catalog(&self, path: &Path, removed: bool) -> bool {
-        let is_json =
-            path.extension().is_some_and(|it| listed("json jsonl", &it.to_string_lossy()));
+        let is_json = path
+            .extension()
+            .is_some_and(|it| listed("json jsonl", &it.to_string_lossy().to_lowercase()));
         if !(is_json || removed && path.is_dir()) {
             return false;
         }
@@ -106,15 +108,17 @@ impl Walker<'_> {
             |(root, folder)| {
                 let file = Some(folder.join("project.yaml")).filter(|file| file.is_file());
                 // The guard reports a project file that it cannot read when it opens the workspace.
-                let text = file.and_then(|file| std::fs::read_to_string(file).ok());
-                let project = text.and_then(|text| serde_saphyr::from_str::<Value>(&text).ok());
+                let bytes = file.and_then(|file| std::fs::read(file).ok());
+                let project =
+                    bytes.and_then(|it| serde_saphyr::from_str::<Value>(&decode(&it)).ok());
                 let values =
                     project.iter().flat_map(|it| ["fixture", "catalog"].map(|key| it.get(key)));
                 let items = values.flatten().flat_map(|value| {
                     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
                 });
                 items.filter_map(Value::as_str).any(|name| {
-                    paths::resolved(&paths::absolute(root, name)).starts_with(paths::resolved(path))
+                    let file = paths::absolute(root, &name.trim().replace('\\', "/"));
+                    paths::resolved(&file).starts_with(paths::resolved(path))
                 })
             },
         )

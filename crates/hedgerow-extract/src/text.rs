@@ -275,6 +275,12 @@ pub(crate) fn leading_name(text: &str) -> &str {
     text.split(|c| !is_name_char(c)).next().unwrap_or_default()
 }
 
+/// Whether a file's name has this ending, in any letter case.
+pub(crate) fn ends_in(name: &str, ending: &str) -> bool {
+    let end = name.len().checked_sub(ending.len()).and_then(|at| name.get(at..));
+    end.is_some_and(|end| end.eq_ignore_ascii_case(ending))
+}
+
 /// Whether `word` is in a list written as `"a b c"`, which keeps the tables short.
 pub(crate) fn listed(list: &str, word: &str) -> bool {
     // Most words are in no list, and the first search is much the quicker.

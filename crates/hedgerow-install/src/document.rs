@@ -54,9 +54,8 @@ impl Document {
 
     /// Leaves exactly one entry of ours for each event. An entry keeps its place if it can, since
     /// Codex remembers by their places which hooks are trusted.
-    pub(crate) fn add_hooks(&self, program: &str) {
+    pub(crate) fn add_hooks(&mut self, program: &str) {
         let profile = Profile::of(self.host);
-        let events = self.root.object_value_or_set().object_value_or_set("hooks");
         let mut settled = HashSet::new();
         self.retain(|event, group, node| {
             let matcher = group.get("matcher").and_then(|it| it.value()?.to_serde_value());
@@ -76,8 +75,40 @@ impl Document {
             } else {
                 json!({ "hooks": hooks })
             };
-            events.array_value_or_set(event).append(input(group));
+            match self.with_group_inline(event, &group) {
+                Some(root) => self.root = root,
+                None => {
+                    let events = self.root.object_value_or_set().object_value_or_set("hooks");
+                    events.array_value_or_set(event).append(input(group));
+                }
+            }
         }
+    }
+
+    /// `None` unless the group goes into something that is written on one line. The tree's own
+    /// methods would break that line, and no `uninstall` could know to join it again.
+    fn with_group_inline(&self, event: &str, group: &Value) -> Option<CstRootNode> {
+        let (mut text, options) = (self.root.to_string(), strict(true));
+        let tree = parse_to_ast(&text, &CollectOptions::default(), &options).ok()?.value?;
+        let root = tree.as_object()?;
+        let end_of = |object: &ast::Object<'_>| object.properties.last().map(Ranged::end);
+        let (range, end, member) = match root
+            .get_object("hooks")
+            .map(|it| (it, it.get_array(event)))
+        {
+            None => (root.range, end_of(root)?, format!("\"hooks\":{}", json!({ event: [group] }))),
+            Some((events, None)) => {
+                (events.range, end_of(events)?, format!("\"{event}\":[{group}]"))
+            }
+            Some((_, Some(groups))) => {
+                (groups.range, groups.elements.last()?.end(), group.to_string())
+            }
+        };
+        if text.get(range.start..range.end)?.contains('\n') {
+            return None;
+        }
+        text.insert_str(end, &format!(",{member}"));
+        CstRootNode::parse(&text, &options).ok()
     }
 
     pub(crate) fn remove_hooks(&self) {

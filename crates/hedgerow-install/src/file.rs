@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use hedgerow_guard::Host;
+use hedgerow_workspace::Draft;
 
 use crate::document::Document;
 use crate::error::InstallError;
@@ -14,7 +15,7 @@ const MOST_LINKS: usize = 40;
 /// Makes the host run `program` on every event. False if it did so already.
 pub fn install(host: Host, path: &Path, program: &str) -> Result<bool, InstallError> {
     let before = read(path)?.unwrap_or_default();
-    let document = Document::parse(host, path, &before)?;
+    let mut document = Document::parse(host, path, &before)?;
     document.add_hooks(program);
     let after = document.text();
     if after != before {
@@ -64,20 +65,18 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
         return Err(io::Error::other("it is read-only"));
     }
     fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().make_in(folder, |it| fs::File::create_new(it))?;
+    let mut draft = Draft::ordinary(&path)?;
     if let Some(old) = old {
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, fchown};
             // Only root can give a file away, and only under root would the owner change.
-            fchown(draft.as_file(), Some(old.uid()), Some(old.gid())).ok();
+            fchown(draft.file(), Some(old.uid()), Some(old.gid())).ok();
         }
-        draft.as_file().set_permissions(old.permissions())?;
+        draft.file().set_permissions(old.permissions())?;
     }
     draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist(&path)?;
-    Ok(())
+    draft.replace()
 }
 
 /// Where a link leads, even if nothing is there yet.

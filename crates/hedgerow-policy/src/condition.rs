@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
+use hedgerow_model::Urn;
 use regex_lite::{Regex, RegexBuilder};
 
 use crate::Policy;
 use crate::error::{Place, PolicyError};
 use crate::field::{Field, Type, Value};
 use crate::format::{At, Operand, TestsFile};
-use crate::load::urn_of_type;
+use crate::spelling::{plain, urn_of_type};
 
 const LISTS: [&str; 5] = [
     "$allowed_domains",
@@ -77,16 +78,46 @@ impl Condition {
         Ok(conditions)
     }
 
-    /// The environments that it compares with, so that a misspelt one can be pointed out.
-    pub(crate) fn environments(&self) -> Vec<&String> {
-        let (Field::Environment, Test::Overlaps { items, .. }) = (self.field, &self.test) else {
-            return Vec::new();
-        };
-        let texts = items.iter().filter_map(|item| match item {
-            Item::Text(text) => Some(text),
+    /// What it looks for, if it is an `equals`, an `in` or an `intersects`.
+    fn wanted(&self) -> &[Item] {
+        match &self.test {
+            Test::Overlaps { items, wanted: true } => items,
+            _ => &[],
+        }
+    }
+
+    pub(crate) fn wanted_texts(&self) -> Vec<&str> {
+        let texts = self.wanted().iter().filter_map(|item| match item {
+            Item::Text(text) => Some(text.as_str()),
             Item::List(_) => None,
         });
         texts.collect()
+    }
+
+    /// Every text that it holds for, if they are all written out.
+    pub(crate) fn only_texts(&self) -> Option<Vec<&str>> {
+        Some(self.wanted_texts()).filter(|all| !all.is_empty() && all.len() == self.wanted().len())
+    }
+
+    /// The list that it looks in, if that is all it looks in and the policy leaves it empty.
+    pub(crate) fn empty_list(&self, policy: &Policy) -> Option<&'static str> {
+        let [Item::List(name)] = self.wanted() else { return None };
+        let no_environment = || policy.allowed_environments.as_ref().is_none_or(Vec::is_empty);
+        urns_named(name, policy).map_or_else(no_environment, <[Urn]>::is_empty).then_some(name)
+    }
+
+    /// The regular expression as it was written.
+    pub(crate) fn pattern(&self) -> Option<&str> {
+        let Test::Matches(anchored) = &self.test else { return None };
+        anchored.as_str().strip_prefix("^(?:")?.strip_suffix(")$")
+    }
+
+    pub(crate) fn numbers(&self) -> Vec<u64> {
+        match &self.test {
+            Test::Among { numbers, .. } => numbers.clone(),
+            Test::AtLeast(bound) | Test::AtMost(bound) => vec![*bound],
+            _ => Vec::new(),
+        }
     }
 
     pub(crate) fn holds(&self, value: &Value<'_>, policy: &Policy) -> bool {
@@ -176,9 +207,15 @@ impl Test {
 
 impl Item {
     fn compile(text: &str, field: Field, place: Place) -> Result<Self, PolicyError> {
+        let text = plain(text, place)?;
         if text.starts_with('$') {
             let list = LISTS.into_iter().find(|list| *list == text);
-            return list.map(Self::List).ok_or_else(|| place.unknown("list", text, &LISTS));
+            let list = list.ok_or_else(|| place.unknown("list", text, &LISTS))?;
+            if !fits(list, field) {
+                let message = format!("`{}` is never in {list}", field.name());
+                return Err(place.error(message).help("compare it with a list of its own kind"));
+            }
+            return Ok(Self::List(list));
         }
         check_word(text, field.value_type(), place)?;
         if let Some(entity_type) = field.urn_type() {
@@ -188,15 +225,35 @@ impl Item {
     }
 
     fn is(&self, text: &str, policy: &Policy) -> bool {
-        let urns = match self {
-            Self::Text(own) => return own.eq_ignore_ascii_case(text),
-            Self::List("$allowed_domains") => &policy.allowed_domains,
-            Self::List("$sensitive_tags") => &policy.sensitive_tags,
-            Self::List("$protected_terms") => &policy.protected_terms,
-            Self::List("$critical_downstream") => &policy.critical_downstream,
-            Self::List(_) => return policy.lists_environment(text),
-        };
-        urns.iter().any(|urn| urn.as_str().eq_ignore_ascii_case(text))
+        match self {
+            Self::Text(own) => own.eq_ignore_ascii_case(text),
+            Self::List(name) => match urns_named(name, policy) {
+                Some(urns) => urns.iter().any(|urn| urn.as_str().eq_ignore_ascii_case(text)),
+                None => policy.lists_environment(text),
+            },
+        }
+    }
+}
+
+/// `None` for the one list that holds no URNs.
+fn urns_named<'a>(list: &str, policy: &'a Policy) -> Option<&'a [Urn]> {
+    match list {
+        "$allowed_domains" => Some(&policy.allowed_domains),
+        "$sensitive_tags" => Some(&policy.sensitive_tags),
+        "$protected_terms" => Some(&policy.protected_terms),
+        "$critical_downstream" => Some(&policy.critical_downstream),
+        _ => None,
+    }
+}
+
+fn fits(list: &str, field: Field) -> bool {
+    let holds = |entity_type| field == Field::Urn || field.urn_type() == Some(Some(entity_type));
+    match list {
+        "$allowed_domains" => holds("domain"),
+        "$sensitive_tags" => holds("tag"),
+        "$protected_terms" => holds("glossaryTerm"),
+        "$critical_downstream" => field == Field::Urn,
+        _ => matches!(field, Field::Environment | Field::AllowedEnvironments),
     }
 }
 
@@ -214,6 +271,7 @@ pub(crate) fn check_word(text: &str, kind: Type, place: Place) -> Result<(), Pol
 
 /// Compiles a pattern that must match a whole value, in any letter case and in linear time.
 pub(crate) fn whole_match(pattern: &str, place: Place) -> Result<Regex, PolicyError> {
+    let pattern = plain(pattern, place)?;
     // Alone first, so that `a)|(b` cannot escape the anchors.
     Regex::new(pattern)
         .and_then(|_| {

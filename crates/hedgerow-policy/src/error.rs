@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hedgerow_model::text::inert;
+use hedgerow_model::text::{inert, unseen_space};
 use serde_saphyr::{Error as YamlError, MessageFormatter, UserMessageFormatter};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -45,6 +45,11 @@ impl From<serde_saphyr::Location> for Place {
 }
 
 impl PolicyError {
+    pub fn in_yaml(error: YamlError, text: &str) -> Self {
+        let error = Self::from(error);
+        Self { help: unseen_space(text, error.line).or(error.help), ..error }
+    }
+
     pub(crate) fn help(self, help: impl AsRef<str>) -> Self {
         Self { help: Some(inert(help.as_ref()).into_owned()), ..self }
     }
@@ -56,6 +61,9 @@ impl From<YamlError> for PolicyError {
         match error.original_error() {
             YamlError::SerdeUnknownField { field, expected, .. } => {
                 place.unknown("key", field, expected)
+            }
+            YamlError::SerdeUnknownVariant { variant, expected, .. } if variant == "~" => {
+                place.error("this key has no value").help(suggestion("", expected))
             }
             YamlError::SerdeUnknownVariant { variant, expected, .. } => {
                 place.unknown("value", variant, expected)
@@ -71,6 +79,9 @@ impl From<YamlError> for PolicyError {
             }
             YamlError::Unexpected { expected: "mapping start", .. } => {
                 place.error("expected keys with values").help("write it like { key: value }")
+            }
+            YamlError::InvalidScalar { ty: "u32" | "i64", .. } => {
+                place.error("expected a whole number").help("write only digits, without quotes")
             }
             other => place.error(UserMessageFormatter.format_message(other)),
         }

@@ -8,8 +8,9 @@ use crate::Policy;
 use crate::builtin::FLOOR;
 use crate::error::PolicyError;
 use crate::format::ExceptionFile;
-use crate::load::{filled, urn_of_type};
+use crate::load::filled;
 use crate::rule::canonical_id;
+use crate::spelling::urn_of_type;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Exception {

@@ -122,6 +122,12 @@ impl Field {
         }
     }
 
+    /// Whether it is one of the catalog's facts, and not about the name or its lookup.
+    pub(crate) fn needs_found_asset(self) -> bool {
+        use Field::{Confidence, Extractor, Name, Resolved, Status};
+        self.describes_asset() && !matches!(self, Name | Confidence | Extractor | Status | Resolved)
+    }
+
     pub(crate) fn describes_asset(self) -> bool {
         self.name().starts_with("asset.")
     }

@@ -28,6 +28,7 @@ pub(crate) struct PolicyFile {
     /// The client's name, as answers show it.
     pub active_client: At<String>,
     /// The client's DataHub domain. It is always inside the boundary.
+    #[serde(default, deserialize_with = "present")]
     pub active_domain: Option<At<String>>,
     /// The domains inside the boundary, with their sub-domains.
     #[serde(default, deserialize_with = "list_or_blank")]
@@ -36,21 +37,22 @@ pub(crate) struct PolicyFile {
     #[serde(default, deserialize_with = "present")]
     pub allowed_environments: Option<Vec<String>>,
     /// Tags that make an asset sensitive.
-    #[serde(default, deserialize_with = "list_or_blank")]
+    #[serde(default)]
     pub sensitive_tags: Vec<At<String>>,
     /// Glossary terms that make an asset sensitive.
-    #[serde(default, deserialize_with = "list_or_blank")]
+    #[serde(default)]
     pub protected_terms: Vec<At<String>>,
     /// Dashboards and tables. A change within two hops upstream of one asks.
-    #[serde(default, deserialize_with = "list_or_blank")]
+    #[serde(default)]
     pub critical_downstream: Vec<At<String>>,
     /// Corrections to the catalog's environments. The first that matches a name applies.
-    #[serde(default, deserialize_with = "list_or_blank")]
+    #[serde(default)]
     pub environments: Vec<EnvironmentFile>,
     /// What to do about a read of a name that the catalog cannot place.
     #[serde(default)]
     pub unknown_reads: UnknownReads,
     /// How long a server's answer may allow calls while the server is down, such as `15m`.
+    #[serde(default, deserialize_with = "present")]
     pub max_evidence_age: Option<At<String>>,
     /// Which assets a session's record in DataHub may name.
     #[serde(default)]
@@ -59,11 +61,17 @@ pub(crate) struct PolicyFile {
     #[serde(default, deserialize_with = "present")]
     pub extends_builtin: Option<bool>,
     /// More rules. One with a built-in rule's id replaces that rule.
-    #[serde(default, deserialize_with = "list_or_blank")]
+    #[serde(default)]
     pub rules: Vec<RuleFile>,
     /// Each softens one ask rule, for one asset or domain, for a time.
     #[serde(default, deserialize_with = "list_or_blank")]
     pub exceptions: Vec<ExceptionFile>,
+}
+
+/// The one key that every version of the format has.
+#[derive(Deserialize)]
+pub(crate) struct Header {
+    pub policy_version: At<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -94,7 +102,7 @@ pub(crate) struct EnvironmentFile {
     #[serde(rename = "match")]
     pub pattern: At<String>,
     /// Such as DEV or PROD.
-    pub env: String,
+    pub env: At<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -106,12 +114,14 @@ pub(crate) struct RuleFile {
     /// A note for whoever reads the policy.
     #[serde(rename = "description")]
     pub _description: Option<String>,
+    #[serde(default, deserialize_with = "present")]
     pub decision: Option<Verdict>,
     pub risk: Option<Risk>,
     /// Names found with less confidence than this are passed over.
     pub min_confidence: Option<Confidence>,
     pub enabled: Option<bool>,
     /// Who should answer when this rule asks.
+    #[serde(default, deserialize_with = "present")]
     pub required_approver: Option<String>,
     /// Conditions that must all hold. Without it, a built-in rule keeps whatever is not restated.
     #[serde(default, deserialize_with = "present")]
@@ -217,7 +227,7 @@ fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Op
     T::deserialize(from).map(Some)
 }
 
-/// A list whose entries have all been commented out is an empty list.
+/// A list whose entries have all been commented out is empty, where that only tightens the policy.
 fn list_or_blank<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     from: D,
 ) -> Result<Vec<T>, D::Error> {

@@ -14,7 +14,9 @@ mod field;
 mod format;
 mod load;
 mod policy;
+mod reach;
 mod rule;
+mod spelling;
 mod template;
 mod unjudged;
 

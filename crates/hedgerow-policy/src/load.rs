@@ -10,9 +10,10 @@ use sha2::{Digest, Sha256};
 use crate::builtin::{self, FLOOR, MARKS};
 use crate::condition::whole_match;
 use crate::error::{Place, PolicyError};
-use crate::format::{At, PolicyFile, RuleFile};
+use crate::format::{At, Header, PolicyFile, RuleFile};
 use crate::rule::{Rule, canonical_id};
-use crate::{Exception, Policy};
+use crate::spelling::{critical_urn, is_environment, unknown_environment, urn_of_type};
+use crate::{Exception, Policy, reach};
 
 const FORMAT_VERSION: u64 = 1;
 const DEFAULT_EVIDENCE_AGE: Duration = Duration::from_secs(15 * 60);
@@ -21,11 +22,17 @@ impl Policy {
     /// Checks everything that can be checked without a catalog, the rules' examples included.
     pub fn parse(text: &str) -> Result<Self, PolicyError> {
         let text = text.trim_start_matches('\u{feff}');
-        if text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#')) {
+        if text.split(['\n', '\r']).map(str::trim).all(|it| it.is_empty() || it.starts_with('#')) {
             let error = Place::START.error("the policy is empty");
             return Err(error.help("restore it, or remove it and run `hedgerow init`"));
         }
-        let file: PolicyFile = serde_saphyr::from_str(text)?;
+        let file: PolicyFile = serde_saphyr::from_str(text).map_err(|error| {
+            // A newer file's keys are no mistake of its author's.
+            let header = serde_saphyr::from_str::<Header>(text).ok();
+            header
+                .and_then(|it| check_version(&it.policy_version).err())
+                .unwrap_or_else(|| PolicyError::in_yaml(error, text))
+        })?;
         file.policy_version.iter().try_for_each(check_version)?;
         let mut policy = Self::from_settings(&file, text)?;
         for rule in &file.rules {
@@ -39,18 +46,26 @@ impl Policy {
 
     fn from_settings(file: &PolicyFile, text: &str) -> Result<Self, PolicyError> {
         let urns = |list: &[At<String>], entity_type| -> Result<Vec<Urn>, PolicyError> {
-            list.iter().map(|urn| urn_of_type(urn, entity_type)).collect()
+            list.iter().map(|urn| urn_of_type(urn, Some(entity_type))).collect()
         };
-        let active_domain = urns(file.active_domain.as_slice(), Some("domain"))?.pop();
-        let mut allowed_domains = urns(&file.allowed_domains, Some("domain"))?;
+        let active_domain = urns(file.active_domain.as_slice(), "domain")?.pop();
+        let mut allowed_domains = urns(&file.allowed_domains, "domain")?;
         if let Some(active) = active_domain.as_ref().filter(|it| !allowed_domains.contains(it)) {
             allowed_domains.insert(0, active.clone());
         }
         let environment = |name: &String| name.trim().to_uppercase();
+        let allowed_environments: Option<Vec<String>> =
+            file.allowed_environments.as_ref().map(|names| names.iter().map(environment).collect());
         let mut corrections = Vec::new();
         for entry in &file.environments {
             let pattern = whole_match(&entry.pattern.value, entry.pattern.place)?;
-            corrections.push((pattern, environment(&entry.env)));
+            let name = environment(&entry.env.value);
+            if !is_environment(&name)
+                && !allowed_environments.iter().flatten().any(|it| *it == name)
+            {
+                return Err(unknown_environment(&entry.env.value, entry.env.place));
+            }
+            corrections.push((pattern, name));
         }
         Ok(Self {
             workspace_id: filled(&file.workspace_id, "workspace_id")?,
@@ -58,11 +73,11 @@ impl Policy {
             active_client: filled(&file.active_client, "active_client")?,
             active_domain,
             allowed_domains,
-            allowed_environments: (file.allowed_environments.as_ref())
-                .map(|names| names.iter().map(environment).collect()),
-            sensitive_tags: urns(&file.sensitive_tags, Some("tag"))?,
-            protected_terms: urns(&file.protected_terms, Some("glossaryTerm"))?,
-            critical_downstream: urns(&file.critical_downstream, None)?,
+            allowed_environments,
+            sensitive_tags: urns(&file.sensitive_tags, "tag")?,
+            protected_terms: urns(&file.protected_terms, "glossaryTerm")?,
+            critical_downstream: (file.critical_downstream.iter().map(critical_urn))
+                .collect::<Result<_, _>>()?,
             max_evidence_age: (file.max_evidence_age.as_ref())
                 .map_or(Ok(DEFAULT_EVIDENCE_AGE), duration)?,
             write_back: file.write_back,
@@ -89,6 +104,7 @@ impl Policy {
             let error = file.id.place.error(format!("{} cannot be softened: {why}", rule.id));
             return Err(error.help("remove this rule, or make it at least as strict"));
         }
+        reach::check(file, &rule, self)?;
         rule.check(&file.examples, self)?;
         self.example_count += file.examples.matching.len() + file.examples.no_match.len();
         self.own_rules.push(rule);
@@ -133,32 +149,6 @@ pub(crate) fn filled(text: &At<String>, key: &str) -> Result<String, PolicyError
         "" => Err(text.place.error(format!("`{key}` is empty"))),
         value => Ok(value.to_owned()),
     }
-}
-
-/// A URN of the wrong type would match nothing, and so would protect nothing.
-pub(crate) fn urn_of_type(text: &At<String>, wanted: Option<&str>) -> Result<Urn, PolicyError> {
-    let written = text.value.trim();
-    let error = match (Urn::parse(written), wanted) {
-        // Two entries that ran together, as when a dash or a comma is left out.
-        (Ok(urn), Some(_)) if urn.id().contains("urn:li:") => {
-            let error = text.place.error(format!("`{written}` holds more than one URN"));
-            return Err(error.help("give each its own line, beginning with a dash"));
-        }
-        (Ok(urn), Some(wanted)) if urn.entity_type() != wanted => {
-            text.place.error(format!("`{written}` is not the URN of a {wanted}"))
-        }
-        (Ok(urn), _) => return Ok(urn),
-        (Err(cause), _) => text.place.error(cause.to_string()),
-    };
-    Err(error.help(match wanted {
-        Some(wanted) => {
-            format!(
-                "did you mean `urn:li:{wanted}:{}`?",
-                written.rsplit(':').next().unwrap_or(written)
-            )
-        }
-        None => "copy it whole from DataHub, and put it in quotes".to_owned(),
-    }))
 }
 
 fn duration(text: &At<String>) -> Result<Duration, PolicyError> {

@@ -7,15 +7,10 @@ use jiff::Timestamp;
 use regex_lite::Regex;
 
 use crate::builtin::{self, FLOOR};
+use crate::spelling::is_environment;
 use crate::{Exception, Rule, UnknownReads, WriteBack};
 
 const DEFAULT_PRODUCTION: [&str; 2] = ["PROD", "PRD"];
-
-/// DataHub's list grows, so a name outside this one is a warning and not an error.
-const KNOWN_ENVIRONMENTS: [&str; 17] = [
-    "PROD", "PRD", "DEV", "TEST", "TST", "QA", "UAT", "EI", "PRE", "STG", "NON_PROD", "CORP",
-    "RVW", "SIT", "SBX", "SANDBOX", "CERT",
-];
 
 #[derive(Clone, Debug)]
 pub struct Policy {
@@ -77,12 +72,13 @@ impl Policy {
             warnings
                 .push("extends_builtin is false, so only your rules hold the boundary".to_owned());
         }
-        let corrected = self.corrections.iter().map(|(_, name)| name);
-        let conditions = self.own_rules.iter().flat_map(|rule| &rule.conditions);
-        let tested = conditions.flat_map(|condition| condition.environments());
-        for name in self.allowed_environments.iter().flatten().chain(corrected).chain(tested) {
-            if !KNOWN_ENVIRONMENTS.iter().any(|known| known.eq_ignore_ascii_case(name)) {
-                warnings.push(format!("{name} is not one of DataHub's environments"));
+        // Such a name matches nothing, which here only makes more of the catalog production.
+        for name in self.allowed_environments.iter().flatten().filter(|it| !is_environment(it)) {
+            warnings.push(format!("{name} is not one of DataHub's environments"));
+        }
+        for rule in self.own_rules.iter().filter(|rule| rule.enabled) {
+            if let Some(list) = rule.conditions.iter().find_map(|it| it.empty_list(self)) {
+                warnings.push(format!("rule {} does not fire while {list} is empty", rule.id));
             }
         }
         for Exception { rule_id, expires_at, .. } in &self.exceptions {
@@ -149,13 +145,15 @@ impl Policy {
     }
 }
 
-/// The listed URNs that these labels carry. Case is ignored, so that `pii` still protects `PII`.
+/// The listed URNs that these labels carry. Case and trailing blanks are ignored, so that `pii`
+/// still protects `PII`.
 pub(crate) fn marks<'a, 'b>(
     listed: &'a [Urn],
     labels: impl IntoIterator<Item = &'b Label>,
 ) -> Vec<&'a Urn> {
     let carried: Vec<&Urn> = labels.into_iter().flat_map(Label::meanings).collect();
-    let is_carried =
-        |urn: &&Urn| carried.iter().any(|it| it.as_str().eq_ignore_ascii_case(urn.as_str()));
+    let is_carried = |urn: &&Urn| {
+        carried.iter().any(|it| it.as_str().trim_end().eq_ignore_ascii_case(urn.as_str()))
+    };
     listed.iter().filter(is_carried).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hedgerow_model::text::decode;
 
@@ -18,6 +18,40 @@ pub fn read_text(path: &Path) -> Result<String, WorkspaceError> {
 /// `None` if nothing is there. A link to nothing is something, and an error.
 pub(crate) fn read_if_present(path: &Path) -> Result<Option<String>, WorkspaceError> {
     may_exist(path).then(|| read_text(path)).transpose()
+}
+
+/// For a file that may be left out: an error if it is there under nearly its name, such as
+/// `Project.yml` or Notepad's `project.yaml.txt`, since it would be ignored without a word.
+pub fn refuse_misnamed(path: &Path) -> Result<(), WorkspaceError> {
+    let folder = path.parent().filter(|_| !may_exist(path));
+    let meant = |found: &PathBuf| stem(found) == stem(path);
+    folder
+        .and_then(|it| saved_as_text(it).find(meant))
+        .map_or(Ok(()), |it| Err(misnamed(&it, path)))
+}
+
+pub(crate) fn misnamed(found: &Path, meant: &Path) -> WorkspaceError {
+    let name = meant.file_name().unwrap_or_default().display();
+    WorkspaceError::new(found, format!("this file is not read, and {name} is"))
+        .with_help(format!("Rename it to {name}, or remove it."))
+}
+
+/// A folder's files that an editor could have saved YAML in. Backups and hidden files are not.
+pub(crate) fn saved_as_text(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let is_text = |path: &PathBuf| {
+        let name = lower_name(path);
+        let is_usual = |it| ["yaml", "yml", "txt"].contains(&it);
+        !name.starts_with('.') && !name.ends_with('~') && name.split('.').skip(1).all(is_usual)
+    };
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_text)
+}
+
+pub(crate) fn stem(path: &Path) -> String {
+    lower_name(path).split('.').next().unwrap_or_default().to_owned()
+}
+
+fn lower_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().trim().to_lowercase()
 }
 
 /// False only when it is certain that nothing is there.

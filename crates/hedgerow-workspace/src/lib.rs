@@ -5,6 +5,7 @@
 //! A fault anywhere is a [`WorkspaceError`] with its place, and never a reason to try the next
 //! source.
 
+mod draft;
 mod error;
 mod file;
 mod home;
@@ -16,8 +17,9 @@ mod tests;
 mod workspace;
 mod yaml;
 
+pub use draft::Draft;
 pub use error::WorkspaceError;
-pub use file::read_text;
+pub use file::{read_text, refuse_misnamed};
 pub use home::{Home, NoHome};
 pub use servers::Server;
 pub use settings::{Settings, Source, SourceError};

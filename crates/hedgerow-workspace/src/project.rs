@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use serde_saphyr::Spanned;
 
-use crate::file::{may_exist, read_if_present};
+use crate::file::{may_exist, read_if_present, refuse_misnamed};
 use crate::yaml::{self, Field, Node};
 use crate::{Workspace, WorkspaceError};
 
 const VERSION: u64 = 1;
+const SOURCES: [&str; 3] = ["catalog", "fixture", "datahub"];
 
 #[derive(Debug, Default)]
 pub(crate) struct Project {
@@ -22,7 +23,9 @@ impl Project {
     pub(crate) fn load(workspace: &Workspace) -> Result<Self, WorkspaceError> {
         workspace.require_one_folder()?;
         let file = workspace.project_path();
-        let Some(text) = read_if_present(&file)? else { return Ok(Self::default()) };
+        let Some(text) = read_if_present(&file)? else {
+            return refuse_misnamed(&file).map(|()| Self::default());
+        };
         // A file that was cut to nothing must not hand the workspace to another catalog.
         if text.trim().is_empty() {
             return Err(WorkspaceError::new(&file, "the file is empty")
@@ -63,10 +66,20 @@ impl Reader<'_> {
                 }
                 ("catalog", _) => project.catalog = vec![self.path(value)?],
                 ("datahub", _) => project.datahub_url = self.datahub(value)?,
-                _ => self.unknown_key(key, "version, catalog, fixture and datahub")?,
+                _ => self.unknown_key(key, &["version", "catalog", "fixture", "datahub"])?,
             }
         }
-        Ok(project)
+        // A key that was left blank must not hand the workspace to another catalog either.
+        let names_none = project.fixture.is_none()
+            && project.catalog.is_empty()
+            && project.datahub_url.is_none();
+        let blank = fields.iter().find(|(key, _)| SOURCES.contains(&key.value.as_str()));
+        match blank.filter(|_| names_none && !self.workspace.is_zence()) {
+            Some((key, _)) => Err(self
+                .fault(key, format!("`{}` names no catalog", key.value))
+                .with_help("Give it a value, or remove the key.")),
+            None => Ok(project),
+        }
     }
 
     fn check_version(&self, version: &Spanned<Node>) -> Result<(), WorkspaceError> {
@@ -87,7 +100,7 @@ impl Reader<'_> {
         for (key, value) in fields {
             match key.value.as_str() {
                 "url" => url = Some(self.url(value)?),
-                _ => self.unknown_key(key, "url")?,
+                _ => self.unknown_key(key, &["url"])?,
             }
         }
         Ok(url)
@@ -106,7 +119,9 @@ impl Reader<'_> {
     /// From the workspace's root, unless the file is only to be found beside `project.yaml`.
     fn path(&self, value: &Spanned<Node>) -> Result<PathBuf, WorkspaceError> {
         match &value.value {
-            Node::Text(path) if !path.is_empty() => {
+            Node::Text(path) if !path.trim().is_empty() => {
+                // A file that was written on Windows is shared with other systems.
+                let path = &path.trim().replace('\\', "/");
                 let from_root = self.workspace.root.join(path);
                 let beside = self.workspace.policy_dir().join(path);
                 Ok(if !may_exist(&from_root) && may_exist(&beside) { beside } else { from_root })
@@ -116,15 +131,15 @@ impl Reader<'_> {
     }
 
     /// Zence keeps settings of its own in this file, so its folder may have other keys.
-    fn unknown_key(&self, key: &Spanned<String>, known: &str) -> Result<(), WorkspaceError> {
+    fn unknown_key(&self, key: &Spanned<String>, known: &[&str]) -> Result<(), WorkspaceError> {
         let name = key.value.to_lowercase();
         if ["token", "password", "secret"].iter().any(|secret| name.ends_with(secret)) {
             Err(self.holds_secret(key))
-        } else if self.workspace.is_zence() {
+        } else if self.workspace.is_zence() && !known.contains(&name.trim()) {
             Ok(())
         } else {
             let error = self.fault(key, format!("unknown key `{}`", key.value));
-            Err(error.with_help(format!("Known here: {known}.")))
+            Err(error.with_help(format!("Known here: {}.", known.join(", "))))
         }
     }
 

@@ -10,7 +10,7 @@ use hedgerow_datahub::{Client, Connection, SecretString, Tls};
 use serde_saphyr::Spanned;
 
 use crate::WorkspaceError;
-use crate::file::read_if_present;
+use crate::file::{read_if_present, refuse_misnamed};
 use crate::yaml::{self, Node};
 
 const SETTINGS_VERSION: u64 = 1;
@@ -128,8 +128,12 @@ impl<'a> FromIterator<(&'static str, &'a str)> for Variables {
 pub(crate) fn in_datahubenv(file: &Path) -> Result<Option<Server>, WorkspaceError> {
     let Some(text) = read_if_present(file)? else { return Ok(None) };
     let tree = yaml::parse(file, &text)?;
+    // DataHub keeps other keys here too, so only what was meant for one of ours is an error.
+    Section { file, node: &tree }.refuse_misspelt(&["gms", "server"])?;
     let Some(gms) = tree.get("gms") else { return Ok(None) };
     let section = Section { file, node: &gms.value };
+    section.refuse_misspelt(&["server"])?;
+    section.refuse_misspelt(&SETTINGS_KEYS)?;
     section.text("server")?.map(|url| section.server(url)).transpose()
 }
 
@@ -137,13 +141,16 @@ pub(crate) fn in_settings(
     file: &Path,
     variables: &Variables,
 ) -> Result<Vec<Server>, WorkspaceError> {
-    let Some(text) = read_if_present(file)? else { return Ok(Vec::new()) };
+    let Some(text) = read_if_present(file)? else {
+        return refuse_misnamed(file).map(|()| Vec::new());
+    };
     let tree = yaml::parse(file, &text)?;
     if let Some(version) =
         tree.get("version").filter(|it| !matches!(it.value, Node::Integer(SETTINGS_VERSION)))
     {
         let message = format!("this hedgerow reads only version {SETTINGS_VERSION} of this file");
-        return Err(yaml::fault(file, version, message));
+        let help = "Write that number without quotes, or upgrade hedgerow if the file is newer.";
+        return Err(yaml::fault(file, version, message).with_help(help));
     }
     let top = Section { file, node: &tree };
     top.allow_only(&["version", "servers"])?;
@@ -212,9 +219,31 @@ impl<'a> Section<'a> {
         }
     }
 
+    fn fields(&self) -> Result<&'a [yaml::Field], WorkspaceError> {
+        match self.node {
+            Node::Map(fields) => Ok(fields),
+            Node::Null => Ok(&[]),
+            _ => Err(WorkspaceError::new(self.file, "expected YAML keys, each as `key: value`")),
+        }
+    }
+
+    fn refuse_misspelt(&self, known: &[&str]) -> Result<(), WorkspaceError> {
+        for (key, _) in self.fields()? {
+            let is_meant =
+                |it: &&&str| key.value != **it && key.value.trim().eq_ignore_ascii_case(it);
+            if let Some(meant) = known.iter().find(is_meant) {
+                return Err(yaml::fault(
+                    self.file,
+                    key,
+                    format!("this key must be `{meant}`, with only plain spaces around it"),
+                ));
+            }
+        }
+        Ok(())
+    }
+
     fn allow_only(&self, known: &[&str]) -> Result<(), WorkspaceError> {
-        let Node::Map(fields) = self.node else { return Ok(()) };
-        match fields.iter().find(|(key, _)| !known.contains(&key.value.as_str())) {
+        match self.fields()?.iter().find(|(key, _)| !known.contains(&key.value.as_str())) {
             // The key is not quoted, since a stray token can end up as one.
             Some((key, _)) => Err(yaml::fault(self.file, key, "unknown key")
                 .with_help(format!("Known here: {}.", known.join(", ")))),

@@ -48,6 +48,9 @@ fn the_nearest_workspace_governs() {
         ("a/.hedgerow/policy.yaml", POLICY),
         ("a/inner/.zence/policy.yaml", POLICY),
         ("a/plain/.hedgerow/notes.txt", ""),
+        ("a/plain/.hedgerow/policy.yaml.bak", POLICY),
+        ("a/plain/.hedgerow/policy.example.yaml", POLICY),
+        ("a/plain/.hedgerow/.hedgerow-draft-killed", POLICY),
     ]);
     for (start, root) in [
         ("a", Some("a")),
@@ -94,7 +97,11 @@ fn a_broken_workspace_is_found_and_says_why_it_cannot_load() {
     for (files, wanted) in [
         (vec![(".hedgerow/policy.yaml", POLICY), (".zence/policy.yaml", POLICY)], "both"),
         (vec![(".hedgerow/policy.yaml/x", "")], "not a regular file"),
-        (vec![(".hedgerow/policy.yml", POLICY)], "Rename policy.yml"),
+        (vec![(".hedgerow/policy.yml", POLICY)], "policy.yml: this file is not read"),
+        (vec![(".hedgerow/policy.yaml.txt", "")], "Rename it to policy.yaml"),
+        (vec![(".hedgerow/Policy.YML", "")], "Rename it to policy.yaml"),
+        (vec![(".zence/polcy.yaml", POLICY)], "polcy.yaml: this file is not read"),
+        (vec![(".hedgerow/policy.yaml", POLICY), (".hedgerow/policy.yml", "")], "is not read"),
         (vec![(".hedgerow/policy.yaml", &huge)], "larger than 4 MiB"),
         (vec![(".hedgerow/policy.yaml", &misspelt)], "policy.yaml:6:1: "),
     ] {
@@ -198,7 +205,13 @@ fn a_fault_in_the_project_file_has_a_place_and_quotes_no_value() {
     for (folder, text, wanted) in [
         (".hedgerow", "catalogue: [a]", Some(":1:1: unknown key `catalogue`")),
         (".zence", "catalogue: [a]", None),
+        (".zence", "Catalog: [a]", Some(":1:1: unknown key `Catalog`")),
         (".hedgerow", "", Some("is empty")),
+        (".hedgerow", "version: 1\ncatalog:\n# - a", Some(":2:1: `catalog` names no catalog")),
+        (".hedgerow", "catalog: []", Some("names no catalog")),
+        (".hedgerow", "datahub: {}", Some("names no catalog")),
+        (".hedgerow", "fixture:\ncatalog: a", None),
+        (".hedgerow", "catalog: a\n---\nfixture: b", Some(":3:1: only single YAML document")),
         (".hedgerow", "new: 1\nversion: 2", Some(":2:10: version 2 is newer")),
         (".hedgerow", "catalog: [a, [b]]", Some(":1:14: expected the path")),
         (".hedgerow", "fixture: a\nfixture: b", Some(":2:1: ")),
@@ -217,4 +230,35 @@ fn a_fault_in_the_project_file_has_a_place_and_quotes_no_value() {
         };
         assert!(as_wanted, "{text}: {error:?}");
     }
+}
+
+#[test]
+fn a_users_file_that_would_be_passed_over_is_an_error_that_quotes_no_value() {
+    let server = (".hedgerow/project.yaml", "datahub: { url: 'http://a' }");
+    for (files, wanted) in [
+        (vec![(".hedgerow/Project.yml", "catalog: a")], "Rename it to project.yaml"),
+        (vec![server, ("state/settings.yml", "")], "Rename it to settings.yaml"),
+        (vec![server, ("state/settings.yaml", "version: 2\nnew: 1")], ":1:10: this hedgerow reads"),
+        (vec![server, ("state/settings.yaml", "token=hidden")], "expected YAML keys"),
+        (vec![("datahubenv", "DATAHUB_GMS_TOKEN=hidden")], "expected YAML keys"),
+        (vec![("datahubenv", "GMS:\n  server: http://a")], ":1:1: this key must be `gms`"),
+        (vec![("datahubenv", "gms:\n  server: http://a\n  Token: hidden")], ":3:3: this key must"),
+    ] {
+        let tree = Tree::with(&files);
+        tree.write(".hedgerow/policy.yaml", POLICY);
+        let error = tree.settings().source(tree.find("").as_ref()).unwrap_err().to_string();
+        assert!(error.contains(wanted) && !error.contains("hidden"), "{error}");
+    }
+}
+
+#[test]
+fn version_1_of_the_users_settings() {
+    let sample = include_str!("../../hedgerow/tests/stores/settings-v1.yaml");
+    let tree = Tree::with(&[("state/settings.yaml", sample)]);
+    let variables = [("DATAHUB_GMS_URL", "https://datahub.acme.example"), ("ACME_TOKEN", "t")];
+    let settings = Settings { variables: variables.into_iter().collect(), ..tree.settings() };
+    let Source::Live(server) = settings.source(None).unwrap() else { panic!("not a server") };
+    assert!(server.connection.token.is_some());
+    assert_eq!(server.connection.headers[0].0, "X-Team");
+    assert_eq!(server.connection.tls.ca_bundle, Some(tree.path("state/acme.pem")));
 }

@@ -6,13 +6,11 @@ use std::path::{Component, Path, PathBuf};
 use hedgerow_policy::Policy;
 
 use crate::WorkspaceError;
-use crate::file::{may_exist, read_text};
+use crate::file::{may_exist, misnamed, read_text, saved_as_text, stem};
 
 pub const POLICY_FOLDER: &str = ".hedgerow";
 pub const POLICY_FILE: &str = "policy.yaml";
 const ZENCE_FOLDER: &str = ".zence";
-/// A policy under this name is a mistake to report, not a folder to leave unguarded.
-const MISNAMED_POLICY_FILE: &str = "policy.yml";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Workspace {
@@ -68,13 +66,14 @@ impl Workspace {
     pub fn policy(&self) -> Result<Policy, WorkspaceError> {
         self.require_one_folder()?;
         let path = self.policy_path();
-        load_policy(&path).map_err(|error| {
-            if !may_exist(&path) && may_exist(&path.with_file_name(MISNAMED_POLICY_FILE)) {
-                error.with_help(format!("Rename {MISNAMED_POLICY_FILE} to {POLICY_FILE}."))
-            } else {
-                error
-            }
-        })
+        // Beside a policy, this is the name under which edits would go unread.
+        let twin = path.with_extension("yml");
+        let stray = if may_exist(&path) {
+            Some(twin).filter(|it| may_exist(it) && resolve_links(it) != resolve_links(&path))
+        } else {
+            misnamed_policy(&self.policy_dir())
+        };
+        stray.map_or_else(|| load_policy(&path), |found| Err(misnamed(&found, &path)))
     }
 
     pub(crate) fn is_zence(&self) -> bool {
@@ -111,9 +110,17 @@ pub fn load_policy(path: &Path) -> Result<Policy, WorkspaceError> {
 
 fn holds_policy(folder: &Path) -> bool {
     fs::symlink_metadata(folder).is_ok_and(|found| {
-        [POLICY_FILE, MISNAMED_POLICY_FILE].iter().any(|name| may_exist(&folder.join(name)))
+        may_exist(&folder.join(POLICY_FILE))
+            || misnamed_policy(folder).is_some()
             || found.is_symlink() && !folder.exists()
     })
+}
+
+/// A policy under another name is a mistake to report, not a folder to leave unguarded.
+fn misnamed_policy(folder: &Path) -> Option<PathBuf> {
+    let has_client = |text: String| text.lines().any(|line| line.starts_with("active_client:"));
+    let is_policy = |it: &PathBuf| stem(it) == "policy" || read_text(it).is_ok_and(has_client);
+    saved_as_text(folder).find(is_policy)
 }
 
 /// If `dir` is the top of a linked git worktree, the top of its repository's main checkout.

@@ -5,6 +5,7 @@
 use std::fmt;
 use std::path::Path;
 
+use hedgerow_model::text::unseen_space;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::{Location, Spanned, UserMessageFormatter};
 
@@ -35,7 +36,9 @@ pub(crate) fn parse(file: &Path, text: &str) -> Result<Node, WorkspaceError> {
     tree.map(|node| node.unwrap_or(Node::Null)).map_err(|error| {
         let rendered = error.without_snippet().render_with_formatter(&UserMessageFormatter);
         let message = rendered.rsplit_once(" at line ").map_or(&*rendered, |(cause, _)| cause);
-        WorkspaceError { place: error.location().map(place), ..WorkspaceError::new(file, message) }
+        let place = error.location().map(place);
+        let help = place.and_then(|(line, _)| unseen_space(text, line));
+        WorkspaceError { place, help, ..WorkspaceError::new(file, message) }
     })
 }
 

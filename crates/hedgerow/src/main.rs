@@ -25,6 +25,7 @@ use crate::context::Context;
 use crate::failure::CommandResult;
 
 fn main() -> ExitCode {
+    hedgerow_guard::survive_file_size_limit();
     let result = match commands::hook::Args::from_process() {
         Some(hook) => hook.run(),
         None => run(Cli::parse()),

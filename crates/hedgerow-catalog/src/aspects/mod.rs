@@ -28,7 +28,6 @@ macro_rules! aspects {
         }
 
         impl Aspects {
-            #[cfg(test)]
             pub(crate) const NAMES: &[&str] = &[$($name),*];
 
             /// The name, if it is that of an aspect which we use.

@@ -62,7 +62,10 @@ impl Subject {
         let Some(name) = name.filter(|name| !name.ends_with("Key")) else {
             return Ok(Self::Entity);
         };
-        match Aspects::used(name) {
+        // Skipping `GlobalTags` as unknown would lose its tags.
+        let in_other_case =
+            || Aspects::NAMES.iter().copied().find(|it| it.eq_ignore_ascii_case(name));
+        match Aspects::used(name).or_else(in_other_case) {
             Some(name) => Ok(Self::Aspect(name, content(name)?)),
             None => Ok(Self::Unused(name.to_owned())),
         }

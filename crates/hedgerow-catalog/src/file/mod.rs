@@ -14,7 +14,7 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use hedgerow_model::Urn;
-use hedgerow_model::text::clip;
+use hedgerow_model::text::{clip, unmarked_encoding};
 
 use crate::{ImportError, StoreError};
 pub(crate) use entry::{Change, ChangeType, Content, Entry, Subject};
@@ -136,16 +136,13 @@ pub(crate) fn unreadable(path: &Path, cause: io::Error) -> ImportError {
     ImportError::Read { path: path.to_owned(), cause }
 }
 
-/// The file as UTF-8, whether it was saved as that or as UTF-16, with or without a mark.
+/// The file as UTF-8, however it was saved.
 fn decoded<'a>(path: &Path, count: &'a Cell<u64>) -> io::Result<impl Read + use<'a>> {
     let mut file = BufReader::new(Counted { file: File::open(path)?, count });
-    let unmarked = match file.fill_buf()? {
-        [1..=0x7F, 0, ..] => Some(encoding_rs::UTF_16LE),
-        [0, 1..=0x7F, ..] => Some(encoding_rs::UTF_16BE),
-        _ => None,
-    };
+    let unmarked = Some(unmarked_encoding(file.fill_buf()?)).filter(|it| *it != encoding_rs::UTF_8);
     Ok(DecodeReaderBytesBuilder::new()
         .encoding(unmarked)
+        .bom_override(true)
         .utf8_passthru(true)
         .strip_bom(true)
         .build(file))

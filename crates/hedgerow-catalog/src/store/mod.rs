@@ -184,7 +184,7 @@ fn lay_out(connection: &Connection) -> rusqlite::Result<()> {
 
 /// Also gives the store's format, which is 0 before its tables exist.
 fn connect(path: &Path, access: OpenFlags) -> Result<(Connection, i64), StoreError> {
-    let open = || {
+    let open = |access: OpenFlags| {
         let connection =
             Connection::open_with_flags(path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
@@ -193,7 +193,12 @@ fn connect(path: &Path, access: OpenFlags) -> Result<(Connection, i64), StoreErr
         let format = connection.query_row("PRAGMA user_version", [], |row| row.get(0))?;
         Ok::<_, rusqlite::Error>((connection, format))
     };
-    match open().map_err(|cause| cannot_open(path, cause))? {
+    let opened = open(access).or_else(|error| match error.sqlite_error_code() {
+        // A process was killed while it made the store, and only a writer can roll that back.
+        Some(rusqlite::ErrorCode::ReadOnly) => open(OpenFlags::SQLITE_OPEN_READ_WRITE),
+        _ => Err(error),
+    });
+    match opened.map_err(|error| cannot_open(path, crate::error::cause_of(&error)))? {
         (_, found) if found > FORMAT => {
             Err(StoreError::Newer { path: path.to_owned(), found, supported: FORMAT })
         }

@@ -12,6 +12,7 @@ use crate::StoreError;
 use crate::aspects::Aspects;
 use crate::edit::slot::{self, Place};
 use crate::edit::{no_column, no_dataset, refused};
+use crate::error::cause_of;
 
 impl Store {
     /// One transaction, on the condition that the slot is still as in `before`.
@@ -40,7 +41,7 @@ impl Store {
             _ => save(),
         }
         .map_err(refused)?;
-        transaction.commit().map_err(|cause| WriteError::Uncertain(cause.to_string()))?;
+        transaction.commit().map_err(|cause| WriteError::Uncertain(cause_of(&cause)))?;
         self.fold_log();
         Ok(())
     }

@@ -241,3 +241,16 @@ fn records_apply_alike_whether_or_not_they_are_adjacent() {
         }
     }
 }
+
+#[test]
+fn a_store_whose_making_was_killed_is_an_empty_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    let maker = rusqlite::Connection::open(path("live.db")).unwrap();
+    let spill = "PRAGMA user_version = 0; PRAGMA cache_size = 1; BEGIN; CREATE TABLE t AS SELECT zeroblob(400000)";
+    maker.execute_batch(spill).unwrap();
+    for ending in ["db", "db-journal"] {
+        std::fs::copy(path(&format!("live.{ending}")), path(&format!("killed.{ending}"))).unwrap();
+    }
+    assert!(!Store::is_filled(path("killed.db")).unwrap());
+}

@@ -19,7 +19,7 @@ use crate::bulk;
 use crate::change::Change;
 use crate::programs::{Arguments, Invocation, unknown};
 use crate::stream::Stream;
-use crate::text::{Text, listed};
+use crate::text::{Text, ends_in, listed};
 use crate::walker::Walker;
 
 /// Stands for the output of a dump tool. It is written as a client's command, which none has.
@@ -173,7 +173,7 @@ fn settle(
             return value.split(',').map(|it| (Role::File, value.part(it))).collect();
         }
         (Role::SqlOrFile, Some(file), _) => (Role::File, file),
-        (Role::SqlOrFile, ..) if is_word && value.ends_with(".sql") => (Role::File, value),
+        (Role::SqlOrFile, ..) if is_word && ends_in(&value, ".sql") => (Role::File, value),
         (Role::SqlOrFile, ..) => (Role::Sql, value),
         (Role::Evident, _, Some(file)) => (Role::File, meta::script_name(&file)),
         (Role::Evident, ..) if !is_word && !value.contains(" as sys") => (Role::Sql, value),
@@ -198,7 +198,7 @@ fn is_meant(walker: &mut Walker<'_>, call: &Invocation, given: &[(Role, Text)]) 
     let by_arguments = given.iter().any(|(role, value)| match role {
         Role::Sql | Role::FirstSql => is_script(value),
         Role::File | Role::FirstFile => {
-            value.has_hole() || value.ends_with(".sql") || value.as_str() == "-"
+            value.has_hole() || ends_in(value, ".sql") || value.as_str() == "-"
         }
         Role::Server => true,
         Role::Database | Role::Schema => {

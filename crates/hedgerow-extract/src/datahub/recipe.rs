@@ -27,9 +27,13 @@ pub(crate) fn read(walker: &mut Walker<'_>, text: &Text, call: &Invocation) -> S
 pub(super) fn run(walker: &mut Walker<'_>, text: &Text, call: &Invocation) {
     match parse(text) {
         Some(recipe) => judge(walker, text, &recipe, call),
-        None => walker.unreadable(
-            "the recipe is not valid YAML, JSON or TOML with a source.type, within the limits",
-        ),
+        None => {
+            let as_yaml = hedgerow_dbt::parse_yaml(text).err().map(|it| format!(": it {it}"));
+            let cause = as_yaml.unwrap_or_default();
+            walker.unreadable(format!(
+                "the recipe is not valid YAML, JSON or TOML with a source.type, within the limits{cause}"
+            ));
+        }
     }
 }
 

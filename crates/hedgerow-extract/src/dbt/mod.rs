@@ -11,13 +11,9 @@ use std::path::Path;
 
 pub(crate) use change::{Watch, reads_sql_of};
 pub(crate) use command::run;
-use hedgerow_dbt::{Options, Overlay};
+use hedgerow_dbt::{Options, Overlay, extension};
 
 use crate::walker::Walker;
-
-fn extension(path: &Path) -> &str {
-    path.extension().and_then(|extension| extension.to_str()).unwrap_or_default()
-}
 
 pub(crate) fn is_yaml(path: &Path) -> bool {
     matches!(extension(path), "yml" | "yaml")

@@ -4,7 +4,7 @@ use hedgerow_sql::{Dialect, Session, looks_like_sql};
 
 use super::{McpCall, objects};
 use crate::sql;
-use crate::text::{Text, listed};
+use crate::text::{Text, ends_in, listed};
 use crate::walker::Walker;
 
 /// These keys hold SQL whatever it looks like.
@@ -32,7 +32,7 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
             || (may_be_sql && (runs || is_query) && looks_like_sql(value))
         {
             scripts.push(Text::source(None, value));
-        } else if runs && listed("file path file_path sql_file", &key) && value.ends_with(".sql") {
+        } else if runs && listed("file path file_path sql_file", &key) && ends_in(value, ".sql") {
             let path = walker.path(value);
             walker.visit(&path);
             scripts.extend(walker.read(&path).map_err(|cause| walker.unreadable(cause)));

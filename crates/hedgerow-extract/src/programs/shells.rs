@@ -2,7 +2,7 @@
 
 use super::{Arguments, Invocation, Syntax};
 use crate::stream::Stream;
-use crate::text::{Text, listed};
+use crate::text::{Text, ends_in, listed};
 use crate::walker::Walker;
 use crate::{language, shell};
 
@@ -38,13 +38,13 @@ pub(super) fn shell(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream
 
 pub(super) fn powershell(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     let is_start =
-        |arg: &Text| listed("-c -command -f -file", &arg.to_lowercase()) || arg.ends_with(".ps1");
+        |arg: &Text| listed("-c -command -f -file", &arg.to_lowercase()) || ends_in(arg, ".ps1");
     let mut words = call.args.get(call.args.iter().position(is_start)?..)?;
     if words.first()?.starts_with('-') {
         words = words.get(1..)?;
     }
     let inner = call.with_words(words)?;
-    if inner.program.ends_with(".ps1") && !inner.program.contains(' ') {
+    if ends_in(&inner.program, ".ps1") && !inner.program.contains(' ') {
         return walker.run_file(&inner, Some(language::read_powershell));
     }
     Some(language::read_powershell(walker, &Text::join(words, " "), call))

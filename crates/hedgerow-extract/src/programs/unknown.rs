@@ -4,7 +4,7 @@ use hedgerow_sql::{Session, looks_like_sql};
 
 use super::{Invocation, Reach, program_name, reach};
 use crate::stream::Stream;
-use crate::text::{Text, listed};
+use crate::text::{Text, ends_in, listed};
 use crate::walker::Walker;
 use crate::{embedded, shell, sql};
 
@@ -35,7 +35,7 @@ pub(crate) fn unknown(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stre
         let runs = matches!(reach(&name), Some(Reach::Data | Reach::Code)) && is_known;
         if runs
             || (is_known && (index == 0 || follows_dashes))
-            || (follows_dashes && arg.starts_with("./") && arg.ends_with(".sh"))
+            || (follows_dashes && arg.starts_with("./") && ends_in(arg, ".sh"))
         {
             check_paths(
                 walker,

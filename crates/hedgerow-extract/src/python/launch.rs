@@ -3,7 +3,7 @@
 use super::{imports, notebook};
 use crate::programs::{self, Arguments, Invocation};
 use crate::stream::Stream;
-use crate::text::{Text, listed, tail};
+use crate::text::{Text, ends_in, listed, tail};
 use crate::walker::Walker;
 
 pub(crate) fn python(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
@@ -47,7 +47,7 @@ fn script(walker: &mut Walker<'_>, mut call: Invocation) -> Option<Stream> {
     if walker.path(&call.program).is_dir() {
         call.program.push_str("/__main__.py");
     }
-    let read = if call.program.ends_with(".ipynb") { notebook::read_notebook } else { super::read };
+    let read = if ends_in(&call.program, ".ipynb") { notebook::read_notebook } else { super::read };
     walker.run_file(&call, Some(read))
 }
 
@@ -84,9 +84,7 @@ pub(crate) fn launcher(walker: &mut Walker<'_>, call: &Invocation) -> Option<Str
                 &Invocation { args: call.args.get(at - 1..)?.to_vec(), ..call.clone() },
             );
         }
-        if word.ends_with(".py")
-            && !word.starts_with('-')
-            && !listed("--py-files --files", previous)
+        if ends_in(word, ".py") && !word.starts_with('-') && !listed("--py-files --files", previous)
         {
             return script(walker, call.with_words(call.args.get(at..)?)?);
         }
@@ -118,7 +116,7 @@ pub(crate) fn flagged_notebooks(walker: &mut Walker<'_>, call: &Invocation) {
 }
 
 fn run_each(walker: &mut Walker<'_>, call: &Invocation, words: &[Text], endings: &[&str]) {
-    for file in words.iter().filter(|word| endings.iter().any(|end| word.ends_with(end))) {
+    for file in words.iter().filter(|word| endings.iter().any(|end| ends_in(word, end))) {
         script(walker, Invocation { program: file.clone(), args: Vec::new(), ..call.clone() });
     }
 }
@@ -134,7 +132,7 @@ pub(crate) fn papermill(walker: &mut Walker<'_>, call: &Invocation) -> Option<St
         _ => None,
     });
     let parameters: Vec<_> = parameters.collect();
-    let program = call.args.iter().find(|arg| arg.ends_with(".ipynb"))?.clone();
+    let program = call.args.iter().find(|arg| ends_in(arg, ".ipynb"))?.clone();
     let path = walker.path(&program);
     let code = walker.read(&path).ok()?;
     let call = Invocation { program, args: Vec::new(), ..call.clone() };

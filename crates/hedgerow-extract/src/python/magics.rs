@@ -143,7 +143,7 @@ impl Python<'_, '_> {
         }
         self.walker.visit(&file);
         match self.walker.read(&file) {
-            Ok(code) if file.extension().is_some_and(|it| it == "ipynb") => {
+            Ok(code) if file.extension().is_some_and(|it| it.eq_ignore_ascii_case("ipynb")) => {
                 self.notebook(&code, &[])
             }
             Ok(code) => self.script(&code),

@@ -8,7 +8,7 @@ use super::connections::{apply_address, configure};
 use super::table::{Effect, QUIET_CALLS, QUIET_MODULES, SINKS, Sink, TABLE_METHODS};
 use super::value::{Args, Foreign, Value};
 use crate::embedded::{self, Reading, fill_braces};
-use crate::text::{Text, leading_name, listed};
+use crate::text::{Text, ends_in, leading_name, listed};
 
 /// Whether a variable or keyword with this name holds text for people.
 pub(super) fn is_for_people(name: &str) -> bool {
@@ -63,7 +63,7 @@ impl Python<'_, '_> {
         }
         if owner.is_within("airflow") {
             args.get("bash_command").inspect(|command| self.spawn(command, &Args::default()));
-            let files = args.value("sql").strings().into_iter().filter(|it| it.ends_with(".sql"));
+            let files = args.value("sql").strings().into_iter().filter(|it| ends_in(it, ".sql"));
             for file in files {
                 let beside = self.frame.file.with_file_name(file.as_str());
                 if let Ok(sql) = self.walker.read(&beside) {

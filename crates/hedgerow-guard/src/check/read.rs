@@ -8,7 +8,7 @@ use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
 use hedgerow_extract::{Surroundings, extract_file};
-use hedgerow_model::text::decode;
+use hedgerow_model::text::decode_code;
 use hedgerow_model::{Action, Position, Unreadable};
 
 use super::files::{Content, File};
@@ -67,13 +67,13 @@ fn text(path: &Path, content: &Content) -> Result<Option<String>, String> {
         Content::Blob { repository, id } => git::blob(repository, id)?,
         Content::Unreachable(cause) => return Err(cause.clone()),
     };
-    if is_binary(&decode(bytes.get(..SAMPLE).unwrap_or(&bytes))) {
+    if is_binary(&decode_code(bytes.get(..SAMPLE).unwrap_or(&bytes))) {
         return Ok(None);
     }
     if bytes.len() > LARGEST_FILE {
         return Err(format!("it is larger than {} MB", LARGEST_FILE >> 20));
     }
-    Ok(Some(decode(&bytes).into_owned()))
+    Ok(Some(decode_code(&bytes).into_owned()))
 }
 
 fn on_disk(path: &Path) -> std::io::Result<Vec<u8>> {

@@ -1,11 +1,11 @@
 //! Our own copy of each request: one file for each server, workspace, rule and asset.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use hedgerow_model::Urn;
-use hedgerow_workspace::Home;
+use hedgerow_workspace::{Draft, Home};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -50,7 +50,7 @@ pub(super) fn load(file: &Path) -> Result<Option<Sent>, RequestError> {
     };
     let value: Value = serde_json::from_slice(&bytes).map_err(|cause| fault(file, cause))?;
     if value.get("format").and_then(Value::as_u64) > Some(FORMAT) {
-        return Err(fault(file, "it was written by a newer hedgerow"));
+        return Err(fault(file, "it was written by a newer hedgerow: upgrade"));
     }
     serde_json::from_value(value).map_err(|cause| fault(file, cause))
 }
@@ -73,18 +73,28 @@ pub(super) fn load_all(home: &Home) -> Result<Vec<Sent>, RequestError> {
 }
 
 pub(super) fn save(file: &Path, sent: &Sent) -> Result<(), RequestError> {
-    let write = || -> io::Result<()> {
-        let folder = file.parent().unwrap_or(file);
-        fs::create_dir_all(folder)?;
-        let mut fresh = tempfile::NamedTempFile::new_in(folder)?;
-        fresh.write_all(&serde_json::to_vec_pretty(sent)?)?;
-        fresh.as_file().sync_all()?;
-        fresh.persist(file)?;
-        Ok(())
-    };
+    let write = || Draft::store(file, &serde_json::to_vec_pretty(sent)?);
     write().map_err(|cause| fault(file, cause))
 }
 
 fn fault(file: &Path, cause: impl ToString) -> RequestError {
     RequestError::Store { file: file.to_owned(), cause: cause.to_string() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn version_1_of_a_request() {
+        let sample =
+            concat!(env!("CARGO_MANIFEST_DIR"), "/../hedgerow/tests/stores/request-v1.json");
+        let Sent { server, terms, .. } = load(Path::new(sample)).unwrap().unwrap();
+        assert_eq!(server, "https://datahub.acme.example");
+        assert_eq!(
+            (terms.rule_id.as_str(), terms.asset.short_name()),
+            ("ZR-004", "acme.shop.orders")
+        );
+        assert_eq!(json!(terms.owners), json!(["urn:li:corpuser:grace"]));
+    }
 }

@@ -4,7 +4,7 @@
 //! settings. Their text may hold secrets, and an outline has only digests of it.
 
 use std::collections::BTreeMap;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs, io};
@@ -13,7 +13,7 @@ use hedgerow_extract::weakens_hooks;
 use hedgerow_model::text::hex;
 use hedgerow_model::{Action, Tampering};
 use hedgerow_policy::{Circumstances, decide_without_policy};
-use hedgerow_workspace::{Home, Workspace};
+use hedgerow_workspace::{Draft, Home, Workspace};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -42,7 +42,9 @@ pub(crate) fn remember_settings(session_id: &str, project: &Path) -> Result<(), 
     let files = [SHARED, LOCAL].map(|name| project.join(FOLDER).join(name)).into_iter().chain(user);
     let outlined = |file: PathBuf| outline(&file, session_id).map(|outline| (file, outline));
     let outlines = files.map(outlined).collect::<Result<_, _>>()?;
-    let folder = Baseline { version: FORMAT, outlines }.save(session_id)?;
+    let (path, folder) = Baseline::path(session_id)?;
+    Baseline::read(&path)?;
+    Baseline { version: FORMAT, outlines }.save(session_id)?;
     for entry in fs::read_dir(folder)?.flatten() {
         let age = entry.metadata().and_then(|it| it.modified()).map(|then| then.elapsed());
         if matches!(age, Ok(Ok(age)) if age > KEPT_FOR) {
@@ -109,21 +111,22 @@ impl Baseline {
 
     fn load(session_id: &str) -> Result<Option<Self>, Fault> {
         let (path, _) = Self::path(session_id)?;
-        let Some(bytes) = read(&path)? else { return Ok(None) };
-        match serde_json::from_slice::<Self>(&bytes) {
-            Ok(baseline) if baseline.version == FORMAT => Ok(Some(baseline)),
-            _ => Err(format!("{} is damaged, or from a newer hedgerow", path.display()).into()),
-        }
+        let damaged = |cause| format!("{} is damaged ({cause})", path.display()).into();
+        Self::read(&path)?.map(|bytes| serde_json::from_slice(&bytes).map_err(damaged)).transpose()
     }
 
-    /// Returns the folder that it is in.
-    fn save(&self, session_id: &str) -> Result<PathBuf, Fault> {
-        let (path, folder) = Self::path(session_id)?;
-        Home::at(&folder).create()?;
-        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-        file.write_all(&serde_json::to_vec(self)?)?;
-        file.persist(path)?;
-        Ok(folder)
+    /// Fails for a newer version's file, which is not ours to replace.
+    fn read(path: &Path) -> Result<Option<Vec<u8>>, Fault> {
+        let version = |bytes| serde_json::from_slice::<Value>(bytes).ok()?.get("version")?.as_u64();
+        let bytes = read(path)?;
+        if bytes.as_deref().and_then(version) > Some(FORMAT.into()) {
+            return Err(format!("a newer hedgerow wrote {}: upgrade", path.display()).into());
+        }
+        Ok(bytes)
+    }
+
+    fn save(&self, session_id: &str) -> Result<(), Fault> {
+        Ok(Draft::store(&Self::path(session_id)?.0, &serde_json::to_vec(self)?)?)
     }
 }
 

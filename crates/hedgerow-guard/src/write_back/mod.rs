@@ -22,7 +22,7 @@ use hedgerow_workspace::{SourceError, WorkspaceError};
 use sha2::{Digest, Sha256};
 
 pub use finalizer::{Finalized, Finalizer, Scope};
-pub use outbox::{OutboxError, Pending, pending_write_backs};
+pub use outbox::{OutboxError, Pending, pending_write_backs, prune_receipts};
 pub use publish::Written;
 
 #[derive(Debug, thiserror::Error)]

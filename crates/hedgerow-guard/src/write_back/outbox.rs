@@ -3,17 +3,18 @@
 //! Each is one small file, replaced atomically. A file names a session and a server, and holds
 //! neither a token nor what is to be written, which is read from the trail at each attempt.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use hedgerow_audit::Revision;
-use hedgerow_workspace::Home;
+use hedgerow_audit::{Revision, Trail};
+use hedgerow_workspace::{Draft, Home};
 use jiff::{SignedDuration, Timestamp};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::digest;
+use super::{WriteBackError, digest};
 
 const FORMAT: u64 = 1;
 
@@ -51,8 +52,14 @@ struct Versioned<T> {
     content: T,
 }
 
+#[derive(Serialize, Deserialize)]
+struct Receipt {
+    session_id: String,
+    #[serde(flatten)]
+    revision: Revision,
+}
+
 pub(super) struct Outbox {
-    home: Home,
     waiting: PathBuf,
     written: PathBuf,
 }
@@ -60,6 +67,25 @@ pub(super) struct Outbox {
 /// Everything in the outbox, for every workspace and server.
 pub fn pending_write_backs(home: &Home) -> Result<Vec<Pending>, OutboxError> {
     Outbox::new(home).entries()?.into_iter().collect()
+}
+
+/// Removes the receipt of each session that has left the trail. Any other must stay, or its session
+/// would be written again.
+pub fn prune_receipts(home: &Home, trail: &Trail) -> Result<(), WriteBackError> {
+    // Listed first, so that a session which begins meanwhile has no receipt among them.
+    let paths = list(&Outbox::new(home).written)?;
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let kept: HashSet<String> = trail.activity(None)?.into_iter().map(|it| it.session_id).collect();
+    for path in paths {
+        // One that is damaged or newer is left for `finalize` to report.
+        if matches!(read(&path), Ok(Some(Receipt { session_id, .. })) if !kept.contains(&session_id))
+        {
+            remove(&path)?;
+        }
+    }
+    Ok(())
 }
 
 impl Pending {
@@ -80,17 +106,12 @@ impl Pending {
 impl Outbox {
     pub(super) fn new(home: &Home) -> Self {
         let dir = home.dir();
-        Self { home: home.clone(), waiting: dir.join("outbox"), written: dir.join("written") }
+        Self { waiting: dir.join("outbox"), written: dir.join("written") }
     }
 
     /// An entry that cannot be read is an error in its place, and does not hold up the others.
     pub(super) fn entries(&self) -> Result<Vec<Result<Pending, OutboxError>>, OutboxError> {
-        let listed = fs::read_dir(&self.waiting)
-            .and_then(|files| files.map(|file| Ok(file?.path())).collect::<io::Result<Vec<_>>>());
-        let mut paths = unless_missing(listed).map_err(at(&self.waiting))?.unwrap_or_default();
-        paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
-        paths.sort();
-        Ok(paths.iter().filter_map(|path| read(path).transpose()).collect())
+        Ok(list(&self.waiting)?.iter().filter_map(|path| read(path).transpose()).collect())
     }
 
     pub(super) fn path(&self, entry: &Pending) -> PathBuf {
@@ -106,21 +127,21 @@ impl Outbox {
     }
 
     pub(super) fn save(&self, entry: &Pending) -> Result<(), OutboxError> {
-        self.store(&self.waiting, entry, entry)
+        store(&self.waiting, entry, entry)
     }
 
     pub(super) fn remove(&self, entry: &Pending) -> Result<(), OutboxError> {
-        let path = self.path(entry);
-        unless_missing(fs::remove_file(&path)).map(drop).map_err(at(&path))
+        remove(&self.path(entry))
     }
 
     /// How much of this session its server was seen to hold.
     pub(super) fn written(&self, entry: &Pending) -> Result<Option<Revision>, OutboxError> {
-        read(&self.written.join(entry.file_name()))
+        Ok(read::<Receipt>(&self.written.join(entry.file_name()))?.map(|it| it.revision))
     }
 
     pub(super) fn settle(&self, entry: &Pending, written: Revision) -> Result<(), OutboxError> {
-        self.store(&self.written, entry, &written)?;
+        let receipt = Receipt { session_id: entry.session_id.clone(), revision: written };
+        store(&self.written, entry, &receipt)?;
         self.remove(entry)
     }
 
@@ -128,28 +149,31 @@ impl Outbox {
     pub(super) fn lock(&self, server: &str) -> Result<File, OutboxError> {
         let path = self.waiting.join(digest(&[server]) + ".lock");
         let lock = || {
-            self.create(&self.waiting)?;
+            Home::at(&self.waiting).create()?;
             let file = File::options().create(true).truncate(false).write(true).open(&path)?;
             file.lock().map(|()| file)
         };
         lock().map_err(at(&path))
     }
+}
 
-    fn create(&self, dir: &Path) -> io::Result<()> {
-        self.home.create().and_then(|()| fs::create_dir_all(dir))
-    }
+fn store(dir: &Path, of: &Pending, content: &impl Serialize) -> Result<(), OutboxError> {
+    let path = dir.join(of.file_name());
+    let bytes = serde_json::to_vec(&Versioned { version: FORMAT, content }).map_err(at(&path))?;
+    Draft::store(&path, &bytes).map_err(at(&path))
+}
 
-    fn store(&self, dir: &Path, of: &Pending, content: &impl Serialize) -> Result<(), OutboxError> {
-        let path = dir.join(of.file_name());
-        let store = || -> io::Result<()> {
-            self.create(dir)?;
-            let mut file = tempfile::NamedTempFile::new_in(dir)?;
-            file.write_all(&serde_json::to_vec(&Versioned { version: FORMAT, content })?)?;
-            file.as_file().sync_all()?;
-            file.persist(&path).map(drop).map_err(|failed| failed.error)
-        };
-        store().map_err(at(&path))
-    }
+fn list(dir: &Path) -> Result<Vec<PathBuf>, OutboxError> {
+    let listed = fs::read_dir(dir)
+        .and_then(|files| files.map(|file| Ok(file?.path())).collect::<io::Result<Vec<_>>>());
+    let mut paths = unless_missing(listed).map_err(at(dir))?.unwrap_or_default();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+    paths.sort();
+    Ok(paths)
+}
+
+fn remove(path: &Path) -> Result<(), OutboxError> {
+    unless_missing(fs::remove_file(path)).map(drop).map_err(at(path))
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, OutboxError> {

@@ -2,6 +2,7 @@
 
 mod fixtures;
 mod loading;
+mod mistakes;
 mod operators;
 mod properties;
 mod verdicts;

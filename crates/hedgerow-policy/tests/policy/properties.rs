@@ -52,7 +52,8 @@ fn any_rules() -> impl Strategy<Value = String> {
         "- { id: ZR-007, enabled: false }\n",
     ];
     (any::<bool>(), subsequence(rules.to_vec(), 0..=4)).prop_map(|(builtin, rules)| {
-        format!("extends_builtin: {builtin}\nrules:\n{}", rules.concat())
+        let key = if rules.is_empty() { "" } else { "rules:\n" };
+        format!("extends_builtin: {builtin}\n{key}{}", rules.concat())
     })
 }
 

@@ -176,7 +176,7 @@ impl Journal {
             Ok(())
         };
         let written = write().inspect_err(|_| span.fail("the journal could not be written"));
-        written.map_err(MendError::at(&self.dir.join(FILE)))?;
+        written.map_err(|cause| MendError::Unjournalled { path: self.dir.join(FILE), cause })?;
         self.rounds.apply(line, &self.dir);
         Ok(())
     }

@@ -36,9 +36,15 @@ pub enum MendError {
     Busy,
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
+    #[error(
+        "{}: {cause}; a change that you approved may have been made, and the next `hedgerow mend` \
+         or `undo` settles it",
+        path.display()
+    )]
+    Unjournalled { path: PathBuf, cause: io::Error },
     #[error("{}:{line}: the journal is damaged: {cause}", path.display())]
     Damaged { path: PathBuf, line: usize, cause: serde_json::Error },
-    #[error("{} is from a newer hedgerow (format {version}), and was left as it is", path.display())]
+    #[error("{} is from a newer hedgerow (format {version}), and was left as it is: upgrade", path.display())]
     Newer { path: PathBuf, version: u32 },
     #[error("{0}")]
     BadChoice(String),

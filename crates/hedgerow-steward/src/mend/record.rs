@@ -1,15 +1,14 @@
 //! The Markdown and JSON files that a round leaves. The journal can always make them again.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use hedgerow_model::SlotState;
 use hedgerow_model::text::inert;
-use hedgerow_workspace::Home;
+use hedgerow_workspace::Draft;
 use jiff::Timestamp;
 use serde::Serialize;
-use tempfile::NamedTempFile;
 
 use super::MendError;
 use super::journal::VERSION;
@@ -72,9 +71,10 @@ impl Record {
 
     pub(super) fn save(&self) -> Result<(), MendError> {
         let json = serde_json::to_string_pretty(self).map_err(io::Error::from);
-        (json.and_then(|json| replace(&self.json_path, &(json + "\n"))))
+        (json.and_then(|json| Draft::store(&self.json_path, (json + "\n").as_bytes())))
             .map_err(MendError::at(&self.json_path))?;
-        replace(&self.markdown_path, &self.markdown()).map_err(MendError::at(&self.markdown_path))
+        Draft::store(&self.markdown_path, self.markdown().as_bytes())
+            .map_err(MendError::at(&self.markdown_path))
     }
 
     fn markdown(&self) -> String {
@@ -130,15 +130,4 @@ fn escape(text: &str) -> String {
         }
     }
     escaped
-}
-
-/// Whole or not at all, and readable by the user alone.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let dir = path.parent().unwrap_or(path);
-    Home::at(dir).create()?;
-    let mut file = NamedTempFile::new_in(dir)?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }

@@ -81,12 +81,13 @@ fn parse(text: &str) -> Result<Profile, Fault> {
     // The version goes first, since a newer file's keys are no mistake of its author's.
     let lenient =
         serde_saphyr::options! { non_finite_float_policy: NonFiniteFloatPolicy::AsString };
-    let Header { version } = serde_saphyr::from_str_with_options(text, lenient)?;
+    let located = |error| Fault::in_yaml(error, text);
+    let Header { version } = serde_saphyr::from_str_with_options(text, lenient).map_err(located)?;
     if version.value != VERSION {
         let message = format!("this hedgerow does not read version {}", version.value);
         return Err(fault(&version, message, "upgrade hedgerow, or write `version: 1`"));
     }
-    let file: ProfileFile = serde_saphyr::from_str(text)?;
+    let file: ProfileFile = serde_saphyr::from_str(text).map_err(located)?;
     let mut domains = BTreeMap::new();
     for DomainFile { domain, detectors, targets } in file.domains.unwrap_or_default() {
         if domains.insert(urn(&domain, &["domain"])?, section(detectors, targets)?).is_some() {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hedgerow_model::text::hex;
 use hedgerow_model::{Dataset, Inventory, Lookup, LookupError, Urn};
-use hedgerow_workspace::{Home, Settings, Source, Workspace};
+use hedgerow_workspace::{Home, Settings, Source, Workspace, refuse_misnamed};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -55,6 +55,9 @@ impl Steward {
             let paths = ["profile.yaml", "profile.yml"].map(|name| folder.join(name));
             paths.into_iter().find(|path| path.symlink_metadata().is_ok())
         });
+        if let (None, Some(workspace)) = (&profile_path, workspace) {
+            refuse_misnamed(&workspace.policy_dir().join("profile.yaml"))?;
+        }
         let mut profile =
             profile_path.as_deref().map(Profile::load).transpose()?.unwrap_or_default();
         let labels =

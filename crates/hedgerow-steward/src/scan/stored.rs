@@ -1,10 +1,11 @@
 //! The JSON files that scans keep: versioned, private, and replaced in one step.
 
 use std::fs::File;
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use hedgerow_model::text::decode;
+use hedgerow_workspace::Draft;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -42,14 +43,9 @@ pub(super) fn write(path: &Path, body: &impl Serialize) -> Result<(), StewardErr
         body: T,
     }
     let replace = || -> io::Result<()> {
-        let file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        let mut writer = BufWriter::new(file.as_file());
-        serde_json::to_writer(&mut writer, &Versioned { version: SCAN_VERSION, body })?;
-        writer.flush()?;
-        drop(writer);
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
+        let mut draft = Draft::private(path)?;
+        serde_json::to_writer(&mut draft, &Versioned { version: SCAN_VERSION, body })?;
+        draft.replace()
     };
     replace().map_err(|error| StewardError::stored(path, error))
 }

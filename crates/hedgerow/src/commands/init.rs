@@ -9,7 +9,7 @@ use hedgerow_catalog::Catalog;
 use hedgerow_model::text::inert;
 use hedgerow_model::{Domain, Urn};
 use hedgerow_policy::Policy;
-use hedgerow_workspace::{Settings, Source, Workspace};
+use hedgerow_workspace::{Draft, Settings, Source, Workspace};
 use serde_json::json;
 
 use crate::context::Context;
@@ -175,13 +175,10 @@ fn slug(name: &str) -> String {
 
 /// All of the file appears at once, or none of it.
 fn write_new(path: &Path, text: &str) -> std::io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let create = |draft: &Path| fs::File::create_new(draft);
-    let mut draft = tempfile::Builder::new().make_in(folder, create)?;
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    let mut draft = Draft::ordinary(path)?;
     draft.write_all(text.as_bytes())?;
-    draft.persist_noclobber(path)?;
-    Ok(())
+    draft.create()
 }
 
 fn client_name(text: &str) -> Result<String, &'static str> {

@@ -64,6 +64,23 @@ fn all_other_text_is_kept() {
 }
 
 #[test]
+fn settings_on_one_line_come_back_on_one_line() {
+    let sandbox = Sandbox::new();
+    for text in [
+        r#"{"model":"x"}"#,
+        "{ \"model\": \"x\" }\n",
+        r#"{"hooks":{"Stop":[{"hooks":[{"command":"lint"}]}]},"model":"x"}"#,
+        "{\n  \"hooks\": { \"Stop\": [ { \"hooks\": [{ \"command\": \"lint\" }] } ] }\n}\n",
+    ] {
+        sandbox.write(CLAUDE, text);
+        for verb in ["install", "uninstall"] {
+            assert!(changes(&sandbox, &[verb, "claude-code"]));
+        }
+        assert_eq!(sandbox.read(CLAUDE), text);
+    }
+}
+
+#[test]
 fn older_entries_of_ours_are_replaced() {
     let sandbox = Sandbox::new();
     let [old, theirs] = ["/old/hedgerow hook claude-code || exit 2", "lint"]

@@ -23,6 +23,8 @@ mod demo;
 mod docs;
 mod doctor;
 mod doctor_hooks;
+#[cfg(unix)]
+mod durability;
 mod evaluate;
 mod events;
 mod extract;
@@ -48,7 +50,9 @@ mod replay;
 mod report;
 mod rough;
 mod sandbox;
+mod saved_forms;
 mod scan;
 mod server;
 mod status;
+mod stores;
 mod traces;

@@ -66,6 +66,16 @@ impl Terminal {
         self
     }
 
+    /// For a command that may end before it asks.
+    pub(crate) fn agree_if_asked(mut self) -> Self {
+        while !String::from_utf8_lossy(&self.screen).contains("[y/N] ") {
+            if !self.read() {
+                return self;
+            }
+        }
+        self.types("y\n")
+    }
+
     pub(crate) fn types(mut self, keys: &str) -> Self {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
         self
@@ -79,11 +89,16 @@ impl Terminal {
 
     /// Asserts the exit status, and gives all that was shown.
     #[track_caller]
-    pub(crate) fn exits(mut self, status: i32) -> String {
+    pub(crate) fn exits(self, status: i32) -> String {
+        let (given, screen) = self.ends();
+        assert_eq!(given, Some(status), "{screen}");
+        screen
+    }
+
+    pub(crate) fn ends(mut self) -> (Option<i32>, String) {
         while self.read() {}
         let screen = String::from_utf8_lossy(&self.screen).replace("\r\n", "\n");
-        assert_eq!(self.child.wait().unwrap().code(), Some(status), "{screen}");
-        screen
+        (self.child.wait().unwrap().code(), screen)
     }
 
     /// False once the command has closed the terminal, which Linux reports as an error.

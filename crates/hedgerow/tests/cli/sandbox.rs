@@ -61,6 +61,10 @@ impl Sandbox {
         self
     }
 
+    pub(crate) fn variable(&self, name: &str) -> &str {
+        &self.variables.iter().rfind(|(set, _)| set == name).unwrap().1
+    }
+
     /// The working folder.
     pub(crate) fn dir(&self) -> PathBuf {
         self.root.join("work")
@@ -84,7 +88,11 @@ impl Sandbox {
 
     /// To set variables or the folder, adjust this and give it to [`Run::of`].
     pub(crate) fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hedgerow"));
+        self.program(env!("CARGO_BIN_EXE_hedgerow"), args)
+    }
+
+    pub(crate) fn program(&self, program: &str, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(args).current_dir(self.dir()).env_clear();
         command.env("HOME", self.root.join("home")).env("HEDGEROW_HOME", self.state());
         command.env("TZ", "UTC").envs(self.variables.iter().cloned());

@@ -1,7 +1,9 @@
 //! `hedgerow audit prune`
 
 use hedgerow_audit::{Filter, Trail};
+use hedgerow_guard::prune_receipts;
 use hedgerow_model::text::counted;
+use hedgerow_workspace::Home;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
@@ -46,7 +48,14 @@ impl Args {
         let filter = Filter { before: Some(before), ..self.selection.filter(root.as_ref()) };
         let count = match trail {
             Some(trail) if self.dry_run => trail.count(filter)?,
-            Some(trail) => trail.prune(filter)?,
+            Some(trail) => {
+                let deleted = trail.prune(filter).map_err(|error| {
+                    let note = "Some decisions may have been deleted. Run it again to finish.";
+                    Failure::from(error).with_details(vec![note.to_owned()])
+                })?;
+                prune_receipts(&Home::from_env()?, trail)?;
+                deleted
+            }
             None => 0,
         };
         if context.json {

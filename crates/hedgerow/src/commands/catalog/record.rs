@@ -4,7 +4,7 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use hedgerow_catalog::{CopyError, Recording};
-use hedgerow_workspace::{Settings, Workspace};
+use hedgerow_workspace::{Draft, Settings, Workspace};
 use serde_json::json;
 
 use super::copying;
@@ -71,22 +71,23 @@ impl Args {
 fn destination(path: &Path) -> Result<PathBuf, Failure> {
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let problem = match path.parent() {
-        _ if path.exists() && !path.is_file() => "it is not a file",
-        Some(folder) if folder.is_dir() => return Ok(path),
-        _ => "its folder does not exist",
+        _ if path.exists() && !path.is_file() => "it is not a file".to_owned(),
+        Some(folder) if folder.is_dir() => match Recording::may_replace(&path) {
+            Ok(()) => return Ok(path),
+            Err(newer) => newer,
+        },
+        _ => "its folder does not exist".to_owned(),
     };
     Err(Failure::new(format!("cannot write {}: {problem}", path.display())))
 }
 
 fn save(recording: &Recording, path: &Path) -> Result<(), CopyError> {
-    let folder = path.parent().unwrap_or(path);
-    let file = tempfile::Builder::new().prefix(".hedgerow-fixture-").tempfile_in(folder)?;
-    recording.write(&mut BufWriter::new(file.as_file()))?;
+    let mut draft = Draft::private(path)?;
+    recording.write(&mut draft)?;
     if let Ok(earlier) = path.metadata() {
-        file.as_file().set_permissions(earlier.permissions())?;
+        draft.file().set_permissions(earlier.permissions())?;
     }
-    file.as_file().sync_all()?;
-    Ok(file.persist(path).map(drop).map_err(|failed| failed.error)?)
+    Ok(draft.replace()?)
 }
 
 fn explain(path: &Path, workspace: Option<&Workspace>, context: &mut Context) {

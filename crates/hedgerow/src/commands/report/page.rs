@@ -1,26 +1,25 @@
 //! The HTML file. Stops go straight into it, so that a long trail is never held in memory.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
+use hedgerow_workspace::Draft;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
 
 const HTML: &str = include_str!("page.html");
 const CSS: &str = include_str!("page.css");
 const JS: &str = include_str!("page.js");
 
 /// Private to the user, and in its place only once it is whole.
-pub(super) struct Page<'a> {
-    path: &'a Path,
-    file: BufWriter<NamedTempFile>,
+pub(super) struct Page {
+    file: Draft,
     tail: String,
     has_stops: bool,
 }
 
-impl<'a> Page<'a> {
-    pub(super) fn begin(path: &'a Path) -> io::Result<Self> {
+impl Page {
+    pub(super) fn begin(path: &Path) -> io::Result<Self> {
         // Renaming over a device or a pipe would remove it.
         if path.metadata().is_ok_and(|it| !it.is_file()) {
             return Err(io::Error::other("it is not a regular file"));
@@ -33,9 +32,9 @@ impl<'a> Page<'a> {
         };
         let (head, tail) = (HTML.split_once("/*DATA*/"))
             .ok_or_else(|| io::Error::other("the page has no place for its data"))?;
-        let mut file = BufWriter::new(NamedTempFile::new_in(path.parent().unwrap_or(path))?);
+        let mut file = Draft::private(path)?;
         write!(file, "{}{{\"stops\":[", fill(head))?;
-        Ok(Self { path, file, tail: fill(tail), has_stops: false })
+        Ok(Self { file, tail: fill(tail), has_stops: false })
     }
 
     pub(super) fn add_stop(&mut self, stop: &Value) -> io::Result<()> {
@@ -49,10 +48,7 @@ impl<'a> Page<'a> {
             write!(self.file, ",\"{key}\":{}", embedded(value))?;
         }
         write!(self.file, "}}{}", self.tail)?;
-        let file = self.file.into_inner().map_err(io::IntoInnerError::into_error)?;
-        file.as_file().sync_all()?;
-        file.persist(self.path)?;
-        Ok(())
+        self.file.replace()
     }
 }
 
