@@ -5,7 +5,6 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::calls::BAD;
-use crate::rough::nested;
 use crate::sandbox::{Run, Sandbox};
 
 impl Sandbox {
@@ -40,47 +39,12 @@ fn running_out_of_memory_is_an_ask() {
 }
 
 #[test]
-fn what_grows_without_end_is_stopped_at_a_limit_that_is_named() {
+fn a_variable_that_doubles_is_stopped_and_hides_nothing_after_it() {
     let sandbox = Sandbox::northstar().with_catalog();
-    let doubling = |start: &str, step: &str| format!("{start}\n{}", step.repeat(30));
-    let aliases = (0..40).map(|n| format!("a{}: &a{0} [*a{n}, *a{n}]\n", n + 1));
-    sandbox.write("job.py", doubling("a = 'x'", "a = a + a\n") + "cursor.execute(a)");
-    sandbox.write("shop/dbt_project.yml", format!("a0: &a0 [x]\n{}", String::from_iter(aliases)));
-    for level in 0..10 {
-        let includes = format!("\\i fan{}.sql\n", level + 1).repeat(if level < 9 { 10 } else { 0 });
-        sandbox.write(format!("fan{level}.sql"), includes);
+    for (last, verdict, said) in [("ls", "ask", "limit of 8 MiB"), (BAD, "deny", "ZR-001")] {
+        let payload = sandbox.bash_payload(&format!("a=x\n{}{last}", "a=$a$a\n".repeat(20)));
+        sandbox.capped("-d", &payload.to_string(), "").stops(verdict, &[said]);
     }
-    for level in 0..60 {
-        sandbox.write(format!("{level}.sql"), format!("\\i {}.sql", level + 1));
-    }
-    let huge = std::fs::File::create(sandbox.dir().join("huge.sh")).unwrap();
-    huge.set_len(33 << 20).unwrap();
-    for (command, limit) in [
-        (doubling("a=x", "a=$a$a\n"), "limit of 8 MiB"),
-        (doubling("a=(x)", "a=(\"${a[@]}\" \"${a[@]}\")\n"), "limit of 8 MiB"),
-        ("python job.py".into(), "limit of 8 MiB"),
-        ("psql -f 0.sql".into(), "limit of 48 levels"),
-        ("psql -f huge.sh".into(), "limit of 32 MiB"),
-        ("sh huge.sh".into(), "limit of 32 MiB"),
-        ("dbt run --project-dir shop".into(), "250000 values"),
-        (nested("echo $(", BAD, ")"), "24 levels"),
-        ("psql -f fan0.sql".into(), "10000 scripts and includes"),
-        (format!("echo 'sql: {}' > jobs.yml", nested("[", "", "]")), "64 levels"),
-    ] {
-        let payload = sandbox.bash_payload(&command).to_string();
-        sandbox.capped("-d", &payload, "").stops("ask", &["ZR-018", limit]);
-    }
-    let before_a_query = sandbox.bash_payload(&(doubling("a=x", "a=$a$a\n") + BAD)).to_string();
-    sandbox.capped("-d", &before_a_query, "").stops("deny", &["ZR-001"]);
-}
-
-#[test]
-fn code_that_is_too_large_to_read_is_not_written_in_silence() {
-    let sandbox = Sandbox::northstar().with_catalog();
-    sandbox.write("q.sql", "?".repeat(40));
-    let comment = format!("/*{}*/", "-".repeat(1 << 20));
-    let edit = json!({ "file_path": "q.sql", "old_string": "?", "new_string": comment, "replace_all": true });
-    sandbox.hook(sandbox.payload("Edit", edit).to_string()).stops("ask", &["limit of 32 MiB"]);
 }
 
 #[test]

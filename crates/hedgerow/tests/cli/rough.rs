@@ -17,7 +17,7 @@ fn guarded() -> Sandbox {
     Sandbox::northstar().with_catalog()
 }
 
-pub(crate) fn nested(open: &str, inside: &str, close: &str) -> String {
+fn nested(open: &str, inside: &str, close: &str) -> String {
     format!("{}{inside}{}", open.repeat(5_000), close.repeat(5_000))
 }
 
@@ -27,7 +27,7 @@ fn five_megabytes(line: &str) -> String {
 }
 
 impl Sandbox {
-    pub(crate) fn writing(&self, file: &str, content: &str) -> Run {
+    fn writing(&self, file: &str, content: &str) -> Run {
         let input = json!({ "file_path": file, "content": content });
         self.hook(self.payload("Write", input).to_string())
     }
@@ -85,6 +85,33 @@ fn a_payload_that_never_ends_is_answered_at_the_deadline() {
     let mut hook = sandbox.command(&["hook", "claude-code"]).spawn().unwrap();
     let _held_open = hook.stdin.take();
     Run::from(hook.wait_with_output().unwrap()).exits(0).stops("ask", &["deadline"]);
+}
+
+#[test]
+fn five_megabytes_of_inserts_do_not_hide_the_query_after_them() {
+    let sandbox = guarded();
+    let row =
+        "INSERT INTO northstar_dev.raw.orders (id, note, amount) VALUES (#, 'An order', 12.5);\n";
+    let sql = five_megabytes(row) + BAD_QUERY;
+    let python = format!("cursor.execute(\"\"\"{sql}\"\"\")");
+    let cell = json!({ "cell_type": "code", "source": python });
+    sandbox.write("seed.sql", &sql);
+    sandbox.write("q.sql", "-- end");
+    for (tool, input) in [
+        ("Write", json!({ "file_path": "new.sql", "content": sql })),
+        ("Edit", json!({ "file_path": "q.sql", "old_string": "-- end", "new_string": sql })),
+        ("Bash", json!({ "command": format!("psql <<EOF\n{sql}\nEOF") })),
+        ("Bash", json!({ "command": "psql -f seed.sql" })),
+        ("Write", json!({ "file_path": "seed.py", "content": python })),
+        (
+            "Write",
+            json!({ "file_path": "n.ipynb", "content": json!({ "cells": [cell] }).to_string() }),
+        ),
+    ] {
+        sandbox.denies_in_time(tool, input);
+    }
+    let write = sandbox.captured(GEMINI, "BeforeTool.write_file", json!({ "content": sql }));
+    sandbox.send(GEMINI, &write).refuses(GEMINI, "ZR-001");
 }
 
 #[test]
