@@ -117,7 +117,7 @@ impl Walker<'_> {
                     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
                 });
                 items.filter_map(Value::as_str).any(|name| {
-                    let file = paths::absolute(root, &name.trim().replace('\\', "/"));
+                    let file = paths::absolute(root, name.trim().replace('\\', "/"));
                     paths::resolved(&file).starts_with(paths::resolved(path))
                 })
             },
