@@ -54,22 +54,25 @@ fn agency(folder: &tempfile::TempDir) -> Snapshot {
     store::indexed(&[file], &folder.path().join("index"), &mut |_| {}).unwrap()
 }
 
+fn touch(name: &str) -> Touch {
+    Touch {
+        target: Target::Table(TableName::dotted(name)),
+        raw: name.to_owned(),
+        intent: Intent::Mutate,
+        executes: true,
+        confidence: Confidence::Exact,
+        extractor: "sql".into(),
+        position: Position::default(),
+    }
+}
+
 fn ask(
     inner: &Snapshot,
     names: &[String],
     critical: &[Urn],
     dropped: usize,
 ) -> (Vec<Resolution>, usize) {
-    let touch = |name: &String| Touch {
-        target: Target::Table(TableName::dotted(name)),
-        raw: name.clone(),
-        intent: Intent::Mutate,
-        executes: true,
-        confidence: Confidence::Exact,
-        extractor: "sql".into(),
-        position: Position::default(),
-    };
-    let touches: Vec<Touch> = names.iter().map(touch).collect();
+    let touches: Vec<Touch> = names.iter().map(|name| touch(name)).collect();
     let source = Flaky { inner, batches: Cell::new(0), dropped };
     let lineage = LineageRequest { critical, wanted: &|_| true };
     (resolve_touches(&source, &mut Graph::default(), &touches, &lineage), source.batches.get())
@@ -114,7 +117,7 @@ fn a_lost_batch_leaves_the_answer_right_or_degraded() {
 }
 
 #[test]
-fn files_that_cannot_be_indexed_in_time_say_what_to_run() {
+fn files_that_cannot_be_indexed_in_time_are_told_from_other_failures() {
     let folder = tempfile::tempdir().unwrap();
     let (file, index) = (folder.path().join("catalog.json"), folder.path().join("index"));
     std::fs::write(&file, "[]").unwrap();
@@ -123,6 +126,8 @@ fn files_that_cannot_be_indexed_in_time_say_what_to_run() {
     let holder = rusqlite::Connection::open(&index).unwrap();
     holder.execute_batch("BEGIN IMMEDIATE").unwrap();
     let limits = Limits { deadline: Instant::now(), max_age: std::time::Duration::ZERO };
-    let cause = Catalog::files(&[file], &index).within(limits).domains().unwrap_err();
-    assert!(cause.to_string().contains("`hedgerow status`"), "{cause}");
+    let lineage = LineageRequest { critical: &[], wanted: &|_| false };
+    let awaits = |catalog: Catalog| awaits_index(&catalog.evidence(&[touch("t")], &lineage));
+    assert!(awaits(Catalog::files(&[file], &index).within(limits)));
+    assert!(!awaits(Catalog::files(&[folder.path().join("missing")], &index)));
 }

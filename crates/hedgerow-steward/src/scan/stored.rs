@@ -1,7 +1,7 @@
 //! The JSON files that scans keep: versioned, private, and replaced in one step.
 
 use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read, Seek};
 use std::path::Path;
 
 use hedgerow_model::text::decode;
@@ -21,18 +21,49 @@ struct Header {
 
 /// `None` if there is no such file.
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StewardError> {
-    let bytes = match std::fs::read(path) {
+    let mut text = match Text::open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         other => other.map_err(|error| StewardError::stored(path, error))?,
     };
-    let text = decode(&bytes);
-    let foreign = |error| StewardError::stored(path, format!("not what a scan wrote: {error}"));
-    let Header { version } = serde_json::from_str(&text).map_err(foreign)?;
+    let foreign = |error: serde_json::Error| match error.is_io() {
+        true => StewardError::stored(path, error),
+        false => StewardError::stored(path, format!("not what a scan wrote: {error}")),
+    };
+    let Header { version } = text.parse().map_err(foreign)?;
     if version > SCAN_VERSION {
         let problem = format!("version {version} is newer than this hedgerow reads; upgrade it");
         return Err(StewardError::stored(path, problem));
     }
-    serde_json::from_str(&text).map_err(foreign)
+    text.parse().map_err(foreign)
+}
+
+/// A large catalog's baseline is hundreds of megabytes, of which only the ids are wanted.
+enum Text {
+    Streamed(File),
+    /// A pipe, or a file that a shell or an editor has put into another encoding.
+    Decoded(String),
+}
+
+impl Text {
+    fn open(path: &Path) -> io::Result<Self> {
+        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        (&file).take(2).read_to_end(&mut bytes)?;
+        if matches!(bytes.as_slice(), [b'{', 1..]) && file.metadata()?.is_file() {
+            return Ok(Self::Streamed(file));
+        }
+        file.read_to_end(&mut bytes)?;
+        Ok(Self::Decoded(decode(&bytes).into_owned()))
+    }
+
+    fn parse<T: DeserializeOwned>(&mut self) -> serde_json::Result<T> {
+        match self {
+            Self::Streamed(file) => {
+                file.rewind().map_err(serde_json::Error::io)?;
+                serde_json::from_reader(io::BufReader::new(file))
+            }
+            Self::Decoded(text) => serde_json::from_str(text),
+        }
+    }
 }
 
 pub(super) fn write(path: &Path, body: &impl Serialize) -> Result<(), StewardError> {
