@@ -26,7 +26,7 @@ use disk::{Disk, Pin};
 pub use survey::Census;
 
 const UNINDEXED: &str = "the catalog's files could not be indexed within the deadline; the hook \
-    has that finished in the background, and `hedgerow status` does it in the foreground";
+    leaves that running in the background, and `hedgerow status` does it at once";
 const FIRST_LOOK: usize = 3;
 
 /// Making one does no I/O. Each question sees the catalog as it is then.
