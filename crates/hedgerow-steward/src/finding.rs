@@ -36,7 +36,7 @@ pub struct Finding {
     pub id: String,
     pub kind: Kind,
     pub urn: Urn,
-    pub column: Option<String>,
+    pub column: Option<Arc<str>>,
     pub severity: Severity,
     /// What was seen, in a sentence.
     pub evidence: Arc<str>,

@@ -15,9 +15,10 @@ pub struct Target {
 
 impl Target {
     pub fn matches(&self, finding: &Finding) -> bool {
-        let lower = |column: &Option<String>| column.as_deref().map(str::to_lowercase);
+        let lower = |column: Option<&str>| column.map(str::to_lowercase);
         finding.kind == self.kind
-            && (self.column.is_none() || lower(&self.column) == lower(&finding.column))
+            && (self.column.is_none()
+                || lower(self.column.as_deref()) == lower(finding.column.as_deref()))
             && finding.urn.as_str().to_lowercase().contains(&self.text.to_lowercase())
     }
 }

@@ -96,7 +96,7 @@ impl Need {
     }
 
     pub(super) fn slot(self, finding: &Finding, value: &str) -> Slot {
-        let column = finding.column.clone().unwrap_or_default();
+        let column = finding.column.as_deref().unwrap_or_default().to_owned();
         match self {
             Self::Owner => Slot::Owners,
             Self::Description => Slot::Description,

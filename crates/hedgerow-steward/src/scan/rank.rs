@@ -63,7 +63,7 @@ pub(super) fn finding(
             format!("{} in {RECENT_DAYS} days", counted(touches, "agent call")),
         );
     }
-    let (ranking, column) = (rankings.share(&ranking), column.as_deref().map(str::to_owned));
+    let ranking = rankings.share(&ranking);
     let score = ranking.iter().map(|factor| factor.points).sum();
     let severity = Severity::of(score);
     Finding { id, kind, urn: urn.clone(), column, severity, evidence, score, ranking }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use hedgerow_model::text::hex;
 use hedgerow_model::{Dataset, Inventory, Lookup, LookupError, Urn};
@@ -36,7 +37,7 @@ pub(super) struct Dismissals {
 pub(super) struct Dismissal {
     kind: Kind,
     urn: Urn,
-    column: Option<String>,
+    column: Option<Arc<str>>,
     by: String,
     reason: String,
     time: Timestamp,

@@ -48,7 +48,7 @@ impl Text {
     fn open(path: &Path) -> io::Result<Self> {
         let (mut file, mut bytes) = (File::open(path)?, Vec::new());
         (&file).take(2).read_to_end(&mut bytes)?;
-        if matches!(bytes.as_slice(), [b'{', 1..]) && file.metadata()?.is_file() {
+        if matches!(bytes.as_slice(), [b'{', 1..=u8::MAX]) && file.metadata()?.is_file() {
             return Ok(Self::Streamed(file));
         }
         file.read_to_end(&mut bytes)?;

@@ -175,7 +175,7 @@ fn finding(kind: Kind) -> Finding {
         id: Finding::id_of(kind, &urn, column),
         kind,
         urn,
-        column: column.map(str::to_owned),
+        column: column.map(Into::into),
         severity: Severity::Low,
         evidence: "A gap.".into(),
         score: 0,

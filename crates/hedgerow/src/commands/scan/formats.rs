@@ -67,7 +67,7 @@ pub(super) fn csv(report: &Report, out: &mut Output) {
             finding.id.clone(),
             finding.kind.as_str().to_owned(),
             finding.urn.to_string(),
-            finding.column.clone().unwrap_or_default(),
+            finding.column.as_deref().unwrap_or_default().to_owned(),
             finding.severity.as_str().to_owned(),
             finding.evidence.to_string(),
             finding.score.to_string(),
