@@ -92,9 +92,10 @@ def write(path: Path, datasets: int, seed: int, shape: str, described: float) ->
 
 
 def example_datasets() -> int:
-    """How many datasets every file holds besides the generated ones."""
+    """How many datasets every file holds besides the generated ones. Soft-deleted ones do not count."""
     records = json.loads(EXAMPLE.read_text(encoding="utf-8"))
-    return len({record["entityUrn"] for record in records if record["entityType"] == "dataset"})
+    datasets = {it["entityUrn"] for it in records if it["entityType"] == "dataset"}
+    return len(datasets - {it["entityUrn"] for it in records if it["aspect"]["json"].get("removed")})
 
 
 def catalog_file(bench: Bench, datasets: int, shape: str = "plain", described: float = 0.7) -> Path:
