@@ -63,7 +63,7 @@ class Call:
         actions = [(os.POSIX_SPAWN_DUP2, ours, theirs) for ours, theirs in streams]
 
         started = time.perf_counter_ns()
-        child = os.posix_spawn(self.program[0], self.program, environment, file_actions=actions)
+        child = os.posix_spawn(self.program[0], [*self.program], environment, file_actions=actions)
         _, status = os.waitpid(child, 0)
         elapsed = time.perf_counter_ns() - started
 
