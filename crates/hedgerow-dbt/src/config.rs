@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::files::items;
 use crate::scan::{part, tags};
-use crate::{Node, Run};
+use crate::{Declarations, Node, Run};
 
 /// Where a table is. Any part may be, or hold, [`crate::UNKNOWN`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -81,6 +81,16 @@ fn setting_name(key: &str) -> String {
 impl Run {
     /// Works out a node's config and table. It need not be one of the project's own nodes yet.
     pub fn place(self: &Arc<Self>, node: &Node) -> Placed {
+        self.place_with(node, self.project.properties().config(node, None))
+    }
+
+    /// The same, if one file of properties held this version.
+    pub fn place_given(self: &Arc<Self>, node: &Node, version: &Declarations) -> Placed {
+        let elsewhere = || self.project.properties().config(node, Some(&version.path));
+        self.place_with(node, version.config(node).or_else(elsewhere))
+    }
+
+    fn place_with(self: &Arc<Self>, node: &Node, of_properties: Option<&Value>) -> Placed {
         let mut config = Map::new();
         let own = &self.project.own;
         let package = self.project.package_of(&node.path);
@@ -93,8 +103,7 @@ impl Run {
             }
         };
         from_tree(&mut config, &package.settings);
-        let entry = self.project.properties().entry(node.kind.key(), &node.name);
-        self.merge(&mut config, node, entry.and_then(|entry| entry.get("config")));
+        self.merge(&mut config, node, of_properties);
         for call in self.config_calls(node) {
             self.merge(&mut config, node, Some(&call));
         }
@@ -128,8 +137,9 @@ impl Run {
                 return whole.configs;
             }
         }
-        let alone = |call| self.parse(node.package(), &format!("{{{{ {} }}}}", part(code, call)));
-        calls.into_iter().flat_map(|call| alone(call).configs).collect()
+        let alone =
+            |call| self.parse_setting(node.package(), &format!("{{{{ {} }}}}", part(code, call)));
+        calls.into_iter().flat_map(|call| alone(call).configs.clone()).collect()
     }
 
     fn merge(

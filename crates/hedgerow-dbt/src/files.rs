@@ -1,12 +1,15 @@
 //! A project's files, as they are on disk or as a call is about to leave them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use hedgerow_model::text::decode;
 use serde_json::Value;
 use serde_saphyr::options::DuplicateKeyPolicy;
+
+use crate::Declarations;
+use crate::projects::lock;
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 /// Bounds the listing of folders that link to one another.
@@ -15,12 +18,58 @@ const MAX_FOLDERS: usize = 20_000;
 /// Content that takes the place of what is on disk.
 pub type Overlay = BTreeMap<PathBuf, Arc<str>>;
 
-/// Every file that has been looked for on disk.
-pub(crate) type Consulted = Arc<Mutex<BTreeSet<PathBuf>>>;
+/// A file as it was first read, or why it could not be.
+pub(crate) struct File {
+    pub(crate) path: PathBuf,
+    pub(crate) content: Result<Arc<str>, String>,
+    declarations: OnceLock<Result<Declarations, String>>,
+}
+
+/// Every file that has been looked for on disk. Clones share them.
+#[derive(Clone, Default)]
+pub(crate) struct Disk(Arc<Mutex<HashMap<PathBuf, Arc<File>>>>);
 
 pub(crate) struct Files {
     pub(crate) overlay: Overlay,
-    pub(crate) consulted: Consulted,
+    pub(crate) disk: Disk,
+}
+
+impl File {
+    fn new(path: &Path, content: Result<Arc<str>, String>) -> Arc<Self> {
+        Arc::new(Self { path: path.to_owned(), content, declarations: OnceLock::new() })
+    }
+
+    fn yaml(&self) -> Result<Value, String> {
+        parse_yaml(&self.content.clone()?)
+            .map_err(|cause| format!("{} {cause}", self.path.display()))
+    }
+
+    pub(crate) fn declarations(&self) -> Result<&Declarations, &String> {
+        self.declarations.get_or_init(|| Ok(Declarations::of(&self.path, &self.yaml()?))).as_ref()
+    }
+}
+
+impl Disk {
+    pub(crate) fn open(&self, path: &Path) -> Arc<File> {
+        let known = lock(&self.0).get(path).cloned();
+        known.unwrap_or_else(|| {
+            let file = File::new(path, read(path));
+            Arc::clone(lock(&self.0).entry(path.to_owned()).or_insert(file))
+        })
+    }
+
+    pub(crate) fn paths(&self) -> Vec<PathBuf> {
+        lock(&self.0).keys().cloned().collect()
+    }
+}
+
+fn read(path: &Path) -> Result<Arc<str>, String> {
+    let problem = |e: std::io::Error| format!("{} cannot be read ({})", path.display(), e.kind());
+    let metadata = path.metadata().map_err(problem)?;
+    if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
+        return Err(format!("{} is not a regular file of at most 32 MB", path.display()));
+    }
+    Ok(decode(&std::fs::read(path).map_err(problem)?).into())
 }
 
 impl Files {
@@ -28,22 +77,19 @@ impl Files {
         self.overlay.contains_key(path) || path.is_file()
     }
 
+    pub(crate) fn open(&self, path: &Path) -> Arc<File> {
+        match self.overlay.get(path) {
+            Some(content) => File::new(path, Ok(Arc::clone(content))),
+            None => self.disk.open(path),
+        }
+    }
+
     pub(crate) fn read(&self, path: &Path) -> Result<Arc<str>, String> {
-        if let Some(content) = self.overlay.get(path) {
-            return Ok(Arc::clone(content));
-        }
-        self.consulted.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
-        let problem =
-            |e: std::io::Error| format!("{} cannot be read ({})", path.display(), e.kind());
-        let metadata = path.metadata().map_err(problem)?;
-        if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
-            return Err(format!("{} is not a regular file of at most 32 MB", path.display()));
-        }
-        Ok(decode(&std::fs::read(path).map_err(problem)?).into())
+        self.open(path).content.clone()
     }
 
     pub(crate) fn yaml(&self, path: &Path) -> Result<Value, String> {
-        parse_yaml(&self.read(path)?).map_err(|cause| format!("{} {cause}", path.display()))
+        self.open(path).yaml()
     }
 
     /// Every file beneath a folder, in order.

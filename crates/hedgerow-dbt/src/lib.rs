@@ -8,10 +8,12 @@
 //! [`manifest`] reads the `manifest.json` and `catalog.json` that dbt leaves in `target/`.
 
 mod config;
+mod declarations;
 mod files;
 pub mod manifest;
 mod profile;
 mod project;
+mod projects;
 mod properties;
 mod recorded;
 mod render;
@@ -20,13 +22,14 @@ mod scan;
 mod select;
 
 pub use config::{Placed, Relation, hooks_in};
+pub use declarations::{Declarations, Source};
 pub use files::{Overlay, extension, parse_yaml, yaml_limit};
 pub use profile::{Options, Output, PROFILES_FILE};
 pub use project::{Kind, Node, PROJECT_FILE, Project};
-pub use properties::Source;
+pub use projects::Projects;
 pub use recorded::Recorded;
 pub use render::Rendered;
-pub use run::{Projects, Run, Runs};
+pub use run::{Run, Runs};
 pub use scan::{Scan, Use, essence};
 pub use select::{Selection, Selectors};
 

@@ -14,7 +14,7 @@ pub const PROFILES_FILE: &str = "profiles.yml";
 /// What a command line and its environment choose.
 ///
 /// It has no `Debug`, because the environment holds secrets.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Options {
     pub profiles_dir: Option<PathBuf>,
     pub profile: Option<String>,

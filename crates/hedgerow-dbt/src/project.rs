@@ -7,11 +7,13 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 
 use crate::files::{Files, extension, items, stem, text};
+use crate::profile::PROFILES_FILE;
 use crate::properties::Properties;
 use crate::render::Macros;
 use crate::scan::{Scan, blocks, part};
 
 pub const PROJECT_FILE: &str = "dbt_project.yml";
+pub(crate) const SELECTORS_FILE: &str = "selectors.yml";
 
 /// What the files in one of a project's folders are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -148,6 +150,12 @@ impl Project {
         self.own.folders.iter().any(|(_, it)| it.starts_with(path) || path.starts_with(it))
     }
 
+    /// Whether a file can bear on the project, by where it is.
+    pub(crate) fn may_read(&self, path: &Path) -> bool {
+        [PROJECT_FILE, PROFILES_FILE, SELECTORS_FILE].iter().any(|name| path.ends_with(name))
+            || self.packages().any(|package| package.folder_of(path).is_some())
+    }
+
     /// The project itself, then what it has installed.
     pub(crate) fn packages(&self) -> impl Iterator<Item = &Package> {
         let installed = self.installed.get_or_init(|| {
@@ -181,6 +189,11 @@ impl Project {
     /// The indexes of the nodes with a name. A model's versions go by its name too.
     pub(crate) fn named(&self, name: &str) -> &[usize] {
         self.indexed_nodes().1.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The nodes with this name that have a table.
+    pub fn nodes_named(&self, name: &str) -> impl Iterator<Item = &Node> {
+        self.named(name).iter().filter_map(|at| self.nodes().get(*at))
     }
 
     fn indexed_nodes(&self) -> &IndexedNodes {

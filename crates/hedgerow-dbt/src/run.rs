@@ -1,15 +1,13 @@
 //! A project under one target and one set of variables: what each name stands for.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
 use crate::config::Placed;
-use crate::files::{Consulted, Files};
 use crate::profile::outputs;
-use crate::{Node, Options, Output, Overlay, Project, Relation, Source, Use};
+use crate::render::Known;
+use crate::{Node, Options, Output, Project, Relation, Source, Use};
 
 pub struct Run {
     pub project: Arc<Project>,
@@ -17,52 +15,22 @@ pub struct Run {
     pub output: Output,
     /// By the index of each of the project's nodes.
     placed: OnceLock<Vec<OnceLock<Placed>>>,
+    pub(crate) known: Known,
 }
 
 /// A project under every target of its profile, the default one first. With no usable profile,
 /// there is one run, whose target is unknown.
 pub type Runs = Arc<[Arc<Run>]>;
 
-/// Shares what has been read of each project between calls and threads. It takes the files not to
-/// change, so whatever outlives one pass over them needs a new one for the next.
-#[derive(Clone, Default)]
-pub struct Projects(Arc<Mutex<HashMap<PathBuf, Result<Runs, String>>>>, Consulted);
-
-impl Projects {
-    /// Reads a project afresh, and does not keep it.
-    pub fn open(&self, root: &Path, overlay: Overlay) -> Result<Arc<Project>, String> {
-        Project::open(root, Files { overlay, consulted: Arc::clone(&self.1) })
-    }
-
-    /// Every file that any of these projects has read or looked for.
-    pub fn files_read(&self) -> Vec<PathBuf> {
-        self.1.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
-    }
-
-    pub fn runs(
-        &self,
-        root: &Path,
-        overlay: Overlay,
-        options: impl FnOnce() -> Options,
-    ) -> Result<Runs, String> {
-        let is_as_on_disk = overlay.is_empty();
-        let open = || {
-            let bare = Run::bare(self.open(root, overlay)?, options());
-            // Code can be read without a profile. A command that needs one reports the cause.
-            let outputs = outputs(&bare).unwrap_or_else(|_| vec![Output::unknown()]);
-            Ok(outputs.into_iter().map(|output| bare.with(output)).collect())
-        };
-        if !is_as_on_disk {
-            return open();
-        }
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        known.entry(root.to_owned()).or_insert_with(open).clone()
-    }
-}
-
 impl Run {
-    /// The run that a command would make, or why its target cannot be told.
-    pub fn new(project: Arc<Project>, options: Options) -> Result<Arc<Self>, String> {
+    pub(crate) fn of_each_target(project: Arc<Project>, options: Options) -> Runs {
+        let bare = Self::bare(project, options);
+        // Code can be read without a profile. A command that needs one reports the cause.
+        let outputs = outputs(&bare).unwrap_or_else(|_| vec![Output::unknown()]);
+        outputs.into_iter().map(|output| bare.with(output)).collect()
+    }
+
+    pub(crate) fn new(project: Arc<Project>, options: Options) -> Result<Arc<Self>, String> {
         let bare = Self::bare(project, options);
         Ok(bare.with(outputs(&bare)?.into_iter().next().unwrap_or_else(Output::unknown)))
     }
@@ -70,12 +38,24 @@ impl Run {
     /// A run whose target is unknown.
     pub fn bare(project: Arc<Project>, options: Options) -> Arc<Self> {
         let (options, output) = (Arc::new(options), Output::unknown());
-        Arc::new(Self { project, options, output, placed: OnceLock::new() })
+        Arc::new(Self {
+            project,
+            options,
+            output,
+            placed: OnceLock::new(),
+            known: Known::default(),
+        })
     }
 
     fn with(&self, output: Output) -> Arc<Self> {
         let (project, options) = (Arc::clone(&self.project), Arc::clone(&self.options));
-        Arc::new(Self { project, options, output, placed: OnceLock::new() })
+        Arc::new(Self {
+            project,
+            options,
+            output,
+            placed: OnceLock::new(),
+            known: Known::default(),
+        })
     }
 
     /// The project's node at an index, with its table and its config.
@@ -84,10 +64,6 @@ impl Run {
         let cells = self.placed.get_or_init(|| nodes.iter().map(|_| OnceLock::new()).collect());
         let node = nodes.get(index)?;
         Some((node, cells.get(index)?.get_or_init(|| self.place(node))))
-    }
-
-    pub fn nodes(self: &Arc<Self>) -> impl Iterator<Item = (&Node, &Placed)> {
-        (0..self.project.nodes().len()).filter_map(|index| self.node(index))
     }
 
     /// The index of the node that a `ref` means.

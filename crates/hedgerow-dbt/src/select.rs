@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::files::{items, text};
+use crate::project::SELECTORS_FILE;
 use crate::{Run, Source, UNKNOWN, Use};
 
 const MAX_NESTING: usize = 8;
@@ -48,7 +49,7 @@ impl Run {
         fits: fn(&str, &str) -> bool,
     ) -> Selection<'a> {
         // Without this file's definitions, a named selector selects everything.
-        let file = self.project.files.yaml(&self.project.root().join("selectors.yml"));
+        let file = self.project.files.yaml(&self.project.root().join(SELECTORS_FILE));
         let (sources, edges, definitions) =
             (OnceCell::new(), OnceCell::new(), file.unwrap_or_default());
         let selecting = Selecting { run: self, fits, sources, edges, definitions };

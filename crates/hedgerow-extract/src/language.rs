@@ -54,7 +54,7 @@ const TASKS: Language =
 
 impl Language {
     pub(crate) fn read_written(&self, walker: &mut Walker<'_>, path: &Path, code: &Text) {
-        if crate::dbt::reads_sql_of(walker, path) {
+        if crate::dbt::reads_sql_of(walker, path, code) {
             return;
         }
         (self.read)(walker, code, &Invocation { program: path.into(), ..Invocation::default() });

@@ -48,8 +48,9 @@ mod tamper;
 mod text;
 mod walker;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use hedgerow_model::{Action, ToolCall, ToolKind};
@@ -74,6 +75,8 @@ pub struct Surroundings {
     pub deadline: Option<Instant>,
     /// The dbt projects read so far. Clones share them, and do not see later changes on disk.
     pub dbt: hedgerow_dbt::Projects,
+    /// Saved files that are each read whole in the same pass, so that no other need lead to them.
+    pub read_apart: Arc<HashSet<PathBuf>>,
 }
 
 impl Surroundings {

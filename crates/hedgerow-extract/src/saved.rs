@@ -16,12 +16,6 @@ pub fn may_hold_code(path: &Path) -> bool {
     language::may_be_code(path) || is_yaml(path)
 }
 
-/// Most of a dbt project's YAML is of this kind, and comparing it means placing every model again.
-fn only_describes(path: &Path, content: &str) -> bool {
-    let keys = ["sources", "snapshots", "hook", "on-run", "database", "project"];
-    is_yaml(path) && !keys.iter().any(|key| content.contains(key))
-}
-
 /// Every occurrence of everything that the file touches. Given the file's `earlier` content, only
 /// what an edit from that would bring. `path` and `start` are absolute.
 pub fn extract_file(
@@ -35,10 +29,8 @@ pub fn extract_file(
     walker.every_occurrence = true;
     let (tool_name, tool_kind, change) = match earlier {
         None => {
-            if !only_describes(path, content) {
-                // Compared with its own copy on disk, a dbt file would bring nothing new.
-                walker.remember(path, Text::default().into());
-            }
+            // Compared with its own copy on disk, a dbt file would bring nothing new.
+            walker.remember(path, Text::default().into());
             ("Write", ToolKind::FileWrite, Change::Write(Text::source(Some(path), content).into()))
         }
         Some(earlier) => {

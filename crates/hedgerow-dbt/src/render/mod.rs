@@ -5,14 +5,17 @@ mod macros;
 mod scope;
 mod values;
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
 
 use minijinja::value::Kwargs;
 use serde_json::{Map, Value};
 
 pub(crate) use self::macros::Macros;
 use self::scope::Scope;
-use self::values::from_json;
+use self::values::{Watched, from_json};
+use crate::projects::lock;
 use crate::{Relation, Run, UNKNOWN, Use};
 
 /// What rendering a template showed.
@@ -30,6 +33,15 @@ pub struct Rendered {
     /// It called a macro whose code is not in the project, such as one of dbt's own.
     pub calls_unknown_macro: bool,
     pub(crate) configs: Vec<Value>,
+}
+
+/// What one run has rendered already. Most models repeat the settings of their neighbours.
+#[derive(Default)]
+pub(crate) struct Known {
+    /// By package and template.
+    settings: Mutex<HashMap<(String, String), Arc<Rendered>>>,
+    /// By macro and custom name, where the macro did not look at the node.
+    names: Mutex<HashMap<(String, Option<String>), String>>,
 }
 
 impl Run {
@@ -72,13 +84,27 @@ impl Run {
         scope.finish()
     }
 
+    /// The same for a short template that many nodes share.
+    pub(crate) fn parse_setting(self: &Arc<Self>, package: &str, code: &str) -> Arc<Rendered> {
+        let key = (package.to_owned(), code.to_owned());
+        let known = lock(&self.known.settings).get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let rendered = Arc::new(self.parse(package, code));
+            lock(&self.known.settings).insert(key, Arc::clone(&rendered));
+            rendered
+        })
+    }
+
     /// A setting in YAML, rendered. None if it is empty.
     pub(crate) fn text(self: &Arc<Self>, package: &str, setting: &Value) -> Option<String> {
         let text = match setting {
             Value::Null => return None,
-            Value::String(text) if text.contains('{') => {
-                self.parse(package, text).sql.pop().unwrap_or_else(|| UNKNOWN.into())
-            }
+            Value::String(text) if text.contains('{') => self
+                .parse_setting(package, text)
+                .sql
+                .last()
+                .cloned()
+                .unwrap_or_else(|| UNKNOWN.into()),
             Value::String(text) => text.clone(),
             other => other.to_string(),
         };
@@ -95,8 +121,17 @@ impl Run {
         let (macros, name) = (self.project.macros(), format!("generate_{part}_name"));
         let key =
             macros.find("", &name).or_else(|| macros.find("", &format!("default__{name}")))?;
-        let scope = Scope::new(self, "", None, false);
-        present(&scope.call_macro(&key, &[custom.into(), from_json(&node())]).to_string())
+        let key = (key, custom.map(str::to_owned));
+        if let Some(name) = lock(&self.known.names).get(&key) {
+            return present(name);
+        }
+        let node = Arc::new(Watched { value: from_json(&node()), is_read: false.into() });
+        let arguments = [custom.into(), minijinja::Value::from_dyn_object(Arc::clone(&node))];
+        let name = Scope::new(self, "", None, false).call_macro(&key.0, &arguments).to_string();
+        if !node.is_read.load(Ordering::Relaxed) {
+            lock(&self.known.names).insert(key, name.clone());
+        }
+        present(&name)
     }
 }
 

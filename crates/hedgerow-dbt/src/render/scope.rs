@@ -1,6 +1,6 @@
 //! The names that a template can see, and the notes that one rendering keeps.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::{fmt, mem};
 
 use minijinja::value::{Object, ObjectRepr};
@@ -10,6 +10,7 @@ use super::Rendered;
 use super::functions::FUNCTIONS;
 use super::macros::{FUEL, JINJA};
 use super::values::{Table, TargetValue, hole};
+use crate::projects::lock;
 use crate::{Relation, Run, UNKNOWN};
 
 const MAX_DEPTH: usize = 12;
@@ -66,7 +67,7 @@ impl Scope {
     }
 
     pub(super) fn notes(&self) -> MutexGuard<'_, Notes> {
-        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.notes)
     }
 
     pub(super) fn finish(&self) -> Rendered {

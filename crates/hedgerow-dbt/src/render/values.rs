@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
 use minijinja::{Error, State, Value};
@@ -21,6 +22,13 @@ pub(super) struct Table(pub(super) Relation);
 
 #[derive(Debug)]
 pub(super) struct TargetValue(pub(super) Output);
+
+/// A map that notes whether a template has looked into it.
+#[derive(Debug)]
+pub(super) struct Watched {
+    pub(super) value: Value,
+    pub(super) is_read: AtomicBool,
+}
 
 pub(super) fn hole() -> Value {
     Value::from_object(Hole)
@@ -106,6 +114,18 @@ impl Object for TargetValue {
             "schema" | "dataset" => self.0.schema.as_str().into(),
             _ => UNKNOWN.into(),
         })
+    }
+}
+
+impl Object for Watched {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        self.is_read.store(true, Ordering::Relaxed);
+        self.value.as_object()?.get_value(key)
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        self.is_read.store(true, Ordering::Relaxed);
+        self.value.as_object().map_or(Enumerator::Empty, |map| map.enumerate())
     }
 }
 

@@ -1,52 +1,55 @@
 //! What writing, editing, moving or removing a file of a dbt project would lead to.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hedgerow_dbt::{
-    Kind, Node, PROFILES_FILE, PROJECT_FILE, Project, Relation, Run, Runs, essence, hooks_in,
-    parse_yaml,
-};
+use hedgerow_dbt::{Kind, Node, PROFILES_FILE, Project, Relation, Run, Runs, essence};
 use hedgerow_model::{Confidence, Intent, Target, Touch};
 use hedgerow_sql::HOLE;
-use serde_json::Value;
 
 use super::reader::{Reader, table_name};
-use super::{extension, is_yaml, may_be_in_project};
+use super::{extension, is_global, is_yaml, may_be_in_project};
 use crate::change::Change;
 use crate::text::Text;
 use crate::walker::{Finding, Walker};
 
 /// A project's file just before it changes.
 pub(crate) struct Watch {
-    path: PathBuf,
-    runs: Runs,
+    pub(super) path: PathBuf,
+    pub(super) runs: Runs,
     /// None if the file is new.
-    before: Option<Text>,
+    pub(super) before: Option<Text>,
     removes: bool,
     /// The whole file is given, so all of it counts, changed or not.
     is_whole: bool,
     is_copy: bool,
 }
 
-fn runs(walker: &mut Walker<'_>, root: &Path, changed: Option<&Path>) -> Result<Runs, String> {
-    // Leaving out the models that the call has changed keeps a change to many of them linear.
-    let overlay = super::overlay(walker, |path| {
-        Some(path) == changed
-            || path.ends_with(PROFILES_FILE)
-            || (is_yaml(path) && path.starts_with(root))
-    });
+/// The project, with what the call has done so far to the wanted files.
+fn runs(
+    walker: &mut Walker<'_>,
+    root: &Path,
+    wanted: impl Fn(&Path) -> bool,
+) -> Result<Runs, String> {
+    let overlay = super::overlay(walker, wanted);
     walker.surroundings.dbt.runs(root, overlay, || super::options(walker, root))
 }
 
+/// Leaving out the models that the call has changed keeps a change to many of them linear.
+fn is_setting(path: &Path, root: &Path) -> bool {
+    path.ends_with(PROFILES_FILE) || (is_yaml(path) && path.starts_with(root))
+}
+
 /// Whether a file is SQL that only means something as part of a dbt project.
-pub(crate) fn reads_sql_of(walker: &mut Walker<'_>, path: &Path) -> bool {
+pub(crate) fn reads_sql_of(walker: &mut Walker<'_>, path: &Path, code: &str) -> bool {
     let root = (extension(path) == "sql").then(|| Project::root_of(path)).flatten();
-    let runs = root.and_then(|root| runs(walker, root, None).ok());
-    let kind = runs.and_then(|runs| runs.first()?.project.kind_of(path));
-    // A folder of seeds or snapshots may as well hold plain SQL.
-    kind.is_some_and(|kind| !matches!(kind, Kind::Seed | Kind::Snapshot))
+    let runs = root.and_then(|root| runs(walker, root, |it| is_setting(it, root)).ok());
+    let Some(run) = runs.as_ref().and_then(|runs| runs.first()) else { return false };
+    match run.project.kind_of(path) {
+        // A folder of seeds or snapshots may as well hold plain SQL.
+        Some(Kind::Seed | Kind::Snapshot) => !run.project.nodes_in(path, Some(code)).is_empty(),
+        kind => kind.is_some(),
+    }
 }
 
 impl Watch {
@@ -58,14 +61,16 @@ impl Watch {
         let is_profiles = path.ends_with(PROFILES_FILE);
         let root = Project::root_of(path)
             .or_else(|| Project::root_of(walker.start).filter(|_| is_profiles))?;
-        let runs = match runs(walker, root, None) {
+        // The two versions of a file of properties are compared within one project.
+        let wanted = |it: &Path| is_setting(it, root) && (it != path || is_global(path));
+        let runs = match runs(walker, root, wanted) {
             Ok(runs) => runs,
             Err(cause) => {
                 walker.written(|walker| walker.unreadable(cause));
                 return None;
             }
         };
-        if !(is_profiles || path.ends_with(PROJECT_FILE) || runs.first()?.project.overlaps(path)) {
+        if !(is_global(path) || runs.first()?.project.overlaps(path)) {
             return None;
         }
         let before =
@@ -91,7 +96,7 @@ impl Watch {
             }
             let after = Text::source(Some(&self.path), &loaded.text);
             if is_yaml(&self.path) {
-                self.settings(walker, run, &after);
+                self.settings(walker, &after);
             }
             let nodes = run.project.nodes_in(&self.path, Some(&after));
             if extension(&self.path) == "csv" {
@@ -174,119 +179,20 @@ impl Watch {
 
     fn macros(&self, walker: &mut Walker<'_>, run: &Arc<Run>, after: &Text) {
         let changed = self.before.as_deref().is_none_or(|before| essence(before) != essence(after));
-        if (changed || self.is_whole) && reads_sql_of(walker, &self.path) {
+        if (changed || self.is_whole) && reads_sql_of(walker, &self.path, after) {
             Reader::new(walker, run, after.clone()).scan(after);
         }
-        if changed && after.contains("generate_") {
-            self.moves(walker, after, &|_| true);
+        if changed
+            && after.contains("generate_")
+            && let Some(runs) = self.runs_after(walker)
+        {
+            self.moves(walker, &runs, after);
         }
     }
 
-    fn settings(&self, walker: &mut Walker<'_>, run: &Arc<Run>, after: &Text) {
-        let before = self.before.as_deref().unwrap_or_default();
-        if before == after.as_str() {
-            return;
-        }
-        let new = match parse_yaml(after) {
-            Ok(new) => new,
-            Err(cause) => {
-                return walker
-                    .unreadable_at(format!("{} {cause}", walker.shown(&self.path)), after);
-            }
-        };
-        let old = parse_yaml(before).unwrap_or_default();
-        let is_global = self.path.ends_with(PROFILES_FILE) || self.path.ends_with(PROJECT_FILE);
-        let Some(runs) = self.moves(walker, after, &|node| is_global || after.contains(&node.name))
-        else {
-            return;
-        };
-        let run = runs.first().unwrap_or(run);
-        let known = hooks_in(&old);
-        for hook in hooks_in(&new).into_iter().filter(|hook| !known.contains(hook)) {
-            Reader::new(walker, run, after.clone()).hook(hook, None);
-        }
-        let known = tested_against(&old);
-        for relation in tested_against(&new).into_iter().filter(|it| !known.contains(it)) {
-            let query = format!("select * from {{{{ {relation} }}}}");
-            Reader::new(walker, run, after.clone()).hook(&query, None);
-        }
-        let known = variables(&old);
-        let changed: Vec<_> =
-            variables(&new).into_iter().filter(|it| !known.contains(it)).collect();
-        for (node, placed) in run.nodes().take(if changed.is_empty() { 0 } else { usize::MAX }) {
-            let code = run.project.code(node).unwrap_or_default();
-            if changed.iter().any(|(name, _)| code.contains(name.as_str())) {
-                Reader::new(walker, run, after.clone()).node(node, placed);
-            }
-        }
-    }
-
-    /// Touches each place that the project will build in or read from, and did not before.
-    fn moves(
-        &self,
-        walker: &mut Walker<'_>,
-        after: &Text,
-        affects: &dyn Fn(&Node) -> bool,
-    ) -> Option<Runs> {
+    /// The project with the change made.
+    pub(super) fn runs_after(&self, walker: &mut Walker<'_>) -> Option<Runs> {
         let root = self.runs.first()?.project.root();
-        let runs = runs(walker, root, Some(&self.path)).ok()?;
-        let places = |runs: &Runs| {
-            let mut found = Vec::new();
-            for (index, run) in runs.iter().enumerate() {
-                let nodes = run.project.nodes().iter().enumerate();
-                let nodes = nodes.filter(|(_, node)| node.kind.has_table() && affects(node));
-                let built = nodes.filter_map(|(at, _)| run.node(at)).map(|(_, placed)| placed);
-                let built = built.filter(|it| it.is_enabled() && !it.is_ephemeral());
-                let schemas = built.map(|it| Relation { name: HOLE.into(), ..it.relation.clone() });
-                let schemas = schemas.chain([run.in_target(HOLE)]);
-                let role = if index == 0 { "default" } else { "other" };
-                found.extend(
-                    schemas.map(|relation| (index, (role.to_owned(), Intent::Write, relation))),
-                );
-            }
-            for run in runs.iter().take(1) {
-                for source in run.project.sources() {
-                    let (group, table) = source.names();
-                    let place =
-                        (format!("{group}.{table}"), Intent::Read, run.source_relation(source));
-                    found.push((0, place));
-                }
-            }
-            found
-        };
-        let mut known: HashSet<_> =
-            places(&self.runs).into_iter().map(|(_, place)| place).collect();
-        for (index, place) in places(&runs).into_iter().filter(|(_, it)| known.insert(it.clone())) {
-            let (_, intent, relation) = place;
-            // A source that follows the target is covered by the touch of the target.
-            let run = runs.get(index)?;
-            let follows = intent == Intent::Read && relation.database == run.output.database;
-            if !follows || run.project.kind_of(&self.path).is_some() {
-                let words = [&relation.name].into_iter().chain(&relation.database);
-                let offset = words.filter_map(|word| after.find(word.as_str())).next().unwrap_or(0);
-                Reader::new(walker, run, after.clone()).touch(&relation, intent, offset);
-            }
-        }
-        Some(runs)
+        runs(walker, root, |path| path == self.path || is_setting(path, root)).ok()
     }
-}
-
-/// Each `ref(…)` or `source(…)` that is the argument of a test, such as `relationships`.
-fn tested_against(settings: &Value) -> Vec<&str> {
-    let (mut found, mut pending) = (Vec::new(), vec![(settings, false)]);
-    while let Some((value, in_test)) = pending.pop() {
-        pending.extend(value.as_array().into_iter().flatten().map(|it| (it, in_test)));
-        for (key, inner) in value.as_object().into_iter().flatten() {
-            pending.push((inner, in_test || key == "tests" || key == "data_tests"));
-        }
-        let is_relation = |it: &&str| it.starts_with("ref(") || it.starts_with("source(");
-        found.extend(value.as_str().filter(|_| in_test).filter(is_relation));
-    }
-    found
-}
-
-/// The variables of a project file, with those that it scopes to a package.
-fn variables(settings: &Value) -> Vec<(&String, &Value)> {
-    let all = settings.get("vars").and_then(Value::as_object).into_iter().flatten();
-    all.flat_map(|it| it.1.as_object().into_iter().flatten().chain([it])).collect()
 }

@@ -140,7 +140,10 @@ fn open(
         options.target = options.target.or_else(|| repeated("target"));
         options.profile = options.profile.or_else(|| repeated("profile"));
     }
-    Run::new(Arc::clone(&project), options.clone())
+    walker
+        .surroundings
+        .dbt
+        .run(&project, &options)
         .map_err(|cause| (cause, Some(Run::bare(project, options))))
 }
 

@@ -1,22 +1,29 @@
 //! dbt, without running dbt. `hedgerow-dbt` knows what the names in a project stand for. Here,
-//! `command` judges what a command would do, `change` judges a change to a project's file, and
-//! both go through `reader`, which turns code into touches.
+//! `command` judges what a command would do, `change` and `settings` judge a change to a
+//! project's file, and all go through `reader`, which turns code into touches.
 
 mod change;
 mod command;
 mod flags;
 mod reader;
+mod settings;
+mod words;
 
 use std::path::Path;
 
 pub(crate) use change::{Watch, reads_sql_of};
 pub(crate) use command::run;
-use hedgerow_dbt::{Options, Overlay, extension};
+use hedgerow_dbt::{Options, Overlay, PROFILES_FILE, PROJECT_FILE, extension};
 
 use crate::walker::Walker;
 
 pub(crate) fn is_yaml(path: &Path) -> bool {
     matches!(extension(path), "yml" | "yaml")
+}
+
+/// Whether a file holds settings for a whole project.
+fn is_global(path: &Path) -> bool {
+    path.ends_with(PROFILES_FILE) || path.ends_with(PROJECT_FILE)
 }
 
 fn may_be_in_project(path: &Path) -> bool {

@@ -72,7 +72,7 @@ fn a_project_may_name_its_own_schemas() {
     let code =
         "{% macro generate_schema_name(custom, node) %}{{ custom or node.name }}{% endmacro %}";
     project(&[("macros/g.sql", code)])
-        .check(Some("Bash"), "dbt run -s b => mutate d.m.b, read d.a.a");
+        .check(Some("Bash"), "dbt run -s a b c => mutate d.a.a, mutate d.c.sea, mutate d.m.b, read d.a.a, read r.raw.u, read x.y.z");
 }
 
 #[test]
@@ -99,4 +99,53 @@ fn a_model_that_does_not_render_is_scanned_and_placed() {
     assert_eq!(summary(&action), "(read k.l.m), (read r.raw.u), (write d.s.n)");
     let source = &action.touches.first().unwrap().position;
     assert_eq!((source.line, source.column), (3, 9));
+}
+
+#[test]
+fn properties_bring_only_what_is_new() {
+    let old = "sources:\n- {name: raw, database: r, tables: [{name: t, identifier: u}]}\n";
+    let tested = "models:\n- {name: a, tests: [relationships: {to: \"source('n', 'v')\"}]}";
+    for (path, content, wanted) in [
+        ("s.yml", old, ""),
+        ("moved.yml", old, ""),
+        ("s.yml", &old.replace("database: r", "database: x"), "(read x.raw.u)"),
+        ("n.yml", "models: [{name: a, description: words, config: {tags: [x]}}]", ""),
+        ("n.yml", "models: [{name: e, config: {schema: far}}]", ""),
+        ("n.yml", "models: [{name: absent, config: {schema: far}}]", ""),
+        ("n.yml", "models: [{name: a, config: {database: x}}]", "(write x.main), (write x.s)"),
+        ("n.yml", &format!("sources: [{{name: n, tables: [name: v]}}]\n{tested}"), "(read d.n.v)"),
+        (
+            "n.yml",
+            "snapshots: [{name: p, relation: ref('a'), config: {target_database: x, target_schema: y}}]",
+            "(read d.s.a), (write d.s.p), (write x.y)",
+        ),
+    ] {
+        let input = json!({ "file_path": format!("models/{path}"), "content": content });
+        let action = project(&[]).call("Write", input);
+        assert_eq!((summary(&action).as_str(), &action.unreadable), (wanted, &vec![]), "{content}");
+    }
+}
+
+#[test]
+fn a_saved_file_of_properties_shows_each_table_where_it_is_spelt() {
+    let content = "models:\n- name: a\n  tests:\n  - relationships: {to: ref('b')}\n\
+                   sources:\n- name: others\n  database: r\n  tables:\n  - name: other\n";
+    let scratch = project(&[("models/n.yml", content)]);
+    let path = scratch.root.join("models/n.yml");
+    let action =
+        hedgerow_extract::extract_file(&path, content, None, &scratch.root, &scratch.surroundings);
+    let places = action.touches.iter().map(|it| (it.raw.as_str(), it.position.line));
+    assert_eq!(Vec::from_iter(places), [("r.others.other", 9), ("d.s_m.b", 4)]);
+}
+
+#[test]
+fn a_snapshot_is_not_also_read_as_plain_sql() {
+    let block = "{% snapshot p %}{% set t = ref('a') %} select * from {{ t }} {% endsnapshot %}";
+    for (content, wanted) in
+        [(block, "(read d.s.a), (write d.s.p)"), ("select * from k.l.m", "(read k.l.m)")]
+    {
+        let action = project(&[])
+            .call("Write", json!({ "file_path": "snapshots/p.sql", "content": content }));
+        assert_eq!((summary(&action).as_str(), &action.unreadable), (wanted, &vec![]));
+    }
 }

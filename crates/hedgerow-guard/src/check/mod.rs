@@ -10,6 +10,7 @@ mod rule;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use hedgerow_catalog::ImportError;
 use hedgerow_extract::{Surroundings, may_hold_code};
@@ -119,11 +120,13 @@ pub fn check(settings: &Settings, selection: &Selection) -> Result<Report, Check
     let is_change = selection.staged || selection.since.is_some();
     let files = if is_change { git::changed(selection)? } else { files::walk(selection)? };
     let mut report = Report::default();
-    let surroundings = Surroundings::of_process(None);
+    let mut surroundings = Surroundings::of_process(None);
     for (workspace, files) in by_workspace(files, &mut report) {
         let policy = workspace.policy()?;
         let catalog = settings.catalog(Some(&workspace));
         catalog.refresh(&mut |_| {})?;
+        let whole = files.iter().filter(|_| !is_change).map(|file| file.path.clone());
+        surroundings.read_apart = Arc::new(whole.collect());
         let actions = read::all(&files, &workspace.root, &surroundings);
         report.checked += actions.len();
         report.skipped += files.len() - actions.len();

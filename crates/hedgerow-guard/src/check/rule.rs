@@ -38,10 +38,12 @@ pub(super) fn findings(
 ) -> (Vec<Finding>, Option<Provenance>) {
     let when =
         Circumstances { now: Timestamp::now(), hook_event: BEFORE_A_TOOL, asked_before: &[] };
-    let occurrences: Vec<(&Path, &Action, &Touch)> = (actions.iter())
+    let mut occurrences: Vec<(&Path, &Action, &Touch)> = (actions.iter())
         .flat_map(|(file, action)| action.touches.iter().map(move |touch| (*file, action, touch)))
         .filter(|(.., touch)| is_change || !touch.is_deployed())
         .collect();
+    // A name is looked up once in each batch that holds it.
+    occurrences.sort_by_key(|(.., touch)| &touch.raw);
     let (mut findings, mut provenance) = (Vec::new(), None::<Provenance>);
     for batch in occurrences.chunks(BATCH) {
         let touches: Vec<Touch> = batch.iter().map(|(.., touch)| (*touch).clone()).collect();

@@ -122,6 +122,16 @@ fn a_model_near_a_critical_asset_counts_only_once_it_changes() {
     sandbox.run(&["check"]).exits(6).prints("models/sources.yml:2:");
     sandbox.write("dbt_project.yml", format!("name: shop\nprofile: shop\non-run-end: {THEIRS}"));
     sandbox.run(&["check", "dbt_project.yml"]).exits(6).prints("dbt_project.yml:3:");
+
+    sandbox.write("models/sources.yml", "");
+    sandbox.write(
+        "dbt_project.yml",
+        "name: shop\nprofile: shop\nvars: {feed: bluepeak.patient_contacts}",
+    );
+    sandbox.write("models/fed.sql", "select * from {{ var('feed') }}");
+    for paths in [&[][..], &["dbt_project.yml"]] {
+        assert_eq!(places(&sandbox, paths, 6), ["models/fed.sql:1:1"]);
+    }
 }
 
 #[cfg(unix)]

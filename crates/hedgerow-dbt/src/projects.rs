@@ -1,0 +1,80 @@
+//! What has been read and worked out of each project, shared between calls and threads.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::files::{Disk, Files};
+use crate::{Options, Overlay, Project, Run, Runs};
+
+/// Bounds the memory that a script of many different commands can take.
+const MOST_COMMANDS: usize = 16;
+
+/// It takes the files not to change, so whatever outlives one pass over them needs a new one for
+/// the next. Clones share everything.
+#[derive(Clone, Default)]
+pub struct Projects(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    disk: Disk,
+    projects: Mutex<HashMap<PathBuf, Result<Arc<Project>, String>>>,
+    runs: Mutex<HashMap<PathBuf, Runs>>,
+    commands: Mutex<Vec<Arc<Run>>>,
+}
+
+impl Projects {
+    /// The project with these files in place of its own.
+    pub fn open(&self, root: &Path, overlay: Overlay) -> Result<Arc<Project>, String> {
+        let open = |overlay| Project::open(root, Files { overlay, disk: self.0.disk.clone() });
+        let saved = lock(&self.0.projects)
+            .entry(root.to_owned())
+            .or_insert_with(|| open(Overlay::new()))
+            .clone();
+        let differs = |(path, content): (&PathBuf, &Arc<str>)| {
+            saved.as_ref().ok().is_none_or(|project| project.may_read(path))
+                && self.0.disk.open(path).content.as_ref() != Ok(content)
+        };
+        if overlay.iter().any(differs) { open(overlay) } else { saved }
+    }
+
+    /// Every file that any of these projects has read or looked for.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        self.0.disk.paths()
+    }
+
+    pub fn runs(
+        &self,
+        root: &Path,
+        overlay: Overlay,
+        options: impl FnOnce() -> Options,
+    ) -> Result<Runs, String> {
+        let project = self.open(root, overlay)?;
+        if !project.files.overlay.is_empty() {
+            return Ok(Run::of_each_target(project, options()));
+        }
+        let mut known = lock(&self.0.runs);
+        Ok(known
+            .entry(root.to_owned())
+            .or_insert_with(|| Run::of_each_target(project, options()))
+            .clone())
+    }
+
+    /// The run that a command would make, or why its target cannot be told.
+    pub fn run(&self, project: &Arc<Project>, options: &Options) -> Result<Arc<Run>, String> {
+        let mut known = lock(&self.0.commands);
+        let is_same =
+            |run: &&Arc<Run>| Arc::ptr_eq(&run.project, project) && *run.options == *options;
+        if let Some(run) = known.iter().find(is_same) {
+            return Ok(Arc::clone(run));
+        }
+        let run = Run::new(Arc::clone(project), options.clone())?;
+        known.insert(0, Arc::clone(&run));
+        known.truncate(MOST_COMMANDS);
+        Ok(run)
+    }
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
