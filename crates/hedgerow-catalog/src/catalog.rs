@@ -1,5 +1,6 @@
 //! One provider, ready to be asked.
 
+mod alternatives;
 mod disk;
 mod search;
 mod stewardship;
@@ -21,13 +22,12 @@ use crate::live::{Limits, Live};
 use crate::resolve::{Question, resolve};
 use crate::source::Source;
 use crate::store::Snapshot;
-use crate::{ImportError, Progress, similar};
+use crate::{ImportError, Progress};
 use disk::{Disk, Pin};
 pub use survey::Census;
 
 const UNINDEXED: &str = "the catalog's files could not be indexed within the deadline; the hook \
     leaves that running in the background, and `hedgerow status` does it at once";
-const FIRST_LOOK: usize = 3;
 
 /// Making one does no I/O. Each question sees the catalog as it is then.
 #[derive(Clone, Debug)]
@@ -67,16 +67,12 @@ impl Catalog {
 
     /// A server, with its evidence cache and its mirror in this folder.
     pub fn live(client: Client, cache_dir: &Path) -> Self {
-        Self::of(Backend::Live(Live {
-            client,
-            cache_dir: Some(cache_dir.into()),
-            is_hurried: false,
-        }))
+        Self::of(Backend::Live(Live::new(client, Some(cache_dir.into()))))
     }
 
     /// A server that is asked afresh every time.
     pub fn uncached(client: Client) -> Self {
-        Self::of(Backend::Live(Live { client, cache_dir: None, is_hurried: false }))
+        Self::of(Backend::Live(Live::new(client, None)))
     }
 
     /// A catalog that fails every question for this reason.
@@ -175,31 +171,6 @@ impl Catalog {
             domains.sort_by_cached_key(|domain| domain.name.to_lowercase());
             facts.doubt.map_or(Ok(domains), Err)
         })
-    }
-
-    /// The dataset in or beneath these domains that is most like this one, among those that `suit`.
-    pub fn closest(
-        &self,
-        to: &Asset,
-        within: &[Urn],
-        mut suits: impl FnMut(&Asset) -> bool,
-    ) -> Result<Option<Asset>, LookupError> {
-        let features = Vec::from_iter(similar::features_of(to));
-        // Reading a dataset is the dear part, and one of the likeliest few nearly always suits.
-        if let Backend::Disk(disk) = &self.backend {
-            let first = self.on_disk(disk, |snapshot, graph| {
-                let likeliest = snapshot.shortlist(&features, within, FIRST_LOOK)?;
-                similar::ranked(snapshot, graph, &likeliest, to, within)
-            })?;
-            if let Some(found) = first.into_iter().find(&mut suits) {
-                return Ok(Some(found));
-            }
-        }
-        let all = self.with_source(|source| {
-            let shortlist = source.resembling(&features, within)?;
-            similar::ranked(source, &mut Graph::default(), &shortlist, to, within)
-        })?;
-        Ok(all.into_iter().find(suits))
     }
 
     /// Indexes the files now if they have changed. Other catalogs have nothing to index.

@@ -9,6 +9,8 @@ use crate::judge::Bench;
 
 /// Each search costs catalog reads, and a reader acts on the first few stops only.
 const MOST_SEARCHES: usize = 3;
+/// Round trips to a server, in sequence. The search gets those that the verdict has left.
+const TRIPS_FOR_A_READ: usize = 4;
 
 /// Gives each of the first few stopped assets an alternative, if the catalog has a safe one.
 pub(crate) fn suggest(
@@ -17,13 +19,26 @@ pub(crate) fn suggest(
     evidence: &Evidence,
     decision: &mut Decision,
 ) -> Result<(), LookupError> {
-    let mut searched: Vec<&Asset> = Vec::new();
+    let (mut stops, mut assets) = (Vec::new(), Vec::<&Asset>::new());
     for stop in decision.matches.iter_mut().filter(|found| found.effect() != Verdict::Allow) {
         let Some((touch, asset)) = stopped_asset(&stop.subject, action, evidence) else { continue };
-        if searched.len() < MOST_SEARCHES && !searched.iter().any(|other| other.name == asset.name)
-        {
-            searched.push(asset);
-            stop.alternative = alternative(bench, action, touch, asset)?;
+        if assets.len() < MOST_SEARCHES && !assets.iter().any(|other| other.name == asset.name) {
+            stops.push((stop, touch));
+            assets.push(asset);
+        }
+    }
+    if assets.is_empty() {
+        return Ok(());
+    }
+    // A change also needs lineage, which takes a round trip for each step.
+    let only_reads = !action.touches.iter().any(|touch| touch.intent.changes());
+    let (within, most_trips) =
+        (&bench.policy.allowed_domains, only_reads.then_some(TRIPS_FOR_A_READ));
+    let catalog = bench.catalog.ready_for_alternatives(&assets, within, most_trips);
+    for ((stop, touch), asset) in stops.into_iter().zip(assets) {
+        match alternative(&Bench { catalog: &catalog, ..*bench }, action, touch, asset) {
+            Err(_) if catalog.ran_out_of_trips() => {}
+            found => stop.alternative = found?,
         }
     }
     Ok(())

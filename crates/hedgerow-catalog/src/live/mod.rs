@@ -2,28 +2,34 @@
 //!
 //! `server` turns questions into requests. `reader` puts `cache` and the mirror in front of it, by
 //! the rules of age, and `outage` keeps hooks from waiting for a server that has just failed.
+//! `foresight` saves round trips, and `trips` counts them.
 
 mod cache;
+mod foresight;
 mod outage;
 mod question;
 mod reader;
 mod server;
+mod source;
+mod trips;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use hedgerow_datahub::Client;
 use hedgerow_model::text::ago;
-use hedgerow_model::{Evidence, LookupError, Provenance, Touch, Urn};
+use hedgerow_model::{Asset, Evidence, LookupError, Provenance, Touch, Urn};
 use jiff::Timestamp;
 
 use crate::catalog::{LineageRequest, gap_in, resolve_touches};
 use crate::graph::Graph;
+use crate::similar::features_of;
 use crate::source::{Listing, Source};
 use cache::Cache;
 use question::Ask;
 use reader::{CHANGED, FRESH_FOR, Mirror, Reader, State};
 use server::{Lacks, Server};
+use trips::Trips;
 
 /// What an older server lacks is kept in the cache, so that finding out costs a request an hour.
 const LACKS: &str = "lacks";
@@ -43,6 +49,7 @@ pub(crate) struct Live {
     pub cache_dir: Option<PathBuf>,
     /// The deadline is too short for a miss to say anything about the server.
     pub is_hurried: bool,
+    pub trips: Trips,
 }
 
 impl std::fmt::Debug for Live {
@@ -52,6 +59,10 @@ impl std::fmt::Debug for Live {
 }
 
 impl Live {
+    pub(crate) fn new(client: Client, cache_dir: Option<PathBuf>) -> Self {
+        Self { client, cache_dir, is_hurried: false, trips: Trips::default() }
+    }
+
     pub(crate) fn evidence(
         &self,
         limits: Option<Limits>,
@@ -69,6 +80,24 @@ impl Live {
         work: impl FnOnce(&dyn Source) -> T,
     ) -> T {
         self.reading(limits, Duration::ZERO, |reader| work(reader))
+    }
+
+    /// Brings the replacements of these assets and the tables like them into the cache, in two
+    /// rounds for all. Whoever then asks for one of them meets any failure again.
+    pub(crate) fn read_alternatives(
+        &self,
+        limits: Option<Limits>,
+        assets: &[&Asset],
+        within: &[Urn],
+    ) {
+        let named = assets.iter().filter_map(|it| it.deprecation.as_ref()?.replacement.clone());
+        let named = Vec::from_iter(named);
+        let wanted = Vec::from_iter(assets.iter().map(|asset| Vec::from_iter(features_of(asset))));
+        self.reading(limits, FRESH_FOR, |reader| {
+            reader.state.foresight.borrow_mut().expect(&named);
+            let shortlists = reader.shortlists(&wanted, within).into_iter().flatten();
+            Graph::default().gather(reader, shortlists.flat_map(|it| it.urns).chain(named));
+        });
     }
 
     /// The same server, without the evidence cache and the mirror.
@@ -116,7 +145,7 @@ impl Live {
             !self.is_hurried && limits.is_none_or(|it| it.deadline > Instant::now());
         let known = cache.get(LACKS).filter(|it| it.is_younger(LACKS_KEPT_FOR, Timestamp::now()));
         let known = known.map(|entry| entry.value).unwrap_or_default();
-        let server = Server::new(client, Lacks::parse(&known));
+        let server = Server::new(client, Lacks::parse(&known), self.trips.clone());
         let reader = Reader {
             upstream: &server,
             cache: &cache,

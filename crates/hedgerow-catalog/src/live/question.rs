@@ -12,6 +12,8 @@ pub(super) enum Ask {
     Aspects(Urn),
     /// The labelled schemaField entities of a dataset, and the datasets that call it their sibling.
     Attached(Urn),
+    /// What a dataset or a term probably depends on. No fact rests on the reply.
+    Hints(Urn),
     Downstream(Urn),
     Resembling {
         features: Vec<String>,
@@ -62,6 +64,7 @@ impl Ask {
             Self::Attached(urn) => {
                 Listing::of(record(urn).filter(|it| it.versions.answers().is_ok())?.attached)
             }
+            Self::Hints(_) => Listing::of(Vec::new()),
             Self::Name(query) => mirror.find(std::slice::from_ref(query)).pop()?.ok()?,
             Self::Downstream(urn) => mirror.downstream(std::slice::from_ref(urn)).pop()?.ok()?,
             Self::Resembling { features, within } => {
@@ -71,4 +74,10 @@ impl Ask {
         };
         Some(Reply::Listing(listing))
     }
+}
+
+/// The questions that make up an entity's record.
+pub(super) fn about(urn: &Urn) -> impl Iterator<Item = Ask> + use<> {
+    let attached = urn.dataset().map(|_| Ask::Attached(urn.clone()));
+    std::iter::once(Ask::Aspects(urn.clone())).chain(attached)
 }

@@ -1,16 +1,16 @@
 //! The rules of age: for each question, whether the cache, the mirror or the server answers it.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use hedgerow_model::{Lookup, LookupError, Urn};
+use hedgerow_model::LookupError;
 use jiff::Timestamp;
 
 use super::cache::{Cache, Entry, is_younger};
+use super::foresight::Foresight;
 use super::question::{Ask, Fault, Reply, Upstream};
-use super::server::field_urn;
-use crate::source::{Listing, NameQuery, Record, Source, paired};
+use crate::source::{Source, paired};
 
 pub(super) const FRESH_FOR: Duration = Duration::from_secs(60);
 /// The key in the cache whose time is that of our last write to the server.
@@ -37,6 +37,7 @@ pub(super) struct State {
     changed_at: OnceCell<Option<Timestamp>>,
     /// What the server said in this call, so that nothing is asked twice.
     heard: RefCell<HashMap<String, Result<Entry, LookupError>>>,
+    pub foresight: RefCell<Foresight>,
     /// Set for a second look, which asks the server nothing and takes evidence of any age.
     pub takes_anything: Cell<bool>,
     pub oldest: Cell<Option<Timestamp>>,
@@ -46,58 +47,96 @@ pub(super) struct State {
     pub fault: RefCell<Option<Fault>>,
 }
 
+/// A question, with what is stored about it.
+struct Pending<'a> {
+    ask: &'a Ask,
+    key: String,
+    kept: Option<Entry>,
+    fresh: Option<(Reply, Timestamp)>,
+}
+
 impl Reader<'_> {
-    fn replies(&self, asks: &[Ask]) -> Vec<Result<Reply, LookupError>> {
-        let keys: Vec<String> = match asks.iter().map(serde_json::to_string).collect() {
-            Ok(keys) => keys,
+    pub(super) fn replies(&self, asks: &[Ask]) -> Vec<Result<Reply, LookupError>> {
+        let pending = match self.look_up(asks) {
+            Ok(pending) => pending,
             Err(error) => return asks.iter().map(|_| Err(LookupError::new(&error))).collect(),
         };
-        let kept = self.cache.get_all(&Vec::from_iter(keys.iter().map(String::as_str)));
-        let questions = || asks.iter().zip(&keys).zip(&kept);
-        let fresh: Vec<Option<(Reply, Timestamp)>> = questions()
-            .map(|((ask, key), kept)| {
-                let is_new = !self.state.heard.borrow().contains_key(key);
-                is_new.then(|| self.stored(ask, kept, Some(FRESH_FOR.min(self.max_age))))?
-            })
-            .collect();
-        let unanswered = questions().zip(&fresh).filter(|(_, fresh)| fresh.is_none());
-        self.hear(unanswered.map(|((question, _), _)| question).collect());
-
-        let settle = |(((ask, key), kept), fresh): (((_, &String), _), Option<_>)| {
-            let (reply, at) = fresh.map_or_else(|| self.heard_or_stale(ask, key, kept), Ok)?;
+        self.hear(&pending);
+        let settle = |Pending { ask, key, kept, fresh }| {
+            let (reply, at) = fresh.map_or_else(|| self.heard_or_stale(ask, &key, &kept), Ok)?;
             self.state.oldest.set(Some(self.state.oldest.get().map_or(at, |it| it.min(at))));
+            self.follow(&reply);
             Ok(reply)
         };
-        questions().zip(fresh).map(settle).collect()
+        pending.into_iter().map(settle).collect()
     }
 
-    /// Asks the server, and keeps what it says.
-    fn hear(&self, mut questions: Vec<(&Ask, &String)>) {
-        let mut heard = self.state.heard.borrow_mut();
-        questions.retain(|(_, key)| !heard.contains_key(*key));
-        if questions.is_empty() || self.state.takes_anything.get() {
+    fn look_up<'a>(&self, asks: &'a [Ask]) -> serde_json::Result<Vec<Pending<'a>>> {
+        let keys: Vec<String> = asks.iter().map(serde_json::to_string).collect::<Result<_, _>>()?;
+        let kept = self.cache.get_all(&Vec::from_iter(keys.iter().map(String::as_str)));
+        let pending = |((ask, key), kept)| {
+            let is_new = !self.state.heard.borrow().contains_key(&key);
+            let fresh = is_new.then(|| self.stored(ask, &kept, Some(FRESH_FOR.min(self.max_age))));
+            Pending { ask, key, kept, fresh: fresh.flatten() }
+        };
+        Ok(asks.iter().zip(keys).zip(kept).map(pending).collect())
+    }
+
+    /// Asks the server what is still open, if anything is, and with it what will come next.
+    fn hear(&self, pending: &[Pending<'_>]) {
+        let is_open = |it: &&Pending<'_>| {
+            it.fresh.is_none() && !self.state.heard.borrow().contains_key(&it.key)
+        };
+        let open: Vec<&Pending<'_>> = pending.iter().filter(is_open).collect();
+        // A search most likely finds what it found last time, so a refresh takes one round.
+        let searches =
+            open.iter().filter(|it| matches!(it.ask, Ask::Name(_) | Ask::Resembling { .. }));
+        let earlier = searches.filter_map(|it| parsed(it.kept.as_ref()?).ok());
+        earlier.for_each(|(reply, _)| self.follow(&reply));
+        let foreseen = self.state.foresight.borrow_mut().take();
+        if open.is_empty() || self.state.takes_anything.get() {
             return;
         }
+        let foreseen = Vec::from_iter(foreseen);
+        // Whatever is left out here is asked when it is needed.
+        let foreseen = self.look_up(&foreseen).unwrap_or_default();
+        let mut keys = HashSet::new();
+        let all = open.into_iter().chain(foreseen.iter().filter(is_open));
+        self.ask_server(all.filter(|it| keys.insert(&it.key)).collect());
+    }
+
+    fn ask_server(&self, questions: Vec<&Pending<'_>>) {
         let at = (self.clock)();
         let answers = match &self.paused {
             Some(cause) => questions.iter().map(|_| Err(Fault::local(cause))).collect(),
             None => {
                 self.state.asked_server.set(true);
-                self.upstream.answer(&Vec::from_iter(questions.iter().map(|(ask, _)| *ask)))
+                self.upstream.answer(&Vec::from_iter(questions.iter().map(|it| it.ask)))
             }
         };
-        let keys: Vec<&String> = questions.into_iter().map(|(_, key)| key).collect();
-        for (key, answer) in paired(keys.clone(), answers, |cause| Err(Fault::local(cause))) {
+        let mut heard = self.state.heard.borrow_mut();
+        for (question, answer) in paired(questions.clone(), answers, |it| Err(Fault::local(it))) {
+            if let Ask::Hints(_) = question.ask {
+                // Without hints, the same entities are read in more rounds.
+                answer.iter().for_each(|reply| self.follow(reply));
+                continue;
+            }
             let value = answer.and_then(|it| serde_json::to_string(&it).map_err(Fault::local));
             let entry = value.map(|value| Entry { at, value }).map_err(|fault| self.note(fault));
-            heard.insert(key.clone(), entry);
+            heard.insert(question.key.clone(), entry);
         }
-        let entries = (keys.into_iter())
-            .filter_map(|key| Some((key.as_str(), heard.get(key)?.as_ref().ok()?.value.as_str())));
+        let entries = (questions.into_iter().map(|it| it.key.as_str()))
+            .filter_map(|key| Some((key, heard.get(key)?.as_ref().ok()?.value.as_str())));
         self.cache.put_all(at, &Vec::from_iter(entries));
     }
 
-    fn note(&self, fault: Fault) -> LookupError {
+    fn follow(&self, reply: &Reply) {
+        if let Reply::Listing(listing) = reply {
+            self.state.foresight.borrow_mut().follow(listing);
+        }
+    }
+
+    pub(super) fn note(&self, fault: Fault) -> LookupError {
         let (mut first, cause) = (self.state.fault.borrow_mut(), fault.cause.clone());
         if first.as_ref().is_none_or(|first| fault.is_outage && !first.is_outage) {
             *first = Some(fault);
@@ -144,104 +183,11 @@ impl Reader<'_> {
         mirror.and_then(|(mirror, at)| Some((ask.put_to(mirror.as_ref())?, *at))).or(cached)
     }
 
-    fn mirror(&self) -> Option<&Mirror> {
+    pub(super) fn mirror(&self) -> Option<&Mirror> {
         self.state.mirror.get_or_init(self.open_mirror).as_ref()
     }
-
-    pub(super) fn listings(&self, asks: &[Ask]) -> Vec<Result<Listing, LookupError>> {
-        self.replies(asks).into_iter().map(listing_in).collect()
-    }
-
-    fn whole_list(&self, ask: Ask, what: &str) -> Result<Vec<Urn>, LookupError> {
-        let listing = self.listings(&[ask]).pop().transpose()?.filter(|it| it.complete);
-        let cut_short = || LookupError::new(format!("the server's list of {what} was cut short"));
-        listing.map(|it| it.urns).ok_or_else(cut_short)
-    }
-
-    fn record(
-        &self,
-        urn: &Urn,
-        replies: &mut impl Iterator<Item = Result<Reply, LookupError>>,
-    ) -> Option<Record> {
-        let aspects = replies.next()?;
-        let attached = match urn.dataset() {
-            Some(_) => listing_in(replies.next()?),
-            None => Ok(Listing::of(Vec::new())),
-        };
-        let versions = match aspects {
-            Ok(Reply::Entity(aspects)) => Lookup::Found(*aspects),
-            Ok(Reply::Absent) => Lookup::Absent,
-            Ok(Reply::Listing(_)) => return Some(Record::failed(mismatch())),
-            Err(cause) => return Some(Record::failed(cause)),
-        };
-        let gap = match &attached {
-            Ok(listing) if listing.complete => None,
-            Ok(_) => Some(LookupError::new(format!(
-                "the siblings and columns of {urn} could not be listed in full"
-            ))),
-            Err(cause) => Some(cause.clone()),
-        };
-        if let Some(cause) = gap.filter(|_| !self.state.takes_anything.get()) {
-            return Some(Record::failed(self.note(Fault::local(cause))));
-        }
-        // The index trails the store, so each column's entity is read whether it is listed or not.
-        let mut attached = attached.map(|it| it.urns).unwrap_or_default();
-        let datasets = versions.answers().into_iter().flatten().filter(|_| urn.dataset().is_some());
-        let fields = datasets.flat_map(|aspects| aspects.fields());
-        attached.extend(fields.filter_map(|field| field_urn(urn, &field.field_path)));
-        attached.sort_unstable();
-        attached.dedup();
-        Some(Record { versions, attached, observed_at: None })
-    }
-}
-
-impl Source for Reader<'_> {
-    fn find(&self, queries: &[NameQuery]) -> Vec<Result<Listing, LookupError>> {
-        self.listings(&Vec::from_iter(queries.iter().cloned().map(Ask::Name)))
-    }
-
-    fn read(&self, urns: &[Urn]) -> Vec<Record> {
-        let mut replies = self.replies(&Vec::from_iter(urns.iter().flat_map(about))).into_iter();
-        urns.iter().map_while(|urn| self.record(urn, &mut replies)).collect()
-    }
-
-    /// The walk reads these entities next, so they are asked for in the same round.
-    fn downstream(&self, urns: &[Urn]) -> Vec<Result<Listing, LookupError>> {
-        let asks = urns.iter().cloned().map(Ask::Downstream).chain(urns.iter().flat_map(about));
-        let replies = self.replies(&Vec::from_iter(asks));
-        replies.into_iter().take(urns.len()).map(listing_in).collect()
-    }
-
-    fn domains(&self) -> Result<Vec<Urn>, LookupError> {
-        self.whole_list(Ask::Domains, "domains")
-    }
-
-    /// A mirror of any age will do, since it only proposes URNs.
-    fn resembling(&self, features: &[String], within: &[Urn]) -> Result<Vec<Urn>, LookupError> {
-        let ask = Ask::Resembling { features: features.to_vec(), within: within.to_vec() };
-        match self.mirror().and_then(|(mirror, _)| ask.put_to(mirror.as_ref())) {
-            Some(Reply::Listing(listing)) => Ok(listing.urns),
-            _ => self.whole_list(ask, "similar tables"),
-        }
-    }
-}
-
-fn about(urn: &Urn) -> impl Iterator<Item = Ask> {
-    let attached = urn.dataset().map(|_| Ask::Attached(urn.clone()));
-    std::iter::once(Ask::Aspects(urn.clone())).chain(attached)
 }
 
 fn parsed(entry: &Entry) -> serde_json::Result<(Reply, Timestamp)> {
     Ok((serde_json::from_str(&entry.value)?, entry.at))
-}
-
-fn listing_in(reply: Result<Reply, LookupError>) -> Result<Listing, LookupError> {
-    match reply? {
-        Reply::Listing(listing) => Ok(listing),
-        Reply::Entity(_) | Reply::Absent => Err(mismatch()),
-    }
-}
-
-fn mismatch() -> LookupError {
-    LookupError::new("the catalog answered another question than the one asked")
 }

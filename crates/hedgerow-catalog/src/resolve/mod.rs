@@ -48,10 +48,10 @@ pub(crate) fn resolve(
     let mut open: Vec<(&[Step], &mut Resolution)> =
         plans.iter().map(Vec::as_slice).zip(&mut resolutions).collect();
     let mut answers = Answers::new();
-    // Most names are found by their first step. For the rest, every fallback is asked at once,
+    // Most names are found by their first steps. For the rest, every fallback is asked at once,
     // and before anything is read, so that all names are read together.
-    ask(source, plans.iter().filter_map(|steps| steps.first()), &mut answers);
-    let missed = |steps: &&Vec<Step>| steps.first().is_some_and(|it| hits(it, &answers).is_miss());
+    ask(source, plans.iter().flat_map(|steps| first_steps(steps)), &mut answers);
+    let missed = |steps: &&Vec<Step>| first_steps(steps).all(|it| hits(it, &answers).is_miss());
     let missed: Vec<&Vec<Step>> = plans.iter().filter(missed).collect();
     ask(source, missed.into_iter().flatten(), &mut answers);
     while !open.is_empty() {
@@ -87,6 +87,14 @@ pub(crate) fn resolve(
         ask(source, open.iter().flat_map(|(steps, _)| *steps), &mut answers);
     }
     resolutions
+}
+
+/// The first step, and the other spellings of its name, which cost far less than a round trip.
+fn first_steps(steps: &[Step]) -> impl Iterator<Item = &Step> {
+    let searches = steps.first().is_some_and(|first| !first.queries.is_empty());
+    let is_spelling =
+        move |step: &&Step| searches && !matches!(step.outcome, Outcome::Placed { .. });
+    steps.iter().take(1).chain(steps.iter().skip(1).take_while(is_spelling))
 }
 
 /// A dataset that a search lists and a read leaves out may be hidden, and not gone.

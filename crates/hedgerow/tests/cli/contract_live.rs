@@ -41,13 +41,13 @@ fn the_corpus_gets_the_embedded_catalogs_verdicts() {
 }
 
 mod standin {
-    use hedgerow_datahub::Write;
     use hedgerow_model::Urn;
     use serde_json::json;
 
     use super::*;
     use crate::calls::BAD_QUERY;
     use crate::sandbox::example;
+    use crate::server::{in_domain, table};
 
     const OURS: &str = "select * from northstar_prod.analytics.fct_orders";
 
@@ -76,25 +76,6 @@ mod standin {
     fn with_max_age(sandbox: &Sandbox, age: &str) {
         let policy = std::fs::read_to_string(example("northstar/.hedgerow/policy.yaml")).unwrap();
         sandbox.write(".hedgerow/policy.yaml", format!("{policy}\nmax_evidence_age: {age}\n"));
-    }
-
-    fn put(server: &Server, aspects: impl IntoIterator<Item = (Urn, &'static str, Value)>) {
-        let write = |(urn, aspect, value): (Urn, &'static str, Value)| Write {
-            urn,
-            aspect: aspect.into(),
-            value,
-            if_version: None,
-        };
-        server.client().write(&Vec::from_iter(aspects.into_iter().map(write))).unwrap();
-    }
-
-    fn table(name: &str) -> Urn {
-        Urn::for_dataset("snowflake", name, "DEV").unwrap()
-    }
-
-    fn in_domain(name: &str, domain: &str) -> [(Urn, &'static str, Value); 2] {
-        let domains = json!({ "domains": [format!("urn:li:domain:{domain}")] });
-        [(table(name), "domains", domains), (table(name), "datasetProperties", json!({}))]
     }
 
     #[test]
@@ -241,10 +222,10 @@ mod standin {
     fn a_large_schema_places_a_new_table_and_hides_no_stranger() {
         let server = Server::standin();
         let ours = |n| in_domain(&format!("big.s.t{n}"), "northstar-commerce");
-        put(&server, (0..600).flat_map(ours));
+        server.put((0..600).flat_map(ours));
         let create = "create table big.s.fresh (a int)";
         cold(&server).snowsql(create).is_silent();
-        put(&server, in_domain("big.s.zz", "someone-else"));
+        server.put(in_domain("big.s.zz", "someone-else"));
         cold(&server).snowsql(create).stops("ask", &["ZR-016"]);
         server.assert_no_warnings();
     }
@@ -255,23 +236,17 @@ mod standin {
         let server = Server::standin();
         let pii = || json!({ "tags": [{ "tag": "urn:li:tag:PII" }] });
         let odd = r"x.y.a b\c(d)";
-        put(
-            &server,
-            ["x.y.twin", "x.y.wide", odd].into_iter().flat_map(|it| in_domain(it, "other")),
-        );
+        server.put(["x.y.twin", "x.y.wide", odd].into_iter().flat_map(|it| in_domain(it, "other")));
         let column =
             Urn::parse(format!("urn:li:schemaField:({},email)", table("x.y.wide"))).unwrap();
         let one_way = json!({ "siblings": [table("x.y.twin")], "primary": true });
-        put(
-            &server,
-            [
-                (table("elsewhere.model"), "siblings", one_way),
-                (table("elsewhere.model"), "globalTags", pii()),
-                (column, "globalTags", pii()),
-                (table(odd), "globalTags", pii()),
-                (table(odd), "status", json!({ "removed": true })),
-            ],
-        );
+        server.put([
+            (table("elsewhere.model"), "siblings", one_way),
+            (table("elsewhere.model"), "globalTags", pii()),
+            (column, "globalTags", pii()),
+            (table(odd), "globalTags", pii()),
+            (table(odd), "status", json!({ "removed": true })),
+        ]);
         for name in ["x.y.twin", "x.y.wide", r#"x.y."a b\c(d)""#] {
             cold(&server).snowsql(&format!("select * from {name}")).stops("deny", &["ZR-001"]);
         }
@@ -288,19 +263,16 @@ mod standin {
             "title": "Revenue", "description": "", "datasets": [table("d.s.middle")],
             "lastModified": { "created": stamp, "lastModified": stamp },
         });
-        put(&server, in_domain("d.s.first", "northstar-commerce"));
-        put(
-            &server,
-            [
-                (table("d.s.middle"), "upstreamLineage", upstream),
-                (table("d.s.middle"), "status", json!({ "removed": true })),
-                (
-                    "urn:li:dashboard:(looker,northstar_revenue)".parse().unwrap(),
-                    "dashboardInfo",
-                    dashboard,
-                ),
-            ],
-        );
+        server.put(in_domain("d.s.first", "northstar-commerce"));
+        server.put([
+            (table("d.s.middle"), "upstreamLineage", upstream),
+            (table("d.s.middle"), "status", json!({ "removed": true })),
+            (
+                "urn:li:dashboard:(looker,northstar_revenue)".parse().unwrap(),
+                "dashboardInfo",
+                dashboard,
+            ),
+        ]);
         let change = "alter table d.s.first drop column a";
         cold(&server).snowsql(change).stops("ask", &["ZR-008", "d.s.middle"]);
         server.fault(json!({ "kind": "graphql_error", "field": "lineage" }));

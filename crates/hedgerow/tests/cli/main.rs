@@ -13,6 +13,7 @@ mod contract_live;
 mod contract_mend;
 mod contract_mirror;
 mod contract_request;
+mod contract_standin_trips;
 mod contract_stewardship;
 #[cfg(unix)]
 mod contract_via_mcp;
@@ -46,6 +47,7 @@ mod policy;
 mod properties;
 #[cfg(unix)]
 mod pty;
+mod relay;
 mod replay;
 mod report;
 mod rough;

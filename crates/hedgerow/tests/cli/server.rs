@@ -2,8 +2,9 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use hedgerow_datahub::{Client, Connection};
-use serde_json::Value;
+use hedgerow_datahub::{Client, Connection, Write};
+use hedgerow_model::Urn;
+use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
 
@@ -38,11 +39,30 @@ impl Server {
         standin
     }
 
+    pub(crate) fn put(&self, aspects: impl IntoIterator<Item = (Urn, &'static str, Value)>) {
+        let write = |(urn, aspect, value): (Urn, &'static str, Value)| Write {
+            urn,
+            aspect: aspect.into(),
+            value,
+            if_version: None,
+        };
+        self.client().write(&Vec::from_iter(aspects.into_iter().map(write))).unwrap();
+    }
+
     pub(crate) fn client(&self) -> Client {
         let mut connection = Connection::to(&self.url);
         connection.token = self.token.clone().map(Into::into);
         Client::new(connection)
     }
+}
+
+pub(crate) fn table(name: &str) -> Urn {
+    Urn::for_dataset("snowflake", name, "DEV").unwrap()
+}
+
+pub(crate) fn in_domain(name: &str, domain: &str) -> [(Urn, &'static str, Value); 2] {
+    let domains = json!({ "domains": [format!("urn:li:domain:{domain}")] });
+    [(table(name), "domains", domains), (table(name), "datasetProperties", json!({}))]
 }
 
 pub(crate) struct Standin(Server);
@@ -68,7 +88,7 @@ impl Standin {
     /// Its warnings are the mistakes that a real server would accept in silence.
     #[track_caller]
     pub(crate) fn assert_no_warnings(&self) {
-        assert_eq!(self.control("GET", "", &Value::Null)["warnings"], serde_json::json!([]));
+        assert_eq!(self.control("GET", "", &Value::Null)["warnings"], json!([]));
     }
 
     fn control(&self, method: &str, route: &str, body: &Value) -> Value {

@@ -20,6 +20,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::question::{Answer, Ask, Fault, Reply, Upstream};
+use super::trips::Trips;
 use crate::source::Listing;
 
 const MOST_THREADS: usize = 16;
@@ -27,6 +28,7 @@ const MOST_THREADS: usize = 16;
 pub(super) struct Server {
     client: Client,
     pub lacks: Lacks,
+    trips: Trips,
     /// How many more requests may go to finding which entities of a refused batch are hidden.
     splits_left: AtomicUsize,
 }
@@ -37,8 +39,8 @@ pub(super) struct Lacks(Mutex<BTreeSet<String>>);
 type Listed = Result<Listing, Fault>;
 
 impl Server {
-    pub(super) fn new(client: Client, lacks: Lacks) -> Self {
-        Self { client, lacks, splits_left: AtomicUsize::new(aspects::MOST_SPLITS) }
+    pub(super) fn new(client: Client, lacks: Lacks, trips: Trips) -> Self {
+        Self { client, lacks, trips, splits_left: AtomicUsize::new(aspects::MOST_SPLITS) }
     }
 
     /// Sends a query whose variables use a flag of newer servers, or do without it.
@@ -59,12 +61,15 @@ impl Server {
 
     /// The questions are all of one kind.
     fn answer_alike(&self, asks: &[&Ask]) -> Vec<Answer> {
-        let (mut queries, mut urns) = (Vec::new(), Vec::new());
+        let (mut queries, mut urns, mut likenesses) = (Vec::new(), Vec::new(), Vec::new());
         for ask in asks {
             match ask {
                 Ask::Name(query) => queries.push(query),
-                Ask::Aspects(urn) | Ask::Attached(urn) | Ask::Downstream(urn) => urns.push(urn),
-                Ask::Resembling { .. } | Ask::Domains => {}
+                Ask::Aspects(urn) | Ask::Attached(urn) | Ask::Hints(urn) | Ask::Downstream(urn) => {
+                    urns.push(urn)
+                }
+                Ask::Resembling { features, within } => likenesses.push((features, within)),
+                Ask::Domains => {}
             }
         }
         let listed = match asks.first() {
@@ -72,7 +77,10 @@ impl Server {
             Some(Ask::Name(_)) => self.find(&queries),
             Some(Ask::Attached(_)) => self.attached(&urns),
             Some(Ask::Downstream(_)) => self.downstream(&urns),
-            Some(Ask::Resembling { features, within }) => vec![self.resembling(features, within)],
+            Some(Ask::Hints(_)) => self.hints(&urns),
+            Some(Ask::Resembling { .. }) => {
+                parallel(&likenesses, |(features, within)| self.resembling(features, within))
+            }
             Some(Ask::Domains) => vec![self.domains()],
             None => Vec::new(),
         };
@@ -82,6 +90,12 @@ impl Server {
 
 impl Upstream for Server {
     fn answer(&self, asks: &[&Ask]) -> Vec<Answer> {
+        // A shortlist is of no use without another round to read it.
+        let is_shortlist = asks.iter().any(|ask| matches!(ask, Ask::Resembling { .. }));
+        if !self.trips.afford(1 + usize::from(is_shortlist)) {
+            return asks.iter().map(|_| Err(Fault::local("no round trip was left"))).collect();
+        }
+        self.trips.count_one();
         let kind = |ask: &Ask| std::mem::discriminant(ask);
         let mut groups: Vec<Vec<&Ask>> = Vec::new();
         let mut places = Vec::new();

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::sample::Sample;
-use super::search::{Branch, Detail, Hit, Search, criterion, present};
+use super::search::{Branch, Detail, Page, Search, criterion, present};
 use super::{Listed, Server, escaped};
+use crate::live::question::Fault;
 use crate::names::Space;
-use crate::source::{Listing, NameQuery};
+use crate::source::NameQuery;
 
 const MOST_NAMESAKES: usize = 100;
 /// More could not be read within a hook's deadline anyway.
@@ -17,27 +18,14 @@ const MOST_INSIDE: usize = 500;
 impl Server {
     pub(super) fn find(&self, queries: &[&NameQuery]) -> Vec<Listed> {
         let plans: Vec<Vec<Search>> = queries.iter().map(|query| searches(query)).collect();
-        let sizes: Vec<usize> = plans.iter().map(Vec::len).collect();
-        let searches: Vec<Search> = plans.into_iter().flatten().collect();
-        let mut pages = self.search_all(&searches);
-        let is_sample = |search: &Search| matches!(search.detail, Detail::Placement);
-        let samples = searches.iter().zip(&mut pages).filter(|(search, _)| is_sample(search));
-        self.complete_samples(samples.map(|(search, page)| Sample { search, page }).collect());
-
-        let mut pages = pages.into_iter();
-        let listing = |size| {
-            let pages: Vec<_> = pages.by_ref().take(size).collect();
-            let pages = pages.into_iter().collect::<Result<Vec<_>, _>>()?;
-            let hits = || pages.iter().flat_map(|page| &page.hits);
-            let urns: BTreeSet<_> = hits().map(|hit| hit.urn.clone()).collect();
-            let hints: BTreeSet<_> = hits().flat_map(Hit::mentions).collect();
-            Ok(Listing {
-                complete: pages.iter().all(|page| page.complete),
-                hints: hints.difference(&urns).cloned().collect(),
-                urns: urns.into_iter().collect(),
-            })
+        let mut pages = self.search_in_groups(&plans);
+        let all = plans.iter().flatten().zip(pages.iter_mut().flatten());
+        let samples = all.filter(|(search, _)| matches!(search.detail, Detail::Survey));
+        self.complete_samples(samples.map(|(search, page)| Sample::new(search, page)).collect());
+        let listing = |pages: Vec<_>| {
+            Ok(Page::listing(&pages.into_iter().collect::<Result<Vec<_>, Fault>>()?))
         };
-        sizes.into_iter().map(listing).collect()
+        pages.into_iter().map(listing).collect()
     }
 }
 
@@ -71,7 +59,7 @@ fn searches(query: &NameQuery) -> Vec<Search> {
         }
         // Apart, so that a schema with a database's name cannot stand for that database's tables.
         NameQuery::Sample(space, namespace) => (inside(*space, namespace, "").into_iter())
-            .map(|it| search(&[it], super::sample::FIRST_PAGE, Detail::Placement))
+            .map(|it| search(&[it], super::sample::FIRST_PAGE, Detail::Survey))
             .collect(),
     }
 }

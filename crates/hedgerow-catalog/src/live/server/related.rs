@@ -1,11 +1,11 @@
 //! Searches for entities that no aspect at hand names.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use hedgerow_model::Urn;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::search::{Detail, Page, Search, criterion, present, visible_urn};
+use super::search::{Detail, Hit, Page, Search, broader_terms, criterion, present, visible_urn};
 use super::{Listed, Server, chunked};
 use crate::aspects::field_of;
 use crate::similar::WORD_MARK;
@@ -15,6 +15,8 @@ const DATASETS_IN_A_REQUEST: usize = 200;
 /// The largest page that every server gives.
 const LARGEST_PAGE: usize = 5_000;
 const SHORTLIST: usize = 12;
+/// How far above a term its hints reach.
+const TERM_LEVELS: usize = 6;
 
 impl Server {
     /// One-way siblings, and labelled column entities whose path the schema may spell otherwise.
@@ -60,23 +62,43 @@ impl Server {
         let search = |(field, condition, values)| {
             let ours = criterion("domains", "DESCENDANTS_INCL", within);
             let branches = vec![vec![ours, criterion(field, condition, values)]];
-            Search { entity_type: "DATASET", branches, count: SHORTLIST, detail: Detail::Nothing }
+            Search {
+                entity_type: "DATASET",
+                branches,
+                count: SHORTLIST,
+                detail: Detail::Dependencies,
+            }
         };
         let alike =
             alike.into_iter().filter(|(.., values)| !values.is_empty() && !within.is_empty());
         let pages = self.search_all(&Vec::from_iter(alike.map(search)));
-        Ok(Listing::of(urns(pages.into_iter().collect::<Result<_, _>>()?)))
+        Ok(Listing {
+            complete: true,
+            ..Page::listing(&pages.into_iter().collect::<Result<Vec<_>, _>>()?)
+        })
     }
 
     pub(super) fn domains(&self) -> Listed {
         let (branches, detail) = (Vec::new(), Detail::Nothing);
         let all = Search { entity_type: "DOMAIN", branches, count: LARGEST_PAGE, detail };
-        let pages = self.search_together(&[all])?;
-        Ok(Listing { complete: pages.iter().all(|page| page.complete), ..Listing::of(urns(pages)) })
+        Ok(Page::listing(&self.search_together(&[all])?))
     }
-}
 
-fn urns(pages: Vec<Page>) -> Vec<Urn> {
-    let hits = pages.into_iter().flat_map(|page| page.hits);
-    BTreeSet::from_iter(hits.map(|hit| hit.urn)).into_iter().collect()
+    /// What a search that found these entities would have hinted at.
+    pub(super) fn hints(&self, urns: &[&Urn]) -> Vec<Listed> {
+        let query = format!(
+            "query hedgerowHints($urns: [String!]!) {{ entities(urns: $urns) {{ urn {} {} }} }}",
+            Detail::Dependencies.selection(),
+            broader_terms(TERM_LEVELS),
+        );
+        chunked(urns, DATASETS_IN_A_REQUEST, |urns| {
+            let data: Value = self.client.graphql(&query, json!({ "urns": urns }))?;
+            let entities = data.get("entities").and_then(Value::as_array).into_iter().flatten();
+            let listing = |(urn, detail): (&&Urn, &Value)| {
+                let hit = Hit { urn: (*urn).clone(), detail: detail.clone() };
+                Listing { hints: Vec::from_iter(hit.mentions()), ..Listing::of(Vec::new()) }
+            };
+            Ok(urns.iter().zip(entities).map(listing).collect())
+        })
+    }
 }

@@ -2,6 +2,7 @@
 //!
 //! A small namespace is listed whole. In a large one, each further search asks only for datasets
 //! unlike those seen so far, so the cost follows the number of placements and not of tables.
+//! The first page's facets name most placements, so that one more round finds a dataset for each.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,16 +10,18 @@ use hedgerow_model::Urn;
 use serde_json::{Value, json};
 
 use super::Server;
-use super::search::{Branch, Hit, Page, Search, criterion, present, visible_urn};
+use super::search::{Branch, Detail, Hit, Page, Search, criterion, present, visible_urn};
 use crate::live::question::Fault;
 
 pub(super) const FIRST_PAGE: usize = 50;
 const LATER_PAGE: usize = 200;
 const MOST_LATER_PAGES: usize = 3;
+const MOST_PROBES: usize = 120;
 
 pub(super) struct Sample<'a> {
-    pub search: &'a Search,
-    pub page: &'a mut Result<Page, Fault>,
+    search: &'a Search,
+    page: &'a mut Result<Page, Fault>,
+    environments: BTreeMap<String, Seen>,
 }
 
 /// How the datasets seen so far in one environment are placed.
@@ -34,49 +37,107 @@ impl Server {
     pub(super) fn complete_samples(&self, mut samples: Vec<Sample<'_>>) {
         for _ in 0..MOST_LATER_PAGES {
             samples.retain(|it| it.page.as_ref().is_ok_and(|page| !page.complete));
-            let rests =
-                samples.iter().filter_map(|it| Some(rest(it.search, it.page.as_ref().ok()?)));
-            let found = self.search_all(&Vec::from_iter(rests));
-            for (sample, more) in samples.iter_mut().zip(found) {
-                match (sample.page.as_mut(), more) {
-                    (Ok(page), Ok(more)) => {
-                        let mut seen = BTreeSet::new();
-                        page.complete = more.complete;
-                        page.hits.extend(more.hits);
-                        page.hits.retain(|hit| seen.insert(placement(hit)));
-                    }
-                    (_, failed) => *sample.page = failed,
-                }
+            if samples.is_empty() {
+                return;
+            }
+            self.trips.count_one();
+            let searches: Vec<Vec<Search>> =
+                samples.iter_mut().map(Sample::next_searches).collect();
+            for (sample, pages) in samples.iter_mut().zip(self.search_in_groups(&searches)) {
+                sample.add(pages.into_iter().collect());
             }
         }
     }
 }
 
-/// The same search, without the datasets that are placed as one of these is.
-fn rest(search: &Search, page: &Page) -> Search {
-    let mut environments: BTreeMap<&str, Seen> = BTreeMap::new();
-    for hit in &page.hits {
-        let Some(key) = hit.urn.dataset() else { continue };
-        let seen = environments.entry(key.environment).or_default();
-        let at = |pointer| hit.detail.pointer(pointer).and_then(visible_urn);
-        match (at("/domain/domain"), at("/parentContainers/containers/0")) {
-            (Some(domain), _) => drop(seen.domains.insert(domain)),
-            (None, Some(container)) => drop(seen.containers.insert(container)),
-            (None, None) => seen.has_neither = true,
+impl<'a> Sample<'a> {
+    pub(super) fn new(search: &'a Search, page: &'a mut Result<Page, Fault>) -> Self {
+        Self { search, page, environments: BTreeMap::new() }
+    }
+
+    /// A search for one dataset of each placement that the facets name, and last one for the rest.
+    fn next_searches(&mut self) -> Vec<Search> {
+        let Ok(page) = self.page.as_mut() else { return Vec::new() };
+        for hit in &page.hits {
+            let Some(key) = hit.urn.dataset() else { continue };
+            let seen = self.environments.entry(key.environment.to_owned()).or_default();
+            let at = |pointer| hit.detail.pointer(pointer).and_then(visible_urn);
+            match (at("/domain/domain"), at("/parentContainers/containers/0")) {
+                (Some(domain), _) => drop(seen.domains.insert(domain)),
+                (None, Some(container)) => drop(seen.containers.insert(container)),
+                (None, None) => seen.has_neither = true,
+            }
+        }
+        let mut facets = std::mem::take(&mut page.facets);
+        facets.retain(|_| page.total > LATER_PAGE);
+        let values = |field: &'static str| {
+            let buckets =
+                facets.iter().filter(move |it| it.field == field).flat_map(|it| &it.aggregations);
+            buckets.map(|bucket| bucket.value.as_str())
+        };
+        let mut probes: Vec<Branch> = Vec::new();
+        for environment in values("origin") {
+            let seen = self.environments.entry(environment.to_owned()).or_default();
+            for (field, seen) in
+                [("domains", &mut seen.domains), ("container", &mut seen.containers)]
+            {
+                let urns = values(field).filter_map(|value| Urn::parse(value).ok());
+                let unseen = urns.filter(|urn| seen.insert(urn.clone()));
+                for urn in unseen.take(MOST_PROBES - probes.len()) {
+                    let alike = [
+                        criterion("origin", "EQUAL", [environment]),
+                        criterion(field, "EQUAL", [urn]),
+                    ];
+                    let unplaced = (field == "container").then(|| not(present("domains")));
+                    probes.push(alike.into_iter().chain(unplaced).collect());
+                }
+            }
+        }
+        let probes = probes.into_iter().map(|probe| self.narrowed(&[probe], 1));
+        probes.chain([self.narrowed(&self.unlike(), LATER_PAGE)]).collect()
+    }
+
+    /// The datasets that are placed as none of those seen or probed for is.
+    fn unlike(&self) -> Vec<Branch> {
+        let mut unlike: Vec<Branch> =
+            vec![Vec::from_iter(none_of("origin", self.environments.keys()))];
+        for (environment, seen) in &self.environments {
+            let here = || criterion("origin", "EQUAL", [environment]);
+            let placed = [here(), present("domains")].into_iter();
+            unlike.push(placed.chain(none_of("domains", &seen.domains)).collect());
+            let unplaced = [here(), not(present("domains"))].into_iter();
+            let contained = unplaced.chain(seen.has_neither.then(|| present("container")));
+            unlike.push(contained.chain(none_of("container", &seen.containers)).collect());
+        }
+        unlike
+    }
+
+    fn narrowed(&self, to: &[Branch], count: usize) -> Search {
+        let narrowed = |branch| to.iter().map(move |more| [branch, more].map(Vec::clone).concat());
+        let branches = self.search.branches.iter().flat_map(narrowed).collect();
+        Search { branches, count, detail: Detail::Placement, ..*self.search }
+    }
+
+    /// Takes the pages that [`Self::next_searches`] led to.
+    fn add(&mut self, pages: Result<Vec<Page>, Fault>) {
+        let pages = pages.and_then(|pages| {
+            let mut probes = pages.iter().rev().skip(1);
+            match probes.any(|probe| probe.hits.is_empty() && !probe.complete) {
+                true => Err(Fault::local("the server hides some of a namespace's datasets")),
+                false => Ok(pages),
+            }
+        });
+        match (self.page.as_mut(), pages) {
+            (_, Err(fault)) => *self.page = Err(fault),
+            (Ok(page), Ok(more)) => {
+                let mut seen = BTreeSet::new();
+                page.complete = more.last().is_some_and(|rest| rest.complete);
+                page.hits.extend(more.into_iter().flat_map(|it| it.hits));
+                page.hits.retain(|hit| seen.insert(placement(hit)));
+            }
+            (Err(_), Ok(_)) => {}
         }
     }
-    let mut unlike: Vec<Branch> = vec![Vec::from_iter(none_of("origin", environments.keys()))];
-    for (environment, seen) in &environments {
-        let here = || criterion("origin", "EQUAL", [environment]);
-        let placed = [here(), present("domains")].into_iter();
-        unlike.push(placed.chain(none_of("domains", &seen.domains)).collect());
-        let unplaced = [here(), not(present("domains"))].into_iter();
-        let contained = unplaced.chain(seen.has_neither.then(|| present("container")));
-        unlike.push(contained.chain(none_of("container", &seen.containers)).collect());
-    }
-    let narrowed = |branch| unlike.iter().map(move |more| [branch, more].map(Vec::clone).concat());
-    let branches = search.branches.iter().flat_map(narrowed).collect();
-    Search { branches, count: LATER_PAGE, ..*search }
 }
 
 fn none_of(field: &str, values: impl IntoIterator<Item = impl ToString>) -> Option<Value> {

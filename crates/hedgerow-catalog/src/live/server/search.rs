@@ -8,29 +8,37 @@ use serde_json::{Map, Value, json};
 
 use super::{Server, chunked};
 use crate::live::question::Fault;
+use crate::source::Listing;
 
-/// The widest selection counts about 70 fields against the server's limit of 2,000.
-const SEARCHES_IN_A_REQUEST: usize = 25;
+/// The widest selection counts about 120 fields against the server's limit of 2,000.
+const SEARCHES_IN_A_REQUEST: usize = 15;
 /// Without this flag, a search hides all but the latest member of a version set.
 const LATEST_ONLY: &str = "filterNonLatestVersions";
 
 const DOMAIN: &str = "domain { domain { urn parentDomains { domains { urn } } } }";
-const TERMS: &str = "glossaryTerms { terms { term { urn } } }";
+/// Each level costs the server a graph query for each labelled column of each hit.
+const TERM_LEVELS: usize = 2;
+const FACETS: &str = "facets { field aggregations { value } }";
+/// A server may list fewer.
+const MOST_FACET_VALUES: usize = 100;
 
 /// What to learn about each hit besides its URN.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Detail {
     Nothing,
     Siblings,
     /// The domains and containers of it and its siblings.
     Placement,
-    /// Those, and their columns and terms.
+    /// Those, and the page's facets.
+    Survey,
+    /// Their placement, their columns, and their terms with the nearest broader ones.
     Dependencies,
 }
 
 /// All of a branch's criteria must hold, and any one branch.
 pub(super) type Branch = Vec<Value>;
 
+#[derive(Clone)]
 pub(super) struct Search {
     pub entity_type: &'static str,
     pub branches: Vec<Branch>,
@@ -42,6 +50,10 @@ pub(super) struct Page {
     pub hits: Vec<Hit>,
     /// False if it was cut short, or held something that the token may not see.
     pub complete: bool,
+    /// How many datasets match.
+    pub total: usize,
+    /// The commonest values of each field among all that match.
+    pub facets: Vec<Facet>,
 }
 
 pub(super) struct Hit {
@@ -54,6 +66,18 @@ pub(super) struct Hit {
 struct Results {
     total: usize,
     search_results: Vec<SearchResult>,
+    facets: Option<Vec<Facet>>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Facet {
+    pub field: String,
+    pub aggregations: Vec<Bucket>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Bucket {
+    pub value: String,
 }
 
 #[derive(Deserialize)]
@@ -75,14 +99,21 @@ impl Server {
         chunked(searches, SEARCHES_IN_A_REQUEST, |searches| self.search_together(searches))
     }
 
+    /// The pages of each group, from one round for all.
+    pub(super) fn search_in_groups(&self, groups: &[Vec<Search>]) -> Vec<Vec<Result<Page, Fault>>> {
+        let mut pages = self.search_all(&groups.concat()).into_iter();
+        groups.iter().map(|group| pages.by_ref().take(group.len()).collect()).collect()
+    }
+
     pub(super) fn search_together(&self, searches: &[Search]) -> Result<Vec<Page>, Fault> {
         let (mut parameters, mut fields) = (String::new(), String::new());
         for (n, search) in searches.iter().enumerate() {
             parameters += &format!("$s{n}: SearchAcrossEntitiesInput! ");
             fields += &format!(
                 "s{n}: searchAcrossEntities(input: $s{n}) \
-                 {{ total searchResults {{ entity {{ urn {} }} }} }} ",
-                search.detail.selection()
+                 {{ total {} searchResults {{ entity {{ ...{:?} }} }} }} ",
+                if search.has_facets() { FACETS } else { "" },
+                search.detail
             );
         }
         let variables = |knows_versions| {
@@ -90,7 +121,12 @@ impl Server {
                 |(n, search): (usize, &Search)| (format!("s{n}"), search.input(knows_versions));
             Value::Object(Map::from_iter(searches.iter().enumerate().map(named)))
         };
-        let query = format!("query hedgerowSearch({parameters}) {{ {fields}}}");
+        // Each selection is written once, so that the server has to check it only once.
+        let details = BTreeSet::from_iter(searches.iter().map(|search| search.detail));
+        let fragment =
+            |it: Detail| format!(" fragment {it:?} on Entity {{ urn {} }}", it.selection());
+        let fragments = String::from_iter(details.into_iter().map(fragment));
+        let query = format!("query hedgerowSearch({parameters}) {{ {fields}}}{fragments}");
         let mut results: HashMap<String, Results> = self.graphql(&query, LATEST_ONLY, variables)?;
         let pages = (0..searches.len()).map(|n| results.remove(&format!("s{n}")).map(Page::from));
         let pages = pages.collect::<Option<_>>();
@@ -99,34 +135,69 @@ impl Server {
 }
 
 impl Search {
+    fn has_facets(&self) -> bool {
+        matches!(self.detail, Detail::Survey)
+    }
+
     fn input(&self, knows_versions: bool) -> Value {
-        let flags = ["includeSoftDeleted", "skipCache", "skipAggregates", "skipHighlighting"];
-        let flags = flags.map(|flag| (flag, true)).into_iter();
-        let flags = flags.chain(knows_versions.then_some((LATEST_ONLY, false)));
+        let flags = ["includeSoftDeleted", "skipCache", "skipHighlighting"];
+        let flags = (flags.map(|flag| (flag, json!(true))).into_iter())
+            .chain([("skipAggregates", json!(!self.has_facets()))])
+            .chain(self.has_facets().then(|| ("maxAggValues", json!(MOST_FACET_VALUES))))
+            .chain(knows_versions.then(|| (LATEST_ONLY, json!(false))));
         json!({
             "types": [self.entity_type],
             "query": "*",
             "count": self.count,
             "orFilters": Vec::from_iter(self.branches.iter().map(|it| json!({ "and": it }))),
-            "searchFlags": Map::from_iter(flags.map(|(flag, on)| (flag.to_owned(), json!(on)))),
+            "searchFlags": Map::from_iter(flags.map(|(flag, value)| (flag.to_owned(), value))),
         })
     }
 }
 
 impl Detail {
-    fn selection(self) -> String {
+    pub(super) fn selection(self) -> String {
+        let terms = format!(
+            "glossaryTerms {{ terms {{ term {{ urn {} }} }} }}",
+            broader_terms(TERM_LEVELS)
+        );
         let placement = format!("{DOMAIN} parentContainers {{ containers {{ urn {DOMAIN} }} }}");
         let each = match self {
             Self::Nothing => return String::new(),
             Self::Siblings => return "... on Dataset { siblings { siblings { urn } } }".to_owned(),
-            Self::Placement => placement,
+            Self::Placement | Self::Survey => placement,
             Self::Dependencies => format!(
-                "{placement} {TERMS} schemaMetadata {{ fields {{ fieldPath {TERMS} }} }} \
-                 editableSchemaMetadata {{ editableSchemaFieldInfo {{ fieldPath {TERMS} }} }}"
+                "{placement} {terms} schemaMetadata {{ fields {{ fieldPath {terms} }} }} \
+                 editableSchemaMetadata {{ editableSchemaFieldInfo {{ fieldPath {terms} }} }}"
             ),
         };
         let siblings = format!("siblings {{ siblings {{ urn ... on Dataset {{ {each} }} }} }}");
         format!("... on Dataset {{ {each} {siblings} }}")
+    }
+}
+
+/// Selects the terms that a term is a kind of, this many levels up.
+pub(super) fn broader_terms(levels: usize) -> String {
+    const IS_A: &str =
+        r#"relationships(input:{types:["IsA"],direction:OUTGOING,start:0,count:20})"#;
+    (0..levels).fold(String::new(), |above, _| {
+        format!(
+            "... on GlossaryTerm {{ {IS_A} {{ relationships {{ entity {{ urn {above} }} }} }} }}"
+        )
+    })
+}
+
+impl Page {
+    /// The hits of all these pages, with whatever else their detail mentions as hints.
+    pub(super) fn listing(pages: &[Self]) -> Listing {
+        let hits = || pages.iter().flat_map(|page| &page.hits);
+        let urns: BTreeSet<_> = hits().map(|hit| hit.urn.clone()).collect();
+        let hints: BTreeSet<_> = hits().flat_map(Hit::mentions).collect();
+        Listing {
+            complete: pages.iter().all(|page| page.complete),
+            hints: hints.difference(&urns).cloned().collect(),
+            urns: urns.into_iter().collect(),
+        }
     }
 }
 
@@ -135,7 +206,8 @@ impl From<Results> for Page {
         let hit =
             |SearchResult { entity }| Some(Hit { urn: visible_urn(&entity)?, detail: entity });
         let hits: Vec<Hit> = results.search_results.into_iter().filter_map(hit).collect();
-        Self { complete: hits.len() >= results.total, hits }
+        let (total, facets) = (results.total, results.facets.unwrap_or_default());
+        Self { complete: hits.len() >= total, hits, total, facets }
     }
 }
 
@@ -173,7 +245,10 @@ mod tests {
 
     #[test]
     fn the_widest_request_is_within_the_limit_on_complexity() {
-        let selection = Detail::Dependencies.selection().replace("... on Dataset", "");
+        let selection = Detail::Dependencies
+            .selection()
+            .replace("... on Dataset", "")
+            .replace("... on GlossaryTerm", "");
         let fields = selection.split_whitespace().filter(|it| !matches!(*it, "{" | "}")).count();
         assert!((fields + 5) * SEARCHES_IN_A_REQUEST <= 2_000, "{fields}");
     }
@@ -186,7 +261,10 @@ mod tests {
             (1, "urn:li:restricted:x", false),
         ] {
             let search_results = vec![SearchResult { entity: json!({ "urn": urn }) }];
-            assert_eq!(Page::from(Results { total, search_results }).complete, complete);
+            assert_eq!(
+                Page::from(Results { total, search_results, facets: None }).complete,
+                complete
+            );
         }
     }
 }
