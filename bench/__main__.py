@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import bulk, growth, hook
+from . import bulk, dbt, growth, hook, server
 from .harness import Bench, BenchmarkError, Figure
 from .process import build_release
 
@@ -18,6 +18,8 @@ SUITES: dict[str, Callable[[Bench], Iterable[Figure]]] = {
     "hook": hook.run,
     "bulk": bulk.run,
     "growth": growth.run,
+    "server": server.run,
+    "dbt": dbt.run,
 }
 
 
