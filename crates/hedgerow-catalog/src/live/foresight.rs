@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use hedgerow_model::Urn;
 
 use super::question::{Ask, about};
-use crate::source::Listing;
+use crate::source::{Listing, NameQuery};
 
 /// Hints are costly for a server, and a longer list is a whole namespace that shares most of them.
 const MOST_SCOUTED: usize = 25;
@@ -22,12 +22,20 @@ pub(super) struct Foresight {
 }
 
 impl Foresight {
-    pub(super) fn follow(&mut self, listing: &Listing) {
-        if !listing.hints.is_empty() {
-            let urns = listing.urns.iter().chain(&listing.hints);
-            self.hinted.extend(urns.clone().filter(|urn| has_hints(urn)).cloned());
-            self.entities.extend(urns.cloned());
+    /// A search shows all that a dataset depends on, but only the nearest terms above a term.
+    pub(super) fn follow(&mut self, ask: &Ask, listing: &Listing) {
+        let is_by_name = matches!(ask, Ask::Name(NameQuery::Named(..) | NameQuery::Whole(_)));
+        if is_by_name || !listing.hints.is_empty() {
+            let urns = [listing.urns.as_slice(), &listing.hints].concat();
+            self.hinted.extend(urns.iter().filter(|urn| urn.dataset().is_some()).cloned());
+            self.expect(&urns);
         }
+    }
+
+    /// Takes the reply to a question of [`Self::scout`].
+    pub(super) fn follow_hints(&mut self, hints: &[Urn]) {
+        self.hinted.extend(hints.iter().filter(|urn| has_hints(urn)).cloned());
+        self.entities.extend_from_slice(hints);
     }
 
     pub(super) fn expect(&mut self, urns: &[Urn]) {

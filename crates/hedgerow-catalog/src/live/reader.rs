@@ -65,7 +65,6 @@ impl Reader<'_> {
         let settle = |Pending { ask, key, kept, fresh }| {
             let (reply, at) = fresh.map_or_else(|| self.heard_or_stale(ask, &key, &kept), Ok)?;
             self.state.oldest.set(Some(self.state.oldest.get().map_or(at, |it| it.min(at))));
-            self.follow(&reply);
             Ok(reply)
         };
         pending.into_iter().map(settle).collect()
@@ -91,8 +90,8 @@ impl Reader<'_> {
         // A search most likely finds what it found last time, so a refresh takes one round.
         let searches =
             open.iter().filter(|it| matches!(it.ask, Ask::Name(_) | Ask::Resembling { .. }));
-        let earlier = searches.filter_map(|it| parsed(it.kept.as_ref()?).ok());
-        earlier.for_each(|(reply, _)| self.follow(&reply));
+        let earlier = searches.filter_map(|it| Some((it.ask, parsed(it.kept.as_ref()?).ok()?.0)));
+        earlier.for_each(|(ask, reply)| self.follow(ask, &reply));
         let foreseen = self.state.foresight.borrow_mut().take();
         if open.is_empty() || self.state.takes_anything.get() {
             return;
@@ -118,9 +117,12 @@ impl Reader<'_> {
         for (question, answer) in paired(questions.clone(), answers, |it| Err(Fault::local(it))) {
             if let Ask::Hints(_) = question.ask {
                 // Without hints, the same entities are read in more rounds.
-                answer.iter().for_each(|reply| self.follow(reply));
+                if let Ok(Reply::Listing(listing)) = answer {
+                    self.state.foresight.borrow_mut().follow_hints(&listing.hints);
+                }
                 continue;
             }
+            answer.iter().for_each(|reply| self.follow(question.ask, reply));
             let value = answer.and_then(|it| serde_json::to_string(&it).map_err(Fault::local));
             let entry = value.map(|value| Entry { at, value }).map_err(|fault| self.note(fault));
             heard.insert(question.key.clone(), entry);
@@ -130,9 +132,9 @@ impl Reader<'_> {
         self.cache.put_all(at, &Vec::from_iter(entries));
     }
 
-    fn follow(&self, reply: &Reply) {
+    fn follow(&self, ask: &Ask, reply: &Reply) {
         if let Reply::Listing(listing) = reply {
-            self.state.foresight.borrow_mut().follow(listing);
+            self.state.foresight.borrow_mut().follow(ask, listing);
         }
     }
 

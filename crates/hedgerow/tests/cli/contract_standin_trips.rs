@@ -64,7 +64,7 @@ fn a_cold_read_takes_at_most_four_round_trips() {
         ("ours.s.visits_#", 2, "allow", ""),
         ("visits_#", 2, "allow", ""),
         ("big.s#.t1", 2, "allow", ""),
-        ("twin.s.visits_#", 4, "allow", ""),
+        ("twin.s.visits_#", 3, "allow", ""),
         ("big.new#.t", 4, "allow", ""),
         ("near.s.visits_#", 4, "deny", "Safe alternative"),
         ("flat.visits_#", 4, "ask", "Safe alternative"),
@@ -107,4 +107,21 @@ fn a_stranger_is_found_in_any_schema_of_a_large_database() {
         reason.contains("ZR-016")
     });
     assert!(is_found);
+}
+
+#[test]
+#[ignore = "needs a DataHub server"]
+fn expired_evidence_is_read_again_in_one_round_trip() {
+    let server = Server::standin();
+    let relay = Relay::to(&server);
+    let is_met = (0..TRIES).any(|_| {
+        let sandbox = Sandbox::northstar().with_env("DATAHUB_GMS_URL", &relay.url);
+        let policy = sandbox.read(".hedgerow/policy.yaml");
+        sandbox.write(".hedgerow/policy.yaml", format!("{policy}\nmax_evidence_age: 0s\n"));
+        let read = || sandbox.snowsql("select * from northstar_prod.analytics.fct_revenue_daily");
+        read();
+        let (run, tally) = relay.tally(read);
+        run.stdout.is_empty() && tally.depth == 1
+    });
+    assert!(is_met);
 }

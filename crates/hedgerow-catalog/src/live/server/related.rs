@@ -14,6 +14,8 @@ use crate::source::Listing;
 const DATASETS_IN_A_REQUEST: usize = 200;
 /// The largest page that every server gives.
 const LARGEST_PAGE: usize = 5_000;
+/// Hints are costly for a server, and more datasets than these are not one query's tables.
+const MOST_WITH_HINTS: usize = 50;
 const SHORTLIST: usize = 12;
 /// How far above a term its hints reach.
 const TERM_LEVELS: usize = 6;
@@ -31,22 +33,26 @@ impl Server {
                 count: LARGEST_PAGE,
                 detail,
             };
+            let is_few = datasets.len() <= MOST_WITH_HINTS;
+            let detail = if is_few { Detail::Dependencies } else { Detail::Siblings };
             let pages = self.search_together(&[
-                search("DATASET", naming, Detail::Siblings),
+                search("DATASET", naming, detail),
                 search("SCHEMA_FIELD", columns, Detail::Nothing),
             ])?;
-            let mut attached: HashMap<Urn, Vec<Urn>> = HashMap::new();
+            let mut attached: HashMap<Urn, Vec<&Hit>> = HashMap::new();
             for hit in pages.iter().flat_map(|page| &page.hits) {
                 let siblings = hit.detail.pointer("/siblings/siblings").and_then(Value::as_array);
                 let siblings = siblings.into_iter().flatten().filter_map(visible_urn);
                 for owner in siblings.chain(field_of(&hit.urn).map(|(parent, _)| parent)) {
-                    attached.entry(owner).or_default().push(hit.urn.clone());
+                    attached.entry(owner).or_default().push(hit);
                 }
             }
             let complete = pages.iter().all(|page| page.complete);
-            let listing = |dataset: &&Urn| Listing {
-                complete,
-                ..Listing::of(attached.remove(*dataset).unwrap_or_default())
+            let listing = |dataset: &&Urn| {
+                let hits = attached.remove(*dataset).unwrap_or_default();
+                let hinting = hits.iter().filter(|hit| is_few && hit.urn.dataset().is_some());
+                let hints = hinting.flat_map(|hit| hit.mentions()).collect();
+                Listing { urns: hits.iter().map(|hit| hit.urn.clone()).collect(), complete, hints }
             };
             Ok(datasets.iter().map(listing).collect())
         })
