@@ -10,6 +10,7 @@ mod import;
 mod inventory;
 #[cfg(test)]
 mod limits;
+#[cfg(test)]
 mod lineage;
 #[cfg(test)]
 mod patterns;
