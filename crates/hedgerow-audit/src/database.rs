@@ -26,9 +26,10 @@ const MIGRATIONS: &[&str] = &["
     )"];
 const FORMAT: i64 = MIGRATIONS.len() as i64;
 
-/// A process that opens the file alone reads the whole log, and emptying the log syncs the disk.
-/// This size keeps the first cheap and the second rare.
-pub(crate) const LOG_LIMIT: u64 = 192 * 1024;
+/// A process that opens the file alone reads the whole log, so past this size it is worth emptying.
+pub(crate) const LONG_LOG: u64 = 256 * 1024;
+/// Emptying the log syncs the disk, so a write does that itself only if nobody else has.
+pub(crate) const LOG_LIMIT: u64 = 4 * LONG_LOG;
 
 /// How long to wait for a lock while nobody writes, and how long while others take their turns.
 const STALLED: Duration = Duration::from_millis(if cfg!(debug_assertions) { 1_200 } else { 400 });
@@ -86,12 +87,20 @@ impl Database {
         step: impl FnMut(&Connection) -> Result<T, Problem>,
     ) -> Result<T, AuditError> {
         // Beforehand, so that a failure here is never reported for a write that succeeded.
-        self.bound_log()?;
+        if self.log_size() > LOG_LIMIT {
+            self.empty_log()?;
+        }
         self.run(step)
     }
 
-    pub(crate) fn bound_log(&self) -> Result<(), AuditError> {
-        if self.log_size() > LOG_LIMIT { self.empty_log() } else { Ok(()) }
+    /// Empties the log, and keeps writers waiting for as few syncs of the disk as it can.
+    pub(crate) fn tidy(&self) -> Result<(), AuditError> {
+        // These copies lock nobody out. The second takes what was written during the first.
+        let copy = "PRAGMA wal_checkpoint(PASSIVE); PRAGMA wal_checkpoint(PASSIVE)";
+        self.run(|connection| Ok(connection.execute_batch(copy)?))?;
+        self.empty_log()?;
+        // The first write to an empty log syncs the disk too, so this one changes nothing.
+        self.run(|connection| Ok(connection.execute_batch("PRAGMA application_id = 0")?))
     }
 
     /// If the file is in use this does nothing, and the next write tries again.
@@ -107,7 +116,7 @@ impl Database {
         problem.at(&self.path)
     }
 
-    fn log_size(&self) -> u64 {
+    pub(crate) fn log_size(&self) -> u64 {
         let mut log = self.path.clone().into_os_string();
         log.push("-wal");
         fs::metadata(log).map_or(0, |log| log.len())

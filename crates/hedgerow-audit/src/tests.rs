@@ -136,6 +136,19 @@ fn thirty_writers_at_once_on_a_new_file_give_thirty_rows() {
 }
 
 #[test]
+fn tidying_shortens_the_log_and_keeps_every_row() {
+    let ((_folder, path), case) = (scratch(), Case::shell("a"));
+    let (mut trail, mut rows) = (Trail::open_to_record(&path).unwrap(), 0);
+    while !trail.is_untidy() {
+        trail.record(&case.entry("")).unwrap();
+        rows += 1;
+    }
+    trail.tidy().unwrap();
+    assert!(!trail.is_untidy());
+    assert_eq!(all(&path).len(), rows);
+}
+
+#[test]
 fn the_log_stays_small_and_long_trails_list_and_prune_in_full() {
     let ((_folder, path), case) = (scratch(), Case::shell("a"));
     for second in 0..1100 {

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::approval::questions;
-use crate::database::{Database, RETRY_PAUSE};
+use crate::database::{Database, LONG_LOG, RETRY_PAUSE};
 use crate::{Approval, AuditError, Entry, Outcome, Problem, Record, redact};
 
 /// Crockford's base 32, which leaves out the letters that are mistaken for digits.
@@ -59,7 +59,6 @@ impl Trail {
     /// Opens the trail, and does all that [`Self::record`] can do before it has an entry.
     pub fn open_to_record(path: impl AsRef<Path>) -> Result<Self, AuditError> {
         let database = Database::open(path.as_ref())?;
-        database.bound_log()?;
         database.run(|connection| Ok(connection.prepare_cached(INSERT).map(drop)?))?;
         Ok(Self { database })
     }
@@ -78,6 +77,16 @@ impl Trail {
     pub fn record(&mut self, entry: &Entry) -> Result<String, AuditError> {
         let row = Prepared::of(entry).map_err(|problem| self.database.error(problem))?;
         self.database.write(|connection| row.insert(connection, None))
+    }
+
+    /// Whether it is time to [`Self::tidy`], which takes too long for a hook to wait for.
+    pub fn is_untidy(&self) -> bool {
+        self.database.log_size() > LONG_LOG
+    }
+
+    /// Makes the trail quick to open again.
+    pub fn tidy(&mut self) -> Result<(), AuditError> {
+        self.database.tidy()
     }
 
     /// Notes what became of a call, and returns how many decisions there were about it.

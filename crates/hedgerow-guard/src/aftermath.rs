@@ -18,6 +18,8 @@ pub enum Chore {
     WriteBack,
     /// Indexing the catalog's files.
     Index,
+    /// Emptying the audit trail's log, which syncs the disk.
+    Tidy,
 }
 
 /// Starts a process that outlives the hook, to do the chore for the workspace at this root.

@@ -35,6 +35,7 @@ pub(crate) struct Recorded {
     pub admission: Option<Admission>,
     /// The id of an ask that an owner could approve.
     pub requestable: Option<String>,
+    pub is_untidy: bool,
 }
 
 impl Clerk {
@@ -107,7 +108,7 @@ impl Case {
         if let (Some(Admission::Refused(ids)), [ask]) = (&admission, asks.as_slice()) {
             ids.iter().for_each(|id| recorded.offer(ask, id));
         }
-        Ok(Recorded { admission, ..recorded })
+        Ok(Recorded { admission, is_untidy: trail.is_untidy(), ..recorded })
     }
 }
 

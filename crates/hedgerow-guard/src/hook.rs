@@ -86,6 +86,10 @@ pub fn run_hook(host: Host, hand_over: HandOver) -> io::Result<()> {
         if let Some(id) = requestable.filter(|_| answer.verdict == Verdict::Ask) {
             answer.reason += &format!("\nTo ask the asset's owner: `hedgerow request send {id}`");
         }
+        if recorded.as_ref().is_ok_and(|it| it.is_untidy) {
+            // If this fails, a later hook does the work itself, and reports any fault.
+            hand_over(Chore::Tidy, &project_dir(host)).ok();
+        }
         let recorded = recorded.map(|it| it.admission);
         if answer.verdict == Verdict::Ask && !caller.can_ask() {
             settle(&mut answer, &recorded);

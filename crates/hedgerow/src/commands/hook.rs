@@ -56,6 +56,7 @@ fn start_detached(chore: Chore, workspace_root: &Path) -> io::Result<()> {
     match chore {
         Chore::WriteBack => command.args(["finalize", "--due"]),
         Chore::Index => command.arg("status"),
+        Chore::Tidy => command.args(["audit", "tidy"]),
     };
     command.arg("-C").arg(workspace_root);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());

@@ -6,6 +6,7 @@ use hedgerow_model::{
 };
 use serde_json::{Value, json};
 
+use crate::calls::JOIN;
 use crate::sandbox::Sandbox;
 
 /// Records a call that audit mode let through on a day in January 2020, and returns its id.
@@ -136,4 +137,22 @@ fn a_damaged_trail_is_an_error_and_is_left_alone() {
     sandbox.write("../state/audit.db", &junk);
     sandbox.run(&["audit", "list"]).exits(1).complains("audit.db is damaged").complains("help: ");
     assert_eq!(sandbox.read("../state/audit.db"), junk);
+}
+
+#[test]
+fn the_hook_has_its_log_moved_into_the_trail_in_the_background() {
+    let sandbox = Sandbox::northstar().with_catalog();
+    let size = |name: &str| std::fs::metadata(sandbox.state().join(name)).unwrap().len();
+    sandbox.snowsql(JOIN);
+    let first_size = size("audit.db");
+    // Enough rows for a long log, and too few for a hook to empty it itself.
+    for number in 1..30 {
+        sandbox.snowsql(&format!("{JOIN} limit {number}")).stops("deny", &["ZR-001"]);
+    }
+    let is_moved = (0..6_000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        size("audit.db") > first_size
+    });
+    assert!(is_moved);
+    assert_eq!(sandbox.run(&["audit", "export"]).exits(0).stdout.lines().count(), 30);
 }

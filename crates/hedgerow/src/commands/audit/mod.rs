@@ -38,6 +38,9 @@ enum Command {
     Show(show::Args),
     Export(export::Args),
     Prune(prune::Args),
+    /// Empty the trail's write-ahead log. The hook runs this in the background
+    #[command(hide = true)]
+    Tidy,
 }
 
 impl Args {
@@ -48,6 +51,7 @@ impl Args {
             Command::Show(args) => args.run(trail.as_ref(), context),
             Command::Export(args) => args.run(trail.as_ref(), context),
             Command::Prune(args) => args.run(trail.as_mut(), context),
+            Command::Tidy => Ok(trail.as_mut().map_or(Ok(()), Trail::tidy)?),
         }?;
         Ok(ExitCode::SUCCESS)
     }
