@@ -19,6 +19,8 @@ pub struct Relation {
 #[derive(Clone, Debug)]
 pub struct Placed {
     pub relation: Relation,
+    /// Why part of its config is unknown, so that its table and its hooks may be others.
+    pub doubt: Option<String>,
     pub(crate) config: Map<String, Value>,
 }
 
@@ -87,10 +89,14 @@ impl Run {
     /// The same, if one file of properties held this version.
     pub fn place_given(self: &Arc<Self>, node: &Node, version: &Declarations) -> Placed {
         let elsewhere = || self.project.properties().config(node, Some(&version.path));
-        self.place_with(node, version.config(node).or_else(elsewhere))
+        self.place_with(node, version.config(node).map_or_else(elsewhere, |found| Ok(Some(found))))
     }
 
-    fn place_with(self: &Arc<Self>, node: &Node, of_properties: Option<&Value>) -> Placed {
+    fn place_with(
+        self: &Arc<Self>,
+        node: &Node,
+        of_properties: Result<Option<&Value>, &String>,
+    ) -> Placed {
         let mut config = Map::new();
         let own = &self.project.own;
         let package = self.project.package_of(&node.path);
@@ -103,7 +109,7 @@ impl Run {
             }
         };
         from_tree(&mut config, &package.settings);
-        self.merge(&mut config, node, of_properties);
+        self.merge(&mut config, node, of_properties.unwrap_or_default());
         for call in self.config_calls(node) {
             self.merge(&mut config, node, Some(&call));
         }
@@ -111,7 +117,11 @@ impl Run {
         if package.root != own.root {
             from_tree(&mut config, &own.settings);
         }
-        Placed { relation: self.name_table(node, &config), config }
+        Placed {
+            relation: self.name_table(node, &config),
+            doubt: of_properties.err().cloned(),
+            config,
+        }
     }
 
     /// The hooks that run at the start and the end of a build.

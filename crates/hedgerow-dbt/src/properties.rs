@@ -53,9 +53,17 @@ impl Properties {
         files.filter(move |it| except != Some(&it.file.path))
     }
 
-    pub(crate) fn config(&self, node: &Node, except: Option<&Path>) -> Option<&Value> {
-        let mut files = self.naming(&node.name, except).filter(|it| it.has_configs);
-        files.find_map(|it| it.file.declarations().ok()?.config(node))
+    /// The error is why a file that may hold the config could not be read.
+    pub(crate) fn config(
+        &self,
+        node: &Node,
+        except: Option<&Path>,
+    ) -> Result<Option<&Value>, &String> {
+        let files = || self.naming(&node.name, except).filter(|it| it.has_configs);
+        match files().find_map(|it| it.file.declarations().ok()?.config(node)) {
+            None => files().find_map(|it| it.file.declarations().err()).map_or(Ok(None), Err),
+            found => Ok(found),
+        }
     }
 
     pub(crate) fn source(&self, source: &str, table: &str) -> Result<Source<'_>, String> {

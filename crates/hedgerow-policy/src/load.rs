@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use hedgerow_model::text::hex;
+use hedgerow_model::time::length;
 use hedgerow_model::{Urn, Verdict};
-use jiff::{Span, SpanRelativeTo};
 use sha2::{Digest, Sha256};
 
 use crate::builtin::{self, FLOOR, MARKS};
@@ -152,11 +152,8 @@ pub(crate) fn filled(text: &At<String>, key: &str) -> Result<String, PolicyError
 }
 
 fn duration(text: &At<String>) -> Result<Duration, PolicyError> {
-    let span = text.value.trim().parse::<Span>().ok();
-    span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok())
-        .and_then(|signed| signed.try_into().ok())
-        .ok_or_else(|| {
-            let error = text.place.error(format!("`{}` is not a length of time", text.value));
-            error.help("write it like 90s, 15m, 2h or 1d")
-        })
+    length(&text.value).ok_or_else(|| {
+        let error = text.place.error(format!("`{}` is not a length of time", text.value));
+        error.help("write it like 90s, 15m, 2h or 1d")
+    })
 }

@@ -102,6 +102,9 @@ impl<'a, 'w> Reader<'a, 'w> {
 
     /// Reads what a node's query reads. False if some of that may have been missed.
     pub(super) fn node(&mut self, node: &Node, placed: &Placed) -> bool {
+        if let Some(cause) = &placed.doubt {
+            self.unreadable(cause, 0);
+        }
         let is_whole = self.own_code(node, placed);
         self.ephemeral_models();
         is_whole

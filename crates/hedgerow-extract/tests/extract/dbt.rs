@@ -68,6 +68,17 @@ fn commands_touch_what_they_select_in_their_target() {
 }
 
 #[test]
+fn a_config_that_cannot_be_read_leaves_only_its_own_model_in_doubt() {
+    let deep = format!("{}{}", "[".repeat(100), "]".repeat(100));
+    let yaml = format!("models:\n- name: a\n  config: {{database: theirs}}\n  meta: {deep}\n");
+    project(&[("models/deep.yml", &yaml)]).check(
+        Some("Bash"),
+        "dbt run -s a => mutate d.s.a, read r.raw.u, unreadable
+         dbt run -s c => mutate d.s.sea, read x.y.z",
+    );
+}
+
+#[test]
 fn a_project_may_name_its_own_schemas() {
     let code =
         "{% macro generate_schema_name(custom, node) %}{{ custom or node.name }}{% endmacro %}";

@@ -8,9 +8,10 @@ use hedgerow_guard::{
     LONGEST_APPROVAL, Reply, RequestState, Terms, answer_request, list_requests, plan_requests,
 };
 use hedgerow_model::Verdict;
+use hedgerow_model::time::length;
 use hedgerow_policy::may_be_excepted;
 use hedgerow_workspace::Settings;
-use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde_json::json;
 
@@ -200,8 +201,6 @@ fn describe(context: &mut Context, terms: &Terms) {
     out.list("To", &terms.owners);
 }
 
-fn duration(text: &str) -> Result<SignedDuration, String> {
-    let span = text.parse::<Span>();
-    span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()))
-        .map_err(|_| "write it like 90s, 4h or 7d".to_owned())
+fn duration(text: &str) -> Result<SignedDuration, &'static str> {
+    length(text).and_then(|it| it.try_into().ok()).ok_or("write it like 90s, 4h or 7d")
 }

@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hedgerow_model::text::counted;
+use hedgerow_model::time::length;
 use hedgerow_steward::{Baseline, Filter, Kind, Steward, Timed, fixed_ids};
 use hedgerow_workspace::Settings;
-use jiff::SignedDuration;
 
 pub(super) use self::formats::print_findings;
 use self::report::Report;
@@ -155,7 +155,6 @@ fn kind_parser() -> impl TypedValueParser<Value = Kind> {
 
 /// A bare number is seconds.
 fn duration(text: &str) -> Result<Duration, &'static str> {
-    let with_unit = || text.parse::<SignedDuration>().ok()?.try_into().ok();
     let seconds = text.parse().ok().map(Duration::from_secs);
-    seconds.or_else(with_unit).ok_or("a length of time looks like 90s, 10m or 2h")
+    seconds.or_else(|| length(text)).ok_or("a length of time looks like 90s, 10m or 2h")
 }
