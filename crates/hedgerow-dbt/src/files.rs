@@ -1,6 +1,6 @@
 //! A project's files, as they are on disk or as a call is about to leave them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -12,8 +12,6 @@ use crate::Declarations;
 use crate::projects::lock;
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
-/// Bounds the listing of folders that link to one another.
-const MAX_FOLDERS: usize = 20_000;
 
 /// Content that takes the place of what is on disk.
 pub type Overlay = BTreeMap<PathBuf, Arc<str>>;
@@ -97,12 +95,18 @@ impl Files {
         let mut files: Vec<PathBuf> =
             self.overlay.keys().filter(|path| path.starts_with(folder)).cloned().collect();
         let mut pending = vec![folder.to_owned()];
-        for _ in 0..MAX_FOLDERS {
-            let Some(folder) = pending.pop() else { break };
+        // Links can lead back to a folder, or to one folder in very many ways.
+        let mut followed = HashSet::new();
+        while let Some(folder) = pending.pop() {
             for entry in folder.read_dir().into_iter().flatten().flatten() {
-                let path = entry.path();
-                let is_file = entry.file_type().is_ok_and(|kind| kind.is_file());
-                if !is_file && path.is_dir() { &mut pending } else { &mut files }.push(path);
+                let (path, kind) = (entry.path(), entry.file_type().ok());
+                if kind.is_some_and(|kind| kind.is_file()) || !path.is_dir() {
+                    files.push(path);
+                } else if kind.is_some_and(|kind| kind.is_dir())
+                    || followed.insert(path.canonicalize().unwrap_or_else(|_| path.clone()))
+                {
+                    pending.push(path);
+                }
             }
         }
         files.sort();

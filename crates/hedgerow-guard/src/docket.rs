@@ -99,12 +99,15 @@ impl Docket {
     pub(crate) fn close(&self, failure: Option<&Failure>) -> Judgement {
         let Draft { action, cases, notices } = std::mem::take(&mut *self.draft());
         let rule = |case: Case| {
-            let mode = case.policy.as_ref().map_or(Mode::Enforce, |policy| policy.mode);
+            // No mode lets tampering through.
+            let policy = case.policy.as_ref().filter(|_| action.tampering.is_empty());
+            let mode = policy.map_or(Mode::Enforce, |policy| policy.mode);
             let (decision, evidence) =
                 case.state.unwrap_or_else(|waiting| (unfinished(waiting, failure, mode), None));
             Ruling { workspace_root: case.root, policy: case.policy, decision, evidence }
         };
-        Judgement { action, rulings: cases.into_iter().map(rule).collect(), notices }
+        let rulings = cases.into_iter().map(rule).collect();
+        Judgement { action, rulings, notices }
     }
 
     fn update(&self, case: usize, change: impl FnOnce(&mut Case)) {

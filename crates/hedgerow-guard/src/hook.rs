@@ -17,7 +17,7 @@ use crate::clerk::{Case, Clerk};
 use crate::docket::{Docket, Judgement};
 use crate::events::attend_to;
 use crate::hosts::{Answer, Caller, Event, Host, Request};
-use crate::judge::{ANSWER_BY, DECIDE_BY, Guard, open};
+use crate::judge::{ANSWER_BY, DECIDE_BY, Guard, open, open_first};
 use crate::payload::Payload;
 use crate::reason::explain;
 use crate::supervisor::{Failure, supervise};
@@ -121,7 +121,7 @@ fn hear(host: Host, docket: &Docket, learnt: &Learnt, started: Instant) -> Resul
         Event::Call(request) => request,
         event => return Ok(Heard::Other(Box::new(event))),
     };
-    let mut opened = open(docket, [project_dir.as_path()]);
+    let mut opened = open_first(docket, &project_dir, &request.call);
     let request = learnt.request.get_or_init(|| Arc::new(request));
     let guard = Guard::new(Settings::from_env().map_err(|error| error.to_string())?, project_dir);
     let guard = guard.in_session(request.session_id.clone());

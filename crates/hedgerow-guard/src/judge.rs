@@ -89,7 +89,7 @@ impl Guard {
         let (started, docket) = (Instant::now(), Docket::default());
         let (guard, shared) = (Arc::clone(self), docket.clone());
         let outcome = supervise(started + DECIDE_BY, move || {
-            let mut opened = open(&shared, [guard.project_dir.as_path()]);
+            let mut opened = open_first(&shared, &guard.project_dir, &call);
             let action = guard.read(&shared, &mut opened, &call, None, started);
             guard.decide(&shared, &opened, &action, started);
         });
@@ -110,9 +110,6 @@ impl Guard {
         fault: Option<String>,
         started: Instant,
     ) -> Arc<Action> {
-        if call.cwd != self.project_dir {
-            opened.extend(open(docket, [call.cwd.as_path()]));
-        }
         let of_process = || Surroundings::of_process(self.settings.home.dir().to_owned());
         let mut surroundings = self.has_environment.then(of_process).unwrap_or_default();
         surroundings.deadline = Some(started + READ_BY);
@@ -286,6 +283,12 @@ pub(crate) fn catalog_deadline(catalog: &Catalog, started: Instant) -> Instant {
         Provider::Live => deadline.min(Instant::now() + Duration::from_millis(CATALOG_BY_MS)),
         _ => deadline,
     }
+}
+
+/// Opens the cases that apply before anything of the call has been read.
+pub(crate) fn open_first(docket: &Docket, project_dir: &Path, call: &ToolCall) -> Vec<Opened> {
+    let elsewhere = Some(call.cwd.as_path()).filter(|cwd| *cwd != project_dir);
+    open(docket, std::iter::once(project_dir).chain(elsewhere))
 }
 
 /// Puts the workspace that holds each path on the docket, unless it is there already.

@@ -42,7 +42,7 @@ pub use docket::{Judgement, Ruling};
 pub use hook::run_hook;
 pub use hosts::Host;
 pub use judge::Guard;
-pub use overflow::survive_file_size_limit;
+pub use process::survive_file_size_limit;
 pub use reason::{describe_evidence, explain};
 pub use request::{
     LONGEST_APPROVAL, PlannedRequest, Reply, RequestError, RequestState, Terms, answer_request,

@@ -53,16 +53,6 @@ pub(crate) fn exit_if_parked() {
     }
 }
 
-/// Makes a write past `ulimit -f` an error like a full disk, and not the end of the process.
-pub fn survive_file_size_limit() {
-    #[cfg(unix)]
-    #[expect(unsafe_code, reason = "the standard library has no way to ignore a signal")]
-    // SAFETY: ignoring a signal runs no code of ours.
-    unsafe {
-        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-    }
-}
-
 /// Windows ends a process on a stack overflow without a signal.
 #[cfg(not(unix))]
 fn install_handler() {}

@@ -1,4 +1,4 @@
-//! Sets the allocator and SQLite up for a process that lives for a few milliseconds.
+//! Settings of the whole process: the allocator, SQLite and a signal.
 
 use std::ffi::{c_int, c_void};
 
@@ -44,5 +44,15 @@ pub(crate) fn expect_data() {
         unsafe {
             libc::madvise(pages.as_mut_ptr().cast(), pages.len(), libc::MADV_POPULATE_WRITE);
         }
+    }
+}
+
+/// Makes a write past `ulimit -f` an error like a full disk, and not the end of the process.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    #[expect(unsafe_code, reason = "the standard library has no way to ignore a signal")]
+    // SAFETY: ignoring a signal runs no code of ours.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
     }
 }

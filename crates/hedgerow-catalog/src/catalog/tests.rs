@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use hedgerow_model::{Confidence, Intent, Position};
+use hedgerow_model::{Confidence, Intent, Position, Resolution};
 
 use std::time::Instant;
 

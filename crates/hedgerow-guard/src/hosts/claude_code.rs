@@ -7,9 +7,8 @@ use hedgerow_model::{ToolCall, Verdict};
 use serde_json::{Map, Value, json};
 
 use super::{Aftermath, Answer, Event, Finished, Reply, Request};
+use crate::judge::BEFORE_A_TOOL;
 use crate::payload::Payload;
-
-const BEFORE_A_TOOL: &str = "PreToolUse";
 
 pub(super) const LAST_WORDS: &str = r#"{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":"hedgerow asks before this call runs. ZR-000: hedgerow failed, and the call was not checked."}}"#;
 
@@ -20,8 +19,9 @@ pub(super) fn event(mut payload: Payload, default_cwd: PathBuf) -> Event {
         let (session_id, tool_use_id) = id("session_id").zip(id("tool_use_id"))?;
         Some(Aftermath::Outcome { session_id, tool_use_id, outcome })
     };
-    let aftermath = match payload.text("hook_event_name") {
-        None | Some(BEFORE_A_TOOL) => return Event::Call(request(payload, default_cwd)),
+    let is_call = |name: &str| name.replace(['_', '-'], "").eq_ignore_ascii_case(BEFORE_A_TOOL);
+    let aftermath = match payload.text("hook_event_name").filter(|name| !is_call(name)) {
+        None => return Event::Call(request(payload, default_cwd)),
         Some("SessionStart") => {
             let is_new = payload.text("source") != Some("compact");
             return Event::Start { session_id: id("session_id").filter(|_| is_new) };

@@ -13,7 +13,7 @@ use hedgerow_workspace::{Settings, load_policy};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::audit::{Damage, date, time_ago};
+use super::audit::{Damage, date_or_age};
 use super::policy::with_source_line;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
@@ -104,11 +104,6 @@ impl Args {
         Err(Failure::new(format!("{calls} could not be checked against the catalog"))
             .with_details(causes.into_iter().take(MOST_CAUSES).cloned().collect()))
     }
-}
-
-fn date_or_age(text: &str) -> Result<Timestamp, &'static str> {
-    (date(text).or_else(|_| time_ago(text)))
-        .map_err(|_| "give a date such as 2026-01-31, or an age such as 12h, 7d or 8w")
 }
 
 fn print(Report { policy, provider, replay, .. }: &Report, out: &mut Output) {

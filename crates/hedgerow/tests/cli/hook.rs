@@ -20,6 +20,16 @@ fn a_cross_client_join_is_denied_with_its_evidence() {
 }
 
 #[test]
+fn a_call_is_judged_however_its_event_is_spelt() {
+    let sandbox = guarded();
+    for name in ["preToolUse", "pre_tool_use"] {
+        let mut payload = sandbox.bash_payload(BAD);
+        payload["hook_event_name"] = name.into();
+        sandbox.hook(payload.to_string()).stops("deny", &["ZR-001"]);
+    }
+}
+
+#[test]
 fn a_change_near_the_dashboard_asks_and_shows_the_path() {
     let path =
         "fct_orders -> northstar_prod.analytics.fct_revenue_daily -> dashboard Northstar Revenue";

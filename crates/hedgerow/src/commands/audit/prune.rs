@@ -74,7 +74,7 @@ impl Args {
 }
 
 /// There is no `m`, which would delete nearly everything for someone who meant months.
-pub(crate) fn time_ago(age: &str) -> Result<Timestamp, &'static str> {
+fn time_ago(age: &str) -> Result<Timestamp, &'static str> {
     let hours = [('h', 1), ('d', 24), ('w', 24 * 7)].into_iter().find_map(|(unit, hours)| {
         Some(i64::from(age.strip_suffix(unit)?.parse::<u32>().ok()?) * hours)
     });
@@ -83,7 +83,12 @@ pub(crate) fn time_ago(age: &str) -> Result<Timestamp, &'static str> {
     then.map_err(|_| "that is too long ago")
 }
 
-pub(crate) fn date(text: &str) -> Result<Timestamp, &'static str> {
+pub(crate) fn date_or_age(text: &str) -> Result<Timestamp, &'static str> {
+    (date(text).or_else(|_| time_ago(text)))
+        .map_err(|_| "give a date such as 2026-01-31, or an age such as 12h, 7d or 8w")
+}
+
+fn date(text: &str) -> Result<Timestamp, &'static str> {
     let local = || TimeZone::system().to_timestamp(text.parse::<DateTime>().ok()?).ok();
     text.parse().ok().or_else(local).ok_or("a date looks like 2026-01-31 or 2026-01-31T09:00:00Z")
 }

@@ -23,7 +23,7 @@ Examples:
   hedgerow catalog import metadata.json
   hedgerow catalog list
   hedgerow catalog sync
-  hedgerow catalog show analytics.fct_orders")]
+  hedgerow catalog show northstar.marketing_leads")]
 pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,

@@ -17,8 +17,8 @@ use crate::progress;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  hedgerow catalog show analytics.fct_orders
-  hedgerow catalog show 'urn:li:dashboard:(looker,revenue)' --json")]
+  hedgerow catalog show northstar.marketing_leads
+  hedgerow catalog show 'urn:li:dashboard:(looker,northstar_revenue)' --json")]
 pub(super) struct Args {
     /// A table's name as SQL would spell it, or a URN
     name: String,

@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use self::audience::Audience;
 use self::decisions::Tally;
 use self::page::Page;
-use super::audit::date;
+use super::audit::date_or_age;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 use crate::output;
@@ -44,8 +44,8 @@ pub(crate) struct Args {
     #[arg(long)]
     for_client: bool,
 
-    /// Leave out what came before this local date, or this time with an offset
-    #[arg(long, value_name = "DATE", value_parser = date)]
+    /// Leave out what came before this local date, this time with an offset, or an age such as 7d
+    #[arg(long, value_name = "DATE|AGE", value_parser = date_or_age)]
     since: Option<Timestamp>,
 }
 

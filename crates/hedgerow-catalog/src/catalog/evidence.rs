@@ -1,0 +1,78 @@
+//! From touches to what they name, with lineage where it is wanted, and what is missing from that.
+
+use std::collections::HashMap;
+
+use hedgerow_model::{Asset, Evidence, Lookup, LookupError, Resolution, Touch, Urn};
+
+use super::{LineageRequest, UNINDEXED};
+use crate::graph::Graph;
+use crate::lineage::{Downstream, start_of};
+use crate::resolve::{Question, resolve};
+use crate::source::Source;
+
+/// Resolves equal targets once, and then adds lineage where it is wanted.
+pub(crate) fn resolve_touches(
+    source: &dyn Source,
+    graph: &mut Graph,
+    touches: &[Touch],
+    lineage: &LineageRequest<'_>,
+) -> Vec<Resolution> {
+    let (mut questions, mut places) = (Vec::new(), HashMap::new());
+    let place_of = |question| {
+        *places.entry(question).or_insert_with(|| {
+            questions.push(question);
+            questions.len() - 1
+        })
+    };
+    let order: Vec<usize> = touches.iter().map(Question::of).map(place_of).collect();
+    let answers = resolve(source, graph, &questions);
+    let mut resolutions: Vec<Resolution> =
+        order.into_iter().filter_map(|place| answers.get(place)).cloned().collect();
+    if !lineage.critical.is_empty() {
+        let wanted =
+            resolutions.iter_mut().zip(touches).filter(|(_, touch)| (lineage.wanted)(touch));
+        let assets = wanted.flat_map(|(resolution, _)| assets_of(resolution)).collect();
+        trace(source, graph, assets, lineage.critical);
+    }
+    resolutions
+}
+
+fn trace(source: &dyn Source, graph: &mut Graph, assets: Vec<&mut Asset>, critical: &[Urn]) {
+    let starts: Vec<Option<Urn>> = assets.iter().map(|asset| start_of(asset)).collect();
+    let downstream = Downstream::walk(source, graph, &Vec::from_iter(starts.iter().flatten()));
+    let mut known = HashMap::new();
+    for (asset, start) in assets.into_iter().zip(&starts) {
+        asset.critical_paths = Some(start.as_ref().map_or(Lookup::Found(Vec::new()), |start| {
+            known.entry(start).or_insert_with(|| downstream.paths(start, critical)).clone()
+        }));
+    }
+}
+
+fn assets_of(resolution: &mut Resolution) -> impl Iterator<Item = &mut Asset> {
+    let candidates = match &mut resolution.lookup {
+        Lookup::Found(one) => std::slice::from_mut(one),
+        Lookup::Ambiguous(several) => several.as_mut_slice(),
+        Lookup::Absent | Lookup::Failed(_) => &mut [],
+    };
+    candidates.iter_mut().flat_map(|candidate| &mut candidate.assets)
+}
+
+pub(super) fn is_degraded(resolution: &Resolution) -> bool {
+    gap_in(resolution).is_some()
+}
+
+/// Whether the evidence is missing because indexing takes longer than a deadline allows.
+pub fn awaits_index(evidence: &Evidence) -> bool {
+    evidence.resolutions.iter().filter_map(gap_in).any(|it| it.to_string() == UNINDEXED)
+}
+
+/// Why the resolution cannot allow.
+pub fn gap_in(resolution: &Resolution) -> Option<&LookupError> {
+    let candidates = match resolution.lookup.answers() {
+        Ok(candidates) => candidates,
+        Err(cause) => return Some(cause),
+    };
+    let mut assets = candidates.iter().flat_map(|candidate| &candidate.assets);
+    let of_lineage = || assets.find_map(|asset| asset.critical_paths.as_ref()?.answers().err());
+    resolution.doubt.as_ref().or_else(of_lineage)
+}
