@@ -20,7 +20,7 @@ class Run:
 
 
 def build_release(*rustc_flags: str) -> Path:
-    command = ["cargo", "rustc", "--release", "--locked", "--bin", "hedgerow"]
+    command = ["cargo", "rustc", "--release", "--locked", "--package", "hedgerow"]
     command += ["--message-format=json-render-diagnostics", "--", *rustc_flags]
     built = subprocess.run(command, cwd=REPOSITORY, stdout=subprocess.PIPE, check=True)
     messages = [json.loads(line) for line in built.stdout.splitlines()]
