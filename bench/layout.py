@@ -28,6 +28,7 @@ def payloads(bench: Bench, machine: Machine) -> Iterator[tuple[Call, bytes]]:
         {},
         {"tool_name": "Read", "tool_input": source},
         {"hook_event_name": "PostToolUse", "tool_response": {"stdout": ""}},
+        {"tool_name": "Write", "tool_input": source | {"content": "import os\nprint(os.name)\n"}},
     ):
         yield plain, json.dumps(json.loads(plain.payload()) | change).encode()
     clients = ["snowsql -q", "psql -c"]

@@ -14,7 +14,7 @@ use crate::StoreError;
 use crate::server::{CopyError, CopySummary, Copying};
 use crate::store::{ServerCopy, Snapshot, cannot_open};
 
-const MIRROR: &str = "mirror.db";
+pub(crate) const MIRROR: &str = "mirror.db";
 const UNFINISHED: &str = "mirror.unfinished";
 const LOCK: &str = "mirror.lock";
 

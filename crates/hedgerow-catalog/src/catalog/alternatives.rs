@@ -22,14 +22,21 @@ impl Catalog {
     ) -> Result<Option<Asset>, LookupError> {
         let features = Vec::from_iter(similar::features_of(to));
         // Reading a dataset is the dear part, and one of the likeliest few nearly always suits.
-        if let Backend::Disk(disk) = &self.backend {
-            let first = self.on_disk(disk, |snapshot, graph| {
+        let first = match &self.backend {
+            Backend::Disk(disk) => self.on_disk(disk, |snapshot, graph| {
                 let likeliest = snapshot.shortlist(&features, within, FIRST_LOOK)?;
                 similar::ranked(snapshot, graph, &likeliest, to, within)
-            })?;
-            if let Some(found) = first.into_iter().find(&mut suits) {
-                return Ok(Some(found));
-            }
+            })?,
+            // A mirror's shortlist has the likeliest first, which a server's search need not.
+            Backend::Live(live) if live.has_mirror() => self.with_source(|source| {
+                let mut likeliest = source.resembling(&features, within)?;
+                likeliest.truncate(FIRST_LOOK);
+                similar::ranked(source, &mut Graph::default(), &likeliest, to, within)
+            })?,
+            Backend::Live(_) | Backend::Unavailable { .. } => Vec::new(),
+        };
+        if let Some(found) = first.into_iter().find(&mut suits) {
+            return Ok(Some(found));
         }
         let all = self.with_source(|source| {
             let shortlist = source.resembling(&features, within)?;
@@ -51,7 +58,10 @@ impl Catalog {
             // A suggestion allows nothing, so what this call has read is fresh enough for one.
             ready.limits.iter_mut().for_each(|it| it.max_age = it.max_age.max(ONE_CALL));
             live.trips.most = most_trips;
-            live.read_alternatives(ready.limits, assets, within);
+            // One search alone has nothing to share its round trips with.
+            if !matches!(assets, [only] if only.deprecation.is_none()) {
+                live.read_alternatives(ready.limits, assets, within);
+            }
         }
         ready
     }

@@ -166,6 +166,10 @@ impl Live {
         outcome
     }
 
+    pub(crate) fn has_mirror(&self) -> bool {
+        self.cache_dir.as_deref().is_some_and(|dir| dir.join(crate::mirror::MIRROR).exists())
+    }
+
     /// Like the cache, a mirror that cannot be opened only means that the server is asked.
     fn mirror(&self) -> Option<Mirror> {
         let snapshot = crate::mirror::open(self.cache_dir.as_ref()?).ok()??;
