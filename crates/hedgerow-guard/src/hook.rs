@@ -13,11 +13,12 @@ use jiff::Timestamp;
 
 use crate::aftermath::{Chore, HandOver};
 use crate::approval::settle;
+use crate::cases::{first_folders, open, open_lazily};
 use crate::clerk::{Case, Clerk};
 use crate::docket::{Docket, Judgement};
 use crate::events::attend_to;
 use crate::hosts::{Answer, Caller, Event, Host, Request};
-use crate::judge::{ANSWER_BY, DECIDE_BY, Guard, open, open_first};
+use crate::judge::{ANSWER_BY, DECIDE_BY, Guard};
 use crate::payload::Payload;
 use crate::reason::explain;
 use crate::supervisor::{Failure, supervise};
@@ -121,7 +122,7 @@ fn hear(host: Host, docket: &Docket, learnt: &Learnt, started: Instant) -> Resul
         Event::Call(request) => request,
         event => return Ok(Heard::Other(Box::new(event))),
     };
-    let mut opened = open_first(docket, &project_dir, &request.call);
+    let mut opened = open_lazily(docket, first_folders(&project_dir, &request.call));
     let request = learnt.request.get_or_init(|| Arc::new(request));
     let guard = Guard::new(Settings::from_env().map_err(|error| error.to_string())?, project_dir);
     let guard = guard.in_session(request.session_id.clone());

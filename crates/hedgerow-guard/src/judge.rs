@@ -22,6 +22,7 @@ use jiff::Timestamp;
 
 use crate::alternative::suggest;
 use crate::asked::put_to_person;
+use crate::cases::{Opened, first_folders, open};
 use crate::docket::{Docket, Judgement};
 use crate::request;
 use crate::supervisor::supervise;
@@ -46,13 +47,6 @@ pub struct Guard {
     project_dir: PathBuf,
     /// The agent's session, in which some questions are asked only once.
     session_id: Option<String>,
-}
-
-/// A workspace that applies, with its place on the docket.
-pub(crate) struct Opened {
-    case: usize,
-    workspace: Workspace,
-    policy: Result<Arc<Policy>, String>,
 }
 
 /// A policy with its catalog: all that is needed to decide about an action.
@@ -89,7 +83,7 @@ impl Guard {
         let (started, docket) = (Instant::now(), Docket::default());
         let (guard, shared) = (Arc::clone(self), docket.clone());
         let outcome = supervise(started + DECIDE_BY, move || {
-            let mut opened = open_first(&shared, &guard.project_dir, &call);
+            let mut opened = open(&shared, first_folders(&guard.project_dir, &call));
             let action = guard.read(&shared, &mut opened, &call, None, started);
             guard.decide(&shared, &opened, &action, started);
         });
@@ -148,10 +142,14 @@ impl Guard {
         action: &Action,
         started: Instant,
     ) -> Option<Ruled<'a>> {
-        let Opened { case, workspace, policy } = opened;
+        let Opened { case, workspace, .. } = opened;
         let when =
             Circumstances { now: Timestamp::now(), hook_event: BEFORE_A_TOOL, asked_before: &[] };
-        let policy = match policy {
+        if opened.has_nothing_to_say_of(action) {
+            docket.set_decision(*case, decide_without_policy(action, "", when), None);
+            return None;
+        }
+        let policy = match opened.policy(docket) {
             Ok(policy) => policy,
             Err(cause) => {
                 docket.set_decision(*case, decide_without_policy(action, cause, when), None);
@@ -283,24 +281,4 @@ pub(crate) fn catalog_deadline(catalog: &Catalog, started: Instant) -> Instant {
         Provider::Live => deadline.min(Instant::now() + Duration::from_millis(CATALOG_BY_MS)),
         _ => deadline,
     }
-}
-
-/// Opens the cases that apply before anything of the call has been read.
-pub(crate) fn open_first(docket: &Docket, project_dir: &Path, call: &ToolCall) -> Vec<Opened> {
-    let elsewhere = Some(call.cwd.as_path()).filter(|cwd| *cwd != project_dir);
-    open(docket, std::iter::once(project_dir).chain(elsewhere))
-}
-
-/// Puts the workspace that holds each path on the docket, unless it is there already.
-pub(crate) fn open<'a>(docket: &Docket, paths: impl IntoIterator<Item = &'a Path>) -> Vec<Opened> {
-    let load = |workspace: Workspace| {
-        let case = docket.open(&workspace)?;
-        let policy = workspace.policy().map(Arc::new).map_err(|error| error.to_string());
-        if let Ok(policy) = &policy {
-            docket.set_policy(case, Arc::clone(policy));
-        }
-        docket.set_waiting(case, Obstacle::Call);
-        Some(Opened { case, workspace, policy })
-    };
-    paths.into_iter().filter_map(Workspace::find).filter_map(load).collect()
 }

@@ -17,6 +17,7 @@ mod aftermath;
 mod alternative;
 mod approval;
 mod asked;
+mod cases;
 mod check;
 mod clerk;
 mod docket;

@@ -33,6 +33,11 @@ pub fn may_ask_once(rule_id: &str) -> bool {
     matches!(rule_id, "ZR-006" | "ZR-007" | "ZR-008" | "ZR-015" | "ZR-019")
 }
 
+/// Whether only a policy's own rules can match.
+pub fn needs_no_builtin_rule(action: &Action) -> bool {
+    action.touches.is_empty() && action.unreadable.is_empty() && action.tampering.is_empty()
+}
+
 struct Engine<'a> {
     rules: Vec<&'a Rule>,
     circumstances: Circumstances<'a>,
@@ -99,9 +104,7 @@ impl Policy {
 
 impl<'a> Engine<'a> {
     fn new(policy: &'a Policy, action: &'a Action, circumstances: Circumstances<'a>) -> Self {
-        let plain = action.touches.is_empty()
-            && action.unreadable.is_empty()
-            && action.tampering.is_empty();
+        let plain = needs_no_builtin_rule(action);
         let mut rules = if plain { policy.own_rules.iter().collect() } else { policy.rules() };
         if !plain {
             // A policy's own version of one of these may have narrower conditions than ours.

@@ -20,7 +20,7 @@ mod spelling;
 mod template;
 mod unjudged;
 
-pub use engine::{Circumstances, asked_once_key, may_ask_once};
+pub use engine::{Circumstances, asked_once_key, may_ask_once, needs_no_builtin_rule};
 pub use error::PolicyError;
 pub use exception::{Exception, Scope, may_be_excepted};
 pub use field::field_reference;

@@ -44,6 +44,15 @@ impl Policy {
         Ok(policy)
     }
 
+    /// False only if no `rules` key can be in the text, however it is quoted or escaped.
+    pub fn may_have_rules(text: &str) -> bool {
+        // A line that begins with `#` may be the end of a quoted text, and then has a quote.
+        let is_comment =
+            |line: &str| line.trim_start().starts_with('#') && !line.contains(['"', '\'']);
+        let mut lines = text.split(['\n', '\r']).filter(|line| !is_comment(line));
+        lines.any(|line| line.contains(['\\', '!']) || line.to_ascii_lowercase().contains("rules"))
+    }
+
     fn from_settings(file: &PolicyFile, text: &str) -> Result<Self, PolicyError> {
         let urns = |list: &[At<String>], entity_type| -> Result<Vec<Urn>, PolicyError> {
             list.iter().map(|urn| urn_of_type(urn, Some(entity_type))).collect()

@@ -30,6 +30,15 @@ fn a_call_is_judged_however_its_event_is_spelt() {
 }
 
 #[test]
+fn a_rule_of_ones_own_is_tried_on_a_call_that_touches_no_data() {
+    let sandbox = guarded();
+    let policy = fs::read_to_string(example("northstar/.hedgerow/policy.yaml")).unwrap();
+    let rule = "rules: [{id: ZR-101, decision: ask, when: {action.tool_name: {equals: Bash}}}]";
+    sandbox.write(".hedgerow/policy.yaml", format!("{policy}{rule}"));
+    sandbox.bash("ls").stops("ask", &["ZR-101"]);
+}
+
+#[test]
 fn a_change_near_the_dashboard_asks_and_shows_the_path() {
     let path =
         "fct_orders -> northstar_prod.analytics.fct_revenue_daily -> dashboard Northstar Revenue";
