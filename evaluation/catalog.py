@@ -139,6 +139,9 @@ def answer(query: str, variables: Json) -> Json:
         return {"me": {"corpUser": {"urn": OWNER}}}
     if "searchAcrossEntities" in query:
         return {alias: {"total": 0, "searchResults": []} for alias in variables}
+    if "entities(urns:" in query:
+        # Hints only save round trips, so a catalog may give none.
+        return {"entities": []}
     if "scrollAcrossLineage" in query:
         return {"scrollAcrossLineage": {"searchResults": []}}
     raise LookupError(f"no answer to {query}")

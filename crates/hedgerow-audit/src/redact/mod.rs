@@ -11,6 +11,7 @@ mod secrets;
 mod tests;
 mod values;
 
+use hedgerow_model::Urn;
 use hedgerow_model::text::clip;
 
 const MASK: &str = "***";
@@ -50,7 +51,11 @@ pub fn text(text: &str) -> String {
 fn urn(text: &str) -> String {
     let punctuation = ['(', ',', ')'];
     let marks = text.matches(punctuation).chain([""]);
-    text.split(punctuation).zip(marks).map(|(part, mark)| secrets::mask(part) + mark).collect()
+    let parts = text.split(punctuation).zip(marks);
+    let masked: String = parts.map(|(part, mark)| secrets::mask(part) + mark).collect();
+    // Even its type can look like a secret, and a row that holds half a URN could not be read.
+    let is_broken = masked != text && Urn::parse(text).is_ok() && Urn::parse(&masked).is_err();
+    if is_broken { format!("urn:li:redacted:{MASK}") } else { masked }
 }
 
 fn excerpt(text: &str, mask_values: fn(&str) -> String) -> String {
