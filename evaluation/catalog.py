@@ -140,8 +140,8 @@ def answer(query: str, variables: Json) -> Json:
     if "searchAcrossEntities" in query:
         return {alias: {"total": 0, "searchResults": []} for alias in variables}
     if "entities(urns:" in query:
-        # Hints only save round trips, so a catalog may give none.
-        return {"entities": []}
+        # Hints only save round trips, so an entity may come without any.
+        return {"entities": [{"urn": urn} for urn in variables["urns"]]}
     if "scrollAcrossLineage" in query:
         return {"scrollAcrossLineage": {"searchResults": []}}
     raise LookupError(f"no answer to {query}")
