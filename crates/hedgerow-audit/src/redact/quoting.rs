@@ -36,8 +36,10 @@ fn mask(text: &str, depth: usize) -> String {
     let (mut heredocs, mut word, mut has_client) = (Vec::new(), "", false);
     while let Some(next) = cursor.peek() {
         let starts_word = cursor.out.chars().next_back().is_none_or(char::is_whitespace);
-        if is_quote(next) && secrets::value_follows(&cursor.out, word) {
-            // Only here is it known that this quote opens, and a secret must not be read as code.
+        let is_assigned =
+            depth == 0 && cursor.out.ends_with('=') && (is_name(next) || next == '\\');
+        if (is_quote(next) || is_assigned) && secrets::value_follows(&cursor.out, word) {
+            // Only here is it known that a quote opens, and a secret must not be read as code.
             secrets::mask_value(&mut cursor);
         } else if is_quote(next) {
             let is_sql = among(word, SQL_FLAGS) || has_client && among(word, "-c -e --command");
