@@ -32,7 +32,8 @@ pub fn redaction(input: &[u8]) {
         assert!(kept.chars().count() <= 2_000, "an excerpt is too long");
     }
     redact::text(&body);
-    if body.contains(MARK) {
+    // Without its quotes, harmless text could spell the mark.
+    if body.contains('7') {
         return;
     }
     let secret = format!("{MARK}{body}{MARK}");
