@@ -172,7 +172,7 @@ fn keep_quoted_part(word: &mut Cursor, quote: char) {
             // Python and $'…' escape a single quote. The shell's plain '…' ends at it.
             ('\'', Some('\''), Some(after))
                 if !word.rest.starts_with(r"'\''")
-                    && (!after.is_whitespace() || has_escaped_quote(&word.out)) =>
+                    && (!ends_shell_word(after) || has_escaped_quote(&word.out)) =>
             {
                 word.keep(1)
             }
@@ -186,6 +186,10 @@ fn keep_quoted_part(word: &mut Cursor, quote: char) {
             }
         };
     }
+}
+
+fn ends_shell_word(c: char) -> bool {
+    c.is_whitespace() || ";|&)".contains(c)
 }
 
 /// Whether an escaped single quote came earlier, which shows that this language has them.
