@@ -5,6 +5,7 @@ Usage: seed.py TARGET FOLDER
 
 import hashlib
 import json
+import random
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -70,9 +71,11 @@ def payload() -> Iterator[str]:
 
 
 def redaction() -> Iterator[str]:
-    words = ["variable", "double", "escaped", "flag", "attached", "address", "after"]
-    for place in [*words, "value", "double value", "heredoc"]:
-        yield from (f"{place}\n{secret}" for secret in ("a b", "it's", 'a:"b"@c', "select 1"))
+    numbers = random.Random(1)
+    for _ in range(2000):
+        choices = "".join(chr(numbers.randrange(32, 127)) for _ in range(20))
+        secret = numbers.choice(["a\tb", "it's \t", 'a:"\t"@c', "; select \t"])
+        yield f"{choices}\n{secret}"
 
 
 def file_patch() -> Iterator[str]:
@@ -102,9 +105,9 @@ def aspect_patch() -> Iterator[str]:
 TARGETS: dict[str, tuple[Callable[[], Iterator[str]], list[str]]] = {
     "aspect_patch": (aspect_patch, ["catalog/src/aspects/*"]),
     "file_patch": (file_patch, ["extract/src/**/*patch", "sql/src/keywords"]),
-    "names": (names, ["model/src/urn", "catalog/src/names", "audit/src/redact/secrets"]),
+    "names": (names, ["model/src/urn", "catalog/src/names"]),
     "payload": (payload, ["guard/src/hosts/*", "extract/src/mcp/*", "extract/src/file_tools"]),
-    "redaction": (redaction, ["audit/src/redact/*"]),
+    "redaction": (redaction, ["audit/src/redact/[acmvw]*", "sql/src/outline/*"]),
     "shell": (shell, ["extract/src/**/*"]),
     "sql": (sql, ["sql/src/**/*"]),
 }

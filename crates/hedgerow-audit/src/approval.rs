@@ -58,7 +58,7 @@ impl Trail {
         self.database.write(|connection| {
             let transaction =
                 Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
-            let approvals = asks.iter().map(|ask| find_approval(&transaction, ask, identity));
+            let approvals = rows.iter().map(|row| find_approval(&transaction, row, identity));
             let approvals = approvals.collect::<Result<Vec<_>, _>>()?;
             let passes = approvals.iter().all(Option::is_some);
             let mut waiting = Vec::new();
@@ -82,17 +82,16 @@ impl Trail {
     pub fn approve(&mut self, id: &str, by: &str, time: Timestamp) -> Result<bool, AuditError> {
         let update = "UPDATE decisions SET approval_id = id, approved_by = ?, approved_ms = ?
             WHERE id = ? AND refused AND approval_id IS NULL";
-        let values = params![redact::text(by), time.as_millisecond(), id];
+        let values = params![by, time.as_millisecond(), id];
         self.database.write(|connection| Ok(connection.execute(update, values)? == 1))
     }
 }
 
 fn find_approval(
     connection: &Connection,
-    ask: &Entry,
+    Prepared { entry: ask, questions: asked, .. }: &Prepared,
     identity: Identity,
 ) -> Result<Option<Approval>, Problem> {
-    let asked = questions(ask.decision);
     let lasts = APPROVAL_LASTS.as_millis();
     for standing in [UNDER_WAY, UNUSED] {
         // The time is read before the lock is won, so an approval may be a moment younger than it.
@@ -107,7 +106,7 @@ fn find_approval(
             identity.seal,
             stored_id(ask.tool_use_id),
             stored_id(identity.part_of),
-            ask.policy_hash,
+            ask.policy_hash(),
         ];
         for record in connection.prepare(&select)?.query_and_then(values, read_record)? {
             let Record { decision, approval, .. } = record?;
@@ -120,12 +119,14 @@ fn find_approval(
 }
 
 /// Each rule that asks, with what it asks about, as the trail would store them.
-pub(crate) fn questions(decision: &Decision) -> BTreeSet<Vec<String>> {
+pub(crate) type Questions = BTreeSet<Vec<String>>;
+
+pub(crate) fn questions(decision: &Decision) -> Questions {
     let asks = decision.matches.iter().filter(|found| found.effect() != Verdict::Allow);
     asks.map(|found| {
         let urns = found.subject.urns.iter().map(ToString::to_string);
         let parts = [found.rule_id.clone(), found.subject.name.clone()].into_iter().chain(urns);
-        parts.map(|part| redact::text(&part)).collect()
+        parts.map(|part| redact::without_credentials(&part)).collect()
     })
     .collect()
 }

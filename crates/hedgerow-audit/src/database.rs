@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use hedgerow_model::time::for_work;
+use rusqlite::backup::Backup;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
 use crate::{AuditError, Problem};
 
 /// The statements at index `n` take a file from format `n` to `n + 1`. Only ever append.
-const MIGRATIONS: &[&str] = &["
+const MIGRATIONS: &[&str] = &[
+    "
     CREATE TABLE decisions (
         seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, time_ms INTEGER NOT NULL,
         host TEXT NOT NULL, session_id TEXT, tool_use_id TEXT, fingerprint INTEGER NOT NULL,
@@ -23,7 +25,12 @@ const MIGRATIONS: &[&str] = &["
         approval_id TEXT, approved_by TEXT, approved_ms INTEGER, used_ms INTEGER,
         excerpt TEXT NOT NULL, action TEXT NOT NULL, decision TEXT NOT NULL,
         UNIQUE (session_id, tool_use_id, workspace_root, fingerprint)
-    )"];
+    )",
+    // It rewrites no row, so that a hook can do it in time. Those of format 1 are redacted when read.
+    "ALTER TABLE decisions ADD format INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE decisions ADD client TEXT;
+    ALTER TABLE decisions ADD domain TEXT",
+];
 const FORMAT: i64 = MIGRATIONS.len() as i64;
 
 /// A process that opens the file alone reads the whole log, so past this size it is worth emptying.
@@ -46,8 +53,23 @@ impl Database {
         let connection = connect(path).map_err(|problem| problem.at(path))?;
         let database = Self { connection, path: path.to_owned() };
         // Creating the file syncs the disk, during which its log does not grow.
-        database.retry(QUEUED, prepare)?;
-        Ok(database)
+        match database.retry(QUEUED, prepare) {
+            Err(AuditError { problem: Problem::ReadOnly, .. }) => database.migrated_copy(),
+            prepared => prepared.map(|()| database),
+        }
+    }
+
+    /// An older trail that cannot be written can still be read.
+    fn migrated_copy(self) -> Result<Self, AuditError> {
+        let connection = self.run(|original| {
+            // An empty name is a temporary file, which SQLite removes.
+            let mut copy = Connection::open("")?;
+            Backup::new(original, &mut copy)?.step(-1)?;
+            prepare(&copy)?;
+            copy.execute_batch("PRAGMA query_only = ON")?;
+            Ok(copy)
+        })?;
+        Ok(Self { connection, ..self })
     }
 
     /// Runs `step`, again if need be while another process holds the lock.

@@ -1,13 +1,14 @@
 //! The audit trail: one SQLite file that holds every decision about data.
 //!
 //! A hook opens the [`Trail`], records one [`Entry`] and exits, so opening and writing are what is
-//! made cheap. Every string passes through [`redact`] on its way in. The audit commands read
+//! made cheap. The call passes through [`redact`] on its way in. The audit commands read
 //! [`Record`]s back, each with the action that was judged, so that it can be judged again.
 
 mod approval;
 mod database;
 mod entry;
 mod error;
+mod filter;
 pub mod redact;
 mod session;
 #[cfg(test)]
@@ -17,5 +18,6 @@ mod trail;
 pub use approval::{APPROVAL_LASTS, Admission, Approval, Identity};
 pub use entry::{Entry, Outcome, Record};
 pub use error::{AuditError, Problem};
+pub use filter::{Filter, WorkspaceKey};
 pub use session::{Activity, Revision};
-pub use trail::{Filter, Order, Trail};
+pub use trail::{Order, Trail};

@@ -6,7 +6,7 @@ use rusqlite::{Row, params_from_iter};
 use serde::{Deserialize, Serialize};
 
 use crate::trail::{read_record, stored_path};
-use crate::{AuditError, Problem, Record, Trail, redact};
+use crate::{AuditError, Problem, Record, Trail};
 
 /// How far a session has got. Each new decision or outcome makes it greater.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -45,8 +45,7 @@ impl Record {
 impl Trail {
     /// The activity of one session, which is read by index, or of all. Oldest first.
     pub fn activity(&self, session_id: Option<&str>) -> Result<Vec<Activity>, AuditError> {
-        let session = session_id.map(redact::text);
-        let which = if session.is_some() { "= ?" } else { "IS NOT NULL" };
+        let which = if session_id.is_some() { "= ?" } else { "IS NOT NULL" };
         let select = format!(
             "SELECT session_id, workspace_id, workspace_root,
                 max(max(time_ms, coalesce(outcome_ms, 0))), count(*) + count(outcome_ms)
@@ -61,13 +60,16 @@ impl Trail {
             })
         };
         self.database.run(|connection| {
-            connection.prepare(&select)?.query_and_then(params_from_iter(&session), read)?.collect()
+            connection
+                .prepare(&select)?
+                .query_and_then(params_from_iter(session_id), read)?
+                .collect()
         })
     }
 
     /// One session's asks in one workspace, but for those that were refused unasked.
     pub fn asks(&self, workspace_root: &Path, session_id: &str) -> Result<Vec<Record>, AuditError> {
-        let key = [stored_path(workspace_root), redact::text(session_id)];
+        let key = [stored_path(workspace_root), session_id.to_owned()];
         let select = "SELECT * FROM decisions
             WHERE workspace_root = ? AND session_id = ? AND policy_verdict = 'ask' AND NOT refused";
         self.database.run(|connection| {
@@ -78,7 +80,7 @@ impl Trail {
 
     /// One session's decisions under one workspace id, oldest first, as of one moment.
     pub fn session(&self, workspace_id: &str, session_id: &str) -> Result<Vec<Record>, AuditError> {
-        let key = [workspace_id, session_id].map(redact::text);
+        let key = [workspace_id, session_id];
         let select =
             "SELECT * FROM decisions WHERE workspace_id = ? AND session_id = ? ORDER BY seq";
         self.database.run(|connection| {

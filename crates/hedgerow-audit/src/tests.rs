@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hedgerow_model::{Action, Decision, Mode, Provenance, Tampering, ToolCall, ToolKind, Verdict};
+use hedgerow_model::{Action, Decision, Mode, Provenance, ToolCall, ToolKind, Verdict};
 use jiff::Timestamp;
 use rusqlite::Connection;
 use serde_json::{Value, json};
@@ -11,6 +11,17 @@ use crate::database::LOG_LIMIT;
 use crate::{
     Admission, AuditError, Entry, Filter, Identity, Order, Outcome, Problem, Record, Trail,
 };
+
+pub(crate) fn decision() -> Decision {
+    Decision {
+        verdict: Verdict::Allow,
+        policy_verdict: Verdict::Deny,
+        mode: Mode::Audit,
+        matches: Vec::new(),
+        evidence_urns: Vec::new(),
+        provenance: Provenance::default(),
+    }
+}
 
 struct Case {
     call: ToolCall,
@@ -23,14 +34,7 @@ impl Case {
         Self {
             call: ToolCall { tool_name: "Tool".into(), input, cwd: "/w".into() },
             action: Action { tool_kind, ..Action::default() },
-            decision: Decision {
-                verdict: Verdict::Allow,
-                policy_verdict: Verdict::Deny,
-                mode: Mode::Audit,
-                matches: Vec::new(),
-                evidence_urns: Vec::new(),
-                provenance: Provenance::default(),
-            },
+            decision: decision(),
         }
     }
 
@@ -44,9 +48,8 @@ impl Case {
             host: "claude-code",
             session_id: Some("s"),
             tool_use_id: Some(tool_use_id),
-            workspace_id: "w",
             workspace_root: Path::new("/w"),
-            policy_hash: Some("abc"),
+            workspace: None,
             call: Some(&self.call),
             action: &self.action,
             decision: &self.decision,
@@ -101,17 +104,13 @@ fn no_secret_value_or_file_content_reaches_the_disk() {
     let query = format!("select '{hidden}'");
     let mut shell = Case::new(ToolKind::Shell, json!({ "command": ["psql", "-c", query] }));
     shell.decision.provenance.origin = format!("https://ada:{hidden}@example.com");
-    shell.action.tampering.push(Tampering {
-        target: format!("tool --token {hidden}"),
-        cause: format!("select 1 where a = '{hidden}'"),
-    });
     let write = Case::new(ToolKind::FileWrite, json!({ "file_path": "a.sql", "content": hidden }));
     let mcp = Case::new(ToolKind::Mcp, json!({ "sql": query, "other": hidden }));
     for case in [shell, write, mcp] {
         case.record(&path, "").unwrap();
     }
     let excerpts: Vec<_> = all(&path).into_iter().map(|record| record.excerpt).collect();
-    assert_eq!(excerpts, ["psql -c \"select '***'\"", "a.sql", "select '***'"]);
+    assert_eq!(excerpts, ["psql -c ***", "a.sql", "***"]);
     for file in fs::read_dir(path.parent().unwrap()).unwrap().map(Result::unwrap) {
         assert!(!String::from_utf8_lossy(&fs::read(file.path()).unwrap()).contains(hidden));
         #[cfg(unix)]

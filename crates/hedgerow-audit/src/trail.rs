@@ -2,16 +2,17 @@
 
 use std::path::Path;
 
-use hedgerow_model::Verdict;
+use hedgerow_model::{Action, Decision};
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::approval::questions;
+use crate::approval::{Questions, questions};
 use crate::database::{Database, LONG_LOG, RETRY_PAUSE};
-use crate::{Approval, AuditError, Entry, Outcome, Problem, Record, redact};
+use crate::filter::SELECTED;
+use crate::{Approval, AuditError, Entry, Filter, Outcome, Problem, Record, redact};
 
 /// Crockford's base 32, which leaves out the letters that are mistaken for digits.
 const ID_ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
@@ -20,28 +21,14 @@ const ID_LENGTH: usize = 12;
 /// Long reads and deletions go this many rows at a time, so that hooks can write in between.
 const BATCH: u16 = 500;
 
-/// Holds for the rows that a [`Filter`], bound to the first four parameters, selects.
-const SELECTED: &str = "(?1 IS NULL OR workspace_root = ?1) AND (?2 IS NULL OR session_id = ?2)
-    AND (?3 IS NULL OR policy_verdict = ?3) AND (?4 IS NULL OR time_ms < ?4)";
-
 const INSERT: &str = "INSERT INTO decisions (id, time_ms, host, session_id, tool_use_id,
         fingerprint, workspace_id, workspace_root, policy_hash, verdict,
-        policy_verdict, rule_id, excerpt, action, decision, seal, refused)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        policy_verdict, rule_id, excerpt, action, decision, seal, refused, client, domain, format)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 2)
     ON CONFLICT (session_id, tool_use_id, workspace_root, fingerprint) DO NOTHING";
 
 pub struct Trail {
     pub(crate) database: Database,
-}
-
-/// Which decisions are meant. The default is all of them.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Filter<'a> {
-    pub workspace_root: Option<&'a Path>,
-    pub session_id: Option<&'a str>,
-    /// What the rules said, whether or not audit mode let the call through.
-    pub policy_verdict: Option<Verdict>,
-    pub before: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,11 +122,12 @@ impl Trail {
             "SELECT * FROM decisions WHERE {SELECTED} AND seq {beyond} ?5
              ORDER BY seq {direction} LIMIT {BATCH}"
         );
-        let mut cursor = Some(start);
+        let (mut cursor, mut values) = (Some(start), None);
         let batches = std::iter::from_fn(move || {
             let after = cursor.take()?;
             let batch = self.database.run(|connection| {
-                let (root, session, verdict, before) = filter.values();
+                let known = values.take().map_or_else(|| filter.values(connection), Ok)?;
+                let (root, session, verdict, before) = values.insert(known).clone();
                 let mut statement = connection.prepare(&select)?;
                 let rows = statement.query_map((root, session, verdict, before, after), |row| {
                     let record = read_record(row).map_err(|problem| self.database.error(problem));
@@ -161,7 +149,8 @@ impl Trail {
     pub fn count(&self, filter: Filter) -> Result<usize, AuditError> {
         let select = format!("SELECT count(*) FROM decisions WHERE {SELECTED}");
         self.database.run(|connection| {
-            let count: i64 = connection.query_row(&select, filter.values(), |row| row.get(0))?;
+            let values = filter.values(connection)?;
+            let count: i64 = connection.query_row(&select, values, |row| row.get(0))?;
             usize::try_from(count).map_err(Problem::other)
         })
     }
@@ -170,13 +159,14 @@ impl Trail {
     pub fn prune(&mut self, filter: Filter) -> Result<usize, AuditError> {
         let delete = format!(
             "DELETE FROM decisions WHERE seq IN
-             (SELECT seq FROM decisions WHERE {SELECTED} LIMIT {BATCH})"
+             (SELECT seq FROM decisions WHERE {SELECTED} ORDER BY seq DESC LIMIT {BATCH})"
         );
-        let mut total = 0;
+        // Newest first, and with one set of values, since a row's workspace may follow from others.
+        let (values, mut total) = (self.database.run(|connection| filter.values(connection))?, 0);
         loop {
             let deleted = self.database.write(|connection| {
                 connection.query_row("PRAGMA secure_delete = ON", [], |_| Ok(()))?;
-                Ok(connection.execute(&delete, filter.values())?)
+                Ok(connection.execute(&delete, values.clone())?)
             })?;
             total += deleted;
             if deleted < usize::from(BATCH) {
@@ -194,6 +184,7 @@ pub(crate) struct Prepared<'a> {
     excerpt: String,
     action: String,
     decision: String,
+    pub(crate) questions: Questions,
 }
 
 /// Marks an ask that nobody could be asked.
@@ -207,8 +198,16 @@ pub(crate) struct Refusal<'a> {
 
 impl<'a> Prepared<'a> {
     pub(crate) fn of(entry: &'a Entry<'a>) -> Result<Self, Problem> {
-        let (action, decision) = (redacted_json(entry.action)?, redacted_json(entry.decision)?);
-        Ok(Self { entry, id: new_id()?, excerpt: entry.excerpt(), action, decision })
+        let (mut action, mut decision) = (entry.action.clone(), entry.decision.clone());
+        let text = entry.call.map(|call| redact::text_of(call, &action)).unwrap_or_default();
+        Ok(Self {
+            entry,
+            id: new_id()?,
+            excerpt: redact::excerpt(&text, &mut action, &mut decision),
+            action: redact::addresses_in(to_json(&action)?),
+            decision: redact::addresses_in(to_json(&decision)?),
+            questions: questions(&decision),
+        })
     }
 
     pub(crate) fn insert(
@@ -216,24 +215,23 @@ impl<'a> Prepared<'a> {
         connection: &Connection,
         refusal: Option<Refusal>,
     ) -> Result<String, Problem> {
-        let Self { entry, id, excerpt, action, decision } = self;
+        let Self { entry, id, excerpt, action, decision, questions } = self;
         let verdict = entry.decision.verdict.as_str();
-        let mark = refusal.map(|it| {
-            format!("{} {} {} {:?}", it.seal, it.round, it.is_lifted, questions(entry.decision))
-        });
+        let mark =
+            refusal.map(|it| format!("{} {} {} {questions:?}", it.seal, it.round, it.is_lifted));
         let fingerprint = fingerprint(&[excerpt, action, verdict, &mark.unwrap_or_default()]);
         let (session, tool_use) = (stored_id(entry.session_id), stored_id(entry.tool_use_id));
         let root = stored_path(entry.workspace_root);
         let row = params![
             id,
             entry.time.as_millisecond(),
-            redact::text(entry.host),
+            entry.host,
             session,
             tool_use,
             fingerprint,
-            redact::text(entry.workspace_id),
+            entry.workspace.map_or("", |it| &it.id),
             root,
-            entry.policy_hash,
+            entry.policy_hash(),
             verdict,
             entry.decision.policy_verdict.as_str(),
             entry.decision.rule_id(),
@@ -242,6 +240,8 @@ impl<'a> Prepared<'a> {
             decision,
             refusal.map(|it| it.seal),
             refusal.is_some_and(|it| !it.is_lifted),
+            entry.workspace.map(|it| &it.client),
+            entry.workspace.and_then(|it| Some(it.domain.as_ref()?.as_str())),
         ];
         if connection.prepare_cached(INSERT)?.execute(row)? == 1 {
             return Ok(id.clone());
@@ -253,24 +253,13 @@ impl<'a> Prepared<'a> {
     }
 }
 
-impl Filter<'_> {
-    fn values(&self) -> (Option<String>, Option<String>, Option<&'static str>, Option<i64>) {
-        (
-            self.workspace_root.map(stored_path),
-            self.session_id.map(redact::text),
-            self.policy_verdict.map(Verdict::as_str),
-            self.before.map(Timestamp::as_millisecond),
-        )
-    }
-}
-
 /// An empty id is no id, or all the calls that lack one would count as the same call.
-pub(crate) fn stored_id(id: Option<&str>) -> Option<String> {
-    id.filter(|id| !id.is_empty()).map(redact::text)
+pub(crate) fn stored_id(id: Option<&str>) -> Option<&str> {
+    id.filter(|id| !id.is_empty())
 }
 
 pub(crate) fn stored_path(path: &Path) -> String {
-    redact::text(&path.to_string_lossy())
+    path.to_string_lossy().into_owned()
 }
 
 fn new_id() -> Result<String, Problem> {
@@ -284,18 +273,8 @@ fn fingerprint(parts: &[&str]) -> i64 {
     hedgerow_disk::stable_hash(parts.iter().flat_map(|part| part.bytes()))
 }
 
-fn redacted_json(value: &impl Serialize) -> Result<String, Problem> {
-    fn redact_strings(value: &mut Value) {
-        match value {
-            Value::String(text) => *text = redact::text(text),
-            Value::Array(items) => items.iter_mut().for_each(redact_strings),
-            Value::Object(fields) => fields.values_mut().for_each(redact_strings),
-            _ => {}
-        }
-    }
-    let mut value = serde_json::to_value(value).map_err(Problem::other)?;
-    redact_strings(&mut value);
-    Ok(value.to_string())
+fn to_json(value: &impl Serialize) -> Result<String, Problem> {
+    serde_json::to_string(value).map_err(Problem::other)
 }
 
 pub(crate) fn read_record(row: &Row) -> Result<Record, Problem> {
@@ -315,6 +294,13 @@ pub(crate) fn read_record(row: &Row) -> Result<Record, Problem> {
             used_time: row.get::<_, Option<i64>>("used_ms")?.map(time).transpose()?,
         })
     };
+    let (action, decision, mut excerpt): (String, String, String) =
+        (row.get("action")?, row.get("decision")?, row.get("excerpt")?);
+    let mut action: Action = parse(&id, &redact::addresses_in(action))?;
+    let mut decision: Decision = parse(&id, &redact::addresses_in(decision))?;
+    if row.get::<_, i64>("format")? == 1 {
+        excerpt = redact::excerpt(&excerpt, &mut action, &mut decision);
+    }
     Ok(Record {
         refused: row.get("refused")?,
         approval: row.get::<_, Option<String>>("approval_id")?.map(approval).transpose()?,
@@ -328,11 +314,11 @@ pub(crate) fn read_record(row: &Row) -> Result<Record, Problem> {
         workspace_id: row.get("workspace_id")?,
         workspace_root: row.get("workspace_root")?,
         policy_hash: row.get("policy_hash")?,
-        excerpt: row.get("excerpt")?,
+        excerpt,
         outcome: outcome.map(|outcome| parse(&id, &word(outcome))).transpose()?,
         outcome_time: row.get::<_, Option<i64>>("outcome_ms")?.map(time).transpose()?,
-        action: parse(&id, &row.get::<_, String>("action")?)?,
-        decision: parse(&id, &row.get::<_, String>("decision")?)?,
+        action,
+        decision,
         id,
     })
 }

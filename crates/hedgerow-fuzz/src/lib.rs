@@ -5,6 +5,7 @@
 #![expect(
     clippy::expect_used,
     clippy::indexing_slicing,
+    clippy::string_slice,
     reason = "a panic is how a fuzzer learns of a failure"
 )]
 
@@ -13,6 +14,7 @@ mod call;
 mod file_patch;
 mod names;
 mod payload;
+mod planted;
 mod redaction;
 mod shell;
 mod sql;
@@ -21,6 +23,7 @@ pub use aspect_patch::aspect_patch;
 pub use file_patch::file_patch;
 pub use names::names;
 pub use payload::payload;
+pub use planted::{Planted, templates};
 pub use redaction::redaction;
 pub use shell::shell;
 pub use sql::sql;

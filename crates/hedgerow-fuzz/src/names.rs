@@ -1,4 +1,3 @@
-use hedgerow_audit::redact;
 use hedgerow_catalog::plain_field_path;
 use hedgerow_model::Urn;
 
@@ -36,6 +35,4 @@ fn check_urn(urn: &Urn) {
     let members = urn.parts().join(",");
     assert!(members == urn.id() || format!("({members})") == urn.id(), "parts were lost");
     assert!(urn.id().contains(urn.short_name()));
-    let recorded = Urn::parse(redact::text(urn.as_str()));
-    assert!(recorded.is_ok(), "a recorded URN cannot be read back: {recorded:?}");
 }

@@ -1,62 +1,45 @@
 use hedgerow_audit::redact;
-use hedgerow_model::text::clip;
+use hedgerow_model::{Action, Match, Subject, ToolCall, ToolKind, Touch, Urn};
+use hedgerow_policy::{Obstacle, unjudged};
 
-use crate::{quoted, split};
+use crate::call::{WORKSPACE, read};
+use crate::planted::TABLE;
+use crate::{Planted, split};
 
-/// Stands at both ends of the secret.
-const MARK: &str = "Zq7";
+/// In lower case, since such a word is the most likely to pass for a harmless one.
+const MARK: &str = "zqxjv";
+const NUMBER: &str = "7319260458";
 
-type Place = fn(&str) -> String;
-
-/// Commands that hold a secret, given a text whose ends are marked.
-const PLACES: &[(&str, Place)] = &[
-    ("variable", |secret| format!("PGPASSWORD={} psql", quoted(secret))),
-    ("double", |secret| format!("PGPASSWORD={} psql", double_quoted(secret))),
-    ("escaped", |secret| format!("PGPASSWORD={} psql", escaped(secret))),
-    ("flag", |secret| format!("trino --password {} --catalog hive", quoted(secret))),
-    ("attached", |secret| format!("mysql -u root -p{} shop", quoted(secret))),
-    ("address", |secret| {
-        let password = secret.replace(|c: char| !c.is_alphanumeric() && !"@:!*".contains(c), "%2F");
-        format!("psql postgresql://ada:{}@db/shop", clip(&password, 400))
-    }),
-    ("value", |secret| format!("psql -c {}", quoted(&query(secret)))),
-    ("double value", |secret| format!("psql -c {}", double_quoted(&query(secret)))),
-    ("heredoc", |secret| format!("psql <<'Q7_END'\n{};\nQ7_END", query(secret))),
-    ("after", |text| format!("echo {}; PGPASSWORD='{MARK}' psql", quoted(&text.replace(MARK, "")))),
-];
-
-/// The first line says where the secret stands, and the rest is the secret.
+/// The first line chooses the call, and the rest is the value. The mark stands at both of its ends,
+/// and for each tab in it.
 pub fn redaction(input: &[u8]) {
-    let (choice, body) = split(input);
-    for kept in [redact::command(&body), redact::sql(&body)] {
+    let (choices, body) = split(input);
+    let mut decision = unjudged(Obstacle::Catalog, "");
+    for tool_kind in [ToolKind::Shell, ToolKind::Mcp] {
+        let kept =
+            redact::excerpt(&body, &mut Action { tool_kind, ..Action::default() }, &mut decision);
         assert!(kept.chars().count() <= 2_000, "an excerpt is too long");
     }
-    redact::text(&body);
-    // Without its quotes, harmless text could spell the mark.
-    if body.contains('7') {
+    // This would end the heredoc that is meant to hold it.
+    if body.contains("END") {
         return;
     }
-    let secret = format!("{MARK}{body}{MARK}");
-    let named = PLACES.iter().find(|(name, _)| *name == choice);
-    let (_, place) = named.unwrap_or(&PLACES[choice.len() % PLACES.len()]);
-    let command = place(&secret);
-    for kept in [redact::command(&command), redact::sql(&query(&secret))] {
-        assert!(!kept.contains(MARK), "a secret survived in {command} as {kept}");
-    }
-}
-
-fn query(value: &str) -> String {
-    format!("select * from t where a = '{}'", value.replace('\'', "''"))
-}
-
-fn double_quoted(text: &str) -> String {
-    format!("\"{}\"", with_backslashes(text, |c| "\"\\$`".contains(c)))
-}
-
-fn escaped(text: &str) -> String {
-    with_backslashes(text, |c| !c.is_alphanumeric())
-}
-
-fn with_backslashes(text: &str, is_special: fn(char) -> bool) -> String {
-    text.chars().flat_map(|c| is_special(c).then_some('\\').into_iter().chain([c])).collect()
+    let text = format!("{MARK}{}{MARK}", body.replace('\t', MARK));
+    let mut choices = choices.as_bytes().chunks(2).map(|it| it.iter().map(|&it| usize::from(it)));
+    let mut choose = |among| choices.next().map_or(0, Iterator::sum::<usize>) % among;
+    let (tool_name, input) = Planted { text: &text, word: MARK, number: NUMBER }.call(&mut choose);
+    let call = ToolCall { tool_name, input, cwd: WORKSPACE.into() };
+    let mut action = read(&call);
+    // It is as if the catalog knew the table that the templates name, and nothing else.
+    let is_catalogued = |it: &(usize, &Touch)| it.1.raw.ends_with("patient_contacts");
+    let placed = action.touches.iter().enumerate().filter(is_catalogued).map(|(index, _)| {
+        let urns = vec![Urn::for_dataset("postgres", TABLE, "PROD").expect("it is a URN")];
+        let subject = Subject { touch: Some(index), urns, ..Subject::default() };
+        Match { subject, ..decision.matches[0].clone() }
+    });
+    decision.matches = placed.collect();
+    let excerpt = redact::excerpt(&redact::text_of(&call, &action), &mut action, &mut decision);
+    let action = serde_json::to_string(&action).expect("an action can be recorded");
+    let kept = format!("{excerpt}\n{action}").to_lowercase();
+    assert!(!kept.contains(MARK) && !kept.contains(NUMBER), "{} is kept as {kept}", call.input);
 }

@@ -81,17 +81,16 @@ impl Case {
         let seal = request.filter(|_| needs_approval).and_then(|request| seal(request, judgement));
         let rulings = judgement.rulings_for_the_record();
         let rulings: Vec<_> =
-            rulings.map(|it| (it, it.policy.as_ref().map(|policy| policy.hash()))).collect();
+            rulings.map(|it| (it, it.policy.as_ref().map(|policy| policy.identity()))).collect();
         let (mut recorded, mut asks) = (Recorded::default(), Vec::new());
-        for (ruling, policy_hash) in &rulings {
+        for (ruling, workspace) in &rulings {
             let entry = Entry {
                 time: Timestamp::now(),
                 host: caller.name(),
                 session_id: request.and_then(|request| request.session_id.as_deref()),
                 tool_use_id: request.and_then(|request| request.tool_use_id.as_deref()),
-                workspace_id: ruling.policy.as_ref().map_or("", |policy| &policy.workspace_id),
                 workspace_root: &ruling.workspace_root,
-                policy_hash: policy_hash.as_deref(),
+                workspace: workspace.as_ref(),
                 call: request.map(|request| &request.call),
                 action: &judgement.action,
                 decision: &ruling.decision,

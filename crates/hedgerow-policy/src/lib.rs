@@ -12,6 +12,7 @@ mod exception;
 mod facts;
 mod field;
 mod format;
+mod identity;
 mod load;
 mod policy;
 mod reach;

@@ -73,3 +73,12 @@ pub(crate) fn is_object_modifier(word: &str) -> bool {
         | "ignore" | "public" | "immutable" | "blockchain" | "sharded" | "duplicated" | "aggregate"
         | "interactive" | "semantic" | "bloomfilter" | "remote" | "scoped" | "read" | "only")
 }
+
+/// Says what is created, altered or dropped.
+#[rustfmt::skip]
+pub(crate) fn is_object_kind(word: &str) -> bool {
+    matches!(word,
+        "table" | "tables" | "view" | "index" | "schema" | "schemas" | "database" | "databases"
+        | "catalog" | "function" | "procedure" | "trigger" | "sequence" | "stage" | "user" | "role"
+        | "login" | "server" | "extension" | "warehouse")
+}

@@ -13,6 +13,7 @@ mod keywords;
 mod lexer;
 mod location;
 mod name;
+mod outline;
 mod parser;
 mod prose;
 mod resolve;
@@ -23,6 +24,7 @@ mod tokens;
 pub use analysis::{Analysis, Gap, Reference, Tables};
 pub use dialect::{Dialect, UnknownDialect};
 pub use location::object_path;
+pub use outline::{MASK, outline, push_mask};
 pub use prose::looks_like_sql;
 pub use resolve::Memory;
 

@@ -10,9 +10,9 @@ use crate::Dialect;
 use crate::tokens::Tokens;
 
 /// The parser's tree is dropped recursively, and a chain of operators is as deep as it is long.
-const MAX_TOKENS: usize = 600;
+pub(crate) const MAX_TOKENS: usize = 600;
 /// The parser backtracks at each bracket.
-const MAX_DEPTH: usize = 8;
+pub(crate) const MAX_DEPTH: usize = 8;
 
 /// The names in the statement's `FROM` and `JOIN` clauses, with CTEs among them. `None` if the
 /// statement is too large, the budget is spent, or the parser does not know the syntax.

@@ -1,69 +1,102 @@
-//! Takes secrets and SQL string values out of text, and leaves the rest readable.
+//! Keeps only what is known to be harmless in a call, and masks everything else.
 //!
-//! [`quoting`] finds the SQL inside a command, [`values`] masks its strings, and [`secrets`] masks
-//! credentials wherever they are. Where text can be read two ways, more is masked.
+//! Nothing here looks for secrets, since that search cannot be finished. `words` cuts a command up,
+//! and `command` keeps a word for a reason: its place, the `vocabulary`, or that it is `known` from
+//! what the call touches. SQL goes to [`hedgerow_sql::outline`].
 
-mod cursor;
-mod parameters;
-mod quoting;
-mod secrets;
+mod address;
+mod command;
+mod guesses;
+mod known;
 #[cfg(test)]
 mod tests;
-mod values;
+mod vocabulary;
+mod words;
 
-use hedgerow_model::Urn;
 use hedgerow_model::text::clip;
+use hedgerow_model::{Action, Decision, ToolCall, ToolKind};
+use hedgerow_sql::outline;
+use serde_json::Value;
 
-const MASK: &str = "***";
+pub use self::address::without_credentials;
+use self::known::Known;
 
 /// How many characters of a call are kept, and how many bytes are read to get them.
 const EXCERPT_LIMIT: usize = 2_000;
 const WINDOW: usize = 16_000;
 
-/// The start of a shell command.
-pub fn command(text: &str) -> String {
-    excerpt(text, |text| parameters::mask(&quoting::mask_command(text), text))
-}
+/// The arguments worth showing, by name. Any other might be the contents of a file.
+const PATH_KEYS: &[&str] = &["file_path", "notebook_path", "path"];
+const SQL_KEYS: &[&str] = &["sql", "query", "statement", "sql_query", "sql_statement"];
+const COMMAND_KEYS: &[&str] = &["command", "cmd"];
+const NAME_KEYS: &[&str] = &["urn", "urns", "entity_urns", "table", "table_name"];
 
-/// The start of a SQL script.
-pub fn sql(text: &str) -> String {
-    excerpt(text, values::mask)
-}
-
-/// All of a name, a path or a sentence, in which most apostrophes open no string.
-pub fn text(text: &str) -> String {
-    if text.starts_with("urn:li:") {
-        return urn(text);
-    }
-    let opens_value = |(at, _)| {
-        let before = text.get(..at).unwrap_or_default().trim_end_matches([' ', '\\']);
-        let last_four = before.get(before.len().saturating_sub(4)..).unwrap_or_default();
-        before.ends_with(['=', '(', '<', '>']) || last_four.eq_ignore_ascii_case("like")
+/// The part of a call by which a person would recognise it, not yet redacted.
+pub fn text_of(call: &ToolCall, action: &Action) -> String {
+    let argument = |keys: &&[&str]| keys.iter().find_map(|key| command_line(call.input.get(key)?));
+    let written = || Some(action.target_paths.first()?.display().to_string());
+    let keys = match action.tool_kind {
+        ToolKind::FileWrite | ToolKind::FileEdit => &[PATH_KEYS][..],
+        ToolKind::Shell => &[COMMAND_KEYS],
+        _ => &[SQL_KEYS, COMMAND_KEYS, NAME_KEYS, PATH_KEYS],
     };
-    if text.match_indices('\'').any(opens_value) {
-        secrets::mask(&quoting::mask_fragment(text))
-    } else {
-        secrets::mask(text)
+    keys.iter().find_map(argument).or_else(written).unwrap_or_default()
+}
+
+/// A string, or a list of strings as the command line that it stands for.
+fn command_line(value: &Value) -> Option<String> {
+    let quoted = |word: &str| {
+        if word.chars().all(|c| c.is_alphanumeric() || "-_./:=@,".contains(c)) {
+            word.to_owned()
+        } else {
+            format!("'{}'", word.replace('\'', r"'\''"))
+        }
+    };
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Array(items) => {
+            Some(items.iter().filter_map(Value::as_str).map(quoted).collect::<Vec<_>>().join(" "))
+        }
+        _ => None,
     }
 }
 
-/// Part by part, because a URN that lost a bracket to a mask could not be read back.
-fn urn(text: &str) -> String {
-    let punctuation = ['(', ',', ')'];
-    let marks = text.matches(punctuation).chain([""]);
-    let parts = text.split(punctuation).zip(marks);
-    let masked: String = parts.map(|(part, mark)| secrets::mask(part) + mark).collect();
-    // Even its type can look like a secret, and a row that holds half a URN could not be read.
-    let is_broken = masked != text && Urn::parse(text).is_ok() && Urn::parse(&masked).is_err();
-    if is_broken { format!("urn:li:redacted:{MASK}") } else { masked }
-}
-
-fn excerpt(text: &str, mask_values: fn(&str) -> String) -> String {
+/// What is kept of the call's text. The action and the decision lose what is not kept of them.
+pub fn excerpt(text: &str, action: &mut Action, decision: &mut Decision) -> String {
     let (mut window, mut ellipsis) = (text, "");
     if text.len() > WINDOW {
-        // Half a secret would not be recognised, so the word that the cut falls in goes too.
+        // Half a word could pass for a harmless one, so the word that the cut falls in goes too.
         let start = text.get(..text.floor_char_boundary(WINDOW)).unwrap_or_default();
         (window, ellipsis) = (start.trim_end_matches(|c: char| !c.is_whitespace()), "…");
     }
-    clip(&(secrets::mask(&mask_values(window)) + ellipsis), EXCERPT_LIMIT).into_owned()
+    guesses::mask(window, action, decision);
+    let known = Known::of(action);
+    let shown = match action.tool_kind {
+        ToolKind::Shell => command::command(window, &known),
+        ToolKind::FileWrite | ToolKind::FileEdit => without_credentials(window),
+        _ if window.is_empty() || known.has_path(window) => window.to_owned(),
+        _ => (outline(window, &|name| known.has_name(name)).filter(|_| known.may_be_sql(window)))
+            .unwrap_or_else(|| command::argument(window, &known)),
+    };
+    clip(&(shown + ellipsis), EXCERPT_LIMIT).into_owned()
+}
+
+/// The strings of an action and a decision are names and our own words, which may quote a URL.
+pub(crate) fn addresses_in(json: String) -> String {
+    fn clean(value: &mut Value) {
+        match value {
+            Value::String(text) if !text.starts_with("urn:li:") => {
+                *text = without_credentials(text);
+            }
+            Value::Array(items) => items.iter_mut().for_each(clean),
+            Value::Object(fields) => fields.values_mut().for_each(clean),
+            _ => {}
+        }
+    }
+    // What is not JSON is reported by whoever parses it next.
+    let Some(Ok(mut value)) = json.contains("://").then(|| serde_json::from_str(&json)) else {
+        return json;
+    };
+    clean(&mut value);
+    value.to_string()
 }

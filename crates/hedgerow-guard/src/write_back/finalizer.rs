@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hedgerow_audit::{Revision, Trail, redact};
+use hedgerow_audit::{Revision, Trail};
 use hedgerow_catalog::Catalog;
 use hedgerow_datahub::{Client, ErrorKind, ServerError};
 use hedgerow_model::Mode;
@@ -77,7 +77,7 @@ impl Finalizer {
         let _turn = self.outbox.lock(self.server())?;
         let mut results = Vec::new();
         let entries = match scope {
-            Scope::Session(id) => vec![self.entry(&redact::text(id))],
+            Scope::Session(id) => vec![self.entry(id)],
             Scope::Due if self.policy.mode == Mode::Audit => Vec::new(),
             Scope::Due => self.due()?,
             Scope::Unwritten => self.outstanding(&mut results)?,
@@ -128,10 +128,9 @@ impl Finalizer {
     /// The sessions that have got further than this server was seen to hold.
     fn unwritten(&self, session_id: Option<&str>) -> Result<Vec<Pending>, WriteBackError> {
         let Some(trail) = &self.trail else { return Ok(Vec::new()) };
-        let workspace_id = redact::text(&self.policy.workspace_id);
         let mut sessions = BTreeMap::<String, Revision>::new();
         for activity in trail.activity(session_id)? {
-            if activity.workspace_id == workspace_id {
+            if activity.workspace_id == self.policy.workspace_id {
                 let revision = sessions.entry(activity.session_id).or_default();
                 *revision = revision.merge(activity.revision);
             }

@@ -56,7 +56,7 @@ impl Review {
     /// is never told to another.
     pub(super) fn for_server(mut calls: Vec<Record>, server: &str) -> Option<Self> {
         let revision = calls.iter().map(Record::revision).reduce(Revision::merge)?;
-        let server = redact::text(server);
+        let server = redact::without_credentials(server);
         let judged_here = |call: &Record| {
             let source = &call.decision.provenance;
             (source.provider == Provider::Live && !source.origin.is_empty())

@@ -13,7 +13,7 @@ use hedgerow_workspace::{Settings, load_policy};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::audit::{Damage, date_or_age};
+use super::audit::{Damage, date_or_age, key_of};
 use super::policy::with_source_line;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
@@ -75,9 +75,8 @@ impl Args {
         }
 
         let trail = Trail::open_existing(settings.home.audit_path())?;
-        let (workspace_root, session_id) =
-            (Some(workspace.root.as_path()), self.session.as_deref());
-        let filter = Filter { workspace_root, session_id, ..Filter::default() };
+        let (key, session_id) = (key_of(&workspace), self.session.as_deref());
+        let filter = Filter { workspace: Some(&key), session_id, ..Filter::default() };
         let mut damage = Damage::default();
         let records = (trail.iter().flat_map(|trail| trail.records(filter, Order::OldestFirst)))
             .filter_map(|row| damage.pass(row))

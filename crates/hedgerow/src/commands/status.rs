@@ -59,7 +59,8 @@ impl Status {
         let settings = Settings::from_env()?;
         let catalog = settings.catalog(Some(&workspace));
         let domains = progress::refresh(&catalog).and_then(|()| Ok(catalog.domains()?));
-        let here = Filter { workspace_root: Some(&workspace.root), ..Filter::default() };
+        let key = super::audit::key_of(&workspace);
+        let here = Filter { workspace: Some(&key), ..Filter::default() };
         let decisions = Trail::open_existing(settings.home.audit_path())
             .and_then(|trail| trail.map_or(Ok(0), |trail| trail.count(here)));
         Ok(Self { workspace, policy, home: settings.home, catalog, domains, decisions })

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use hedgerow_audit::{Entry, Trail};
 use hedgerow_model::{
-    Action, Decision, Match, Mode, Provenance, Risk, Standing, Subject, ToolCall, Verdict,
+    Action, Decision, Match, Mode, Provenance, Risk, Standing, Subject, ToolCall, ToolKind, Verdict,
 };
 use serde_json::{Value, json};
 
@@ -42,13 +42,12 @@ fn record(sandbox: &Sandbox, root: &Path, day: u8, verdict: Verdict, command: &s
     let entry = Entry {
         time: format!("2020-01-0{day}T12:00:00Z").parse().unwrap(),
         host: "claude-code",
-        session_id: Some(if day == 1 { "first" } else { "later" }),
+        session_id: Some(if day == 1 { "first" } else { "=1+1\n\"x\"" }),
         tool_use_id: None,
-        workspace_id: "w",
         workspace_root: root,
-        policy_hash: None,
+        workspace: None,
         call: Some(&call),
-        action: &Action::default(),
+        action: &Action { tool_kind: ToolKind::Shell, ..Action::default() },
         decision: &decision,
     };
     Trail::open(sandbox.state().join("audit.db")).unwrap().record(&entry).unwrap()
@@ -59,7 +58,7 @@ fn recorded() -> (Sandbox, [String; 4]) {
     let sandbox = Sandbox::northstar();
     let ids = [
         record(&sandbox, &sandbox.dir(), 1, Verdict::Deny, "psql -c \"select 'ada'\""),
-        record(&sandbox, &sandbox.dir(), 2, Verdict::Allow, "=1+1\n\"x\""),
+        record(&sandbox, &sandbox.dir(), 2, Verdict::Allow, "b"),
         record(&sandbox, &sandbox.dir(), 3, Verdict::Ask, "c"),
         record(&sandbox, Path::new("/elsewhere"), 4, Verdict::Deny, "d"),
     ];
@@ -102,7 +101,7 @@ fn the_list_is_newest_first_and_can_be_narrowed() {
 fn a_decision_is_shown_by_the_start_of_its_id() {
     let (sandbox, [id, ..]) = recorded();
     let shown = sandbox.run(&["audit", "show", id.get(..8).unwrap()]).exits(0);
-    shown.prints(&id).prints("select '***'").prints("It is another client's.");
+    shown.prints(&id).prints("psql -c ***").prints("It is another client's.");
     assert_eq!(sandbox.run(&["audit", "show", &id, "--json"]).json()["policy_verdict"], "deny");
 }
 
@@ -114,7 +113,7 @@ fn every_export_format_holds_the_same_decisions() {
     assert!(lines.iter().map(|line| line["id"].as_str().unwrap()).eq(ids.iter().take(3)));
     assert_eq!(sandbox.run(&["audit", "export", "--json"]).json(), Value::from(lines));
     let csv = sandbox.run(&["audit", "export", "--csv"]).exits(0).prints(r#","'=1+1\n""x""""#);
-    assert_eq!(csv.stdout.lines().count(), 4);
+    assert_eq!(csv.stdout.matches("\r\n").count(), 4);
 }
 
 #[test]

@@ -33,6 +33,7 @@ mod filter;
 mod finalize;
 mod help;
 mod hook;
+mod identity;
 mod init;
 mod install;
 #[cfg(target_os = "linux")]
@@ -44,6 +45,7 @@ mod mend;
 mod mend_model;
 mod off_switches;
 mod policy;
+mod privacy;
 mod properties;
 #[cfg(unix)]
 mod pty;

@@ -54,8 +54,8 @@ impl Args {
         if self.csv && context.json {
             return Err(Failure::usage("--csv and --json cannot be used together"));
         }
-        let (root, mut damage) = (self.selection.root(context), Damage::default());
-        let filter = self.selection.filter(root.as_ref());
+        let (workspace, mut damage) = (self.selection.workspace(context), Damage::default());
+        let filter = self.selection.filter(workspace.as_ref());
         let rows = trail.into_iter().flat_map(|trail| trail.records(filter, Order::OldestFirst));
         let Context { out, json: as_array, .. } = context;
         if self.csv {

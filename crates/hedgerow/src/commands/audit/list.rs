@@ -28,8 +28,8 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, trail: Option<&Trail>, context: &mut Context) -> Result<(), Failure> {
-        let (root, mut damage) = (self.selection.root(context), Damage::default());
-        let filter = self.selection.filter(root.as_ref());
+        let (workspace, mut damage) = (self.selection.workspace(context), Damage::default());
+        let filter = self.selection.filter(workspace.as_ref());
         let rows = trail.into_iter().flat_map(|trail| trail.records(filter, Order::NewestFirst));
         let records: Vec<_> = rows.take(self.limit).filter_map(|row| damage.pass(row)).collect();
         if context.json {
@@ -37,7 +37,8 @@ impl Args {
         } else if !records.is_empty() {
             print_table(&records, &mut context.out);
         } else if damage.count == 0 {
-            let scope = if root.is_some() { " in this workspace; --all shows others" } else { "" };
+            let scope =
+                if workspace.is_some() { " in this workspace; --all shows others" } else { "" };
             context.out.paragraph(&format!("No decisions found{scope}."));
         }
         damage.into_result()

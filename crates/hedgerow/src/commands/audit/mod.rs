@@ -5,14 +5,13 @@ mod list;
 mod prune;
 mod show;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hedgerow_audit::{AuditError, Filter, Record, Trail};
+use hedgerow_audit::{AuditError, Filter, Record, Trail, WorkspaceKey};
 use hedgerow_model::Verdict;
 use hedgerow_model::text::counted;
-use hedgerow_workspace::Home;
+use hedgerow_workspace::{Home, Workspace};
 
 pub(super) use self::prune::date_or_age;
 pub(super) use self::show::{describe_approval, describe_touch, find_one, no_such_decision};
@@ -74,18 +73,24 @@ struct Selection {
 }
 
 impl Selection {
-    fn root(&self, context: &Context) -> Option<PathBuf> {
-        context.workspace().filter(|_| !self.all).map(|workspace| workspace.root)
+    fn workspace(&self, context: &Context) -> Option<WorkspaceKey> {
+        context.workspace().filter(|_| !self.all).as_ref().map(key_of)
     }
 
-    fn filter<'a>(&'a self, root: Option<&'a PathBuf>) -> Filter<'a> {
+    fn filter<'a>(&'a self, workspace: Option<&'a WorkspaceKey>) -> Filter<'a> {
         Filter {
-            workspace_root: root.map(PathBuf::as_path),
+            workspace,
             session_id: self.session.as_deref(),
             policy_verdict: self.verdict,
             before: None,
         }
     }
+}
+
+/// A policy that is broken does not keep its record from being read.
+pub(super) fn key_of(workspace: &Workspace) -> WorkspaceKey {
+    let identity = workspace.policy().ok().map(|policy| policy.identity());
+    WorkspaceKey { root: workspace.root.clone(), identity }
 }
 
 fn verdict_parser() -> impl TypedValueParser<Value = Verdict> {

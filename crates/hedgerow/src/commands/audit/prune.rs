@@ -44,8 +44,8 @@ impl Args {
     ) -> Result<(), Failure> {
         let before = self.older_than.or(self.before);
         let before = before.ok_or_else(|| Failure::usage("give --older-than or --before"))?;
-        let root = self.selection.root(context);
-        let filter = Filter { before: Some(before), ..self.selection.filter(root.as_ref()) };
+        let workspace = self.selection.workspace(context);
+        let filter = Filter { before: Some(before), ..self.selection.filter(workspace.as_ref()) };
         let count = match trail {
             Some(trail) if self.dry_run => trail.count(filter)?,
             Some(trail) => {
@@ -67,7 +67,7 @@ impl Args {
             "{} {} from before {before:.0} in {}.",
             if self.dry_run { "Would delete" } else { "Deleted" },
             counted(count, "decision"),
-            if root.is_some() { "this workspace" } else { "all workspaces" },
+            if workspace.is_some() { "this workspace" } else { "all workspaces" },
         ));
         Ok(())
     }

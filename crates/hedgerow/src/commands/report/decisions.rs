@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use super::Report;
 use super::audience::Audience;
 use super::page::Page;
+use crate::commands::audit::key_of;
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -43,7 +44,8 @@ impl Tally {
             audience.admit("The audit trail could not be read, so no decision is shown", &e);
             None
         });
-        let filter = Filter { workspace_root: Some(&report.workspace.root), ..Filter::default() };
+        let key = key_of(report.workspace);
+        let filter = Filter { workspace: Some(&key), ..Filter::default() };
         let (mut tally, mut failures, mut first_cause) = (Self::default(), 0, None);
         for row in trail.iter().flat_map(|trail| trail.records(filter, Order::OldestFirst)) {
             match row {
