@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use hedgerow_audit::{Entry, Outcome, Trail};
-use hedgerow_model::text::inert;
+use hedgerow_model::text::{inert, visible};
 use hedgerow_model::time::for_work;
 use hedgerow_model::{Action, Decision};
 use hedgerow_policy::Policy;
@@ -45,7 +45,7 @@ pub(crate) fn attend_to(
         Event::After(event) => follow(event),
         Event::Result(Finished { request, response }) => {
             let (reply, notes) = filter::screen(host, &request, response, project, started);
-            say(host, reply)?;
+            say(host, reply.map(with_nothing_unseen))?;
             if let Some((session_id, tool_use_id)) =
                 request.session_id.clone().zip(request.tool_use_id)
             {
@@ -88,6 +88,13 @@ pub(crate) fn attend_to(
         }
     }
     Ok(())
+}
+
+fn with_nothing_unseen(mut reply: Reply) -> Reply {
+    if let Reply::Result { blocks } = &mut reply {
+        blocks.iter_mut().for_each(|block| *block = visible(block).into_owned());
+    }
+    reply
 }
 
 fn say(host: Host, reply: Option<Reply>) -> io::Result<()> {

@@ -19,6 +19,6 @@ mod switches;
 pub use error::InstallError;
 pub use file::{install, uninstall};
 pub use fire::Misfire;
-pub use places::{Places, Scope};
+pub use places::{Places, Scope, settings_files};
 pub use program::{NAME, is_transient, on_path, own_path};
 pub use survey::{Installation, Survey};

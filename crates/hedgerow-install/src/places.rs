@@ -8,6 +8,7 @@ use hedgerow_workspace::Workspace;
 use crate::error::InstallError;
 use crate::profile::Profile;
 use crate::program::is_same_file;
+use crate::survey::Survey;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -24,6 +25,22 @@ impl Scope {
             Self::Plugin => "plugin",
         }
     }
+}
+
+/// Every file that may hold a host's hooks or switch them off, for the user and for `dir`'s project.
+pub fn settings_files(dir: &Path) -> Vec<PathBuf> {
+    let of_host = |host| {
+        let profile = Profile::of(host);
+        let names = [profile.file].into_iter().chain(profile.other_file);
+        let mut files: Vec<_> = names.map(|name| dir.join(profile.folder).join(name)).collect();
+        // With no home folder, the user has no settings.
+        if let Ok(places) = Places::from_env(host, dir) {
+            files.extend(places.files().into_iter().map(|(_, file)| file));
+            files.extend(Survey::of(&places).installations.into_iter().map(|it| it.path));
+        }
+        files
+    };
+    Host::ALL.into_iter().flat_map(of_host).collect()
 }
 
 pub struct Places {

@@ -3,6 +3,10 @@
 use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use icu_properties::props::{
+    BinaryProperty, DefaultIgnorableCodePoint, Emoji, EnumeratedProperty, GeneralCategory,
+    JoinControl, PrependedConcatenationMark,
+};
 
 /// Decodes a file as editors save it. A byte-order mark decides, and is dropped.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -47,15 +51,29 @@ pub fn unmarked_encoding(start: &[u8]) -> &'static Encoding {
     }
 }
 
-/// Keeps text from a catalog or a call on one line, and stops it from steering a terminal.
+/// Keeps text from a catalog or a call on one line, stops it from steering a terminal, and shows
+/// what it holds that only a model could read.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    if !text.contains(steers) {
+    escape_unseen(text, &[], |c, shown| shown.extend(c.escape_default()))
+}
+
+/// [`inert`] for text whose lines matter. Its escapes are JSON's, so JSON keeps its value.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    escape_unseen(text, &['\n', '\r', '\t'], |c, shown| {
+        shown.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+    })
+}
+
+fn escape_unseen<'a>(text: &'a str, kept: &[char], escape: fn(char, &mut String)) -> Cow<'a, str> {
+    let is_suspect = |c: char| is_unseen(c) && !kept.contains(&c);
+    if !text.contains(is_suspect) {
         return Cow::Borrowed(text);
     }
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if steers(c) {
-            shown.extend(c.escape_default());
+    let (mut shown, mut chars) = (String::with_capacity(text.len()), text.chars().peekable());
+    while let Some(c) = chars.next() {
+        // An escape ends in ASCII, so only the first of a run can pass for part of a word.
+        if is_suspect(c) && !shapes(shown.chars().next_back(), c, chars.peek().copied()) {
+            escape(c, &mut shown);
         } else {
             shown.push(c);
         }
@@ -63,9 +81,32 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
-/// Control characters, line separators, and the marks that reorder text.
-fn steers(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+/// Controls, line separators, and whatever Unicode draws as nothing.
+fn is_unseen(c: char) -> bool {
+    use GeneralCategory::{Control, Format, LineSeparator, ParagraphSeparator};
+    if c.is_ascii() {
+        return c.is_ascii_control();
+    }
+    match GeneralCategory::for_char(c) {
+        Control | LineSeparator | ParagraphSeparator => true,
+        // Such as the Arabic number sign, which is drawn.
+        Format => !PrependedConcatenationMark::for_char(c),
+        _ => DefaultIgnorableCodePoint::for_char(c),
+    }
+}
+
+/// Whether `c` changes how its neighbours are drawn, as Persian, Indic scripts and emoji need.
+fn shapes(before: Option<char>, c: char, after: Option<char>) -> bool {
+    const KEYCAP: char = '\u{20E3}';
+    let is_style = |c| matches!(c, '\u{FE0E}' | '\u{FE0F}');
+    let joins = |c: char| !c.is_ascii() && !c.is_whitespace() && !is_unseen(c);
+    if is_style(c) {
+        before.is_some_and(|it| Emoji::for_char(it) && (!it.is_ascii() || after == Some(KEYCAP)))
+    } else {
+        JoinControl::for_char(c)
+            && before.is_some_and(|it| joins(it) || is_style(it))
+            && after.is_some_and(joins)
+    }
 }
 
 /// Inside a code span, Markdown makes no link, image or HTML of anything.
@@ -133,6 +174,36 @@ mod tests {
     #[test]
     fn escapes_and_line_breaks_are_shown_not_obeyed() {
         assert_eq!(inert("a\u{1b}[2J\nb\u{202e}é"), "a\\u{1b}[2J\\nb\\u{202e}é");
+    }
+
+    #[test]
+    fn what_cannot_be_seen_is_escaped_and_json_keeps_its_value() {
+        let unseen = "\u{e0041}\u{e007f}\u{e0100}\u{200b}\u{200c}\u{200d}\u{200e}\u{2060}\u{2062}\
+            \u{feff}\u{ad}\u{34f}\u{61c}\u{115f}\u{3164}\u{ffa0}\u{180e}\u{fe00}\u{fe0f}\u{fff9}\
+            \u{1d173}\u{7f}\u{85}\u{2028}";
+        for c in unseen.chars() {
+            for text in [format!("a{c}b"), format!("1{c}"), format!("{c}م"), format!("م{c}{c}م")]
+            {
+                assert!(!inert(&text).contains(c), "{text:?}");
+                let json = serde_json::to_string(&text).unwrap();
+                assert!(!visible(&json).contains(c), "{text:?}");
+                assert_eq!(serde_json::from_str::<String>(&visible(&json)).unwrap(), text);
+            }
+        }
+        assert_eq!(inert("❤\u{fe0f}\u{fe0f}"), "❤\u{fe0f}\\u{fe0f}");
+        assert_eq!(visible("a\n\tb\u{e0041}"), "a\n\tb\\udb40\\udc41");
+    }
+
+    #[test]
+    fn names_in_any_script_stay_readable() {
+        for name in [
+            "Socie\u{301}té 東京 한국 \u{600}١٢",
+            "می\u{200c}خواهم",
+            "क्\u{200d}ष",
+            "👩🏽\u{200d}💻 ❤\u{fe0f}\u{200d}🔥 1\u{fe0f}\u{20e3} 🇫🇷",
+        ] {
+            assert_eq!((&*inert(name), &*visible(name)), (name, name));
+        }
     }
 
     #[test]

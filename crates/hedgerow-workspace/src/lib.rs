@@ -23,4 +23,6 @@ pub use file::{read_text, refuse_misnamed};
 pub use home::{Home, NoHome};
 pub use servers::Server;
 pub use settings::{Settings, Source, SourceError};
-pub use workspace::{POLICY_FILE, POLICY_FOLDER, Workspace, load_policy};
+pub use workspace::{
+    POLICY_FILE, POLICY_FOLDER, Workspace, is_policy_folder, load_policy, resolve_links,
+};

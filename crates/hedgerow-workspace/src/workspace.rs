@@ -1,5 +1,6 @@
 //! Finding the workspace that governs a path.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -7,6 +8,7 @@ use hedgerow_policy::Policy;
 
 use crate::WorkspaceError;
 use crate::file::{may_exist, misnamed, read_text, saved_as_text, stem};
+use crate::project::Project;
 
 pub const POLICY_FOLDER: &str = ".hedgerow";
 pub const POLICY_FILE: &str = "policy.yaml";
@@ -63,6 +65,11 @@ impl Workspace {
         self.policy_dir().join("project.yaml")
     }
 
+    /// The files that `project.yaml` names under `catalog:`, and its fixture.
+    pub fn catalog_files(&self) -> Result<(Vec<PathBuf>, Option<PathBuf>), WorkspaceError> {
+        Project::load(self).map(|project| (project.catalog, project.fixture))
+    }
+
     pub fn policy(&self) -> Result<Policy, WorkspaceError> {
         self.require_one_folder()?;
         let path = self.policy_path();
@@ -104,6 +111,11 @@ impl Workspace {
     }
 }
 
+/// Whether a folder of this name holds a workspace's policy, in any letter case.
+pub fn is_policy_folder(name: &OsStr) -> bool {
+    name.eq_ignore_ascii_case(POLICY_FOLDER) || name.eq_ignore_ascii_case(ZENCE_FOLDER)
+}
+
 /// Reads and checks a policy file, wherever it is.
 pub fn load_policy(path: &Path) -> Result<Policy, WorkspaceError> {
     Policy::parse(&read_text(path)?).map_err(|error| WorkspaceError {
@@ -140,7 +152,7 @@ fn main_checkout(dir: &Path) -> Option<PathBuf> {
 }
 
 /// Resolves as much of `path` as exists, and appends the rest.
-fn resolve_links(path: &Path) -> PathBuf {
+pub fn resolve_links(path: &Path) -> PathBuf {
     let resolved = path.ancestors().find_map(|existing| {
         Some(fs::canonicalize(existing).ok()?.join(path.strip_prefix(existing).ok()?))
     });

@@ -11,6 +11,7 @@ mod failure;
 #[cfg(quick_start)]
 mod maths;
 mod output;
+mod output_file;
 mod progress;
 mod telemetry;
 mod terminal;

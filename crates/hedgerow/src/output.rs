@@ -1,6 +1,6 @@
 //! Everything that commands print. Results go to stdout, the rest to stderr.
 //!
-//! All text but [`Output::raw`] is made inert here, so that no command can forget to.
+//! All text is made inert or visible here, so that no command can forget to.
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use hedgerow_model::Verdict;
-use hedgerow_model::text::inert;
+use hedgerow_model::text::{inert, visible};
 use serde::Serialize;
 
 use crate::failure::Failure;
@@ -44,8 +44,12 @@ impl Output {
         Self { stdout: BufWriter::new(io::stdout()), coloured, failed: None }
     }
 
-    /// Text for a program to read, exactly as given.
+    /// Text for a program to read, with its layout as given.
     pub(crate) fn raw(&mut self, text: impl Display) {
+        self.write(visible(&text.to_string()));
+    }
+
+    fn write(&mut self, text: impl Display) {
         if self.failed.is_none() {
             self.failed = write!(self.stdout, "{text}").err();
         }
@@ -53,7 +57,7 @@ impl Output {
 
     pub(crate) fn json(&mut self, value: &impl Serialize) -> Result<(), Failure> {
         if self.failed.is_none() {
-            match serde_json::to_writer_pretty(&mut self.stdout, value) {
+            match serde_json::to_writer_pretty(Visible(&mut self.stdout), value) {
                 Err(error) if error.is_io() => self.failed = Some(error.into()),
                 other => other?,
             }
@@ -80,7 +84,7 @@ impl Output {
     pub(crate) fn spans(&mut self, spans: &[(Style, &str)]) {
         for (style, text) in spans {
             let style = if self.coloured { *style } else { PLAIN };
-            self.raw(format_args!("{style}{}{style:#}", inert(text)));
+            self.write(format_args!("{style}{}{style:#}", inert(text)));
         }
         self.blank();
     }
@@ -140,6 +144,20 @@ impl Output {
             }
             _ => Ok(()),
         }
+    }
+}
+
+/// For JSON, whose writer never splits a character between two writes.
+struct Visible<W>(W);
+
+impl<W: Write> Write for Visible<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let text = str::from_utf8(bytes).map_err(io::Error::other)?;
+        self.0.write_all(visible(text).as_bytes()).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }
 

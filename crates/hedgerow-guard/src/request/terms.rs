@@ -2,7 +2,7 @@
 
 use hedgerow_datahub::Incident;
 use hedgerow_model::Urn;
-use hedgerow_model::text::{clip, code_span, inert};
+use hedgerow_model::text::{clip, code_span, inert, visible};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -44,6 +44,7 @@ impl Terms {
     pub fn description(&self) -> String {
         let (id, mut data) = (self.incident.id(), json!(self));
         data.sort_all_objects();
+        let data = visible(&data.to_string()).into_owned();
         format!(
             "{} asks that calls in the workspace {} may pass the rule {} on {}.\n\n\
              An owner answers with `hedgerow request approve {id} --for 1d` or \

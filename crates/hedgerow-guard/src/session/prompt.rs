@@ -52,11 +52,7 @@ pub(crate) fn caution(workspace: &Workspace, prompt: &str) -> Result<Option<Repl
         if assets().all(|asset| policy.boundary(asset) == Some(false))
             && let Some(domain) = assets().find_map(|asset| policy.deciding_domain(asset))
         {
-            named.insert(format!(
-                "{:?} (of {:?})",
-                shown(&target.to_string()),
-                shown(&domain.name)
-            ));
+            named.insert(format!("{} (of {})", quoted(&target.to_string()), quoted(&domain.name)));
         }
     }
     match catalog.domains() {
@@ -88,7 +84,11 @@ fn clients_named(policy: &Policy, domains: &[Domain], prompt: &str) -> Vec<Strin
         let phrases = [domain.name.as_str(), domain.urn.id(), first].map(words);
         phrases.iter().any(|phrase| is_telling(phrase) && prompt.contains(phrase))
     };
-    others.into_iter().filter(is_named).map(|it| format!("{:?}", shown(&it.name))).collect()
+    others.into_iter().filter(is_named).map(|it| quoted(&it.name)).collect()
+}
+
+fn quoted(name: &str) -> String {
+    format!("\"{}\"", shown(name).replace('"', "\\\""))
 }
 
 /// Lower-cased, with one blank before and after each word, so that only whole words match.

@@ -32,6 +32,7 @@ mod extract;
 mod filter;
 mod finalize;
 mod help;
+mod hidden_text;
 mod hook;
 mod identity;
 mod init;
@@ -44,6 +45,8 @@ mod mend;
 #[cfg(unix)]
 mod mend_model;
 mod off_switches;
+#[cfg(unix)]
+mod output_files;
 mod policy;
 mod privacy;
 mod properties;

@@ -11,13 +11,15 @@ use super::copying;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
+use crate::output_file::{self, Content};
 
 const DEFAULT_NAME: &str = "fixture.json";
 
 /// Record the DataHub server's catalog as a fixture
 ///
 /// A fixture is one file, stamped with its origin and date, that serves as the catalog where the
-/// server cannot be reached. It goes to .hedgerow/fixture.json, or to stdout outside a workspace.
+/// server cannot be reached. It goes to .hedgerow/fixture.json, which git is told to ignore, or to
+/// stdout outside a workspace.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -36,9 +38,11 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, settings: &Settings, context: &mut Context) -> Result<(), Failure> {
         let workspace = context.workspace();
-        let client = settings.client(workspace.as_ref())?;
         let default = || Some(workspace.as_ref()?.policy_dir().join(DEFAULT_NAME));
+        let is_default = self.out.is_none() && self.file.is_none();
         let named = self.out.or(self.file).or_else(default).filter(|path| path != Path::new("-"));
+        named.iter().try_for_each(|it| output_file::check(it, Content::Fixture, &context.dir))?;
+        let client = settings.client(workspace.as_ref())?;
         let path = named.as_deref().map(destination).transpose()?;
         let recording = copying::watch(|progress| Recording::take(&client, progress))
             .map_err(|error| Failure::from(error).with_help("Nothing was written."))?;
@@ -52,6 +56,11 @@ impl Args {
             output::log(&format!("{recorded} Name its file under `fixture:` in project.yaml."));
             return Ok(());
         };
+        if is_default {
+            output_file::keep_out_of_git(&path).map_err(|error| {
+                Failure::new(format!("{} cannot be kept out of git: {error}", path.display()))
+            })?;
+        }
         save(&recording, &path)
             .map_err(|error| Failure::new(format!("{}: {error}", path.display())))?;
         if context.json {

@@ -10,6 +10,7 @@ use super::tour::SCENES;
 use crate::commands::report::Report;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
+use crate::output_file::{self, Content};
 use crate::progress;
 
 const WORKSPACE: &str = "northstar";
@@ -52,6 +53,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &mut Context) -> CommandResult {
+        output_file::check(&self.out, Content::Report, &context.dir)?;
         let stage = Stage::set()?;
         let settings = &stage.settings();
         let workspace = &Workspace::find(&stage.path(WORKSPACE))

@@ -12,6 +12,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use hedgerow_model::text::visible;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
     PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
@@ -113,10 +114,30 @@ impl ServerHandler for Server {
         let dir = self.dir.clone();
         let work = move || tool(&Context::new(Some(dir), true)?, arguments);
         let result = tokio::task::spawn_blocking(work).await.unwrap_or_else(|it| Err(it.into()));
-        Ok(result.map_or_else(|failure| failed(&failure), CallToolResult::structured).into())
+        Ok(result.map_or_else(|failure| failed(&failure), succeeded).into())
     }
 }
 
+fn succeeded(value: Value) -> CallToolResult {
+    CallToolResult::structured(shown(value))
+}
+
+fn refused(value: Value) -> CallToolResult {
+    CallToolResult::structured_error(shown(value))
+}
+
 fn failed(failure: &Failure) -> CallToolResult {
-    CallToolResult::structured_error(json!({ "error": failure.message, "help": failure.help }))
+    refused(json!({ "error": failure.message, "help": failure.help }))
+}
+
+/// A client decodes JSON's own escapes before its model reads a result, so the values must change.
+fn shown(value: Value) -> Value {
+    match value {
+        Value::String(text) => visible(&text).into(),
+        Value::Array(items) => items.into_iter().map(shown).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, it)| (visible(&key).into_owned(), shown(it))).collect()
+        }
+        other => other,
+    }
 }

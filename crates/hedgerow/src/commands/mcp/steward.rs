@@ -6,6 +6,7 @@ use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 
 use hedgerow_model::Editor;
+use hedgerow_model::text::visible;
 use hedgerow_policy::Policy;
 use hedgerow_steward::mend::{Answer, Choices, Journal, Person, Question, Round};
 use hedgerow_steward::tools::{self, Tools};
@@ -18,7 +19,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::confirm::{self, Form};
-use super::failed;
+use super::{failed, refused, succeeded};
 use crate::commands::mend::sitting::describe;
 use crate::failure::Failure;
 use crate::output::log;
@@ -124,9 +125,10 @@ fn begin<'a>(
 }
 
 fn answer(tools: &mut Tools<'_>, call: &mut Call, dir: &Path) -> Result<CallToolResult, Failure> {
+    restore_names(tools, &mut call.arguments);
     if call.name == tools::FIX && !call.can_ask {
         let finding = tools.target(&call.arguments).map_err(Failure::new)?;
-        return Ok(CallToolResult::structured_error(json!({
+        return Ok(refused(json!({
             "error": "this client cannot ask the person (it has no MCP elicitation), so nothing \
                 was written; give the person this command to run in their own terminal",
             "written": false,
@@ -139,9 +141,19 @@ fn answer(tools: &mut Tools<'_>, call: &mut Call, dir: &Path) -> Result<CallTool
         fields.insert("error".to_owned(), format!("the record was not kept: {cause}").into());
         result.is_error = true;
     }
-    let wrap =
-        if result.is_error { CallToolResult::structured_error } else { CallToolResult::structured };
-    Ok(wrap(result.json))
+    Ok(if result.is_error { refused(result.json) } else { succeeded(result.json) })
+}
+
+/// The model names a finding as it was shown, with its escapes.
+fn restore_names(tools: &Tools<'_>, arguments: &mut Value) {
+    for finding in tools.latest_scan().iter().flat_map(|scan| &scan.findings) {
+        let column = finding.column.as_deref().map(|name| ("column", name));
+        for (key, name) in column.into_iter().chain([("urn", finding.urn.as_str())]) {
+            if let Some(given) = arguments.get_mut(key).filter(|it| **it == *visible(name)) {
+                *given = name.into();
+            }
+        }
+    }
 }
 
 fn mend_command(finding: &Finding, dir: &Path) -> Result<String, Failure> {

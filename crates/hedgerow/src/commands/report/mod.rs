@@ -23,6 +23,7 @@ use super::audit::date_or_age;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 use crate::output;
+use crate::output_file::{self, Content};
 
 const VERSION: u32 = 1;
 
@@ -68,6 +69,7 @@ pub(super) struct Written<'a> {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
+        output_file::check(&self.out, Content::Report, &context.dir)?;
         let report = Report {
             settings: &Settings::from_env()?,
             workspace: &context.require_workspace()?,
