@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shlex
+import shutil
 import sys
 import unittest
 
@@ -72,6 +73,13 @@ class Installed(HostCase):
     def test_gemini(self):
         self.assert_boundary_holds("gemini", "--setup", "hedgerow install gemini")
 
+    def test_audit_mode_tells_the_user(self):
+        policy = self.scene.workspace / ".hedgerow/policy.yaml"
+        policy.write_text(policy.read_text().replace("mode: enforce", "mode: audit"))
+        report = self.scene.drive("claude", [], "--setup", "hedgerow install claude-code")
+        self.assertIn("nothing is being stopped", json.dumps(report["host_output"]))
+        self.assertNotIn("nothing is being stopped", json.dumps(report["opening_context"]))
+
     def test_without_the_hook_the_join_runs(self):
         report = self.scene.drive("claude", [self.scene.query("join", JOIN)])
         self.assertTrue(report["calls"][0]["executed"])
@@ -86,6 +94,11 @@ class Installed(HostCase):
 class Plugin(HostCase):
     def test_the_boundary_holds(self):
         self.assert_boundary_holds("claude", *PLUGIN)
+
+    def test_codex_runs_it_without_args(self):
+        plugin = shutil.copytree(REPOSITORY / "plugin", self.scene.root / "my plugin")
+        (plugin / ".mcp.json").unlink()
+        self.assert_boundary_holds("codex", "--plugin", str(plugin))
 
     def test_our_own_tools_are_neither_stopped_nor_filtered(self):
         server = "plugin_hedgerow_hedgerow"

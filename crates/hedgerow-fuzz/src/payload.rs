@@ -14,7 +14,10 @@ pub fn payload(input: &[u8]) {
     for host in Host::ALL {
         let Some((call, fault)) = host.read_call(input, WORKSPACE.into()) else { continue };
         assert!(json.is_some() || is_mended || fault.is_some(), "broken JSON went unnoticed");
-        if let (Some(json), None, Host::Codex) = (&json, &fault, host) {
+        // An event that is not known may hold its call under other keys.
+        if let (Some(json), None, Host::Codex) = (&json, &fault, host)
+            && json["hook_event_name"].as_str().is_none_or(|name| name == "PreToolUse")
+        {
             assert_eq!(json["tool_name"], call.tool_name);
             let given = &json["tool_input"];
             assert!(*given == call.input || given.is_string(), "the call was misread");

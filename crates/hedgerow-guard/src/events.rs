@@ -13,7 +13,7 @@ use hedgerow_workspace::{Home, Workspace};
 use jiff::Timestamp;
 
 use crate::aftermath::{Fault, HandOver, attend};
-use crate::hosts::{Aftermath, Event, Finished, Host, Reply};
+use crate::hosts::{Aftermath, Caller, Event, Finished, Host, Reply};
 use crate::judge::DECIDE_BY;
 use crate::supervisor::supervise;
 use crate::{filter, overflow, session};
@@ -29,13 +29,14 @@ pub(crate) struct Note {
 }
 
 pub(crate) fn attend_to(
-    host: Host,
+    caller: &Caller,
     event: Event,
     project: &Path,
     hand_over: HandOver,
     started: Instant,
 ) -> io::Result<()> {
     overflow::fall_silent();
+    let host = caller.host;
     let follow = |event| {
         let project = project.to_owned();
         quietly(move || attend(event, &project, hand_over));
@@ -45,17 +46,19 @@ pub(crate) fn attend_to(
         Event::After(event) => follow(event),
         Event::Result(Finished { request, response }) => {
             let (reply, notes) = filter::screen(host, &request, response, project, started);
-            say(host, reply.map(with_nothing_unseen))?;
+            say(caller, reply.map(with_nothing_unseen))?;
             if let Some((session_id, tool_use_id)) =
                 request.session_id.clone().zip(request.tool_use_id)
             {
                 follow(Aftermath::Outcome { session_id, tool_use_id, outcome: Outcome::Ran });
             }
-            record(host, request.session_id, notes);
+            record(caller, request.session_id, notes);
         }
-        Event::Start { session_id } => {
-            let Some(workspace) = Workspace::find(project) else { return Ok(()) };
-            say(host, quietly(move || Ok(session::briefing(&workspace))))?;
+        Event::Start { session_id, cwd } => {
+            // Copilot CLI gives the top of the repository as its project, which may lie above.
+            let found = Workspace::find(project).or_else(|| Workspace::find(&cwd));
+            let Some(workspace) = found else { return Ok(()) };
+            say(caller, quietly(move || Ok(session::briefing(&workspace))))?;
             if let Some(session_id) = session_id.filter(|_| host == Host::ClaudeCode) {
                 let project = project.to_owned();
                 quietly(move || session::remember_settings(&session_id, &project));
@@ -63,7 +66,7 @@ pub(crate) fn attend_to(
         }
         Event::Prompt(prompt) => {
             let Some(workspace) = Workspace::find(project) else { return Ok(()) };
-            say(host, quietly(move || session::caution(&workspace, &prompt)).flatten())?;
+            say(caller, quietly(move || session::caution(&workspace, &prompt)).flatten())?;
         }
         Event::ConfigChange { session_id, file } => {
             let Some(workspace) = Workspace::find(project) else { return Ok(()) };
@@ -83,8 +86,8 @@ pub(crate) fn attend_to(
                 Ok(Err(fault)) => session::unchecked(&file, &fault.to_string()),
                 Err(failure) => session::unchecked(&file, &failure.to_string()),
             };
-            say(host, Some(refusal(&format!("{}: {}", tampering.target, tampering.cause))))?;
-            record(host, session_id, vec![session::denial(workspace, tampering)]);
+            say(caller, Some(refusal(&format!("{}: {}", tampering.target, tampering.cause))))?;
+            record(caller, session_id, vec![session::denial(workspace, tampering)]);
         }
     }
     Ok(())
@@ -97,8 +100,8 @@ fn with_nothing_unseen(mut reply: Reply) -> Reply {
     reply
 }
 
-fn say(host: Host, reply: Option<Reply>) -> io::Result<()> {
-    let text = reply.and_then(|reply| host.reply(&reply)).filter(|_| overflow::claim_output());
+fn say(caller: &Caller, reply: Option<Reply>) -> io::Result<()> {
+    let text = reply.and_then(|reply| caller.reply(&reply)).filter(|_| overflow::claim_output());
     let printed = text.map_or(Ok(()), |text| writeln!(io::stdout().lock(), "{text}"));
     overflow::fall_silent();
     printed
@@ -118,10 +121,11 @@ fn quietly<T: Send + 'static>(
     None
 }
 
-fn record(host: Host, session_id: Option<String>, notes: Vec<Note>) {
+fn record(caller: &Caller, session_id: Option<String>, notes: Vec<Note>) {
     if notes.is_empty() {
         return;
     }
+    let host = caller.name();
     quietly(move || {
         let mut trail = Trail::open(Home::from_env()?.audit_path())?;
         for Note { workspace, action, decision } in &notes {
@@ -129,7 +133,7 @@ fn record(host: Host, session_id: Option<String>, notes: Vec<Note>) {
             let policy = workspace.policy().ok();
             trail.record(&Entry {
                 time: Timestamp::now(),
-                host: host.name(),
+                host,
                 session_id: session_id.as_deref(),
                 tool_use_id: None,
                 workspace_root: &workspace.root,

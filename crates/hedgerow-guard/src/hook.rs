@@ -1,25 +1,27 @@
 //! One run of the hook: a payload in, at most one answer out.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use hedgerow_catalog::awaits_index;
-use hedgerow_model::Verdict;
 use hedgerow_model::text::inert;
+use hedgerow_model::{Mode, Verdict};
 use hedgerow_workspace::{Settings, Workspace};
 use jiff::Timestamp;
 
 use crate::aftermath::{Chore, HandOver};
 use crate::approval::settle;
-use crate::cases::{first_folders, open, open_lazily};
+use crate::cases::{Opened, first_folders, open, open_lazily};
 use crate::clerk::{Case, Clerk};
 use crate::docket::{Docket, Judgement};
 use crate::events::attend_to;
 use crate::hosts::{Answer, Caller, Event, Host, Request};
 use crate::judge::{ANSWER_BY, DECIDE_BY, Guard};
-use crate::payload::Payload;
+use crate::named_paths::named_paths;
+use crate::payload::{Input, Payload};
 use crate::reason::explain;
 use crate::supervisor::{Failure, supervise};
 use crate::{overflow, process};
@@ -33,8 +35,11 @@ enum Heard {
 /// What the work has learnt that the record needs, even if the work then fails.
 #[derive(Default)]
 struct Learnt {
+    input: Input,
     caller: OnceLock<Caller>,
     request: OnceLock<Arc<Request>>,
+    /// Whether a workspace is on the docket, or the call is known to reach none.
+    is_placed: AtomicBool,
     /// Started as soon as it is certain that there will be a record.
     clerk: Mutex<Option<Clerk>>,
 }
@@ -52,27 +57,29 @@ pub fn run_hook(host: Host, hand_over: HandOver) -> io::Result<()> {
     let (shared_docket, shared_learnt) = (docket.clone(), Arc::clone(&learnt));
     let outcome =
         supervise(started + DECIDE_BY, move || hear(host, &shared_docket, &shared_learnt, started));
+    let (failure, event) = match outcome {
+        Ok(Ok(Heard::Other(event))) => (None, Some(event)),
+        Ok(Ok(Heard::Call)) => (None, None),
+        Ok(Err(cause)) => (Some(Failure::Crashed(cause)), None),
+        Err(failure) => (Some(failure), None),
+    };
+    let event = event.or_else(|| {
+        failure.as_ref().filter(|_| !learnt.is_placed.load(Ordering::SeqCst))?;
+        let (shared_docket, shared_learnt) = (docket.clone(), Arc::clone(&learnt));
+        let work = move || hear_the_rest(host, &shared_docket, &shared_learnt);
+        supervise(started + ANSWER_BY, work).unwrap_or_else(|_| {
+            // The work may not even have begun, and an empty docket would let the call through.
+            let project = project_dir(learnt.caller.get().unwrap_or(&presumed).host);
+            Workspace::find(&project).and_then(|workspace| docket.open(&workspace));
+            None
+        })
+    });
     let caller = learnt.caller.get().cloned().unwrap_or(presumed);
     let host = caller.host;
-    let failure = match outcome {
-        Ok(Ok(Heard::Other(event))) => {
-            attend_to(host, *event, &project_dir(host), hand_over, started)?;
-            overflow::exit_if_parked();
-            return Ok(());
-        }
-        Ok(Ok(Heard::Call)) => None,
-        Ok(Err(cause)) => Some(Failure::Crashed(cause)),
-        Err(failure) => Some(failure),
-    };
-    if learnt.request.get().is_none() {
-        // The payload never came, so it is taken for a call in the project's workspace. If this is
-        // late too, the docket says so.
-        let shared = docket.clone();
-        let open_project = move || drop(open(&shared, [project_dir(host).as_path()]));
-        if supervise(started + ANSWER_BY, open_project).is_err() {
-            // The work may not even have begun, and an empty docket would let the call through.
-            Workspace::find(&project_dir(host)).and_then(|workspace| docket.open(&workspace));
-        }
+    if let Some(event) = event {
+        attend_to(&caller, *event, &project_dir(host), hand_over, started)?;
+        overflow::exit_if_parked();
+        return Ok(());
     }
     let judgement = Arc::new(docket.close(failure.as_ref()));
 
@@ -114,19 +121,78 @@ fn project_dir(host: Host) -> PathBuf {
     host.project_dir().or_else(own_dir).unwrap_or_default()
 }
 
-fn hear(host: Host, docket: &Docket, learnt: &Learnt, started: Instant) -> Result<Heard, String> {
-    let payload = Payload::read(io::stdin().lock());
-    let caller = learnt.caller.get_or_init(|| Caller::of(host, &payload));
-    let project_dir = project_dir(caller.host);
-    let request = match caller.event(payload, own_dir().unwrap_or_else(|| project_dir.clone())) {
-        Event::Call(request) => request,
-        event => return Ok(Heard::Other(Box::new(event))),
+impl Learnt {
+    fn take_in(&self, host: Host, payload: Payload) -> Result<&Request, Box<Event>> {
+        let default_cwd = |host| own_dir().unwrap_or_else(|| project_dir(host));
+        let (caller, event) = Caller::hear(host, payload, default_cwd);
+        self.caller.get_or_init(|| caller);
+        match event {
+            Event::Call(request) => Ok(self.request.get_or_init(|| Arc::new(request))),
+            event => Err(Box::new(event)),
+        }
+    }
+
+    fn project_dir(&self, named: Host) -> PathBuf {
+        project_dir(self.caller.get().map_or(named, |caller| caller.host))
+    }
+}
+
+/// A call that was not read whole may reach any workspace that its text names.
+fn open_named(docket: &Docket, json: &[u8], cwd: &Path) -> Vec<Opened> {
+    // The first that enforces is enough to stop the call.
+    let mut opened = Vec::new();
+    for path in named_paths(json, cwd) {
+        opened.extend(open(docket, [path.as_path()]));
+        if opened.last().is_some_and(|it| enforces(docket, it)) {
+            break;
+        }
+    }
+    opened
+}
+
+fn enforces(docket: &Docket, opened: &Opened) -> bool {
+    !opened.policy(docket).as_ref().is_ok_and(|policy| policy.mode == Mode::Audit)
+}
+
+/// After a failure, puts on the docket what can be told from the bytes that came. Gives the event
+/// if it is no call.
+fn hear_the_rest(host: Host, docket: &Docket, learnt: &Learnt) -> Option<Box<Event>> {
+    let known = learnt.request.get().map(|request| Ok(&**request));
+    let request = match known.unwrap_or_else(|| learnt.take_in(host, learnt.input.so_far())) {
+        Ok(request) => request,
+        Err(event) => return Some(event),
     };
+    let (call, project_dir) = (&request.call, learnt.project_dir(host));
+    let opened = open(docket, first_folders(&project_dir, call));
+    if !opened.iter().any(|it| enforces(docket, it)) {
+        match request.fault {
+            Some(_) => open_named(docket, &learnt.input.bytes(), &call.cwd),
+            None => open_named(docket, call.input.to_string().as_bytes(), &call.cwd),
+        };
+    }
+    None
+}
+
+fn hear(host: Host, docket: &Docket, learnt: &Learnt, started: Instant) -> Result<Heard, String> {
+    let payload = learnt.input.receive(io::stdin().lock());
+    let request = match learnt.take_in(host, payload) {
+        Ok(request) => request,
+        Err(event) => {
+            learnt.input.discard();
+            return Ok(Heard::Other(event));
+        }
+    };
+    let project_dir = learnt.project_dir(host);
     let mut opened = open_lazily(docket, first_folders(&project_dir, &request.call));
-    let request = learnt.request.get_or_init(|| Arc::new(request));
+    if request.fault.is_some() && !opened.iter().any(|it| enforces(docket, it)) {
+        opened.extend(open_named(docket, &learnt.input.bytes(), &request.call.cwd));
+    }
+    learnt.input.discard();
+    learnt.is_placed.store(!opened.is_empty(), Ordering::SeqCst);
     let guard = Guard::new(Settings::from_env().map_err(|error| error.to_string())?, project_dir);
     let guard = guard.in_session(request.session_id.clone());
     let action = guard.read(docket, &mut opened, &request.call, request.fault.clone(), started);
+    learnt.is_placed.store(true, Ordering::SeqCst);
     if action.touches_data() && !opened.is_empty() {
         process::expect_data();
         let clerk = Clerk::start();

@@ -27,6 +27,7 @@ mod hook;
 mod hosts;
 mod judge;
 mod mentions;
+mod named_paths;
 mod overflow;
 mod payload;
 mod process;

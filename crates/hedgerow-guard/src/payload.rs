@@ -1,8 +1,9 @@
 //! Reads a host's JSON payload, keeping whatever came before a fault.
 
 use std::fmt;
-use std::io::{self, Read};
+use std::io::{self, BufRead, ErrorKind};
 use std::path::Path;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use hedgerow_model::text::decode;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
@@ -14,7 +15,9 @@ const LARGEST_PAYLOAD: usize = 60 << 20;
 /// In one field. A parsed value takes about a hundred bytes, however short it is in JSON.
 const MOST_VALUES: usize = 1_000_000;
 /// A host that cannot finish writing may discard the answer, so this much more is read and dropped.
-const MOST_DRAINED: u64 = 192 << 20;
+const MOST_DRAINED: usize = 192 << 20;
+/// Little time is left for a payload that is late, so only this much of it is parsed.
+const MOST_WHEN_LATE: usize = 1 << 20;
 const TOOL_INPUT: &str = "tool_input";
 
 #[derive(Clone, Debug, Default)]
@@ -24,23 +27,69 @@ pub(crate) struct Payload {
     pub fault: Option<String>,
 }
 
-impl Payload {
-    pub(crate) fn read(mut from: impl Read) -> Self {
-        let mut bytes = Vec::new();
-        let kept = from.by_ref().take(LARGEST_PAYLOAD as u64).read_to_end(&mut bytes);
-        let dropped = kept.and_then(|size| match size {
-            LARGEST_PAYLOAD => io::copy(&mut from.take(MOST_DRAINED), &mut io::sink()),
-            _ => Ok(0),
-        });
-        let fault = match dropped {
+/// The bytes that have come so far, where the supervisor can see them if the rest never does.
+#[derive(Default)]
+pub(crate) struct Input(RwLock<Vec<u8>>);
+
+impl Input {
+    pub(crate) fn receive(&self, from: impl BufRead) -> Payload {
+        let fault = match self.fill(from) {
             Err(cause) => Some(format!("the hook's input could not be read ({cause})")),
-            Ok(0) => None,
+            Ok(..=LARGEST_PAYLOAD) => None,
             Ok(_) => {
                 Some(format!("the hook's input is over the limit of {} MiB", LARGEST_PAYLOAD >> 20))
             }
         };
+        Payload::of(&self.bytes(), fault)
+    }
+
+    pub(crate) fn so_far(&self) -> Payload {
+        let bytes = self.bytes();
+        let fault = "the hook's input was not read within the 2 s deadline".to_owned();
+        Payload::of(bytes.get(..MOST_WHEN_LATE).unwrap_or(&bytes), Some(fault))
+    }
+
+    pub(crate) fn bytes(&self) -> RwLockReadGuard<'_, Vec<u8>> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Frees the memory, unless the supervisor is looking at it.
+    pub(crate) fn discard(&self) {
+        if let Ok(mut bytes) = self.0.try_write() {
+            *bytes = Vec::new();
+        }
+    }
+
+    /// Returns how many bytes came, kept or not.
+    fn fill(&self, mut from: impl BufRead) -> io::Result<usize> {
+        let mut size = 0;
+        while size < LARGEST_PAYLOAD + MOST_DRAINED {
+            let chunk = match from.fill_buf() {
+                Ok([]) => break,
+                Err(cause) if cause.kind() == ErrorKind::Interrupted => continue,
+                chunk => chunk?,
+            };
+            let kept = chunk.get(..LARGEST_PAYLOAD.saturating_sub(size)).unwrap_or(chunk);
+            let mut bytes = self.0.write().unwrap_or_else(PoisonError::into_inner);
+            let room = (bytes.len() + kept.len()).next_power_of_two() - bytes.len();
+            bytes.try_reserve_exact(room).map_err(io::Error::other)?;
+            bytes.extend_from_slice(kept);
+            let length = chunk.len();
+            from.consume(length);
+            size += length;
+        }
+        Ok(size)
+    }
+}
+
+impl Payload {
+    pub(crate) fn read(from: impl BufRead) -> Self {
+        Input::default().receive(from)
+    }
+
+    fn of(bytes: &[u8], fault: Option<String>) -> Self {
         let mut payload = Self { fault, ..Self::default() };
-        payload.parse(&decode(&bytes));
+        payload.parse(&decode(bytes));
         payload
     }
 
@@ -127,8 +176,12 @@ impl<'de> Visitor<'de> for Salvage<'_> {
         f.write_str("an object")
     }
 
-    /// Some hosts send a tool's input as a string of JSON.
+    /// Some hosts send a tool's input as a string of JSON, and Copilot CLI sends a patch bare.
     fn visit_str<E: Error>(self, json: &str) -> Result<(), E> {
+        if json.starts_with("*** Begin Patch") {
+            self.fields.insert("command".to_owned(), json.into());
+            return Ok(());
+        }
         serde_json::Deserializer::from_str(json).deserialize_map(self).map_err(E::custom)
     }
 

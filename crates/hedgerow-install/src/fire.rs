@@ -104,7 +104,7 @@ impl Installation {
             Launch::Shell(line) if cfg!(windows) => {
                 ("powershell".into(), vec!["-NoProfile".into(), "-Command".into(), fill(line)])
             }
-            Launch::Shell(line) => ("/bin/sh".into(), vec!["-c".into(), fill(line)]),
+            Launch::Shell(line) => ("/bin/sh".into(), vec!["-c".into(), line.clone()]),
         };
         let mut command = Command::new(program);
         command.args::<Vec<String>, _>(args).envs(root.map(|root| ("CLAUDE_PLUGIN_ROOT", root)));

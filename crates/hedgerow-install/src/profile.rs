@@ -111,7 +111,9 @@ pub(crate) fn entry(host: Host, event: &str, program: &str) -> Value {
         set("name", NAME.into());
     }
     set("type", "command".into());
-    if profile.has_exec_form {
+    // Other hosts read Claude Code's settings and drop `args`. On Windows, though, its shell may be
+    // Bash or PowerShell, and no quoting suits both.
+    if profile.has_exec_form && cfg!(windows) && program != NAME {
         set("command", program.into());
         set("args", ["hook", host.name()].as_slice().into());
     } else {

@@ -13,6 +13,9 @@ use crate::project::Project;
 pub const POLICY_FOLDER: &str = ".hedgerow";
 pub const POLICY_FILE: &str = "policy.yaml";
 const ZENCE_FOLDER: &str = ".zence";
+/// These work where the file system ignores letter case, so a clone may bring them. Listing each
+/// folder to find every spelling would slow each hook.
+const MISCASED_FOLDERS: &[&str] = &[".Hedgerow", ".HedgeRow", ".HEDGEROW", ".Zence", ".ZENCE"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Workspace {
@@ -40,7 +43,9 @@ impl Workspace {
     pub fn at(dir: &Path) -> Option<Self> {
         let (ours, zence) = (dir.join(POLICY_FOLDER), dir.join(ZENCE_FOLDER));
         let (folder, has_both_folders) = match (holds_policy(&ours), holds_policy(&zence)) {
-            (false, false) => return None,
+            (false, false) => {
+                (*MISCASED_FOLDERS.iter().find(|name| holds_policy(&dir.join(name)))?, false)
+            }
             (false, true) => (ZENCE_FOLDER, false),
             (true, both) => (POLICY_FOLDER, both && resolve_links(&ours) != resolve_links(&zence)),
         };
@@ -94,6 +99,11 @@ impl Workspace {
     }
 
     pub(crate) fn require_one_folder(&self) -> Result<(), WorkspaceError> {
+        if MISCASED_FOLDERS.contains(&self.folder) {
+            let meant = self.folder.to_lowercase();
+            return Err(WorkspaceError::new(&self.policy_dir(), "this folder's name has capitals")
+                .with_help(format!("Rename it to {meant}.")));
+        }
         if !self.has_both_folders {
             return Ok(());
         }

@@ -13,10 +13,6 @@ pub(super) fn runs_our_plugin() -> bool {
     root.is_some() && root == std::env::var_os("CLAUDE_PLUGIN_ROOT")
 }
 
-pub(super) fn sent(payload: &Payload) -> bool {
-    payload.text("turn_id").is_some()
-}
-
 /// A patch in a shell heredoc comes as `Bash`, and then again as `apply_patch` with this parent.
 pub(super) fn first_half(payload: &Payload) -> Option<String> {
     let is_patch = payload.text("tool_name") == Some("apply_patch");
@@ -25,8 +21,9 @@ pub(super) fn first_half(payload: &Payload) -> Option<String> {
 
 pub(super) fn reply(reply: &Reply) -> Option<String> {
     Some(match reply {
-        Reply::Start { context, .. } => {
-            claude_code::reply(&Reply::Start { context: context.clone(), title: None })
+        Reply::Start { context, notice, .. } => {
+            let (context, notice) = (context.clone(), notice.clone());
+            claude_code::reply(&Reply::Start { context, title: None, notice })
         }
         Reply::Prompt { .. } => claude_code::reply(reply),
         Reply::Result { blocks } => {

@@ -3,6 +3,7 @@
 use hedgerow_model::Verdict;
 use serde_json::{Map, Value, json};
 
+use super::claude_code::with_notice;
 use super::{Answer, Reply};
 use crate::approval::digest;
 use crate::payload::Payload;
@@ -29,7 +30,11 @@ const TOOLS: &[(&str, &str)] = &[
 const UNTRUSTED: (&str, &str) = ("<untrusted_context>\n", "\n</untrusted_context>");
 const ID_DIGITS: usize = 16;
 
-pub(super) fn sent(payload: &Payload) -> bool {
+pub(super) fn has_own_tool(payload: &Payload) -> bool {
+    TOOLS.iter().any(|(own, _)| payload.text("tool_name") == Some(own))
+}
+
+pub(super) fn has_own_event(payload: &Payload) -> bool {
     EVENTS.iter().any(|(own, _)| payload.text("hook_event_name") == Some(own))
 }
 
@@ -80,7 +85,7 @@ fn call_id(payload: &Payload) -> String {
     digest.chars().take(ID_DIGITS).collect()
 }
 
-fn content_blocks(content: &Value) -> Value {
+pub(super) fn content_blocks(content: &Value) -> Value {
     let block = |part: &Value| match part.as_str().or_else(|| part.get("text")?.as_str()) {
         Some(text) => {
             let inner = text.strip_prefix(UNTRUSTED.0).and_then(|it| it.strip_suffix(UNTRUSTED.1));
@@ -111,7 +116,9 @@ pub(super) fn reply(reply: &Reply) -> Option<String> {
         json!({ "hookSpecificOutput": output })
     };
     let output = match reply {
-        Reply::Start { context, .. } => with_context("SessionStart", context),
+        Reply::Start { context, notice, .. } => {
+            with_notice(with_context("SessionStart", context), notice.as_deref())
+        }
         Reply::Prompt { context } => with_context("BeforeAgent", context),
         Reply::Result { blocks } => {
             let (note, results) = blocks.split_last()?;

@@ -1,16 +1,18 @@
-//! Cursor and Copilot CLI, which run the hooks in Claude Code's settings. All of this follows their
-//! documentation: neither has been run.
+//! Cursor, Copilot CLI and Qwen Code, which run Claude Code's hooks or plugins. Cursor's part follows
+//! its documentation, and has not been run.
 
 use hedgerow_model::Verdict;
 use serde_json::{Value, json};
 
-use super::Answer;
+use super::gemini::content_blocks;
+use super::{Answer, Reply};
 use crate::payload::Payload;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Guest {
     Cursor,
     Copilot,
+    Qwen,
 }
 
 const FIELDS: &[(&str, &str)] = &[
@@ -35,6 +37,9 @@ const TOOLS: &[(&str, &str)] = &[
     ("powershell", "PowerShell"),
     ("create", "Write"),
     ("edit", "Edit"),
+    ("run_shell_command", "Bash"),
+    ("monitor", "Monitor"),
+    ("write_file", "Write"),
 ];
 const ARGUMENTS: &[(&str, &str)] = &[
     ("file_text", "content"),
@@ -43,19 +48,16 @@ const ARGUMENTS: &[(&str, &str)] = &[
     ("new_str", "new_string"),
 ];
 
-impl Guest {
-    pub(super) fn of(payload: &Payload) -> Option<Self> {
-        let has = |key| payload.get(key).is_some();
-        if has("cursor_version") {
-            return Some(Self::Cursor);
-        }
-        (has("timestamp") || has("toolName")).then_some(Self::Copilot)
-    }
+pub(super) fn has_own_event(payload: &Payload) -> bool {
+    EVENTS.iter().any(|(own, _)| payload.text("hook_event_name") == Some(own))
+}
 
+impl Guest {
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Cursor => "cursor",
             Self::Copilot => "copilot",
+            Self::Qwen => "qwen",
         }
     }
 
@@ -67,6 +69,13 @@ impl Guest {
         }
         if let Some(Ok(input)) = payload.text("tool_input").map(serde_json::from_str::<Value>) {
             payload.set("tool_input", input);
+        }
+        if let Some(text) = payload.get("tool_result").and_then(|it| it.get("text_result_for_llm"))
+        {
+            payload.set("tool_response", text.clone());
+        }
+        if let Some(content) = payload.get("tool_response").and_then(|it| it.get("llmContent")) {
+            payload.set("tool_response", content_blocks(content));
         }
         let tool = payload.text("tool_name").unwrap_or_default().to_owned();
         match (payload.text("hook_event_name"), tool.strip_prefix("MCP:")) {
@@ -92,7 +101,11 @@ impl Guest {
         payload.translate("tool_name", TOOLS);
         let file = payload.argument("file_path").or_else(|| payload.argument("path"));
         match (payload.text("tool_name"), file.and_then(Value::as_str), tool.split_once('-')) {
+            (Some("Bash"), ..) if self == Self::Qwen => payload.enter_folder("directory"),
             (Some("Bash"), ..) => payload.enter_folder("working_directory"),
+            (Some("Edit"), None, _) if payload.argument("command").is_some() => {
+                payload.set("tool_name", "apply_patch");
+            }
             (Some("Write" | "Edit"), ..) => {
                 for (own, usual) in ARGUMENTS {
                     if let Some(value) = payload.argument(own).cloned() {
@@ -124,9 +137,31 @@ impl Guest {
         let (verdict, reasons): (_, &[&str]) = match self {
             Self::Cursor => ("permission", &["user_message", "agent_message"]),
             Self::Copilot => ("permissionDecision", &["permissionDecisionReason"]),
+            Self::Qwen => return usual,
         };
         output.insert(verdict.to_owned(), "deny".into());
         output.extend(reasons.iter().map(|key| ((*key).to_owned(), answer.reason.as_str().into())));
         Value::Object(output).to_string()
+    }
+
+    /// `None` where Claude Code's form is the one to use.
+    pub(super) fn reply(self, reply: &Reply) -> Option<String> {
+        let output = match (self, reply) {
+            (Self::Copilot, Reply::Start { context, notice, .. }) => {
+                // It shows no `systemMessage`, but does show a line of progress before the answer.
+                let progress = notice.iter().map(|it| json!({ "type": "progress", "message": it }));
+                let lines = progress.chain([json!({ "additionalContext": context })]);
+                return Some(lines.map(|line| line.to_string()).collect::<Vec<_>>().join("\n"));
+            }
+            (Self::Copilot, Reply::Result { blocks }) => {
+                let text = blocks.join("\n");
+                json!({ "modifiedResult": { "resultType": "success", "textResultForLlm": text } })
+            }
+            (Self::Qwen, Reply::Result { blocks }) => {
+                json!({ "continue": false, "stopReason": blocks.join("\n") })
+            }
+            _ => return None,
+        };
+        Some(output.to_string())
     }
 }

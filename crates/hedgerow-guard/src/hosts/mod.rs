@@ -5,6 +5,7 @@ mod claude_code;
 mod codex;
 mod gemini;
 mod guests;
+mod recognition;
 
 use std::path::PathBuf;
 
@@ -29,6 +30,7 @@ pub(crate) enum Event {
     /// A session begins or resumes. It has no id if the same process only shortened its context.
     Start {
         session_id: Option<String>,
+        cwd: PathBuf,
     },
     /// What the person has typed.
     Prompt(String),
@@ -60,6 +62,8 @@ pub(crate) struct Request {
     pub tool_use_id: Option<String>,
     /// Why part of the payload could not be read.
     pub fault: Option<String>,
+    /// The name of the event that carried it, if that is one that no host is known to send.
+    pub unknown_event: Option<String>,
 }
 
 /// A call that has run, with a result that the model has not yet seen. It counts as an outcome.
@@ -74,8 +78,8 @@ pub(crate) struct Finished {
 /// The answer to any event but a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Reply {
-    /// Context for the model, and a title for the session.
-    Start { context: String, title: Option<String> },
+    /// Context for the model, a title for the session, and a notice for the user alone.
+    Start { context: String, title: Option<String>, notice: Option<String> },
     /// Context for the model, beside the prompt.
     Prompt { context: String },
     /// Blocks of text that the model gets in place of the result. The last says what was withheld.
@@ -109,8 +113,7 @@ impl Host {
 
     /// For fuzzing: the call in a payload, and why part of it could not be read.
     pub fn read_call(self, bytes: &[u8], cwd: PathBuf) -> Option<(ToolCall, Option<String>)> {
-        let payload = Payload::read(bytes);
-        match Caller::of(self, &payload).event(payload, cwd) {
+        match Caller::hear(self, Payload::read(bytes), |_| cwd).1 {
             Event::Call(request) => Some((request.call, request.fault)),
             _ => None,
         }

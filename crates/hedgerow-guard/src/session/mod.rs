@@ -1,4 +1,4 @@
-//! What the model is told when a session begins, and what keeps the hooks on until it ends.
+//! What the model and the user are told when a session begins, and what keeps the hooks on until it ends.
 
 mod prompt;
 mod settings;
@@ -23,7 +23,7 @@ pub(crate) fn briefing(workspace: &Workspace) -> Reply {
                  Every call on data needs approval until a person mends it. Tell the user.",
                 shown(&error.to_string())
             );
-            return Reply::Start { context, title: None };
+            return Reply::Start { context, title: None, notice: None };
         }
     };
     let client = shown(&policy.active_client);
@@ -46,7 +46,14 @@ pub(crate) fn briefing(workspace: &Workspace) -> Reply {
          clients'.\nChanges to data {changes} need the user's approval.\n{effect}",
         shown(&domains.join(", "))
     );
-    Reply::Start { context, title: Some(format!("{client} (hedgerow)")) }
+    let notice = (policy.mode == Mode::Audit).then(|| {
+        format!(
+            "hedgerow is in audit mode for {client}: nothing is being stopped, and calls are only \
+             recorded. To stop them, set `mode: enforce` in {}.",
+            shown(&workspace.policy_path().to_string_lossy())
+        )
+    });
+    Reply::Start { context, title: Some(format!("{client} (hedgerow)")), notice }
 }
 
 fn shown(text: &str) -> String {

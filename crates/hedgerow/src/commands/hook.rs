@@ -1,6 +1,6 @@
 //! `hedgerow hook`
 
-use std::io;
+use std::io::{self, BufRead, IsTerminal};
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
@@ -34,7 +34,10 @@ impl Args {
     /// command line.
     pub(crate) fn from_process() -> Option<Self> {
         let mut words = std::env::args_os().skip(1);
-        let (command, host) = (words.next()?, words.next()?);
+        let Some(command) = words.next() else {
+            return has_lost_its_arguments().then_some(Self { host: Host::ClaudeCode });
+        };
+        let host = words.next()?;
         let host = Host::named(host.to_str()?)?;
         (command == "hook" && words.next().is_none()).then_some(Self { host })
     }
@@ -47,6 +50,16 @@ impl Args {
             ..Failure::new(format!("hedgerow could not give its answer: {cause}"))
         })
     }
+}
+
+/// Some hosts run Claude Code's hooks without their `args`, and our usage would block every call.
+fn has_lost_its_arguments() -> bool {
+    let is_hook = ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "COPILOT_CLI"]
+        .iter()
+        .any(|name| std::env::var_os(name).is_some());
+    is_hook
+        && !io::stdin().is_terminal()
+        && io::stdin().lock().fill_buf().is_ok_and(|start| !start.is_empty())
 }
 
 /// The child shares no pipe or process group with the hook, so a host neither waits for it nor

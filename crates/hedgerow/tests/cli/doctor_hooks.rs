@@ -57,7 +57,7 @@ fn a_weakened_entry_is_named() {
         ("/PreToolUse/0/matcher", json!("Bash"), "fail", "narrowed to \"Bash\""),
         ("/PreToolUse", json!([]), "fail", "PreToolUse hook is missing"),
         ("/PreToolUse/0/hooks/0/timeout", json!(1), "fail", "timeout"),
-        ("/PreToolUse/0/hooks/0/args/1", json!("gemini"), "fail", "did not deny"),
+        ("/PreToolUse/0/hooks/0/command", json!("hedgerow hook gemini"), "fail", "did not deny"),
         ("/PreToolUse/0/hooks/0/onFailure", json!("continue"), "warn", "onFailure"),
         ("/Stop", json!([]), "warn", "missing or narrowed for Stop"),
         ("/Stop", json!(1), "fail", "`Stop` must be a list"),

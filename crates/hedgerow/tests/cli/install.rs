@@ -93,7 +93,7 @@ fn older_entries_of_ours_are_replaced() {
     sandbox.write(CLAUDE, json!({ "hooks": hooks }).to_string());
     sandbox.run(&["install", "claude-code"]).exits(0);
     let text = sandbox.read(CLAUDE);
-    assert!(!text.contains("/old/") && text.matches("\"args\"").count() == 8, "{text}");
+    assert!(!text.contains("/old/") && text.matches(" hook claude-code").count() == 8, "{text}");
     sandbox.run(&["uninstall", "claude-code"]).exits(0);
     let left = json!({ "hooks": { "PreToolUse": [{ "matcher": "Bash", "hooks": [theirs] }] } });
     assert_eq!(settings(&sandbox, CLAUDE), left);

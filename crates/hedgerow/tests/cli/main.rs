@@ -37,6 +37,8 @@ mod hook;
 mod identity;
 mod init;
 mod install;
+#[cfg(unix)]
+mod launchers;
 #[cfg(target_os = "linux")]
 mod limits;
 mod mcp;
@@ -59,6 +61,7 @@ mod rough;
 mod sandbox;
 mod saved_forms;
 mod scan;
+mod senders;
 mod server;
 mod status;
 mod stores;
