@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use hedgerow_datahub::ServerError;
 use hedgerow_model::{Decision, LookupError, Match, Urn, UrnError, Verdict};
 use hedgerow_policy::may_be_excepted;
-use hedgerow_workspace::SourceError;
+use hedgerow_workspace::{SourceError, WorkspaceError};
 use jiff::SignedDuration;
 
 pub use answer::answer_request;
@@ -67,6 +67,8 @@ pub enum RequestError {
     Uncounted(Urn, String),
     #[error("{}: {cause}", file.display())]
     Store { file: PathBuf, cause: String },
+    #[error(transparent)]
+    Policy(#[from] WorkspaceError),
     #[error(transparent)]
     Source(#[from] Box<SourceError>),
     #[error(transparent)]

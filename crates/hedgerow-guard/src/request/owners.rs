@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hedgerow_catalog::Catalog;
 use hedgerow_datahub::Client;
-use hedgerow_model::Urn;
+use hedgerow_model::{Asset, Urn};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -17,15 +17,18 @@ const MEMBERS: &str = "query($urn: String!, $start: Int, $count: Int) { corpGrou
         direction: INCOMING, start: $start, count: $count, includeSoftDelete: false }) {
         relationships { entity { urn } } } } }";
 
+pub(super) fn read_asset(client: &Client, urn: &Urn) -> Result<Asset, RequestError> {
+    let shown = Catalog::uncached(client.clone()).show(urn.as_str());
+    let found = shown.answers().map_err(Clone::clone)?.first();
+    found.cloned().ok_or_else(|| RequestError::NoAsset(urn.clone()))
+}
+
 /// The asset's owners, else those of the nearest domain at or above `domain` that has some.
 pub(super) fn people(
     client: &Client,
-    asset: &Urn,
+    found: &Asset,
     domain: Option<&Urn>,
 ) -> Result<BTreeSet<Urn>, RequestError> {
-    let shown = Catalog::uncached(client.clone()).show(asset.as_str());
-    let found = shown.answers().map_err(Clone::clone)?.first();
-    let found = found.ok_or_else(|| RequestError::NoAsset(asset.clone()))?;
     let mut owners = found.owners.clone();
     let deciding = found.domains.iter().find(|it| Some(&it.urn) == domain);
     if let Some(domain) = deciding.or(found.domains.first()).filter(|_| owners.is_empty()) {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use hedgerow_audit::Record;
 use hedgerow_datahub::{Client, NewIncident};
 use hedgerow_model::{Provider, Verdict};
+use hedgerow_policy::WriteBack;
 use hedgerow_workspace::{Settings, Workspace};
 use jiff::Timestamp;
 
@@ -12,6 +13,10 @@ use super::state::{require_authentication, states};
 use super::store::{self, FORMAT, Sent, Store};
 use super::terms::VERSION;
 use super::{MOST_REQUESTS, RequestError, RequestState, Terms, incident_urn, owners, questions};
+use crate::write_back::discretion::{has_built_in_title, has_plain_id, is_clients_own};
+
+/// Stands for what could name one client to another's people, who can read the incident.
+const WITHHELD: &str = "(withheld)";
 
 /// A request that is ready to be sent, or the earlier one that stands for it.
 pub struct PlannedRequest {
@@ -45,6 +50,11 @@ pub fn plan_requests(
     }
     require_authentication(&client)?;
     let requester = client.me()?;
+    let policy = workspace.policy()?;
+    // The folder may have passed to another client since the decision.
+    let policy = Some(&policy).filter(|policy| policy.workspace_id == *workspace_id);
+    let tells_all = policy.is_some_and(|policy| policy.write_back == WriteBack::All);
+    let told = |text: &str, is_safe| if tells_all || is_safe { text } else { WITHHELD }.to_owned();
     let store = Store { home: &settings.home, server, workspace_root, workspace_id };
 
     let mut planned = Vec::new();
@@ -57,20 +67,22 @@ pub fn plan_requests(
                 continue;
             }
         }
-        let mut owners = owners::people(&client, asset, found.subject.domain.as_ref())?;
+        let facts = owners::read_asset(&client, asset)?;
+        let mut owners = owners::people(&client, &facts, found.subject.domain.as_ref())?;
         match (owners.remove(&requester), owners.is_empty()) {
             (true, true) => return Err(RequestError::OnlyRequester(asset.clone())),
             (false, true) => return Err(RequestError::NoOwner(asset.clone())),
             _ => {}
         }
+        let is_own = policy.is_some_and(|policy| is_clients_own(policy, &facts));
         let terms = Terms {
             version: VERSION,
             incident: incident_urn(id, number)?,
             decision_id: id.clone(),
-            rule_id: found.rule_id.clone(),
-            rule_title: found.title.clone(),
+            rule_id: told(&found.rule_id, is_own || has_plain_id(found)),
+            rule_title: told(&found.title, policy.is_some_and(|it| has_built_in_title(it, found))),
             asset: asset.clone(),
-            workspace_id: workspace_id.clone(),
+            workspace_id: told(workspace_id, is_own),
             requester: requester.clone(),
             owners: owners.into_iter().collect(),
         };

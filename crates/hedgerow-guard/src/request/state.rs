@@ -162,17 +162,20 @@ pub(crate) fn exceptions(
     let client = settings.client(Some(workspace)).map_err(Box::new)?.with_deadline(deadline);
     let (server, workspace_root) = (client.url(), &*workspace.root.to_string_lossy());
     let store = Store { home, server, workspace_root, workspace_id: &policy.workspace_id };
-    let mut sent = Vec::new();
+    let mut asked = Vec::new();
     for (found, asset) in questions {
-        sent.extend(store::load(&store.file(&found.rule_id, asset))?);
+        // The terms may withhold the rule's id.
+        let sent = store::load(&store.file(&found.rule_id, asset))?;
+        asked.extend(sent.map(|sent| (found.rule_id.clone(), sent)));
     }
     // The longest wait and then the longest approval have both run out.
-    sent.retain(|it| Timestamp::now().duration_since(it.sent_at) < LONGEST_APPROVAL * 2);
+    asked.retain(|(_, it)| Timestamp::now().duration_since(it.sent_at) < LONGEST_APPROVAL * 2);
+    let (rule_ids, sent): (Vec<_>, Vec<_>) = asked.into_iter().unzip();
     let states = states(&client, &sent)?;
-    let exception = |(Sent { terms, .. }, state)| match state {
+    let exception = |((rule_id, Sent { terms, .. }), state)| match state {
         RequestState::Approved { by, expires_at, reason }
         | RequestState::Expired { by, expires_at, reason } => Some(Exception {
-            rule_id: terms.rule_id,
+            rule_id,
             scope: Scope::Urn(terms.asset),
             expires_at,
             approver: by.to_string(),
@@ -184,5 +187,5 @@ pub(crate) fn exceptions(
             None
         }
     };
-    Ok(sent.into_iter().zip(states).filter_map(exception).collect())
+    Ok(rule_ids.into_iter().zip(sent).zip(states).filter_map(exception).collect())
 }

@@ -10,6 +10,7 @@ use hedgerow_model::text::{clip, code_span, counted, inert};
 use hedgerow_model::{Match, ToolKind, Urn, Verdict};
 use hedgerow_policy::{Policy, WriteBack};
 
+use super::discretion::{has_built_in_title, has_plain_id};
 use super::review::{Contact, Fate, Review};
 
 const MOST_CALLS: usize = 50;
@@ -20,6 +21,7 @@ const MOST_LINKS: usize = 5_000;
 const LONGEST_TEXT: usize = 160;
 
 pub(super) struct Document {
+    pub client: String,
     pub title: String,
     /// Markdown.
     pub text: String,
@@ -27,6 +29,7 @@ pub(super) struct Document {
 }
 
 struct Writer<'a> {
+    policy: &'a Policy,
     review: &'a Review,
     assets: &'a BTreeMap<Urn, Contact>,
     own_only: bool,
@@ -39,7 +42,7 @@ pub(super) fn render(
     review: &Review,
     assets: &BTreeMap<Urn, Contact>,
 ) -> Document {
-    let writer = Writer { review, assets, own_only: policy.write_back == WriteBack::Own };
+    let writer = Writer { policy, review, assets, own_only: policy.write_back == WriteBack::Own };
     let mut links: Vec<_> = assets.iter().collect();
     links.sort_by_key(|(_, contact)| contact.fate);
 
@@ -82,13 +85,10 @@ pub(super) fn render(
         let count = writer.calls(*fate).count();
         (count > 0 || always.is_some()).then(|| format!("{count} {}", fate.as_str()))
     });
-    let title = format!(
-        "Agent session for {}: {}",
-        clip(&inert(&policy.active_client), LONGEST_TEXT),
-        tally.collect::<Vec<_>>().join(", ")
-    );
+    let client = clip(&inert(&policy.active_client), LONGEST_TEXT).into_owned();
+    let title = format!("Agent session for {client}: {}", tally.collect::<Vec<_>>().join(", "));
     let links = links.into_iter().take(MOST_LINKS).map(|(urn, _)| urn.clone()).collect();
-    Document { title, text, links }
+    Document { client, title, text, links }
 }
 
 impl Writer<'_> {
@@ -118,15 +118,22 @@ impl Writer<'_> {
     }
 
     fn reason(&self, found: &Match) -> String {
-        let (subject, rule) = (&found.subject, prose(&found.rule_id));
+        let subject = &found.subject;
+        let rule = if self.own_only && !has_plain_id(found) {
+            "A rule of the workspace's own".to_owned()
+        } else {
+            prose(&found.rule_id)
+        };
         let is_own = !subject.foreign
             && !subject.urns.is_empty()
             && subject.urns.iter().all(|urn| self.assets.contains_key(urn));
         if self.own_only && !is_own {
-            // The title goes too: a policy's own rule may well name the client that it keeps out.
             return format!("{rule}, with details withheld by `write_back: own`");
         }
-        let mut reason = format!("{rule}, {}", prose(&found.title));
+        let mut reason = rule;
+        if !self.own_only || has_built_in_title(self.policy, found) {
+            reason += &format!(", {}", prose(&found.title));
+        }
         if subject.touch.is_some() && !subject.name.is_empty() {
             reason += &format!(": {}", code(&subject.name));
         }

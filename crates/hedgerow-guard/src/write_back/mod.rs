@@ -5,6 +5,7 @@
 //! [`document`] puts them into words, and [`publish`] writes the document and the [`property`].
 
 mod converge;
+pub(crate) mod discretion;
 mod document;
 mod finalizer;
 mod outbox;

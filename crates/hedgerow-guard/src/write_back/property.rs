@@ -49,15 +49,40 @@ pub(super) fn mark(
     let allowed = define(client)?;
     urns.retain(|urn| allowed.contains(&type_urn(urn.entity_type())));
 
-    let workspace = inert(workspace_id);
-    let workspace = clip(&workspace, LONGEST_WORKSPACE_ID);
-    let see = document.map(|urn| format!("; see {urn}")).unwrap_or_default();
+    let ending = ending(workspace_id, document);
     converge(client, &urns, "structuredProperties", |stored| {
         let Contact { fate, time } = assets.get(&stored.urn).filter(|_| stored.exists)?;
-        let review = format!("{time:.3} {} in {workspace}{see}", fate.as_str());
+        let review = format!("{time:.3} {}{ending}", fate.as_str());
         with_review(stored.value.as_ref(), &review)
     })?;
     Ok(urns)
+}
+
+/// Takes back what this session wrote on these assets while it was allowed to name its client there.
+pub(super) fn unmark(
+    client: &Client,
+    mut urns: Vec<Urn>,
+    workspace_id: &str,
+    document: Option<&Urn>,
+) -> Result<(), WriteBackError> {
+    urns.retain(|urn| ASSET_TYPES.contains(&urn.entity_type()));
+    let ending = ending(workspace_id, document);
+    let is_ours = |assignment: &Value| {
+        let review = assignment.pointer("/values/0/string").and_then(Value::as_str);
+        assignment.get("propertyUrn").is_some_and(|urn| urn == PROPERTY)
+            && review.is_some_and(|review| review.ends_with(&ending))
+    };
+    converge(client, &urns, "structuredProperties", |stored| {
+        let properties = stored.value.as_ref()?.get("properties")?.as_array()?;
+        let kept: Vec<_> = properties.iter().filter(|it| !is_ours(it)).collect();
+        Some(overlay(stored.value.as_ref(), json!({ "properties": kept })))
+    })
+}
+
+/// The part of a review that says whose it is.
+fn ending(workspace_id: &str, document: Option<&Urn>) -> String {
+    let see = document.map(|urn| format!("; see {urn}")).unwrap_or_default();
+    format!(" in {}{see}", clip(&inert(workspace_id), LONGEST_WORKSPACE_ID))
 }
 
 /// A definition that exists is the server's to keep. Returns the entity types that it allows.

@@ -6,12 +6,13 @@ use std::slice;
 use hedgerow_audit::Revision;
 use hedgerow_catalog::{Catalog, LineageRequest};
 use hedgerow_datahub::{Client, ErrorKind, ServerError, key_aspect};
-use hedgerow_model::{Confidence, Intent, Position, Target, Touch, Urn};
+use hedgerow_model::{Confidence, Intent, Position, Target, Touch, Urn, UrnError};
 use hedgerow_policy::{Policy, WriteBack};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::converge::{converge, overlay};
+use super::discretion::is_clients_own;
 use super::document::{Document, render};
 use super::property::{self, ASSET_TYPES};
 use super::review::{Contact, Review};
@@ -19,6 +20,7 @@ use super::{WriteBackError, digest};
 
 const INFO: &str = "documentInfo";
 const REVISION: &str = "hedgerow.revision";
+const CLIENT: &str = "hedgerow.client";
 const FIRST_WITH_DOCUMENTS: (u32, u32) = (1, 4);
 
 /// What `relatedAssets` accepts beside [`ASSET_TYPES`].
@@ -41,28 +43,44 @@ pub(super) fn publish(
     session_id: &str,
     review: &Review,
 ) -> Result<Written, WriteBackError> {
-    let assets = linkable(client, policy, review)?;
-    let id = digest(&[&policy.workspace_id, session_id]);
-    let urn = Urn::parse(format!("urn:li:document:hedgerow-{id}"))?;
+    let mut assets = linkable(client, review)?;
+    let mut left_out: Vec<Urn> = assets.keys().cloned().collect();
+    if policy.write_back == WriteBack::Own {
+        keep_own(&Catalog::uncached(client.clone()), policy, &mut assets)?;
+    }
+    left_out.retain(|urn| !assets.contains_key(urn));
+
+    let document = render(policy, session_id, review, &assets);
+    let urn = document_urn(&[&policy.workspace_id, session_id])?;
     let (document, linked) = match client.read_aspect(slice::from_ref(&urn), INFO) {
-        Ok(_) => {
-            let document = render(policy, session_id, review, &assets);
+        Ok(stored) => {
+            // Two clients' workspaces may have the same id, and one session may reach both.
+            let mut clients = stored.iter().filter_map(|it| custom(it.value.as_ref(), CLIENT));
+            let urn = match clients.find(|name| *name != document.client) {
+                Some(_) => document_urn(&[&policy.workspace_id, session_id, &document.client])?,
+                None => urn,
+            };
             upsert(client, &urn, &document, review.revision)?;
             (Some(urn), document.links)
         }
         Err(error) if lacks_documents(client, &error)? => (None, Vec::new()),
         Err(error) => return Err(error.into()),
     };
+    property::unmark(client, left_out, &policy.workspace_id, document.as_ref())?;
     let marked = property::mark(client, &assets, &policy.workspace_id, document.as_ref())?;
     Ok(Written { document, linked, marked })
 }
 
-/// The touched assets that exist on this server, and that the policy lets the record name.
-fn linkable(
-    client: &Client,
-    policy: &Policy,
-    review: &Review,
-) -> Result<BTreeMap<Urn, Contact>, WriteBackError> {
+fn document_urn(parts: &[&str]) -> Result<Urn, UrnError> {
+    Urn::parse(format!("urn:li:document:hedgerow-{}", digest(parts)))
+}
+
+fn custom<'a>(info: Option<&'a Value>, key: &str) -> Option<&'a str> {
+    info?.get("customProperties")?.get(key)?.as_str()
+}
+
+/// The touched assets that exist on this server.
+fn linkable(client: &Client, review: &Review) -> Result<BTreeMap<Urn, Contact>, WriteBackError> {
     let mut touched = review.assets();
     let mut assets = BTreeMap::new();
     for entity_type in ASSET_TYPES.into_iter().chain(LABEL_TYPES) {
@@ -71,9 +89,6 @@ fn linkable(
         let stored = client.read_aspect(&urns, &key_aspect(entity_type))?;
         let existing = stored.iter().filter(|stored| stored.exists);
         assets.extend(existing.filter_map(|stored| touched.remove_entry(&stored.urn)));
-    }
-    if policy.write_back == WriteBack::Own {
-        keep_own(&Catalog::uncached(client.clone()), policy, &mut assets)?;
     }
     Ok(assets)
 }
@@ -100,8 +115,7 @@ fn keep_own(
         resolution.doubt.map_or(Ok(()), Err)?;
         let candidates = resolution.lookup.answers().map_err(Clone::clone)?;
         for asset in candidates.iter().flat_map(|candidate| &candidate.assets) {
-            *is_own.entry(asset.urn.clone()).or_insert(true) &=
-                policy.boundary(asset) == Some(true);
+            *is_own.entry(asset.urn.clone()).or_insert(true) &= is_clients_own(policy, asset);
         }
     }
     assets.retain(|urn, _| is_own.get(urn) == Some(&true));
@@ -150,15 +164,17 @@ pub(super) fn revised(
 ) -> Option<Value> {
     let field = |key: &str| stored?.get(key);
     let stored_revision = || {
-        let (latest, events) =
-            field("customProperties")?.get(REVISION)?.as_str()?.split_once('.')?;
+        let (latest, events) = custom(stored, REVISION)?.split_once('.')?;
         Some(Revision { latest_ms: latest.parse().ok()?, events: events.parse().ok()? })
     };
     if stored_revision() > Some(revision) {
         return None;
     }
     let links: Vec<Value> = document.links.iter().map(|urn| json!({ "asset": urn })).collect();
-    let properties = json!({ REVISION: format!("{}.{}", revision.latest_ms, revision.events) });
+    let properties = json!({
+        REVISION: format!("{}.{}", revision.latest_ms, revision.events),
+        CLIENT: document.client,
+    });
     let content = json!({
         "title": document.title,
         "contents": { "text": document.text },

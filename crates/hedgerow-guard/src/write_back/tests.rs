@@ -90,7 +90,7 @@ fn what_was_stopped_leads_and_no_call_is_quoted() {
         Record { verdict: Verdict::Allow, ..call(Verdict::Deny, "rival.recorded") },
         call(Verdict::Deny, "rival.patients"),
     ];
-    let Document { title, text, links } = document("all", calls);
+    let Document { title, text, links, .. } = document("all", calls);
     assert_eq!(title, "Agent session for Acme: 1 stopped, 2 asked, 1 would have been stopped");
     let order = "## Stopped|`rival.patients` (rival)|`rival_email`|## Asked|It ran.|acme.approved|\
         not seen to run|acme.refused|## Would have been stopped|rival.recorded|acme.plain";
@@ -103,9 +103,18 @@ fn what_was_stopped_leads_and_no_call_is_quoted() {
 #[test]
 fn own_names_nothing_of_another_client() {
     let calls = vec![call(Verdict::Deny, "rival.patients"), call(Verdict::Ask, "acme.orders")];
-    let Document { title, text, links } = document("own", calls);
+    let Document { title, text, links, .. } = document("own", calls);
     assert!(!format!("{title}{text}{links:?}").contains("rival"), "{text}");
     assert!(text.contains("ZR-100, with details withheld") && text.contains("`acme_email`"));
+}
+
+#[test]
+fn own_repeats_no_words_that_a_person_wrote_in_a_rule() {
+    let mut asked = call(Verdict::Ask, "acme.orders");
+    asked.decision.matches[0].rule_id = "RIVAL-1".into();
+    asked.decision.matches[0].title = "Never join this to Rival's".into();
+    let text = document("own", vec![asked]).text;
+    assert!(text.contains("acme.orders") && !text.to_lowercase().contains("rival"), "{text}");
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod audit;
 mod calls;
 mod catalog;
 mod check;
+mod contract_discretion;
 mod contract_live;
 #[cfg(unix)]
 mod contract_mend;
