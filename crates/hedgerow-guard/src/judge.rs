@@ -11,11 +11,11 @@ use hedgerow_extract::{Surroundings, extract};
 use hedgerow_model::text::inert;
 use hedgerow_model::time::for_work;
 use hedgerow_model::{
-    Action, Decision, Evidence, Position, Provenance, Provider, ToolCall, Touch, Unreadable,
+    Action, Decision, Evidence, Match, Position, Provenance, Provider, ToolCall, Touch, Unreadable,
     Verdict,
 };
 use hedgerow_policy::{
-    Circumstances, Obstacle, Policy, asked_once_key, decide_without_policy, may_ask_once,
+    Agreement, Circumstances, Obstacle, Policy, decide_without_policy, may_ask_once,
 };
 use hedgerow_workspace::{Settings, Workspace};
 use jiff::Timestamp;
@@ -217,7 +217,7 @@ impl Guard {
         docket: &Docket,
         workspace: &Workspace,
         first: &Decision,
-    ) -> Vec<String> {
+    ) -> Vec<Agreement> {
         let may_change = first.verdict == Verdict::Ask
             && first
                 .matches
@@ -227,8 +227,9 @@ impl Guard {
             return Vec::new();
         };
         let has_run = |record: &Record| record.outcome.is_some();
-        match put_to_person(&self.settings.home, &workspace.root, session_id, has_run) {
-            Ok(asked) => asked.iter().map(|it| asked_once_key(&it.rule_id, &it.subject)).collect(),
+        let agreed = |found: &Match, action: &Action| Agreement::to(found, action).collect();
+        match put_to_person(&self.settings.home, &workspace.root, session_id, has_run, agreed) {
+            Ok(asked) => asked,
             Err(cause) => {
                 let cause = cause.to_string();
                 docket.notify(format!("earlier answers could not be read: {}", inert(&cause)));

@@ -8,7 +8,7 @@ use hedgerow_model::{
     Action, Decision, Evidence, Position, Provenance, Provider, Resolution, Standing, Subject,
     ToolKind, Touch, Verdict,
 };
-use hedgerow_policy::{Circumstances, Policy, asked_once_key};
+use hedgerow_policy::{Agreement, Circumstances, Policy};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -138,8 +138,7 @@ impl Rehearing<'_> {
     fn rule(&mut self, Record { action, decision, .. }: &Record) -> Result<Said, String> {
         // Without these, each question that a session was spared would look like a change.
         let spared = decision.matches.iter().filter(|it| it.standing == Standing::AskedBefore);
-        let asked_before: Vec<_> =
-            spared.map(|found| asked_once_key(&found.rule_id, &found.subject)).collect();
+        let asked_before: Vec<_> = spared.flat_map(|found| Agreement::to(found, action)).collect();
         let key = format!("{action:?}{asked_before:?}");
         if let Some(known) = self.rulings.get(&key) {
             return known.clone();
@@ -149,7 +148,7 @@ impl Rehearing<'_> {
         ruling
     }
 
-    fn decide(&self, action: &Action, asked_before: &[String]) -> Result<Said, String> {
+    fn decide(&self, action: &Action, asked_before: &[Agreement]) -> Result<Said, String> {
         let answer = |question| {
             let resolution = self.answers.get(&question).ok_or("it was not looked up")?;
             hedgerow_catalog::gap_in(resolution)

@@ -12,25 +12,15 @@ use jiff::Timestamp;
 use crate::builtin::{self, FLOOR, TAMPERING};
 use crate::facts::{About, Facts};
 use crate::template::listed;
-use crate::{Policy, Rule};
+use crate::{Agreement, Policy, Rule, may_ask_once};
 
 /// What a decision depends on, beside the call and its evidence.
 #[derive(Clone, Copy, Debug)]
 pub struct Circumstances<'a> {
     pub now: Timestamp,
     pub hook_event: &'a str,
-    /// The [`asked_once_key`] of each match that this session was asked about and then ran.
-    pub asked_before: &'a [String],
-}
-
-/// Names one rule's match on one asset.
-pub fn asked_once_key(rule_id: &str, subject: &Subject) -> String {
-    format!("{rule_id} {}", subject.urns.first().map_or(subject.name.as_str(), Urn::as_str))
-}
-
-/// Whether an earlier yes can silence some match of this rule.
-pub fn may_ask_once(rule_id: &str) -> bool {
-    matches!(rule_id, "ZR-006" | "ZR-007" | "ZR-008" | "ZR-015" | "ZR-019")
+    /// What this session was asked about and then ran.
+    pub asked_before: &'a [Agreement],
 }
 
 /// Whether only a policy's own rules can match.
@@ -185,9 +175,11 @@ impl<'a> Engine<'a> {
         }
         let only_written = facts.touch.is_some_and(|(_, touch)| !touch.executes);
         let asks_once = may_ask_once(&rule.id) && (rule.id != "ZR-008" || only_written);
+        let earlier = self.circumstances.asked_before;
         if asks_once
             && found.effect() == Verdict::Ask
-            && self.circumstances.asked_before.contains(&asked_once_key(&rule.id, &found.subject))
+            && let Some(wanted) = facts.touch.and_then(|(_, touch)| Agreement::of(&found, touch))
+            && earlier.iter().any(|yes| yes.covers(&wanted))
         {
             found.standing = Standing::AskedBefore;
         }
@@ -226,9 +218,10 @@ fn in_order(mut matches: Vec<Match>) -> Vec<Match> {
     let mut seen = HashSet::new();
     matches.retain(|found| {
         // One allow says all there is to say about a touch, even a schema of a thousand tables.
+        let Subject { touch, name, urns, .. } = &found.subject;
         let subject = match found.verdict {
-            Verdict::Allow => format!("{:?}", found.subject.touch),
-            _ => format!("{} {}", asked_once_key("", &found.subject), found.explanation),
+            Verdict::Allow => format!("{touch:?}"),
+            _ => format!("{} {}", urns.first().map_or(&**name, Urn::as_str), found.explanation),
         };
         seen.insert((found.rule_id.clone(), subject))
     });

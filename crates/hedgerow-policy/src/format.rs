@@ -86,9 +86,9 @@ pub enum UnknownReads {
 #[serde(rename_all = "snake_case")]
 pub enum WriteBack {
     /// Link and name every asset that the session touched.
-    #[default]
     All,
     /// Link and name only this client's assets.
+    #[default]
     Own,
     /// Write nothing to DataHub.
     Off,

@@ -4,6 +4,7 @@
 //! action and its evidence into a decision: it splits the call into subjects (each asset, each part
 //! that could not be read, each act of tampering) and tries every rule on each.
 
+mod agreement;
 mod builtin;
 mod condition;
 mod engine;
@@ -21,7 +22,8 @@ mod spelling;
 mod template;
 mod unjudged;
 
-pub use engine::{Circumstances, asked_once_key, may_ask_once, needs_no_builtin_rule};
+pub use agreement::{Agreement, may_ask_once};
+pub use engine::{Circumstances, needs_no_builtin_rule};
 pub use error::PolicyError;
 pub use exception::{Exception, Scope, may_be_excepted};
 pub use field::field_reference;

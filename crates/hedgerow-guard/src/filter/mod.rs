@@ -11,6 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
+use hedgerow_audit::Record;
 use hedgerow_catalog::Limits;
 use hedgerow_extract::{Surroundings, extract};
 use hedgerow_model::text::{counted, inert};
@@ -121,12 +122,13 @@ fn sift(
     let catalog = catalog.within(Limits { deadline, max_age: policy.max_evidence_age });
     let approved = || {
         let Some(session_id) = &request.session_id else { return Ok(Vec::new()) };
-        let asked = put_to_person(&settings.home, &workspace.root, session_id, |record| {
+        let is_this_call = |record: &Record| {
             // A host without ids numbers each attempt at a call after a slash.
             let call = record.tool_use_id.as_deref().and_then(|id| id.split('/').next());
             call.is_some() && call == request.tool_use_id.as_deref()
-        })?;
-        Ok(asked.into_iter().flat_map(|found| found.subject.urns).collect())
+        };
+        let urns = |found: &Match, _: &Action| found.subject.urns.clone();
+        Ok(put_to_person(&settings.home, &workspace.root, session_id, is_this_call, urns)?)
     };
     let places = Places::find(blocks.targets(), policy, &catalog, approved)?;
     Ok(prune::prune(&mut blocks, &places).map(|assets| Sifted {

@@ -70,6 +70,7 @@ fn settings_are_read_as_people_write_them() {
         rule("asset.name: { equals: x }")
     ));
     assert_eq!(policy.write_back, WriteBack::Off);
+    assert_eq!(Policy::parse(BASE).unwrap().write_back, WriteBack::Own);
     assert_eq!(policy.max_evidence_age.as_secs(), 86_400);
     assert_eq!(policy.example_count(), 3);
     assert_eq!(policy.allowed_domains, [urn("domain:us")]);

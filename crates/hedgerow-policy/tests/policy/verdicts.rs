@@ -1,6 +1,6 @@
 use hedgerow_model::Intent::{Destructive, Mutate, Read, Search, Write};
 use hedgerow_model::*;
-use hedgerow_policy::{Circumstances, asked_once_key, decide_without_policy};
+use hedgerow_policy::{Agreement, Circumstances, decide_without_policy};
 
 use crate::fixtures::*;
 
@@ -121,11 +121,41 @@ fn only_some_rules_ask_once() {
     ] {
         let (action, evidence) = call(vec![(touch(intent, executes), resolution(evidence))]);
         let first = policy("").decide(&action, &evidence, today());
-        let asked_before = &[asked_once_key(&first.matches[0].rule_id, &first.matches[0].subject)];
+        let asked_before = &Vec::from_iter(Agreement::to(&first.matches[0], &action));
         let second =
             policy("").decide(&action, &evidence, Circumstances { asked_before, ..today() });
         assert_eq!(second.verdict == Verdict::Allow, silent, "{}", outcome(&first));
         assert_eq!(second.rule_id(), first.rule_id());
+    }
+}
+
+#[test]
+fn a_yes_covers_nothing_stronger_than_what_was_asked_about() {
+    let (runs, written) = (true, false);
+    for (asked, later, silent) in [
+        ((Read, runs), (Read, runs), true),
+        ((Read, runs), (Read, written), true),
+        ((Read, runs), (Write, runs), false),
+        ((Read, runs), (Destructive, runs), false),
+        ((Read, runs), (Destructive, written), false),
+        ((Search, runs), (Read, runs), false),
+        ((Write, runs), (Destructive, runs), false),
+        ((Write, runs), (Intent::Unknown, runs), false),
+        ((Intent::Unknown, runs), (Intent::Unknown, runs), true),
+        ((Intent::Unknown, runs), (Write, runs), false),
+        ((Destructive, written), (Destructive, runs), false),
+        ((Read, written), (Read, runs), false),
+        ((Destructive, runs), (Read, runs), true),
+    ] {
+        let on_it =
+            |(intent, executes)| call(vec![(touch(intent, executes), resolution("homeless"))]);
+        let (action, evidence) = on_it(asked);
+        let first = policy("").decide(&action, &evidence, today());
+        let asked_before = &Vec::from_iter(Agreement::to(&first.matches[0], &action));
+        let (action, evidence) = on_it(later);
+        let second =
+            policy("").decide(&action, &evidence, Circumstances { asked_before, ..today() });
+        assert_eq!(second.verdict == Verdict::Allow, silent, "{asked:?} then {later:?}");
     }
 }
 

@@ -5,9 +5,10 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hedgerow_catalog::Catalog;
 use hedgerow_model::text::inert;
-use hedgerow_model::{Domain, Urn};
+use hedgerow_model::{Domain, Mode, Urn};
 use hedgerow_policy::Policy;
 use hedgerow_workspace::{Draft, Settings, Source, Workspace};
 use serde_json::json;
@@ -21,7 +22,7 @@ const TEMPLATE: &str = include_str!("init.yaml");
 const USUAL_TAGS: [&str; 3] = ["urn:li:tag:PII", "urn:li:tag:Sensitive", "urn:li:tag:Confidential"];
 const DOMAINS_OFFERED: usize = 20;
 
-/// Start a workspace for one client, in audit mode
+/// Start a workspace for one client
 ///
 /// Writes .hedgerow/policy.yaml in the current folder, and never overwrites a policy. If a catalog
 /// is connected, the domain must be in it.
@@ -38,6 +39,10 @@ pub(crate) struct Args {
     /// The DataHub domain that holds the client's data
     #[arg(long, value_name = "URN", value_parser = domain_urn)]
     domain: Option<Urn>,
+
+    /// Whether calls are stopped, or for a trial only recorded
+    #[arg(long, default_value = "enforce", value_parser = mode())]
+    mode: Mode,
 
     /// Do not look the domain up in the catalog
     #[arg(long)]
@@ -57,7 +62,7 @@ impl Args {
         let domain = self.checked_domain(known.as_deref())?;
 
         let catalog = known.as_ref().map(|_| settings.catalog(Some(&workspace)));
-        let text = policy_text(&self.client, domain, &sensitive_tags(catalog.as_ref())?);
+        let text = policy_text(&self.client, domain, self.mode, &sensitive_tags(catalog.as_ref())?);
         let policy = Policy::parse(&text)?;
         if let Some(outer) = context.workspace() {
             output::warn(&format!("this folder is inside the workspace {}", outer.root.display()));
@@ -78,11 +83,16 @@ impl Args {
             }))?;
         } else {
             context.out.paragraph(&format!("Wrote {}", path.display()));
-            context.out.paragraph(&format!(
-                "The workspace for {} is in audit mode: it records what it would have stopped.",
-                self.client
-            ));
-            next_steps(context, has_catalog);
+            let effect = match self.mode {
+                Mode::Audit => {
+                    "audit mode: it stops nothing, and records what it would have stopped"
+                }
+                _ => {
+                    "enforce mode: once the hook is installed, it asks about or denies unsafe calls"
+                }
+            };
+            context.out.paragraph(&format!("The workspace for {} is in {effect}.", self.client));
+            next_steps(context, has_catalog, self.mode);
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -138,30 +148,34 @@ fn sensitive_tags(catalog: Option<&Catalog>) -> Result<Vec<Urn>, Failure> {
     Ok(tags)
 }
 
-fn next_steps(context: &mut Context, has_catalog: bool) {
+fn next_steps(context: &mut Context, has_catalog: bool, mode: Mode) {
     let connect = "Connect a catalog with `hedgerow catalog import FILE`. Until then the domain \
         is unchecked, and no table can be placed.";
     let steps = [
         "Review the policy's tags and environments, and commit it.",
         "Guard your agent with `hedgerow install claude-code` (or codex, or gemini).",
-        "When `hedgerow audit list` shows the right stops, set `mode: enforce`.",
+        match mode {
+            Mode::Audit => "When `hedgerow audit list` shows the right stops, set `mode: enforce`.",
+            _ => "Check it all with `hedgerow doctor`.",
+        },
     ];
     context.out.next_steps((!has_catalog).then_some(connect).into_iter().chain(steps));
 }
 
 /// A JSON string is also a YAML one, so no name can break out of its value.
-fn policy_text(client: &str, domain: &Urn, tags: &[Urn]) -> String {
+fn policy_text(client: &str, domain: &Urn, mode: Mode, tags: &[Urn]) -> String {
     let id = [slug(client), slug(domain.id())].into_iter().find(|id| !id.is_empty());
     let id = id.as_deref().unwrap_or("workspace");
     let values = [
-        ("{workspace_id}", json!(id)),
-        ("{client}", json!(client)),
-        ("{domain}", json!(domain)),
-        ("{tags}", json!(tags)),
+        ("{workspace_id}", json!(id).to_string()),
+        ("{mode}", mode.as_str().to_owned()),
+        ("{client}", json!(client).to_string()),
+        ("{domain}", json!(domain).to_string()),
+        ("{tags}", json!(tags).to_string()),
     ];
     let filled = TEMPLATE.lines().map(|line| {
         match values.iter().find(|(placeholder, _)| line.contains(placeholder)) {
-            Some((placeholder, value)) => line.replace(placeholder, &value.to_string()),
+            Some((placeholder, value)) => line.replace(placeholder, value),
             None => line.to_owned(),
         }
     });
@@ -179,6 +193,11 @@ fn write_new(path: &Path, text: &str) -> std::io::Result<()> {
     let mut draft = Draft::ordinary(path)?;
     draft.write_all(text.as_bytes())?;
     draft.create()
+}
+
+fn mode() -> impl TypedValueParser<Value = Mode> {
+    let named = |name: String| if name == "audit" { Mode::Audit } else { Mode::Enforce };
+    PossibleValuesParser::new(["enforce", "audit"]).map(named)
 }
 
 fn client_name(text: &str) -> Result<String, &'static str> {

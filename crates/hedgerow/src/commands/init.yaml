@@ -2,9 +2,9 @@
 policy_version: "1.0.0"
 workspace_id: {workspace_id}
 
-# audit: record what would have been stopped, and stop only changes to the guard.
-# enforce: ask and deny. Switch once `hedgerow audit list` looks right.
-mode: audit
+# enforce: ask and deny.
+# audit: for a trial. Record what would have been stopped, and stop only changes to the guard.
+mode: {mode}
 
 active_client: {client}
 active_domain: {domain}
@@ -31,7 +31,7 @@ unknown_reads: ask
 # When the catalog is a DataHub server, each agent session leaves a document there that says what
 # was stopped and asked, and its assets get the property hedgerow.last_review. It never holds query
 # text. In audit mode it is written only when you run `hedgerow finalize`. It links to and names:
-#   all: every asset that the session touched, other clients' included
-#   own: only this client's assets; choose this if clients can read your DataHub
+#   own: only this client's assets
+#   all: other clients' too, so anyone who can read their assets learns of this client
 #   off: write nothing to DataHub
-write_back: all
+write_back: own

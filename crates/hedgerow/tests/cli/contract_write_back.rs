@@ -99,6 +99,7 @@ fn ten_finalizations_leave_one_document_that_the_sdk_reads() {
             .map(|name| server.client().read_aspect(&assets, name).unwrap())
     };
     let (before, session) = (labels(), Session::on(&server));
+    session.sandbox.change_policy("mode: enforce", "write_back: all");
     let mut runs: Vec<Run> = std::thread::scope(|scope| {
         let at_once: Vec<_> = (0..7).map(|_| scope.spawn(|| session.finalize())).collect();
         at_once.into_iter().map(|thread| thread.join().unwrap()).collect()
@@ -160,7 +161,7 @@ fn own_leaves_other_clients_out_and_audit_mode_waits_for_finalize() {
     let session = Session::on(&server);
     let theirs = || aspect(&server, table(THEIRS), "structuredProperties");
     let before = theirs();
-    session.sandbox.change_policy("mode: enforce", "mode: audit\nwrite_back: own");
+    session.sandbox.change_policy("mode: enforce", "mode: audit");
     session.send("Stop");
     assert!(!session.sandbox.state().join("outbox").exists());
 

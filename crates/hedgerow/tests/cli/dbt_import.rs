@@ -41,8 +41,6 @@ fn import(sandbox: &Sandbox, path: &str, manifest: &Value, more: &[&str]) -> Run
 
 fn enforce(sandbox: &Sandbox, domain: &str) {
     sandbox.run(&["init", "--client", "Ours", "--domain", domain, "--no-check"]).exits(0);
-    let policy = sandbox.read(".hedgerow/policy.yaml").replace("mode: audit", "mode: enforce");
-    sandbox.write(".hedgerow/policy.yaml", policy);
 }
 
 fn rule(sandbox: &Sandbox, sql: &str) -> Value {

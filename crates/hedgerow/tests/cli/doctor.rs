@@ -43,12 +43,12 @@ fn each_missing_part_is_named() {
 }
 
 #[test]
-fn a_new_workspace_is_well_and_only_records() {
+fn a_new_workspace_is_well() {
     let sandbox = Sandbox::new().with_catalog();
     sandbox
         .run(&["init", "--client", "N", "--domain", "urn:li:domain:northstar-commerce"])
         .exits(0);
-    assert_eq!(examine(&sandbox), ["warn policy"]);
+    assert_eq!(examine(&sandbox), [""; 0]);
 }
 
 #[test]

@@ -3,14 +3,30 @@ use crate::sandbox::Sandbox;
 const NORTHSTAR: &str = "urn:li:domain:northstar-commerce";
 
 #[test]
-fn any_name_gives_a_valid_policy_in_audit_mode() {
+fn any_name_gives_a_valid_policy_in_enforce_mode() {
     for client in ["Acme", "no", "O'Neil: \"R&D\" #1 {domain} \\", "北星"] {
         let sandbox = Sandbox::new();
         let run = sandbox.run(&["init", "--client", client, "--domain", "urn:li:domain:a"]);
         run.exits(0).prints("catalog import");
         let status = sandbox.run(&["status", "--json"]).exits(0).json();
-        assert_eq!((&status["active_client"], &status["mode"]), (&client.into(), &"audit".into()));
+        assert_eq!(
+            (&status["active_client"], &status["mode"]),
+            (&client.into(), &"enforce".into())
+        );
         assert!(sandbox.read(".hedgerow/policy.yaml").contains("\nunknown_reads: ask\n"));
+    }
+}
+
+#[test]
+fn a_new_workspace_stops_calls_unless_a_trial_is_asked_for() {
+    for (mode, verdict) in
+        [(&[][..], "deny"), (&["--mode", "enforce"], "deny"), (&["--mode", "audit"], "allow")]
+    {
+        let sandbox = Sandbox::new().with_catalog();
+        let run = sandbox.run(&[&["init", "--client", "N", "--domain", NORTHSTAR], mode].concat());
+        assert_eq!(run.exits(0).stdout.contains("audit"), verdict == "allow");
+        sandbox.bash(crate::calls::BAD).stops(verdict, &[]);
+        assert!(sandbox.read(".hedgerow/policy.yaml").contains("\nwrite_back: own\n"));
     }
 }
 

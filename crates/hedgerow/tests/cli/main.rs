@@ -4,6 +4,7 @@
 mod adapters;
 #[cfg(unix)]
 mod approve;
+mod ask_once;
 mod audit;
 mod calls;
 mod catalog;
