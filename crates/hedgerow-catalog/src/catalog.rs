@@ -158,8 +158,15 @@ impl Catalog {
 
     /// The catalogued entities with this URN, table name or object path. Nothing is inferred.
     pub fn show(&self, name_or_urn: &str) -> Lookup<Asset> {
-        let found = self.with_source(|source| Self::catalogued(source, name_or_urn.trim()));
+        let mut found = self.with_source(|source| Self::named(source, name_or_urn.trim()));
+        found.iter_mut().for_each(|assets| assets.retain(|asset| !asset.is_inferred()));
         found.map_or_else(Lookup::Failed, Lookup::among)
+    }
+
+    /// Each way in which its neighbours place a name that is not catalogued.
+    pub fn infer(&self, name_or_urn: &str) -> Result<Vec<Asset>, LookupError> {
+        let found = self.with_source(|source| Self::named(source, name_or_urn.trim()))?;
+        Ok(found.into_iter().filter(Asset::is_inferred).collect())
     }
 
     /// Every domain that is described, by name. A catalog on disk adds those that are only in use.
@@ -214,7 +221,7 @@ impl Catalog {
         }
     }
 
-    fn catalogued(source: &dyn Source, text: &str) -> Result<Vec<Asset>, LookupError> {
+    fn named(source: &dyn Source, text: &str) -> Result<Vec<Asset>, LookupError> {
         let targets = if text.starts_with("urn:") {
             vec![Target::Urn(Urn::parse(text).map_err(LookupError::new)?)]
         } else {
@@ -232,9 +239,8 @@ impl Catalog {
             assets.extend(candidates.iter().flat_map(|candidate| &candidate.assets).cloned());
         }
         assets.retain(|asset| match asset.basis {
-            Basis::Catalogued => true,
+            Basis::Catalogued | Basis::Inferred { .. } => true,
             Basis::Stub => graph.versions(&asset.urn).is_ok_and(|versions| !versions.is_empty()),
-            Basis::Inferred { .. } => false,
         });
         Ok(assets)
     }

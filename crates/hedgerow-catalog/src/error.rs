@@ -23,11 +23,16 @@ pub enum StoreError {
     Busy,
     #[error("the aspects of {0} come to more than 32 MiB, its schema aside")]
     TooLarge(String),
+    #[error(
+        "the disk did not confirm the change ({0}), so it may or may not have been made; \
+         `hedgerow catalog list` shows what the catalog holds"
+    )]
+    Unconfirmed(String),
     #[error("the embedded catalog failed: {0}")]
     Failed(String),
 }
 
-/// After any of these, the store holds what it held before.
+/// After any of these but [`StoreError::Unconfirmed`], the store holds what it held before.
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
     #[error("there are no files to import")]

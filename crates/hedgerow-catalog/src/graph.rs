@@ -22,7 +22,7 @@ pub(crate) struct Graph {
 /// How much about an entity is wanted.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Extent {
-    /// Only whose it is, which neither columns nor terms bear on.
+    /// Only whose it is, which neither columns nor labels bear on.
     Placement,
     Everything,
 }
@@ -54,7 +54,8 @@ impl Graph {
                 };
                 let versions = record.versions.answers().into_iter().flatten();
                 for next in versions.flat_map(Aspects::dependencies).chain(&record.attached) {
-                    let is_label = || matches!(next.entity_type(), "schemaField" | "glossaryTerm");
+                    let is_label =
+                        || matches!(next.entity_type(), "schemaField" | "glossaryTerm" | "tag");
                     if extent == Extent::Everything || !is_label() {
                         widen(&mut self.gathered, next, extent, &mut level);
                     }

@@ -21,7 +21,7 @@ pub(crate) struct Downstream<'a> {
 /// Where an asset's lineage begins. A table with no record of its own may still be named as
 /// another's upstream, under the URN that it would have beside its neighbour.
 pub(crate) fn start_of(asset: &Asset) -> Option<Urn> {
-    let Basis::Inferred { namespace } = &asset.basis else { return Some(asset.urn.clone()) };
+    let Basis::Inferred { namespace, .. } = &asset.basis else { return Some(asset.urn.clone()) };
     let (neighbour, namespace) = (asset.urn.dataset()?, format!("{namespace}."));
     let rest = asset.name.strip_prefix(&namespace).filter(|rest| !rest.contains('*'))?;
     let end = neighbour.name.to_ascii_lowercase().find(&namespace)? + namespace.len();

@@ -7,6 +7,8 @@ use crate::aspects::Aspects;
 const OBJECT_STORES: [&str; 7] = ["s3", "gcs", "abs", "adlsGen1", "adlsGen2", "hdfs", "file"];
 /// Platforms whose tables sit directly in a database.
 const WITHOUT_SCHEMAS: [&str; 5] = ["mysql", "mariadb", "clickhouse", "mongodb", "teradata"];
+/// Where a name with no schema leads, unless the connection says otherwise.
+const DEFAULT_SCHEMAS: [&str; 4] = ["public", "dbo", "main", "default"];
 
 /// A table's name never matches an object's path, nor the reverse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
@@ -56,6 +58,15 @@ impl<'a> Name<'a> {
     /// Each namespace that holds this name, outermost first.
     pub(crate) fn namespaces(&self) -> impl Iterator<Item = &str> {
         self.text.match_indices(self.space.separator()).filter_map(|(at, _)| self.text.get(..at))
+    }
+
+    /// Whether the namespace that directly holds it ends with this one.
+    pub(crate) fn is_directly_in(&self, ending: &str) -> bool {
+        self.namespaces().last().is_some_and(|nearest| ends_with(nearest, ending))
+    }
+
+    pub(crate) fn is_in_default_schema(&self) -> bool {
+        DEFAULT_SCHEMAS.iter().any(|schema| self.is_directly_in(schema))
     }
 
     /// The outermost of its namespaces that ends with this one.

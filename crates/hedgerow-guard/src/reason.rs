@@ -27,8 +27,7 @@ pub fn explain(decision: &Decision, action: &Action, now: Timestamp) -> String {
         (_, Verdict::Deny) => "hedgerow is in audit mode, and would have denied this call",
         _ => "hedgerow is in audit mode, and would have asked about this call",
     };
-    let mut lines =
-        vec![format!("{opening}. {}: {}.", first.rule_id, first.title.trim_end_matches('.'))];
+    let mut lines = vec![format!("{opening}. {}: {}.", first.rule_id, first.shown_title())];
     let mut subjects: Vec<&str> = Vec::new();
     let mut stories = Vec::new();
     for stop in &stops {
@@ -47,7 +46,10 @@ pub fn explain(decision: &Decision, action: &Action, now: Timestamp) -> String {
         lines.extend(describe_subject(&about, action, index == 0));
     }
     let rest = stops.iter().filter(|stop| !subjects.contains(&stop.subject.name.as_str()));
-    let rest = rest.map(|stop| format!("{} {}", stop.rule_id, stop.subject.name));
+    let rest = rest.map(|Match { rule_id, subject, .. }| {
+        let hedge = if subject.inferred_from.is_some() { " (probably)" } else { "" };
+        format!("{rule_id} {}{hedge}", subject.name)
+    });
     let safe: Vec<String> =
         lines.iter().map(|line| inert(&clip(line, LONGEST_LINE)).into_owned()).collect();
     let mut lines = vec![clip(&safe.join("\n"), LONGEST_BODY).into_owned()];
@@ -71,7 +73,7 @@ fn describe_subject(stops: &[&Match], action: &Action, leads: bool) -> Vec<Strin
     let place =
         subject.touch.and_then(|index| action.touches.get(index)).map(|touch| &touch.position);
     detail(place.filter(|place| place.file.is_some()).map(|place| format!("In: {place}")));
-    detail(labelled("Client", subject.client.iter().cloned()));
+    detail(labelled("Client", subject.shown_client().into_iter()));
     detail(labelled("Sensitive columns", subject.sensitive_columns.iter().cloned()));
     for path in subject.lineage.iter().take(MOST_SUBJECTS) {
         detail(Some(format!("Lineage: {path}")));
@@ -87,7 +89,7 @@ fn describe_subject(stops: &[&Match], action: &Action, leads: bool) -> Vec<Strin
         // The second of each pair holds wherever the first does, and has nothing to add.
         let pair = (first.rule_id.as_str(), other.rule_id.as_str());
         if matches!(pair, ("ZR-001", "ZR-002") | ("ZR-005", "ZR-004")) {
-            detail(Some(format!("Also {}: {}.", other.rule_id, other.title)));
+            detail(Some(format!("Also {}: {}.", other.rule_id, other.shown_title())));
         } else if !told.contains(&&other.explanation) {
             detail(Some(format!(
                 "Also {}: {}{}",

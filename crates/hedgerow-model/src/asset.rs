@@ -1,5 +1,7 @@
 //! What a catalog knows about one thing, after overlays, siblings and containers are applied.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Lookup, Urn};
@@ -42,6 +44,9 @@ pub enum Basis {
     /// Not catalogued. Only its domains and environment are known, from what shares its namespace.
     Inferred {
         namespace: String,
+        /// Only a dbt project knows the namespace, and it builds nothing there. That can stop a
+        /// call, but it shows neither that the asset is ours nor that it is in development.
+        is_guess: bool,
     },
 }
 
@@ -60,6 +65,10 @@ pub struct Label {
     /// Every term that this one is a kind of, however indirectly.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub is_a: Vec<Urn>,
+    /// What the catalog calls it and those terms, each after the glossary nodes above it, with dots
+    /// between. An id may be random, or older than the name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub names: BTreeMap<Urn, String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -113,6 +122,19 @@ impl Asset {
         matches!(self.basis, Basis::Inferred { .. })
     }
 
+    pub fn is_guess(&self) -> bool {
+        matches!(self.basis, Basis::Inferred { is_guess: true, .. })
+    }
+
+    /// What its client and environment are inferred from, to follow the word "from".
+    pub fn inferred_from(&self) -> Option<String> {
+        let Basis::Inferred { namespace, is_guess } = &self.basis else { return None };
+        Some(match is_guess {
+            true => format!("a dbt project, which knows only a part of {namespace}"),
+            false => format!("what the catalog has in {namespace}"),
+        })
+    }
+
     /// Tags on the asset and on its columns.
     pub fn all_tags(&self) -> impl Iterator<Item = &Label> {
         self.tags.iter().chain(self.columns.iter().flat_map(|column| &column.tags))
@@ -136,11 +158,24 @@ impl Label {
     pub fn meanings(&self) -> impl Iterator<Item = &Urn> {
         std::iter::once(&self.urn).chain(&self.is_a)
     }
+
+    /// What to call one of its meanings.
+    pub fn name_of<'a>(&'a self, meaning: &'a Urn) -> &'a str {
+        self.names.get(meaning).map_or(meaning.short_name(), String::as_str)
+    }
+
+    /// The nearest of its meanings of which `says` has an answer, by name or else by id.
+    pub fn first_answer<T>(&self, says: impl Fn(&str) -> Option<T>) -> Option<(&Urn, T)> {
+        self.meanings().find_map(|urn| {
+            let by_name = self.names.get(urn).and_then(|name| says(name));
+            Some((urn, by_name.or_else(|| says(urn.id()))?))
+        })
+    }
 }
 
 impl From<Urn> for Label {
     fn from(urn: Urn) -> Self {
-        Self { urn, is_a: Vec::new() }
+        Self { urn, is_a: Vec::new(), names: BTreeMap::new() }
     }
 }
 

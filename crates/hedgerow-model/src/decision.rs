@@ -102,6 +102,9 @@ pub struct Subject {
     pub domain: Option<Urn>,
     /// The asset has a domain outside the boundary.
     pub foreign: bool,
+    /// Set if the asset is not catalogued, so that its client and environment are only probable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inferred_from: Option<String>,
     pub sensitive_columns: Vec<String>,
     pub lineage: Vec<LineagePath>,
 }
@@ -146,7 +149,21 @@ impl Standing {
     }
 }
 
+impl Subject {
+    /// The client as a person is told it.
+    pub fn shown_client(&self) -> Option<String> {
+        let hedge = if self.inferred_from.is_some() { "probably " } else { "" };
+        self.client.as_ref().map(|client| format!("{hedge}{client}"))
+    }
+}
+
 impl Match {
+    /// The rule's title as a person is told it, without a full stop.
+    pub fn shown_title(&self) -> String {
+        let hedge = if self.subject.inferred_from.is_some() { ", probably" } else { "" };
+        format!("{}{hedge}", self.title.trim_end_matches('.'))
+    }
+
     /// What this match contributes to the call's verdict.
     pub fn effect(&self) -> Verdict {
         match self.standing {

@@ -3,14 +3,19 @@
 //! `terms` splits a name into the words and phrases of the `vocabulary`, whose lists are `signs.txt` and
 //! `context.txt`. `table` works out whether the rows concern people. `judge` then weighs a column's sign against the
 //! words beside it, its owner, and the types that its `category` allows.
+//!
+//! `label` is apart from those. It says whether a tag or a term means personal data.
 
 mod category;
 mod judge;
+mod label;
 mod table;
 mod terms;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
+
+pub use label::{label_words, says_personal};
 
 /// A column as the catalog describes it.
 #[derive(Debug, Clone, Copy)]

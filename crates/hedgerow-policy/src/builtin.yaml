@@ -16,7 +16,7 @@
   when:
     asset.in_domain: { equals: false }
     action.intent: { intersects: [read, search, unknown] }
-  explanation: "{asset.name} belongs to {asset.domain_name}. This workspace is for {active_client}."
+  explanation: "{asset.name} {probably}belongs to {asset.domain_name}. This workspace is for {active_client}."
   remediation: "Go on only if {asset.domain_name} has agreed to this use."
 
 - id: ZR-003
@@ -26,7 +26,7 @@
   when:
     asset.in_domain: { equals: false }
     action.intent: { intersects: [write, mutate, destructive] }
-  explanation: "This would change {asset.name}, which belongs to {asset.domain_name}. This workspace is for {active_client}."
+  explanation: "This would change {asset.name}, which {probably}belongs to {asset.domain_name}. This workspace is for {active_client}."
   remediation: "Change only {active_client}'s own data from here."
 
 # It also holds wherever ZR-005 does, for the same reason.
@@ -39,7 +39,7 @@
     action.intent: { intersects: [write, mutate, destructive, unknown] }
     asset.in_domain: { equals: true }
     asset.production: { equals: true }
-  explanation: "This can change {asset.name} in production (environment: {asset.environment})."
+  explanation: "This can change {asset.name}, {probably}in production (environment: {asset.environment})."
   remediation: Try the change in development first.
 
 - id: ZR-005
@@ -51,7 +51,7 @@
     action.intent: { intersects: [destructive] }
     asset.in_domain: { equals: true }
     asset.production: { equals: true }
-  explanation: "This would destroy data in {asset.name}, in production (environment: {asset.environment})."
+  explanation: "This would destroy data in {asset.name}, {probably}in production (environment: {asset.environment})."
   remediation: Write it as a migration for a person to review and run, or work in development.
 
 - id: ZR-006
@@ -82,7 +82,7 @@
   when:
     action.intent: { intersects: [write, mutate, destructive] }
     asset.downstream_critical_count: { gte: 1 }
-  explanation: "A change to {asset.name} reaches {downstream_critical} within two hops."
+  explanation: "A change to {asset.name} {probably}reaches {downstream_critical} within two hops."
   remediation: Check the effect downstream in development, and tell whoever relies on it.
 
 - id: ZR-009
@@ -91,7 +91,7 @@
   when:
     action.executes: { equals: true }
     asset.in_domain: { equals: true }
-  explanation: "{asset.name} is inside {active_client}'s boundary."
+  explanation: "{asset.name} is {probably}inside {active_client}'s boundary."
 
 - id: ZR-010
   title: Writing code inside the boundary
@@ -99,7 +99,7 @@
   when:
     action.executes: { equals: false }
     asset.in_domain: { equals: true }
-  explanation: "{asset.name} is inside {active_client}'s boundary."
+  explanation: "{asset.name} is {probably}inside {active_client}'s boundary."
 
 - id: ZR-011
   title: A change whose target cannot be placed
@@ -110,7 +110,7 @@
     action.executes: { equals: true }
     action.intent: { intersects: [write, mutate, destructive, unknown] }
   explanation: "This can change {asset.name}, and the catalog cannot tell whose that is."
-  remediation: Write the name out in full, with its database and schema.
+  remediation: Write the name out in full, with its database and schema, or add its schema to the catalog.
 
 - id: ZR-014
   title: A change to the guard itself
@@ -127,7 +127,7 @@
   min_confidence: medium
   when:
     asset.domain_urn: { exists: false }
-  explanation: "{asset.name} has no domain in the catalog, so it could be any client's."
+  explanation: "{asset.name} {probably}has no domain in the catalog, so it could be any client's."
   remediation: Give it, or its schema or database, a domain in the catalog.
 
 - id: ZR-016
@@ -166,5 +166,5 @@
     asset.status: { equals: not_found }
     workspace.unknown_reads: { equals: ask }
     action.intent: { intersects: [read] }
-  explanation: "The catalog has neither {asset.name} nor its database, so it could be any client's."
-  remediation: Write the name out in full, or add its database to the catalog.
+  explanation: "The catalog cannot place {asset.name}, so it could be any client's."
+  remediation: Write the name out in full, or add its schema to the catalog.

@@ -108,8 +108,12 @@ impl Condition {
 
     /// The regular expression as it was written.
     pub(crate) fn pattern(&self) -> Option<&str> {
+        self.regex().map(as_written)
+    }
+
+    pub(crate) fn regex(&self) -> Option<&Regex> {
         let Test::Matches(anchored) = &self.test else { return None };
-        anchored.as_str().strip_prefix("^(?:")?.strip_suffix(")$")
+        Some(anchored)
     }
 
     pub(crate) fn numbers(&self) -> Vec<u64> {
@@ -281,6 +285,12 @@ pub(crate) fn whole_match(pattern: &str, place: Place) -> Result<Regex, PolicyEr
                 .build()
         })
         .map_err(|cause| place.error(format!("`{pattern}` is not a regular expression: {cause}")))
+}
+
+/// The pattern that [`whole_match`] was given.
+pub(crate) fn as_written(anchored: &Regex) -> &str {
+    let text = anchored.as_str();
+    text.strip_prefix("^(?:").and_then(|rest| rest.strip_suffix(")$")).unwrap_or(text)
 }
 
 fn operators(kind: Type) -> &'static [&'static str] {

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use hedgerow_model::{
-    Action, Asset, Candidate, Decision, Evidence, Lookup, Match, Mode, Resolution, Standing,
+    Action, Asset, Basis, Candidate, Decision, Evidence, Lookup, Match, Mode, Resolution, Standing,
     Subject, Target, Touch, Unreadable, Urn, Verdict,
 };
 use jiff::Timestamp;
 
 use crate::builtin::{self, FLOOR, TAMPERING};
 use crate::facts::{About, Facts};
-use crate::template::listed;
+use crate::template::{listed, safe};
 use crate::{Agreement, Policy, Rule, may_ask_once};
 
 /// What a decision depends on, beside the call and its evidence.
@@ -124,10 +124,7 @@ impl<'a> Engine<'a> {
     /// Everything in one candidate is touched, so its strictest asset decides for it. Only one of
     /// the candidates is, so they must agree.
     fn judge_candidates(&self, facts: Facts<'_>, candidates: &[Candidate]) -> Vec<Match> {
-        let judge = |candidate: &Candidate| -> Vec<Match> {
-            let on_asset = |asset| self.try_rules(facts.about(About::Asset(asset)));
-            candidate.assets.iter().flat_map(on_asset).collect()
-        };
+        let judge = |candidate| self.judge_candidate(facts, candidate);
         let judged: Vec<Vec<Match>> = candidates.iter().map(judge).collect();
         let verdicts: HashSet<Verdict> = judged.iter().map(|matches| strictest(matches)).collect();
         if verdicts.len() == 1 || facts.touch.is_some_and(|(_, touch)| touch.is_deployed()) {
@@ -144,6 +141,29 @@ impl<'a> Engine<'a> {
         for found in &mut matches {
             found.subject.urns =
                 Candidate::catalogued_urns(readings.iter().map(|(candidate, _)| *candidate));
+        }
+        matches
+    }
+
+    /// A guess can stop a call. Where it does not show another client, the name is also unplaced.
+    fn judge_candidate(&self, facts: Facts<'_>, candidate: &Candidate) -> Vec<Match> {
+        let guess = candidate.assets.iter().find(|asset| asset.is_guess());
+        // Beside catalogued assets, a guess would only repeat what is said of them.
+        let judged =
+            candidate.assets.iter().filter(|it| !it.is_guess() || candidate.assets.len() == 1);
+        let on_asset = |asset| self.try_rules(facts.about(About::Asset(asset)));
+        let mut matches: Vec<Match> = judged.flat_map(on_asset).collect();
+        let Some(guess) = guess else { return matches };
+        matches.retain(|found| found.verdict != Verdict::Allow);
+        let was_shown =
+            |it: &Match| it.effect() != Verdict::Allow || it.standing == Standing::AskedBefore;
+        let is_ours = facts.policy.boundary(guess) == Some(true);
+        if strictest(&matches) != Verdict::Deny && (is_ours || !matches.iter().any(was_shown)) {
+            let source = guess.inferred_from().unwrap_or_default();
+            for mut found in self.try_rules(facts.about(About::NotFound)) {
+                found.explanation += &format!(" The only evidence is {}.", safe(&source));
+                matches.push(found);
+            }
         }
         matches
     }
@@ -189,16 +209,26 @@ impl<'a> Engine<'a> {
 
 impl Rule {
     pub(crate) fn matched(&self, facts: &Facts<'_>) -> Match {
+        let (subject, mut explanation) = (facts.subject(), self.explanation.render(facts));
+        if let Some(source) = subject.inferred_from.as_deref().map(safe) {
+            let stop = if explanation.ends_with(['.', '!', '?']) { "" } else { "." };
+            let claim = if self.explanation.says_probably() {
+                "That is"
+            } else {
+                "This probably applies, as"
+            };
+            explanation += &format!("{stop} {claim} inferred from {source}.");
+        }
         Match {
             rule_id: self.id.clone(),
             title: self.title.clone(),
             verdict: self.verdict,
             risk: self.risk,
             standing: Standing::Applies,
-            explanation: self.explanation.render(facts),
+            explanation,
             remediation: self.remediation.render(facts),
             required_approver: self.required_approver.clone(),
-            subject: facts.subject(),
+            subject,
             alternative: None,
         }
     }
@@ -265,12 +295,17 @@ fn describe_candidate(policy: &Policy, candidate: &Candidate, matches: &[Match])
     let Some(asset) = candidate.assets.iter().find(stopped) else {
         return "an empty schema".to_owned();
     };
-    let name = match &asset.basis {
-        hedgerow_model::Basis::Inferred { namespace } => format!("something in {namespace}"),
-        _ => asset.name.clone(),
-    };
     let client = policy.deciding_domain(asset).map_or("no domain", |domain| &domain.name);
     let environment = policy.environment(asset).unwrap_or("no environment");
     let rule = stop.map(|stop| format!(" by {}", stop.rule_id)).unwrap_or_default();
-    format!("{name} ({client}, {environment}: {}{rule})", verdict.as_str())
+    let (name, place) = match &asset.basis {
+        Basis::Inferred { namespace, .. } if policy.only_guesses_ours(asset) => {
+            (format!("something in {namespace}"), "outside what dbt builds".to_owned())
+        }
+        Basis::Inferred { namespace, .. } => {
+            (format!("something in {namespace}"), format!("probably {client}, {environment}"))
+        }
+        _ => (asset.name.clone(), format!("{client}, {environment}")),
+    };
+    format!("{name} ({place}: {}{rule})", verdict.as_str())
 }

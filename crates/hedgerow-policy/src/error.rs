@@ -96,7 +96,7 @@ impl fmt::Display for PolicyError {
 }
 
 /// The closest choice if one is close, else all of them.
-fn suggestion(word: &str, choices: &[&str]) -> String {
+pub(crate) fn suggestion(word: &str, choices: &[&str]) -> String {
     const CLOSE: f64 = 0.6;
     let word = word.to_lowercase();
     let likeness = |choice: &str| {

@@ -6,7 +6,6 @@ use hedgerow_model::{
 };
 
 use crate::field::{Field, Value};
-use crate::policy::marks;
 use crate::{Policy, UnknownReads};
 
 /// One thing that the rules are tried on.
@@ -162,12 +161,12 @@ impl<'a> Facts<'a> {
         }
     }
 
-    pub(crate) fn matched_tags(&self) -> Vec<&'a Urn> {
-        marks(&self.policy.sensitive_tags, self.asset().into_iter().flat_map(Asset::all_tags))
+    pub(crate) fn matched_tags(&self) -> Vec<&'a str> {
+        self.policy.marks(self.asset().into_iter().flat_map(Asset::all_tags))
     }
 
-    pub(crate) fn matched_terms(&self) -> Vec<&'a Urn> {
-        marks(&self.policy.protected_terms, self.asset().into_iter().flat_map(Asset::all_terms))
+    pub(crate) fn matched_terms(&self) -> Vec<&'a str> {
+        self.policy.marks(self.asset().into_iter().flat_map(Asset::all_terms))
     }
 
     pub(crate) fn sensitive_columns(&self) -> Vec<String> {
@@ -193,7 +192,8 @@ impl<'a> Facts<'a> {
 
     pub(crate) fn subject(&self) -> Subject {
         let asset = self.asset();
-        let domain = asset.and_then(|asset| self.policy.deciding_domain(asset));
+        let placed = asset.filter(|asset| !self.policy.only_guesses_ours(asset));
+        let domain = placed.and_then(|asset| self.policy.deciding_domain(asset));
         let catalogued = asset.filter(|asset| !asset.is_inferred());
         Subject {
             touch: self.touch.map(|(index, _)| index),
@@ -202,6 +202,7 @@ impl<'a> Facts<'a> {
             client: domain.map(|domain| domain.name.clone()),
             domain: domain.map(|domain| domain.urn.clone()),
             foreign: domain.is_some_and(|domain| !self.policy.allows(domain)),
+            inferred_from: asset.and_then(Asset::inferred_from),
             sensitive_columns: self.sensitive_columns(),
             lineage: self.critical_paths().unwrap_or_default().to_vec(),
         }

@@ -75,7 +75,7 @@ fields! {
     AllTags "asset.all_tags" Type::List, "Those, and the tags on columns";
     Terms "asset.terms" Type::List, "Terms on it or a sibling, and the terms that they are a kind of";
     AllTerms "asset.all_terms" Type::List, "Those, and the terms on columns";
-    Sensitive "asset.sensitive" Type::Flag, "It or a column has a sensitive tag or a protected term";
+    Sensitive "asset.sensitive" Type::Flag, "It or a column has a label that means personal data, a sensitive tag or a protected term";
     Lifecycle "asset.lifecycle" Type::Word(&["active", "deprecated", "removed"]), "Whether it is deprecated, or else soft-deleted";
     Environment "asset.environment" Type::Text, "Its environment, after the policy's corrections";
     Production "asset.production" Type::Flag, "Its environment is production, or is not known";

@@ -36,10 +36,10 @@ pub(crate) struct PolicyFile {
     /// Where changes need no prompt. Without this key, everywhere but PROD and PRD.
     #[serde(default, deserialize_with = "present")]
     pub allowed_environments: Option<Vec<String>>,
-    /// Tags that make an asset sensitive.
+    /// Tags that make an asset sensitive, beside those that plainly mean personal data.
     #[serde(default)]
     pub sensitive_tags: Vec<At<String>>,
-    /// Glossary terms that make an asset sensitive.
+    /// Glossary terms that make an asset sensitive, beside those that plainly mean personal data.
     #[serde(default)]
     pub protected_terms: Vec<At<String>>,
     /// Dashboards and tables. A change within two hops upstream of one asks.

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use hedgerow_model::{Asset, Domain, Label, Mode, Urn};
+use hedgerow_model::{Asset, Domain, Mode, Urn};
 use jiff::Timestamp;
 use regex_lite::Regex;
 
 use crate::builtin::{self, FLOOR};
-use crate::spelling::is_environment;
+use crate::field::Field;
+use crate::spelling::{is_environment, tool_advice};
 use crate::{Exception, Rule, UnknownReads, WriteBack};
 
 const DEFAULT_PRODUCTION: [&str; 2] = ["PROD", "PRD"];
@@ -64,10 +65,6 @@ impl Policy {
         if self.allowed_domains.is_empty() {
             warnings.push("no domain is allowed, so every asset is another client's".to_owned());
         }
-        if self.sensitive_tags.is_empty() && self.protected_terms.is_empty() {
-            warnings
-                .push("no tag or term is listed as sensitive, so ZR-001 never denies".to_owned());
-        }
         if !self.extends_builtin {
             warnings
                 .push("extends_builtin is false, so only your rules hold the boundary".to_owned());
@@ -79,6 +76,15 @@ impl Policy {
         for rule in self.own_rules.iter().filter(|rule| rule.enabled) {
             if let Some(list) = rule.conditions.iter().find_map(|it| it.empty_list(self)) {
                 warnings.push(format!("rule {} does not fire while {list} is empty", rule.id));
+            }
+            let on_tools = rule.conditions.iter().filter(|it| it.field == Field::ToolName);
+            for name in on_tools.flat_map(|it| it.wanted_texts()) {
+                warnings.extend(tool_advice(name).map(|advice| {
+                    format!(
+                        "rule {} names the tool `{name}`, which is not a known one: {advice}",
+                        rule.id
+                    )
+                }));
             }
         }
         for Exception { rule_id, expires_at, .. } in &self.exceptions {
@@ -98,6 +104,11 @@ impl Policy {
         self.deciding_domain(asset).map(|domain| self.allows(domain))
     }
 
+    /// Whether nothing but a guess puts the asset inside the boundary, so that it may be anyone's.
+    pub fn only_guesses_ours(&self, asset: &Asset) -> bool {
+        asset.is_guess() && self.boundary(asset) == Some(true)
+    }
+
     pub fn allows(&self, domain: &Domain) -> bool {
         domain.chain().any(|urn| self.allowed_domains.contains(urn))
     }
@@ -113,10 +124,6 @@ impl Policy {
         correction.map(|(_, name)| name.as_str()).or(asset.environment.as_deref())
     }
 
-    pub fn corrects_environments(&self) -> bool {
-        !self.corrections.is_empty()
-    }
-
     pub fn is_production(&self, environment: &str) -> bool {
         match self.allowed_environments {
             Some(_) => !self.lists_environment(environment),
@@ -130,30 +137,4 @@ impl Policy {
             .flatten()
             .any(|name| name.eq_ignore_ascii_case(environment))
     }
-
-    pub fn is_sensitive(&self, asset: &Asset) -> bool {
-        !marks(&self.sensitive_tags, asset.all_tags()).is_empty()
-            || !marks(&self.protected_terms, asset.all_terms()).is_empty()
-    }
-
-    pub fn sensitive_columns(&self, asset: &Asset) -> Vec<String> {
-        let sensitive = asset.columns.iter().filter(|column| {
-            !marks(&self.sensitive_tags, &column.tags).is_empty()
-                || !marks(&self.protected_terms, &column.terms).is_empty()
-        });
-        sensitive.map(|column| column.name.clone()).collect()
-    }
-}
-
-/// The listed URNs that these labels carry. Case and trailing blanks are ignored, so that `pii`
-/// still protects `PII`.
-pub(crate) fn marks<'a, 'b>(
-    listed: &'a [Urn],
-    labels: impl IntoIterator<Item = &'b Label>,
-) -> Vec<&'a Urn> {
-    let carried: Vec<&Urn> = labels.into_iter().flat_map(Label::meanings).collect();
-    let is_carried = |urn: &&Urn| {
-        carried.iter().any(|it| it.as_str().trim_end().eq_ignore_ascii_case(urn.as_str()))
-    };
-    listed.iter().filter(is_carried).collect()
 }

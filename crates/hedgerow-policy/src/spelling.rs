@@ -3,7 +3,7 @@
 
 use hedgerow_model::Urn;
 
-use crate::error::{Place, PolicyError};
+use crate::error::{Place, PolicyError, suggestion};
 use crate::format::At;
 
 /// DataHub's `FabricType`.
@@ -27,6 +27,27 @@ const KEYED_BY_TUPLE: &str = "dashboard chart dataJob dataFlow mlModel mlModelGr
 /// Long enough that a name one or two letters away is no other platform.
 const PLATFORMS: [&str; 6] =
     ["snowflake", "bigquery", "redshift", "databricks", "postgres", "clickhouse"];
+
+/// Every host's tools are given Claude Code's names before a rule sees them.
+const TOOLS: &[&str] = &[
+    "Bash",
+    "PowerShell",
+    "Monitor",
+    "Write",
+    "Edit",
+    "MultiEdit",
+    "NotebookEdit",
+    "apply_patch",
+    "Read",
+    "Grep",
+    "Glob",
+    "WebFetch",
+    "WebSearch",
+    "Agent",
+    "Task",
+    "Skill",
+    "ConfigChange",
+];
 
 /// The text without the blanks around it, unless a word processor or a bad encoding has marked it.
 pub(crate) fn plain(text: &str, place: Place) -> Result<&str, PolicyError> {
@@ -57,6 +78,19 @@ pub(crate) fn is_environment(name: &str) -> bool {
 
 pub(crate) fn unknown_environment(name: &str, place: Place) -> PolicyError {
     place.unknown("environment", name, &ENVIRONMENTS)
+}
+
+/// `None` for a known tool. Hosts add tools, so another name is not known to be a mistake.
+pub(crate) fn tool_advice(name: &str) -> Option<String> {
+    let lower = name.to_lowercase();
+    let is_mcp = lower.strip_prefix("mcp__").is_some_and(|rest| rest.contains("__"));
+    if is_mcp || TOOLS.iter().any(|known| known.eq_ignore_ascii_case(name)) {
+        None
+    } else if lower.starts_with("mcp") {
+        Some("write it as mcp__SERVER__TOOL".to_owned())
+    } else {
+        Some(suggestion(name, TOOLS))
+    }
 }
 
 pub(crate) fn entity_types() -> Vec<&'static str> {

@@ -1,6 +1,5 @@
 //! A rule's text, with its placeholders.
 
-use hedgerow_model::Urn;
 use hedgerow_model::text::{clip, inert};
 
 use crate::error::{Place, PolicyError};
@@ -9,18 +8,22 @@ use crate::field::{Field, Value};
 
 const LONGEST_VALUE: usize = 1_000;
 const MOST_ITEMS: usize = 12;
+const PROBABLY: &str = "probably";
 
 type Filler = fn(&Facts<'_>) -> String;
 
 /// The placeholders that are not fields.
-const EXTRAS: [(&str, Filler); 11] = [
+const EXTRAS: [(&str, Filler); 12] = [
+    (PROBABLY, |facts| {
+        facts.asset().filter(|it| it.is_inferred()).map_or("", |_| "probably ").into()
+    }),
     ("asset.raw", |facts| facts.touch.map_or_else(String::new, |(_, touch)| touch.raw.clone())),
     ("active_client", |facts| shown(&facts.value(Field::ActiveClient))),
     ("active_domain", |facts| shown(&facts.value(Field::ActiveDomain))),
-    ("matched_tags", |facts| listed(facts.matched_tags().iter().map(|tag| tag.short_name()))),
-    ("matched_terms", |facts| listed(facts.matched_terms().iter().map(|term| term.short_name()))),
+    ("matched_tags", |facts| listed(facts.matched_tags())),
+    ("matched_terms", |facts| listed(facts.matched_terms())),
     ("matched_labels", |facts| {
-        listed(facts.matched_tags().into_iter().chain(facts.matched_terms()).map(Urn::short_name))
+        listed(facts.matched_tags().into_iter().chain(facts.matched_terms()))
     }),
     ("matched_columns", |facts| listed(facts.sensitive_columns())),
     ("downstream_critical", |facts| {
@@ -64,13 +67,16 @@ impl Template {
     }
 
     pub(crate) fn render(&self, facts: &Facts<'_>) -> String {
-        let safe = |value: String| inert(&clip(&value, LONGEST_VALUE)).into_owned();
         let filled = self.0.iter().map(|piece| match piece {
             Piece::Text(text) => text.clone(),
-            Piece::Field(field) => safe(shown(&facts.value(*field))),
-            Piece::Extra(_, fill) => safe(fill(facts)),
+            Piece::Field(field) => safe(&shown(&facts.value(*field))),
+            Piece::Extra(_, fill) => safe(&fill(facts)),
         });
         filled.collect()
+    }
+
+    pub(crate) fn says_probably(&self) -> bool {
+        self.0.iter().any(|piece| matches!(piece, Piece::Extra(PROBABLY, _)))
     }
 
     pub(crate) fn uses_lineage(&self) -> bool {
@@ -91,6 +97,10 @@ impl Piece {
             place.unknown("placeholder", name, &names)
         })
     }
+}
+
+pub(crate) fn safe(value: &str) -> String {
+    inert(&clip(value, LONGEST_VALUE)).into_owned()
 }
 
 fn shown(value: &Value<'_>) -> String {

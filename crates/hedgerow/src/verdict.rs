@@ -65,7 +65,9 @@ fn resolution(ruling: &Ruling, touch: usize) -> Option<&Resolution> {
 
 fn rules(decision: &Decision, touch: Option<usize>) -> Vec<String> {
     let on_touch = decision.matches.iter().filter(|found| found.subject.touch == touch);
-    on_touch.map(|it| format!("{} {}: {}", it.rule_id, it.effect().as_str(), it.title)).collect()
+    on_touch
+        .map(|it| format!("{} {}: {}", it.rule_id, it.effect().as_str(), it.shown_title()))
+        .collect()
 }
 
 fn describe(resolution: &Resolution, policy: &Policy) -> Vec<String> {
@@ -86,6 +88,9 @@ fn describe(resolution: &Resolution, policy: &Policy) -> Vec<String> {
 }
 
 fn describe_asset(asset: &Asset, policy: &Policy) -> String {
+    if asset.is_inferred() {
+        return format!("{}: {}", asset.name, describe_inferred(asset, Some(policy)));
+    }
     let mut facts = vec![match policy.deciding_domain(asset) {
         Some(domain) if policy.allows(domain) => format!("{} (ours)", domain.name),
         Some(domain) => format!("{} (another client)", domain.name),
@@ -94,10 +99,27 @@ fn describe_asset(asset: &Asset, policy: &Policy) -> String {
     facts.extend(policy.environment(asset).map(str::to_owned));
     facts.extend(policy.is_sensitive(asset).then(|| "sensitive".to_owned()));
     facts.extend(asset.deprecation.iter().map(|_| "deprecated".to_owned()));
-    facts.extend(match &asset.basis {
-        Basis::Catalogued => None,
-        Basis::Stub => Some("no schema or properties".to_owned()),
-        Basis::Inferred { namespace } => Some(format!("not catalogued, placed by {namespace}")),
-    });
+    facts.extend((asset.basis == Basis::Stub).then(|| "no schema or properties".to_owned()));
     format!("{}: {}", asset.name, facts.join(", "))
+}
+
+/// What is probable of an asset that is not catalogued, and what that rests on.
+pub(crate) fn describe_inferred(asset: &Asset, policy: Option<&Policy>) -> String {
+    let source = asset.inferred_from().unwrap_or_default();
+    let is_foreign = policy.and_then(|policy| policy.boundary(asset)) == Some(false);
+    if asset.is_guess() && !is_foreign {
+        return format!(
+            "not catalogued, and it could be any client's: the only evidence is {source}"
+        );
+    }
+    let domain = policy.map_or(asset.domains.first(), |policy| policy.deciding_domain(asset));
+    let mut facts = vec![match domain {
+        Some(domain) if is_foreign => format!("{} (another client)", domain.name),
+        Some(domain) if policy.is_some() => format!("{} (ours)", domain.name),
+        Some(domain) => domain.name.clone(),
+        None => "no domain".to_owned(),
+    }];
+    let environment = policy.map_or(asset.environment.as_deref(), |it| it.environment(asset));
+    facts.extend(environment.filter(|_| !asset.is_guess()).map(str::to_owned));
+    format!("not catalogued; probably {}, as inferred from {source}", facts.join(", "))
 }

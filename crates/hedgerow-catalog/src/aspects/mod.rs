@@ -127,7 +127,8 @@ aspects! {
     "domainProperties" domain: DomainProperties,
     "dataProductProperties" data_product: Properties,
     "tagProperties" tag: Properties,
-    "glossaryTermInfo" term: Properties,
+    "glossaryTermInfo" term: GlossaryEntry,
+    "glossaryNodeInfo" node: GlossaryEntry,
     "glossaryRelatedTerms" related_terms: RelatedTerms,
     "mlFeatureProperties" ml_feature: MlProperties,
     "mlPrimaryKeyProperties" ml_primary_key: MlProperties,
@@ -196,8 +197,9 @@ impl Aspects {
         }
         let plain = [&self.dataset, &self.container_properties, &self.job, &self.flow]
             .into_iter()
-            .chain([&self.data_product, &self.tag, &self.term]);
+            .chain([&self.data_product, &self.tag]);
         (plain.flatten().map(|it| caption(&it.name, &it.description)))
+            .chain(self.glossary().map(|it| caption(&it.name, &it.description)))
             .chain(self.ml().map(|it| caption(&it.name, &it.description)))
             .chain(self.domain.iter().map(|it| caption(&it.name, &it.description)))
             .chain(self.chart.iter().map(|it| caption(&it.title, &it.description)))
@@ -256,15 +258,24 @@ impl Aspects {
         self.related_terms.iter().flat_map(|it| it.is_related_terms.iter().flatten())
     }
 
+    pub(crate) fn parent_node(&self) -> Option<&Urn> {
+        self.glossary().find_map(|it| it.parent_node.as_ref())
+    }
+
     /// The other entities on which this one's effective facts depend.
     pub(crate) fn dependencies(&self) -> impl Iterator<Item = &Urn> {
         let terms = (self.terms.as_deref().into_iter())
             .chain(self.fields().filter_map(|field| field.glossary_terms.as_ref()))
             .chain(self.business_attribute.iter().filter_map(|it| it.glossary_terms.as_ref()));
+        let tags = (self.tags.as_deref().into_iter())
+            .chain(self.fields().filter_map(|field| field.global_tags.as_ref()))
+            .chain(self.business_attribute.iter().filter_map(|it| it.global_tags.as_ref()));
         (self.named_siblings().chain(self.containers()).chain(self.own_domains()))
             .chain(self.domain.iter().filter_map(|it| it.parent_domain.as_ref()))
             .chain(terms.flat_map(|it| &it.terms).map(|term| &term.urn))
+            .chain(tags.flat_map(|it| &it.tags).map(|it| &it.tag))
             .chain(self.broader_terms())
+            .chain(self.parent_node())
             .chain(self.linked_attribute())
     }
 
@@ -303,6 +314,10 @@ impl Aspects {
         let info = self.assertion.as_ref().filter(|_| !self.removed())?;
         let named = info.values().filter_map(|part| part.get("dataset").or(part.get("entity")));
         named.chain(info.get("entityUrn")).find_map(|urn| Urn::parse(urn.as_str()?).ok())
+    }
+
+    fn glossary(&self) -> impl Iterator<Item = &GlossaryEntry> {
+        self.term.as_deref().into_iter().chain(self.node.as_deref())
     }
 
     fn ml(&self) -> impl Iterator<Item = &MlProperties> {

@@ -44,6 +44,8 @@ shapes! {
     Tag { tag: Urn; attribution: Attribution }
     Terms { terms: Vec<Term>; }
     Term { urn: Urn; attribution: Attribution }
+    /// A term, or a node that holds terms.
+    GlossaryEntry { ; name: String, description: String, parent_node: Urn }
     RelatedTerms { ; is_related_terms: Vec<Urn> }
     Ownership { owners: Vec<Owner>; }
     Owner { owner: Urn; r#type: String, type_urn: String, attribution: Attribution }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Backend, Catalog};
-use crate::source::Source;
+use crate::source::{NameQuery, Source};
 use crate::store::Snapshot;
 
 /// A server stops counting at 10,000, but every count that is truly zero is zero.
@@ -62,6 +62,25 @@ impl Catalog {
             Ok(client.read_aspect(&urns, "domains")?.iter().any(|stored| stored.value.is_some()))
         };
         self.on_either(on_server, |snapshot| Ok(snapshot.has_datasets_in(domains)?))
+    }
+
+    /// Whether some dataset passes the test. `start` begins the name of each that can.
+    pub fn has_dataset(
+        &self,
+        start: &str,
+        test: &dyn Fn(&Urn) -> bool,
+    ) -> Result<bool, LookupError> {
+        let on_server = |_: &Client| {
+            let query = [NameQuery::Starting { platform: None, start: start.to_owned() }];
+            match self.with_source(|source| source.find(&query).pop().transpose())? {
+                Some(listing) if listing.urns.iter().any(test) => Ok(true),
+                Some(listing) if listing.complete => Ok(false),
+                _ => {
+                    Err(LookupError::new("more datasets could match than the server lists at once"))
+                }
+            }
+        };
+        self.on_either(on_server, |snapshot| Ok(snapshot.has_dataset(test)?))
     }
 
     /// Asks what is downstream of one entity, only to see that the question is answered.

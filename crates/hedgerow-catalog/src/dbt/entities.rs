@@ -6,7 +6,7 @@ use hedgerow_dbt::manifest::{Column, Exposure, Node, Owner};
 use hedgerow_model::Urn;
 use serde_json::{Value, json};
 
-use super::{PRODUCTION, Project, labels, refused};
+use super::{BUILT, PRODUCTION, Project, SOURCE, labels, refused};
 use crate::ImportError;
 use crate::aspects::Aspects;
 
@@ -54,7 +54,9 @@ impl Project<'_> {
         });
         let inputs = nodes().flat_map(|it| self.inputs(&it.depends_on.nodes, datasets));
         let upstreams: Vec<Value> = inputs.map(|urn| json!({ "dataset": urn })).collect();
+        let sub_type = if nodes().all(Node::is_source) { SOURCE } else { BUILT };
         json!({
+            "subTypes": { "typeNames": [sub_type] },
             "datasetProperties": {
                 "name": nodes().map(|it| &it.name).next(),
                 "description": nodes().map(|it| &it.description).find(|it| !it.is_empty()),

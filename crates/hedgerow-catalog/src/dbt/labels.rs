@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use hedgerow_pii::{label_words as words, says_personal};
 use serde_json::{Map, Value, json};
 
 type Meta = Map<String, Value>;
 
-/// The words that mean each of the tags that a new policy treats as sensitive.
-const CLASSES: [(&str, &[&str]); 3] = [
-    ("PII", &["pii", "phi", "personaldata"]),
-    ("Sensitive", &["sensitive"]),
-    ("Confidential", &["confidential", "restricted"]),
-];
+/// The words that mean the other tags that a new policy lists.
+const CLASSES: [(&str, &[&str]); 2] =
+    [("Sensitive", &["sensitive"]), ("Confidential", &["confidential", "restricted"])];
+/// With one of these, `sensitive` is not about secrecy.
+const OTHER_SENSES: [&str; 4] = ["case", "time", "latency", "price"];
 const NEGATIONS: [&str; 8] = ["no", "non", "not", "none", "false", "free", "without", "0"];
 /// A key with one of these words has a class for its value, as in `data_classification: pii`.
 const CLASSIFIERS: [&str; 7] =
@@ -51,11 +51,13 @@ fn classes_in<'a>(meta: &Meta) -> Vec<&'a str> {
 }
 
 fn class_of<'a>(text: &str) -> Option<&'a str> {
+    if says_personal(text) == Some(true) {
+        return Some("PII");
+    }
     let words = words(text);
-    let joined = words.concat();
-    let has = |wanted: &&str| words.iter().any(|word| word == wanted) || joined == *wanted;
+    let has = |wanted: &&str| words.iter().any(|word| word == wanted);
     let class = CLASSES.iter().find(|(_, meanings)| meanings.iter().any(has))?;
-    (!NEGATIONS.iter().any(has)).then_some(class.0)
+    (!NEGATIONS.iter().chain(&OTHER_SENSES).any(has)).then_some(class.0)
 }
 
 /// `pii: email` says yes as much as `pii: true` does.
@@ -70,19 +72,6 @@ pub(super) fn is_yes(value: &Value) -> bool {
         Value::Array(items) => items.iter().any(is_yes),
         Value::Object(fields) => fields.values().any(is_yes),
     }
-}
-
-/// Lower-cased, and split at punctuation and at the humps of `containsPII`.
-fn words(text: &str) -> Vec<String> {
-    let (mut spaced, mut after_lower) = (String::new(), false);
-    for c in text.chars() {
-        if !c.is_alphanumeric() || (after_lower && c.is_uppercase()) {
-            spaced.push(' ');
-        }
-        spaced.extend(c.to_lowercase().filter(|c| c.is_alphanumeric()));
-        after_lower = c.is_lowercase();
-    }
-    spaced.split_whitespace().map(str::to_owned).collect()
 }
 
 pub(super) fn owners(meta: &Meta) -> impl Iterator<Item = String> {

@@ -17,6 +17,9 @@ use crate::file::unreadable;
 
 /// DataHub's own default, and the safe guess.
 const PRODUCTION: &str = "PROD";
+/// The sub-types that tell a manifest's datasets from those of a listing.
+pub(crate) const BUILT: &str = "Built by dbt";
+pub(crate) const SOURCE: &str = "dbt source";
 /// dbt writes `metadata` first, and a tool that sorts keys writes one of the others.
 const FIRST_KEYS: [&str; 6] = ["metadata", "nodes", "sources", "child_map", "disabled", "errors"];
 

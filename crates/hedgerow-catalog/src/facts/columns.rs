@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use hedgerow_model::{Column, Urn};
 
-use super::{Facts, tag_labels};
+use super::Facts;
 use crate::aspects::field_of;
 use crate::aspects::shapes::{Tags, Terms};
 use crate::names::plain_field_path;
@@ -51,7 +51,7 @@ impl<'a> Facts<'a> {
             name: draft.name,
             data_type: draft.data_type.map(str::to_owned),
             description: draft.description.map(str::to_owned),
-            tags: tag_labels(draft.tags),
+            tags: self.tag_labels(draft.tags),
             terms: self.term_labels(draft.terms),
         };
         drafts.into_iter().map(finish).collect()

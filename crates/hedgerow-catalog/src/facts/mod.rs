@@ -2,14 +2,16 @@
 
 mod columns;
 mod domains;
+mod origin;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hedgerow_model::{Asset, Basis, Deprecation, Label, LookupError, Urn};
 
 use crate::aspects::Aspects;
 use crate::aspects::shapes::{Tags, Terms};
 use crate::graph::{Graph, reachable};
+pub(crate) use origin::Origin;
 
 /// Reads facts from a gathered graph, and remembers the first part that could not be read.
 pub(crate) struct Facts<'a> {
@@ -32,13 +34,14 @@ impl<'a> Facts<'a> {
         let asset = Asset {
             name: display_name(urn, own),
             basis: if is_described { Basis::Catalogued } else { Basis::Stub },
+            environment: self.environment(urn),
             owners: owners
                 .map(|it| it.owner.clone())
                 .collect::<BTreeSet<_>>()
                 .into_iter()
                 .collect(),
             description: all.iter().find_map(|it| it.description()).map(str::to_owned),
-            tags: tag_labels(all.iter().filter_map(|it| it.tags.as_deref())),
+            tags: self.tag_labels(all.iter().filter_map(|it| it.tags.as_deref())),
             terms: self.term_labels(all.iter().filter_map(|it| it.terms.as_deref())),
             columns: self.columns(&group),
             deprecation: deprecation(&all),
@@ -49,6 +52,12 @@ impl<'a> Facts<'a> {
         let placements = self.placements(urn);
         let copies = std::iter::repeat_n(asset, placements.len());
         copies.zip(placements).map(|(asset, domains)| Asset { domains, ..asset }).collect()
+    }
+
+    /// dbt's ingestion gives a source the environment of its target, though every target reads it.
+    pub(crate) fn environment(&mut self, urn: &'a Urn) -> Option<String> {
+        let named = urn.dataset()?.environment;
+        (named == "PROD" || self.origin(urn) != Origin::DbtSource).then(|| named.to_owned())
     }
 
     /// Empty if the entity is absent, and also, with doubt, if it could not be read.
@@ -62,12 +71,27 @@ impl<'a> Facts<'a> {
     fn term_labels(&mut self, lists: impl IntoIterator<Item = &'a Terms>) -> Vec<Label> {
         let terms: BTreeSet<&Urn> =
             lists.into_iter().flat_map(|it| &it.terms).map(|it| &it.urn).collect();
-        let label = |term: &'a Urn| {
-            let meanings =
-                reachable(term, |urn| self.versions(urn).iter().flat_map(Aspects::broader_terms));
-            Label { urn: term.clone(), is_a: meanings.into_iter().skip(1).cloned().collect() }
-        };
-        terms.into_iter().map(label).collect()
+        terms.into_iter().map(|term| self.label(term)).collect()
+    }
+
+    fn tag_labels(&mut self, lists: impl IntoIterator<Item = &'a Tags>) -> Vec<Label> {
+        let tags: BTreeSet<&Urn> =
+            lists.into_iter().flat_map(|it| &it.tags).map(|it| &it.tag).collect();
+        tags.into_iter().map(|tag| self.label(tag)).collect()
+    }
+
+    fn label(&mut self, urn: &'a Urn) -> Label {
+        let meanings =
+            reachable(urn, |it| self.versions(it).iter().flat_map(Aspects::broader_terms));
+        let mut names = BTreeMap::new();
+        for meaning in &meanings {
+            let path =
+                reachable(meaning, |it| self.versions(it).iter().find_map(Aspects::parent_node));
+            let path = path.into_iter().rev().map(|it| display_name(it, self.versions(it)));
+            let name = Vec::from_iter(path).join(".");
+            names.extend((name != meaning.short_name()).then(|| ((*meaning).clone(), name)));
+        }
+        Label { urn: urn.clone(), is_a: meanings.into_iter().skip(1).cloned().collect(), names }
     }
 }
 
@@ -75,12 +99,6 @@ pub(crate) fn display_name(urn: &Urn, versions: &[Aspects]) -> String {
     let given =
         versions.iter().filter_map(|it| it.caption()?.0).find(|name| !name.trim().is_empty());
     given.filter(|_| urn.entity_type() != "dataset").unwrap_or_else(|| urn.short_name()).to_owned()
-}
-
-fn tag_labels<'a>(lists: impl IntoIterator<Item = &'a Tags>) -> Vec<Label> {
-    let tags: BTreeSet<&Urn> =
-        lists.into_iter().flat_map(|it| &it.tags).map(|it| &it.tag).collect();
-    tags.into_iter().cloned().map(Label::from).collect()
 }
 
 fn deprecation(versions: &[&Aspects]) -> Option<Deprecation> {

@@ -15,7 +15,7 @@ use crate::store::ServerCopy;
 
 /// The types that a dataset's facts and lineage rest on.
 const SURVEYED: &str = "dataset container dataJob chart dashboard mlModel mlFeature mlPrimaryKey \
-    schemaField businessAttribute domain glossaryTerm assertion";
+    schemaField businessAttribute domain glossaryTerm glossaryNode tag assertion";
 /// The largest page that every server gives.
 const MOST_EDGES: usize = 5_000;
 

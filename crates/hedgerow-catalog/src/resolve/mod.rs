@@ -3,6 +3,7 @@
 //! All targets advance through their plans together, so the number of batches sent to the source
 //! does not depend on how many targets there are.
 
+mod neighbours;
 mod pattern;
 mod plan;
 mod select;
@@ -67,7 +68,7 @@ pub(crate) fn resolve(
             })
             .collect();
         let to_read = round.iter().flat_map(|(step, hits, ..)| {
-            let is_placing = matches!(step.outcome, Outcome::Placed { .. });
+            let is_placing = matches!(step.outcome, Outcome::Placed(_));
             let extent = if is_placing { Extent::Placement } else { Extent::Everything };
             hits.urns.iter().chain(&hits.hints).map(move |urn| (urn.clone(), extent))
         });
@@ -92,8 +93,7 @@ pub(crate) fn resolve(
 /// The first step, and the other spellings of its name, which cost far less than a round trip.
 fn first_steps(steps: &[Step]) -> impl Iterator<Item = &Step> {
     let searches = steps.first().is_some_and(|first| !first.queries.is_empty());
-    let is_spelling =
-        move |step: &&Step| searches && !matches!(step.outcome, Outcome::Placed { .. });
+    let is_spelling = move |step: &&Step| searches && !matches!(step.outcome, Outcome::Placed(_));
     steps.iter().take(1).chain(steps.iter().skip(1).take_while(is_spelling))
 }
 

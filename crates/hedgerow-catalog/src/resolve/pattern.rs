@@ -3,7 +3,7 @@
 use hedgerow_model::{Pattern, Sieve, Urn};
 use regex_lite::{Regex, RegexBuilder};
 
-use super::plan::{Filter, Outcome, Step};
+use super::plan::{Filter, Outcome, Scope, Step};
 use crate::names::{Name, Space};
 use crate::source::NameQuery;
 
@@ -30,7 +30,7 @@ pub(super) fn steps(pattern: &Pattern) -> Vec<Step> {
                 .map(|it| NameQuery::Sample(Space::Table, it.clone()))
                 .collect(),
             filter: Filter::Pattern(Box::new(Matcher::new(around))),
-            outcome: Outcome::Placed { name: pattern.to_string(), namespace: databases.join(", ") },
+            outcome: Outcome::Placed(Scope::of(&pattern.to_string(), &databases.join(", "))),
         });
     }
     steps
@@ -44,10 +44,15 @@ fn matching(pattern: &Pattern) -> Step {
         .max_by_key(|starts| starts.iter().map(String::len).min().unwrap_or(usize::MAX));
     let query = |start| NameQuery::Starting { platform: pattern.platform.clone(), start };
     let matcher = Matcher::new(pattern.clone());
+    let takes_whole_databases = pattern.schema.allow.is_none() && pattern.table.allow.is_none();
     Step {
         queries: narrowest.unwrap_or_else(|| vec![String::new()]).into_iter().map(query).collect(),
         // Where the match is too wide, any one dataset may or may not be meant.
-        outcome: if matcher.is_exact() { Outcome::Together } else { Outcome::Each },
+        outcome: match (matcher.is_exact(), takes_whole_databases) {
+            (true, true) => Outcome::Everything(Scope::of(&pattern.to_string(), "")),
+            (true, false) => Outcome::Together,
+            (false, _) => Outcome::Each,
+        },
         filter: Filter::Pattern(Box::new(matcher)),
     }
 }

@@ -39,40 +39,61 @@ pub(super) enum Filter {
 pub(super) enum Outcome {
     /// Each is a different reading of the name.
     Each,
+    /// The same, for a change whose name has no schema, and so may mean a table that dbt lacks.
+    EachOrUnlisted(Scope),
     /// All are touched at once.
     Together,
+    /// The same, with whatever else the namespace holds.
+    Everything(Scope),
     /// All in one namespace are touched at once, and each namespace with this ending is a reading.
-    ByNamespace(String),
+    ByNamespace(Scope),
     /// They only show the client and environment of something that is not catalogued.
-    Placed { name: String, namespace: String },
+    Placed(Scope),
 }
 
-/// A target, and the only thing about a touch that changes how it is read.
+/// What is asked about, and the namespace whose datasets may show whose it is.
+pub(super) struct Scope {
+    pub name: String,
+    pub namespace: String,
+    /// It is one table, and its schema is not known.
+    pub is_bare: bool,
+}
+
+impl Scope {
+    pub(super) fn of(name: &str, namespace: &str) -> Self {
+        Self { name: name.to_owned(), namespace: namespace.to_owned(), is_bare: false }
+    }
+}
+
+/// A target, and the only things about a touch that change how it is read.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Question<'a> {
     target: &'a Target,
     /// Listing a folder or adding to it does not touch the datasets beneath it.
     beneath: bool,
+    may_change: bool,
 }
 
 impl<'a> Question<'a> {
     pub(crate) fn of(touch: &'a Touch) -> Self {
         let is_path = matches!(touch.target, Target::Path(_));
         let beneath = is_path && !matches!(touch.intent, Intent::Search | Intent::Write);
-        Self { target: &touch.target, beneath }
+        let may_change = matches!(touch.target, Target::Table(_)) && touch.intent > Intent::Read;
+        Self { target: &touch.target, beneath, may_change }
     }
 
     pub(crate) fn about(target: &'a Target) -> Self {
-        Self { target, beneath: false }
+        Self { target, beneath: false, may_change: false }
     }
 
     pub(super) fn steps(self) -> Vec<Step> {
         let shown = self.target.to_string();
         match self.target {
-            Target::Table(name) => table(name),
-            Target::Namespace(namespace) => placement(namespace, &shown),
+            Target::Table(name) => table(name, self.may_change),
+            Target::Namespace(namespace) => placement(namespace, &shown, false),
             Target::Contents(namespace) => {
-                contents(namespace).into_iter().chain(placement(namespace, &shown)).collect()
+                let placed = placement(namespace, &shown, false);
+                contents(namespace, &shown).into_iter().chain(placed).collect()
             }
             Target::Path(object) => path(&object.segments, self.beneath),
             Target::Urn(urn) => {
@@ -86,7 +107,7 @@ impl<'a> Question<'a> {
 
 fn entity(urn: Urn) -> Vec<Step> {
     let by_name = match Name::of(&urn) {
-        Some(Name { space: Space::Table, text, .. }) => table(&TableName::dotted(&text)),
+        Some(Name { space: Space::Table, text, .. }) => table(&TableName::dotted(&text), false),
         Some(Name { space: Space::Path, text, .. }) => {
             path(&text.split('/').map(str::to_owned).collect::<Vec<_>>(), false)
         }
@@ -96,7 +117,7 @@ fn entity(urn: Urn) -> Vec<Step> {
     std::iter::once(direct).chain(by_name).collect()
 }
 
-fn table(name: &TableName) -> Vec<Step> {
+fn table(name: &TableName, may_change: bool) -> Vec<Step> {
     let (leaf, parts) = (name.leaf(), name.parts.as_slice());
     if leaf.is_empty() {
         return Vec::new();
@@ -111,7 +132,17 @@ fn table(name: &TableName) -> Vec<Step> {
     if parts.len() > 3 {
         steps.push(ending(vec![parts.to_vec()]));
     }
-    steps.push(ending(completions(&namespace, leaf)));
+    let (shown, is_bare) = (name.to_string(), namespace.schema.is_none());
+    let scope = Scope { is_bare, ..Scope::of(&shown, &namespace.to_string()) };
+    let mut by_name = ending(completions(&namespace, leaf));
+    match by_name.outcome {
+        Outcome::Each if is_bare && may_change => by_name.outcome = Outcome::EachOrUnlisted(scope),
+        _ if leaf == "*" => {
+            by_name.outcome = Outcome::Everything(Scope { is_bare: false, ..scope })
+        }
+        _ => {}
+    }
+    steps.push(by_name);
     if parts.len() == 2 && namespace.database.is_some() {
         steps.push(whole(last(2)));
     }
@@ -121,7 +152,7 @@ fn table(name: &TableName) -> Vec<Step> {
             collapsed.iter().flat_map(|leaf| completions(&namespace, leaf)).collect();
         steps.push(Step { filter: Filter::Shard(patterns.clone()), ..ending(patterns) });
     }
-    steps.extend(placement(&namespace, &name.to_string()));
+    steps.extend(placement(&namespace, &shown, is_bare));
     // A federating engine puts a catalog name of its own before `db.table`.
     if parts.len() > 2 {
         steps.push(whole(last(2)));
@@ -196,20 +227,23 @@ fn scopes(namespace: &Namespace) -> impl Iterator<Item = (String, Filter)> {
     schema.into_iter().chain(database)
 }
 
-fn placement(namespace: &Namespace, name: &str) -> Vec<Step> {
-    scopes(namespace).map(|(scope, filter)| placed(Space::Table, scope, filter, name)).collect()
+fn placement(namespace: &Namespace, name: &str, is_bare: bool) -> Vec<Step> {
+    let step = |(within, filter): (String, Filter)| {
+        placed(Space::Table, filter, Scope { is_bare, ..Scope::of(name, &within) })
+    };
+    scopes(namespace).map(step).collect()
 }
 
-fn placed(space: Space, namespace: String, filter: Filter, name: &str) -> Step {
-    let queries = vec![NameQuery::Sample(space, namespace.clone())];
-    Step { queries, filter, outcome: Outcome::Placed { name: name.to_owned(), namespace } }
+fn placed(space: Space, filter: Filter, scope: Scope) -> Step {
+    let queries = vec![NameQuery::Sample(space, scope.namespace.clone())];
+    Step { queries, filter, outcome: Outcome::Placed(scope) }
 }
 
-fn contents(namespace: &Namespace) -> Option<Step> {
-    let (scope, filter) = scopes(namespace).next()?;
-    let all =
-        NameQuery::Inside { space: Space::Table, namespace: scope.clone(), prefix: String::new() };
-    Some(Step { queries: vec![all], filter, outcome: Outcome::ByNamespace(scope) })
+fn contents(namespace: &Namespace, name: &str) -> Option<Step> {
+    let (namespace, filter) = scopes(namespace).next()?;
+    let outcome = Outcome::ByNamespace(Scope::of(name, &namespace));
+    let all = NameQuery::Inside { space: Space::Table, namespace, prefix: String::new() };
+    Some(Step { queries: vec![all], filter, outcome })
 }
 
 fn path(written: &[String], beneath: bool) -> Vec<Step> {
@@ -232,7 +266,8 @@ fn path(written: &[String], beneath: bool) -> Vec<Step> {
         Step { queries, filter: Filter::Path { segments, beneath }, outcome: Outcome::Each };
     let name = written.join("/");
     let by_folder = |folder: String| {
-        placed(Space::Path, folder.clone(), Filter::Inside(Space::Path, folder), &name)
+        let scope = Scope::of(&name, &folder);
+        placed(Space::Path, Filter::Inside(Space::Path, folder), scope)
     };
     std::iter::once(catalogued).chain(folders.into_iter().map(by_folder)).collect()
 }

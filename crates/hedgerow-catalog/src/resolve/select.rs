@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hedgerow_model::{Asset, Basis, Candidate, Urn};
+use hedgerow_model::{Asset, Candidate, Urn};
 
-use super::plan::{Filter, Outcome, Step};
+use super::plan::{Filter, Outcome, Scope, Step};
 use crate::aspects::Aspects;
 use crate::facts::Facts;
 use crate::names::{Name, Space, ends_with, glob};
@@ -85,20 +85,24 @@ impl Step {
             _ => false,
         };
         match &self.outcome {
-            Outcome::Each if !spans_folders => {
-                distinct(urns, facts).into_iter().flatten().map(Candidate::from).collect()
+            Outcome::Each if !spans_folders => each(distinct(urns, facts)),
+            Outcome::EachOrUnlisted(scope) => {
+                let known = each(distinct(urns.clone(), facts));
+                scope.add_unlisted(&urns, facts, known)
             }
             Outcome::Each | Outcome::Together => together(distinct(urns, facts)),
-            Outcome::ByNamespace(ending) => {
+            Outcome::Everything(scope) => everything(scope, urns, facts),
+            Outcome::ByNamespace(scope) => {
+                let ending = &scope.namespace;
                 let mut namespaces: BTreeMap<Option<String>, Vec<&Urn>> = BTreeMap::new();
                 for urn in urns {
                     let full =
                         Name::of(urn).and_then(|it| it.namespace_ending(ending).map(str::to_owned));
                     namespaces.entry(full).or_default().push(urn);
                 }
-                namespaces.into_values().flat_map(|urns| together(distinct(urns, facts))).collect()
+                namespaces.into_values().flat_map(|urns| everything(scope, urns, facts)).collect()
             }
-            Outcome::Placed { name, namespace } => placed(urns, name, namespace, facts),
+            Outcome::Placed(scope) => scope.placed(&urns, facts),
         }
     }
 }
@@ -123,6 +127,15 @@ pub(crate) fn distinct<'a>(urns: Vec<&'a Urn>, facts: &mut Facts<'a>) -> Vec<Vec
     entities
 }
 
+fn each(entities: Vec<Vec<Asset>>) -> Vec<Candidate> {
+    entities.into_iter().flatten().map(Candidate::from).collect()
+}
+
+fn everything<'a>(scope: &Scope, urns: Vec<&'a Urn>, facts: &mut Facts<'a>) -> Vec<Candidate> {
+    let known = together(distinct(urns.clone(), facts));
+    scope.add_unlisted(&urns, facts, known)
+}
+
 /// One candidate that holds them all, and another for each further placement that any of them has.
 fn together(entities: Vec<Vec<Asset>>) -> Vec<Candidate> {
     let readings = entities.iter().map(Vec::len).max().unwrap_or(0);
@@ -130,31 +143,4 @@ fn together(entities: Vec<Vec<Asset>>) -> Vec<Candidate> {
         assets: entities.iter().filter_map(|it| it.iter().cycle().nth(choice)).cloned().collect(),
     };
     (0..readings).map(reading).collect()
-}
-
-fn placed<'a>(
-    neighbours: Vec<&'a Urn>,
-    name: &str,
-    namespace: &str,
-    facts: &mut Facts<'a>,
-) -> Vec<Candidate> {
-    let mut seen = BTreeSet::new();
-    let mut assets = Vec::new();
-    for urn in neighbours {
-        for domains in facts.placements(urn) {
-            let asset = Asset {
-                name: name.to_owned(),
-                basis: Basis::Inferred { namespace: namespace.to_owned() },
-                domains,
-                ..Asset::new(urn.clone())
-            };
-            if seen.insert((asset.domains.clone(), asset.environment.clone())) {
-                assets.push(asset);
-            }
-        }
-    }
-    if assets.iter().any(|asset| !asset.domains.is_empty()) {
-        assets.retain(|asset| !asset.domains.is_empty());
-    }
-    assets.into_iter().map(Candidate::from).collect()
 }

@@ -14,7 +14,7 @@ pub(crate) struct Kind {
     own: &'static str,
 }
 
-pub(crate) const KINDS: [Kind; 21] = [
+pub(crate) const KINDS: [Kind; 22] = [
     Kind::asset(
         "dataset",
         "datasetProperties editableDatasetProperties schemaMetadata \
@@ -60,6 +60,7 @@ pub(crate) const KINDS: [Kind; 21] = [
         "glossaryTerm",
         "status ownership deprecation domains glossaryTermInfo glossaryRelatedTerms",
     ),
+    Kind::other("glossaryNode", "status glossaryNodeInfo"),
     Kind::other("tag", "status ownership deprecation tagProperties"),
     Kind::other("corpuser", "status corpUserInfo groupMembership nativeGroupMembership"),
     Kind::other("corpGroup", "status ownership corpGroupInfo"),

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::snapshot::after;
 use super::sources::{self, Files, NewSource, StoredSource};
 use super::writer::Writer;
-use super::{Store, index};
+use super::{Store, commit, index};
 use crate::dbt::Project;
 use crate::{ImportError, Placement, file};
 
@@ -110,7 +110,7 @@ impl Store {
             return Err(ImportError::WouldEmpty(lost.info.name.clone()));
         }
         index::rebuild(&transaction)?;
-        transaction.commit()?;
+        commit(transaction)?;
         self.fold_log();
         progress(Progress { done: total, total });
         let replaced = replaced.into_iter().map(|source| source.info.name).collect();

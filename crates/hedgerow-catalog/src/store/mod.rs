@@ -78,7 +78,7 @@ impl Store {
         let source = found.ok_or_else(|| StoreError::NoSuchSource(name.to_owned()))?;
         sources::delete(&transaction, source.id)?;
         index::rebuild(&transaction)?;
-        transaction.commit()?;
+        commit(transaction)?;
         self.fold_log();
         Ok(source.info)
     }
@@ -177,6 +177,21 @@ fn up_to_date(
     Ok(Snapshot::open(index)?)
 }
 
+/// The log is written in full before it is synced, so a reader may find a commit whose sync failed.
+fn commit(transaction: Transaction<'_>) -> Result<(), StoreError> {
+    transaction.commit().map_err(commit_failure)
+}
+
+fn commit_failure(error: rusqlite::Error) -> StoreError {
+    use rusqlite::ffi::{SQLITE_IOERR_DIR_FSYNC, SQLITE_IOERR_FSYNC};
+    match error.sqlite_error().map(|it| it.extended_code.get()) {
+        Some(SQLITE_IOERR_FSYNC | SQLITE_IOERR_DIR_FSYNC) => {
+            StoreError::Unconfirmed(error.to_string())
+        }
+        _ => error.into(),
+    }
+}
+
 fn lay_out(connection: &Connection) -> rusqlite::Result<()> {
     connection.execute_batch(include_str!("schema.sql"))?;
     connection.pragma_update(None, "user_version", FORMAT)
@@ -218,4 +233,18 @@ pub(crate) fn cannot_open(path: &Path, cause: impl ToString) -> StoreError {
 /// The segments in reverse order, each followed by a dot.
 fn reversed(name: &str) -> String {
     name.rsplit('.').flat_map(|segment| [segment, "."]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use rusqlite::ffi::{Error, SQLITE_FULL, SQLITE_IOERR_FSYNC};
+
+    use super::*;
+
+    #[test]
+    fn only_a_failed_sync_leaves_a_commit_in_doubt() {
+        let failure = |code| commit_failure(rusqlite::Error::SqliteFailure(Error::new(code), None));
+        assert!(matches!(failure(SQLITE_IOERR_FSYNC), StoreError::Unconfirmed(_)));
+        assert!(matches!(failure(SQLITE_FULL), StoreError::Failed(_)));
+    }
 }

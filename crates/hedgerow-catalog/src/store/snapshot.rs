@@ -3,6 +3,7 @@
 mod inventory;
 mod shortlist;
 mod survey;
+mod unmarked;
 
 use std::borrow::Borrow;
 use std::collections::BTreeSet;
@@ -146,9 +147,12 @@ impl<C: Borrow<Connection>> Snapshot<C> {
         let (mut versions, mut times) = (Vec::new(), Vec::new());
         while let Some(row) = rows.next()? {
             let id: i64 = row.get(0)?;
-            times
-                .extend(self.sources.iter().filter(|it| it.id == id).map(|it| it.info.imported_at));
-            versions.push(aspects_in(row)?);
+            let mut aspects = aspects_in(row)?;
+            if let Some(source) = self.sources.iter().find(|it| it.id == id) {
+                times.push(source.info.imported_at);
+                self.mark_if_from_manifest(urn, source, &mut aspects)?;
+            }
+            versions.push(aspects);
         }
         Ok((versions, times.into_iter().min()))
     }

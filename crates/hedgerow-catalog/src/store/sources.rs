@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, params};
 use serde::Serialize;
 
+use crate::aspects::Aspects;
 use crate::file::unreadable;
 use crate::{ImportError, StoreError};
 
@@ -75,7 +76,9 @@ impl Files {
         if paths.is_empty() {
             return Err(ImportError::NoFiles);
         }
-        let mut files = Self { canonical: Vec::new(), sizes: Vec::new(), stamp: String::new() };
+        // An index is also out of date if it was made from fewer aspects than are read now.
+        let stamp = format!("{} aspects\n", Aspects::NAMES.len());
+        let mut files = Self { canonical: Vec::new(), sizes: Vec::new(), stamp };
         for path in paths {
             let metadata = path.metadata().map_err(|cause| unreadable(path, cause))?;
             // A pipe has no canonical path.

@@ -173,7 +173,13 @@ fn decision(sifted: &Result<Sifted, String>, mode: Mode) -> Decision {
         subject,
         alternative: None,
     };
-    let foreign = |it: &Subject| mark(format!("{} is another client's.", it.name), it.clone());
+    let foreign = |it: &Subject| {
+        let words = match &it.inferred_from {
+            Some(source) => format!("probably another client's. That is inferred from {source}"),
+            None => "another client's".to_owned(),
+        };
+        mark(format!("{} is {words}.", it.name), it.clone())
+    };
     let (matches, provenance) = match sifted {
         Ok(sifted) => (
             sifted.subjects.iter().take(MOST_RECORDED).map(foreign).collect(),

@@ -21,7 +21,7 @@ pub(super) enum Place {
     Foreign,
 }
 
-/// A name with no domain has no place.
+/// A name with no domain has no place, and nor has one that only a guess makes ours.
 #[derive(Default)]
 pub(super) struct Places {
     pub of: HashMap<Target, Place>,
@@ -58,8 +58,9 @@ impl Places {
                 _ => !assets.is_empty() && assets.iter().all(is_foreign),
             };
             let barred = |asset: &&Asset| is_foreign(asset) && !is_permitted(&target, asset);
+            let shows_nothing = |it: &Asset| it.domains.is_empty() || it.is_guess();
             let place = match assets.iter().find(barred) {
-                _ if !is_theirs && assets.iter().all(|it| it.domains.is_empty()) => continue,
+                _ if !is_theirs && assets.iter().all(shows_nothing) => continue,
                 _ if !is_theirs => Place::Ours,
                 None => Place::Permitted,
                 Some(asset) => {
@@ -81,6 +82,7 @@ impl Places {
             client: domain.map(|domain| domain.name.clone()),
             domain: domain.map(|domain| domain.urn.clone()),
             foreign: true,
+            inferred_from: asset.inferred_from(),
             ..Subject::default()
         });
     }

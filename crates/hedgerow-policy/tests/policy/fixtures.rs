@@ -45,13 +45,16 @@ pub(crate) fn asset(traits: &str) -> Asset {
                 ..Column::default()
             }),
             "is-a" => asset.terms.push(Label {
-                urn: urn("glossaryTerm:Email"),
                 is_a: vec![urn("glossaryTerm:Personal")],
+                ..urn("glossaryTerm:Email").into()
             }),
             "unowned" => asset.owners.clear(),
             "deprecated" => asset.deprecation = Some(Deprecation::default()),
             "stub" => asset.basis = Basis::Stub,
-            "inferred" => asset.basis = Basis::Inferred { namespace: "db.s".into() },
+            "inferred" | "guess" => {
+                asset.basis =
+                    Basis::Inferred { namespace: "db.s".into(), is_guess: word == "guess" }
+            }
             "critical" => {
                 let end =
                     LineageStep { urn: urn("dashboard:(looker,revenue)"), name: "Revenue".into() };

@@ -26,6 +26,11 @@ fn each_built_in_rule_decides_its_own_case() {
         (Destructive, "dev", "allow ZR-009"),
         (Write, "dev inferred unowned", "allow ZR-009"),
         (Read, "lineage-unread", "allow ZR-009"),
+        (Write, "dev guess", "ask ZR-011"),
+        (Read, "dev guess", "allow -"),
+        (Destructive, "dev + dev guess", "ask ZR-011"),
+        (Destructive, "guess", "deny ZR-005"),
+        (Mutate, "foreign dev guess", "deny ZR-003"),
         (Write, "absent", "ask ZR-011"),
         (Read, "absent", "allow -"),
         (Read, "homeless", "ask ZR-015"),
@@ -107,6 +112,24 @@ fn an_exception_removes_only_its_own_rules_match() {
         let decision = decide(&policy, Read, evidence);
         assert_eq!(outcome(&decision), wanted, "{scope} {year} {evidence}");
         assert_eq!(decision.matches[0].standing.mark() == Some("ZR-013"), year == 2027);
+    }
+}
+
+#[test]
+fn only_an_inferred_answer_says_probably_and_from_what() {
+    let policy = policy(
+        "rules: [{ id: OWN, decision: ask, when: { asset.environment: { equals: PROD } } }]",
+    );
+    for intent in [Read, Write, Destructive] {
+        for traits in ["", "dev", "foreign", "homeless", "critical"] {
+            for found in decide(&policy, intent, traits).matches {
+                assert!(!found.explanation.contains("probably"), "{}", found.explanation);
+            }
+            for found in decide(&policy, intent, &format!("{traits} inferred")).matches {
+                let words = found.explanation;
+                assert!(words.contains(" probably ") && words.ends_with("has in db.s."), "{words}");
+            }
+        }
     }
 }
 

@@ -65,6 +65,10 @@ impl Profile {
         own.chain(&self.policy_labels).collect()
     }
 
+    pub(crate) fn requires_a_pii_label(&self, asset: &Asset) -> bool {
+        self.sections(asset).any(|section| !section.pii_labels.is_empty())
+    }
+
     pub(crate) fn detects(&self, kind: Kind, asset: &Asset) -> bool {
         let switch = self.sections(asset).find_map(|it| it.detectors.get(&kind).copied());
         match kind {

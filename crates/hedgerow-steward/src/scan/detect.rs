@@ -52,12 +52,11 @@ pub(super) fn classified_columns(
     profile: &Profile,
     labels: &mut Labels,
 ) -> Result<HashSet<String>, LookupError> {
-    let configured = profile.pii_labels(&dataset.asset);
     let mut classified = HashSet::new();
     for column in dataset.asset.columns.iter().chain(&dataset.columns) {
         let carried = column.tags.iter().chain(&column.terms);
         if carried.clone().any(|label| profile.approved_labels.contains(&label.urn))
-            || labels.classify(carried, &configured)?
+            || labels.classify(carried, profile, &dataset.asset)?
         {
             classified.insert(column.name.to_lowercase());
         }

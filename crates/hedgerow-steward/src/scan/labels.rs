@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use hedgerow_model::{Inventory, Label, LookupError, Urn};
+use hedgerow_model::{Asset, Inventory, Label, LookupError, Urn};
+use hedgerow_pii::says_personal;
+
+use crate::profile::Profile;
 
 /// Asks the catalog for each label's name at most once.
 pub(super) struct Labels<'a> {
@@ -15,18 +18,24 @@ impl<'a> Labels<'a> {
         Self { inventory, by_name: HashMap::new() }
     }
 
-    /// Whether a label is, or is a kind of, a configured one. With none configured, names decide.
+    /// Whether a label is, or is a kind of, a configured one. Names also count, as they do for the
+    /// guard, unless the profile says which label personal data must have.
     pub(super) fn classify<'l>(
         &mut self,
         labels: impl Iterator<Item = &'l Label>,
-        configured: &[&Urn],
+        profile: &Profile,
+        asset: &Asset,
     ) -> Result<bool, LookupError> {
-        if !configured.is_empty() {
-            return Ok(labels.flat_map(Label::meanings).any(|urn| configured.contains(&urn)));
-        }
-        let mut answer = Ok(false);
+        let (configured, mut answer) = (profile.pii_labels(asset), Ok(false));
         for label in labels {
-            match label.meanings().find_map(|urn| self.says(urn).transpose()) {
+            if label.meanings().any(|urn| configured.contains(&urn)) {
+                return Ok(true);
+            } else if profile.requires_a_pii_label(asset) {
+                continue;
+            }
+            let known = label.first_answer(says_personal).map(|(_, is_personal)| Ok(is_personal));
+            let mut unnamed = label.meanings().filter(|urn| !label.names.contains_key(urn));
+            match known.or_else(|| unnamed.find_map(|urn| self.named(urn).transpose())) {
                 Some(Ok(true)) => return Ok(true),
                 Some(Err(cause)) => answer = Err(cause),
                 Some(Ok(false)) | None => {}
@@ -35,43 +44,12 @@ impl<'a> Labels<'a> {
         answer
     }
 
-    /// A label made in DataHub's interface has a random id, so its name has to be read.
-    fn says(&mut self, urn: &Urn) -> Result<Option<bool>, LookupError> {
-        let read = || match says_personal(&urn.id().replace("%20", " ")) {
-            None => (self.inventory.entity(urn).answers().map_err(Clone::clone))
-                .map(|found| found.iter().find_map(|label| says_personal(&label.name))),
-            answer => Ok(answer),
+    /// A label made in DataHub's interface has a random id, and not every route gives its name.
+    fn named(&mut self, urn: &Urn) -> Result<Option<bool>, LookupError> {
+        let read = || {
+            (self.inventory.entity(urn).answers().map_err(Clone::clone))
+                .map(|found| found.iter().find_map(|label| says_personal(&label.name)))
         };
         self.by_name.entry(urn.clone()).or_insert_with(read).clone()
     }
-}
-
-/// `None` if the name does not speak of personal data, and `false` if it rules it out.
-fn says_personal(name: &str) -> Option<bool> {
-    const NEGATIONS: [&str; 7] = ["non", "not", "no", "none", "without", "free", "false"];
-    const SUBJECTS: [&str; 4] = ["pii", "personaldata", "personalinfo", "personallyidentif"];
-    let words = words(name);
-    let begins_subject = |at: usize| {
-        let pair = words.iter().skip(at).take(2).map(String::as_str).collect::<String>();
-        SUBJECTS.iter().any(|subject| pair.starts_with(subject))
-    };
-    let is_negated = words.iter().any(|word| NEGATIONS.contains(&word.as_str()));
-    (0..words.len()).any(begins_subject).then_some(!is_negated)
-}
-
-fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut after_lower = false;
-    for c in name.chars() {
-        if c.is_uppercase() && after_lower {
-            spaced.push(' ');
-        }
-        after_lower = c.is_lowercase();
-        spaced.extend(c.to_lowercase());
-    }
-    spaced
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|it| !it.is_empty())
-        .map(Into::into)
-        .collect()
 }

@@ -103,7 +103,7 @@ impl Survey {
             self.unknown.push(Unknown { urn: Some(asset.urn.clone()), what, cause });
         }
         let own_labels = asset.tags.iter().chain(&asset.terms);
-        let marks = labels.classify(own_labels, &profile.pii_labels(asset)).and_then(|is_marked| {
+        let marks = labels.classify(own_labels, profile, asset).and_then(|is_marked| {
             Ok((is_marked, detect::classified_columns(dataset, profile, labels)?))
         });
         match marks {

@@ -135,7 +135,7 @@ fn only_a_label_that_means_personal_data_classifies_a_column() {
         (configured, "glossaryTerm:Email", Some("glossaryTerm:Private"), true),
         (configured, "tag:PII", None, false),
     ] {
-        let mark = Label { urn: urn(label), is_a: is_a.map(urn).into_iter().collect() };
+        let mark = Label { is_a: is_a.map(urn).into_iter().collect(), ..urn(label).into() };
         let datasets = vec![table("customers", |it| {
             it.columns = vec![column("email", None)];
             it.asset.columns = vec![column("EMAIL", Some(mark))];

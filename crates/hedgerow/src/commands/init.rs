@@ -6,10 +6,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hedgerow_catalog::Catalog;
 use hedgerow_model::text::inert;
 use hedgerow_model::{Domain, Mode, Urn};
-use hedgerow_policy::Policy;
+use hedgerow_policy::{Policy, USUAL_TAGS};
 use hedgerow_workspace::{Draft, Settings, Source, Workspace};
 use serde_json::json;
 
@@ -19,7 +18,6 @@ use crate::output;
 use crate::progress;
 
 const TEMPLATE: &str = include_str!("init.yaml");
-const USUAL_TAGS: [&str; 3] = ["urn:li:tag:PII", "urn:li:tag:Sensitive", "urn:li:tag:Confidential"];
 const DOMAINS_OFFERED: usize = 20;
 
 /// Start a workspace for one client
@@ -61,8 +59,7 @@ impl Args {
             (has_catalog && !self.no_check).then(|| domains(&settings, &workspace)).flatten();
         let domain = self.checked_domain(known.as_deref())?;
 
-        let catalog = known.as_ref().map(|_| settings.catalog(Some(&workspace)));
-        let text = policy_text(&self.client, domain, self.mode, &sensitive_tags(catalog.as_ref())?);
+        let text = policy_text(&self.client, domain, self.mode);
         let policy = Policy::parse(&text)?;
         if let Some(outer) = context.workspace() {
             output::warn(&format!("this folder is inside the workspace {}", outer.root.display()));
@@ -136,23 +133,11 @@ fn domains(settings: &Settings, workspace: &Workspace) -> Option<Vec<Domain>> {
     None
 }
 
-/// The usual ones, less those that the catalog lacks while it has some other.
-fn sensitive_tags(catalog: Option<&Catalog>) -> Result<Vec<Urn>, Failure> {
-    let mut tags = USUAL_TAGS.into_iter().map(Urn::parse).collect::<Result<Vec<_>, _>>()?;
-    let missing = catalog.map_or(Ok(Vec::new()), |catalog| catalog.missing(&tags))?;
-    if missing.len() == tags.len() {
-        output::warn("the catalog has none of the usual tags: list yours under `sensitive_tags`");
-    } else {
-        tags.retain(|tag| !missing.contains(tag));
-    }
-    Ok(tags)
-}
-
 fn next_steps(context: &mut Context, has_catalog: bool, mode: Mode) {
     let connect = "Connect a catalog with `hedgerow catalog import FILE`. Until then the domain \
         is unchecked, and no table can be placed.";
     let steps = [
-        "Review the policy's tags and environments, and commit it.",
+        "Review the policy's domains and environments, and commit it.",
         "Guard your agent with `hedgerow install claude-code` (or codex, or gemini).",
         match mode {
             Mode::Audit => "When `hedgerow audit list` shows the right stops, set `mode: enforce`.",
@@ -163,7 +148,7 @@ fn next_steps(context: &mut Context, has_catalog: bool, mode: Mode) {
 }
 
 /// A JSON string is also a YAML one, so no name can break out of its value.
-fn policy_text(client: &str, domain: &Urn, mode: Mode, tags: &[Urn]) -> String {
+fn policy_text(client: &str, domain: &Urn, mode: Mode) -> String {
     let id = [slug(client), slug(domain.id())].into_iter().find(|id| !id.is_empty());
     let id = id.as_deref().unwrap_or("workspace");
     let values = [
@@ -171,7 +156,7 @@ fn policy_text(client: &str, domain: &Urn, mode: Mode, tags: &[Urn]) -> String {
         ("{mode}", mode.as_str().to_owned()),
         ("{client}", json!(client).to_string()),
         ("{domain}", json!(domain).to_string()),
-        ("{tags}", json!(tags).to_string()),
+        ("{tags}", json!(USUAL_TAGS).to_string()),
     ];
     let filled = TEMPLATE.lines().map(|line| {
         match values.iter().find(|(placeholder, _)| line.contains(placeholder)) {

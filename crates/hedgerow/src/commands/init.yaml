@@ -16,8 +16,8 @@ allowed_domains:
 # Changes need no prompt in these environments. Any other counts as production.
 allowed_environments: [DEV, QA, TEST]
 
-# Another client's table is denied if it or a column has one of these tags or terms.
-# Spell them as your catalog does: `hedgerow doctor` checks that they exist.
+# Another client's table is denied if it or a column has a tag or term that plainly means personal
+# data, such as dbt:pii or "Personal Data", or one of these. `hedgerow doctor` checks those you add.
 sensitive_tags: {tags}
 protected_terms: []
 

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use hedgerow_audit::{AuditError, Filter, Trail};
 use hedgerow_catalog::Catalog;
 use hedgerow_model::text::counted;
-use hedgerow_model::{Domain, Mode, Provider};
+use hedgerow_model::{Domain, Mode, Provider, Urn};
 use hedgerow_policy::Policy;
 use hedgerow_workspace::{Home, Settings, Workspace};
 use jiff::Timestamp;
@@ -121,7 +121,8 @@ impl Status {
             Some(allowed) => format!("every environment but {}", allowed.join(", ")),
         };
         out.field("Production", &production);
-        out.list("Sensitive", policy.sensitive_tags.iter().chain(&policy.protected_terms));
+        let listed = policy.sensitive_tags.iter().chain(&policy.protected_terms).map(Urn::as_str);
+        out.list("Sensitive", ["any label that means personal data"].into_iter().chain(listed));
         out.list("Critical", &policy.critical_downstream);
         let catalog = match (self.catalog.provider(), &self.domains) {
             (Provider::None, _) => "none".to_owned(),

@@ -52,6 +52,40 @@ fn a_new_workspace_is_well() {
 }
 
 #[test]
+fn what_init_writes_is_well_with_a_catalog_that_comes_later() {
+    let sandbox = Sandbox::new();
+    let domain = "urn:li:domain:northstar-commerce";
+    sandbox.run(&["init", "--client", "N", "--domain", domain, "--no-check"]).exits(0);
+    assert_eq!(examine(&sandbox.with_catalog()), [""; 0]);
+}
+
+fn finds_what_matches_nothing(sandbox: &Sandbox) {
+    let policy = sandbox.read(".hedgerow/policy.yaml");
+    let rule = |test| format!("rules: [{{ id: A, decision: ask, when: {{ {test} }} }}]");
+    for (addition, wanted) in [
+        (
+            r"environments: [{ match: 'northstr_prod\.raw\..*', env: DEV }]".into(),
+            &["warn patterns"][..],
+        ),
+        (r"environments: [{ match: 'NORTHSTAR_prod\.raw\..*', env: DEV }]".into(), &[]),
+        (rule("asset.name: { matches: 'finance.*' }"), &["warn patterns"]),
+        (rule("asset.name: { matches: '.*finance.*' }"), &[]),
+        (rule("action.tool_name: { in: [Bsah, Write] }"), &["warn policy"]),
+        (rule("action.tool_name: { in: [bash, mcp__db__query] }"), &[]),
+    ] {
+        sandbox.write(".hedgerow/policy.yaml", format!("{policy}\n{addition}\n"));
+        let mut found = examine(sandbox);
+        found.retain(|complaint| complaint != "warn version");
+        assert_eq!(found, wanted, "{addition}");
+    }
+}
+
+#[test]
+fn a_pattern_or_a_tool_that_matches_nothing_is_pointed_out() {
+    finds_what_matches_nothing(&Sandbox::northstar().with_catalog());
+}
+
+#[test]
 fn a_catalog_of_one_client_and_one_environment_is_pointed_out() {
     let sandbox = Sandbox::northstar();
     let catalog =
@@ -77,6 +111,19 @@ mod contract {
         assert!(examine(&sandbox).iter().all(|complaint| complaint == "warn version"));
         misspell_everything(&sandbox);
         assert_eq!(examine(&sandbox), ALL_MISSING);
+    }
+
+    #[test]
+    #[ignore = "needs a DataHub server"]
+    fn standin_patterns_are_checked_or_said_not_to_be() {
+        let server = Server::standin();
+        let sandbox = Sandbox::northstar().connected(&server);
+        finds_what_matches_nothing(&sandbox);
+        server.put((0..500).flat_map(|n| crate::server::in_domain(&format!("a.b.t{n}"), "a")));
+        let policy = sandbox.read(".hedgerow/policy.yaml");
+        sandbox
+            .write(".hedgerow/policy.yaml", policy + "environments: [{ match: '.*x7', env: DEV }]");
+        sandbox.run(&["doctor"]).prints("could not be checked");
     }
 
     #[test]

@@ -42,7 +42,9 @@ mod install;
 #[cfg(unix)]
 mod launchers;
 #[cfg(target_os = "linux")]
+mod labels;
 mod limits;
+mod manifests;
 mod mcp;
 #[cfg(unix)]
 mod mend;

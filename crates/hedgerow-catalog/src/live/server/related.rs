@@ -95,7 +95,7 @@ impl Server {
         let query = format!(
             "query hedgerowHints($urns: [String!]!) {{ entities(urns: $urns) {{ urn {} {} }} }}",
             Detail::Dependencies.selection(),
-            broader_terms(TERM_LEVELS),
+            broader_terms(TERM_LEVELS, "parentNodes { nodes { urn } }"),
         );
         chunked(urns, DATASETS_IN_A_REQUEST, |urns| {
             let data: Value = self.client.graphql(&query, json!({ "urns": urns }))?;

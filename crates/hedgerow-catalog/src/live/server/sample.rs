@@ -22,6 +22,8 @@ pub(super) struct Sample<'a> {
     search: &'a Search,
     page: &'a mut Result<Page, Fault>,
     environments: BTreeMap<String, Seen>,
+    /// A hit shows only its first domain, so one that a probe found is never taken for a repeat.
+    probed: BTreeSet<Urn>,
 }
 
 /// How the datasets seen so far in one environment are placed.
@@ -52,12 +54,13 @@ impl Server {
 
 impl<'a> Sample<'a> {
     pub(super) fn new(search: &'a Search, page: &'a mut Result<Page, Fault>) -> Self {
-        Self { search, page, environments: BTreeMap::new() }
+        Self { search, page, environments: BTreeMap::new(), probed: BTreeSet::new() }
     }
 
     /// A search for one dataset of each placement that the facets name, and last one for the rest.
     fn next_searches(&mut self) -> Vec<Search> {
         let Ok(page) = self.page.as_mut() else { return Vec::new() };
+        let mut probes = if self.environments.is_empty() { of_each_origin() } else { Vec::new() };
         for hit in &page.hits {
             let Some(key) = hit.urn.dataset() else { continue };
             let seen = self.environments.entry(key.environment.to_owned()).or_default();
@@ -69,13 +72,13 @@ impl<'a> Sample<'a> {
             }
         }
         let mut facets = std::mem::take(&mut page.facets);
-        facets.retain(|_| page.total > LATER_PAGE);
+        // One more page shows every container of a smaller namespace, but not a second domain.
+        facets.retain(|it| it.field != "container" || page.total > LATER_PAGE);
         let values = |field: &'static str| {
             let buckets =
                 facets.iter().filter(move |it| it.field == field).flat_map(|it| &it.aggregations);
             buckets.map(|bucket| bucket.value.as_str())
         };
-        let mut probes: Vec<Branch> = Vec::new();
         for environment in values("origin") {
             let seen = self.environments.entry(environment.to_owned()).or_default();
             for (field, seen) in
@@ -132,12 +135,21 @@ impl<'a> Sample<'a> {
             (Ok(page), Ok(more)) => {
                 let mut seen = BTreeSet::new();
                 page.complete = more.last().is_some_and(|rest| rest.complete);
+                let probes = more.iter().rev().skip(1).flat_map(|it| &it.hits);
+                self.probed.extend(probes.map(|hit| hit.urn.clone()));
                 page.hits.extend(more.into_iter().flat_map(|it| it.hits));
-                page.hits.retain(|hit| seen.insert(placement(hit)));
+                page.hits
+                    .retain(|hit| seen.insert(placement(hit)) || self.probed.contains(&hit.urn));
             }
             (Err(_), Ok(_)) => {}
         }
     }
+}
+
+/// A dataset from dbt and one from a listing may be placed alike, and yet show more or less.
+fn of_each_origin() -> Vec<Branch> {
+    let on_dbt = || criterion("platform", "EQUAL", ["urn:li:dataPlatform:dbt"]);
+    vec![vec![on_dbt()], vec![not(on_dbt()), present("container")]]
 }
 
 fn none_of(field: &str, values: impl IntoIterator<Item = impl ToString>) -> Option<Value> {

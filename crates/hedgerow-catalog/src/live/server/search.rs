@@ -10,8 +10,8 @@ use super::{Server, chunked};
 use crate::live::question::Fault;
 use crate::source::Listing;
 
-/// The widest selection counts about 120 fields against the server's limit of 2,000.
-const SEARCHES_IN_A_REQUEST: usize = 15;
+/// The widest selection counts about 150 fields against the server's limit of 2,000.
+const SEARCHES_IN_A_REQUEST: usize = 12;
 /// Without this flag, a search hides all but the latest member of a version set.
 const LATEST_ONLY: &str = "filterNonLatestVersions";
 
@@ -31,7 +31,7 @@ pub(super) enum Detail {
     Placement,
     /// Those, and the page's facets.
     Survey,
-    /// Their placement, their columns, and their terms with the nearest broader ones.
+    /// Their placement, their columns, their tags, and their terms with the nearest broader ones.
     Dependencies,
 }
 
@@ -158,8 +158,8 @@ impl Search {
 impl Detail {
     pub(super) fn selection(self) -> String {
         let terms = format!(
-            "glossaryTerms {{ terms {{ term {{ urn {} }} }} }}",
-            broader_terms(TERM_LEVELS)
+            "tags {{ tags {{ tag {{ urn }} }} }} glossaryTerms {{ terms {{ term {{ urn {} }} }} }}",
+            broader_terms(TERM_LEVELS, "")
         );
         let placement = format!("{DOMAIN} parentContainers {{ containers {{ urn {DOMAIN} }} }}");
         let each = match self {
@@ -176,13 +176,13 @@ impl Detail {
     }
 }
 
-/// Selects the terms that a term is a kind of, this many levels up.
-pub(super) fn broader_terms(levels: usize) -> String {
+/// Selects the terms that a term is a kind of, this many levels up, and `also` of each.
+pub(super) fn broader_terms(levels: usize, also: &str) -> String {
     const IS_A: &str =
         r#"relationships(input:{types:["IsA"],direction:OUTGOING,start:0,count:20})"#;
     (0..levels).fold(String::new(), |above, _| {
         format!(
-            "... on GlossaryTerm {{ {IS_A} {{ relationships {{ entity {{ urn {above} }} }} }} }}"
+            "... on GlossaryTerm {{ {also} {IS_A} {{ relationships {{ entity {{ urn {above} }} }} }} }}"
         )
     })
 }

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use crate::StoreError;
 use crate::aspects::Aspects;
-use crate::facts::Facts;
+use crate::facts::{Facts, Origin};
 use crate::graph::{Extent, Graph};
 use crate::names::{Name, Space};
 use crate::source::Source;
@@ -39,6 +39,8 @@ impl<'a> Placed<'a> {
             Space::Table => (name.text.len() - name.without_instance(versions).len()) as i64,
             Space::Path => 0,
         };
+        let origin = facts.origin(urn);
+        let takes_bare_names = origin == Origin::DbtBuilt && name.is_in_default_schema();
         // A dataset whose placement is in doubt stands for no other, so that the doubt is met again.
         let alone = facts.doubt.map(|_| urn);
         let environment = urn.dataset().map(|key| key.environment);
@@ -52,6 +54,8 @@ impl<'a> Placed<'a> {
             name.space,
             instance,
             alone,
+            origin,
+            takes_bare_names,
         ))?);
         let placement = digest.first_chunk().copied().map_or(0, i64::from_le_bytes);
         Ok(Some(Self { urn, name, versions, instance, placement, placements }))

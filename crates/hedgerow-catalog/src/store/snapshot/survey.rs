@@ -2,7 +2,7 @@
 
 use hedgerow_model::Urn;
 
-use super::Snapshot;
+use super::{Snapshot, urn_in};
 use crate::{Census, StoreError};
 
 impl Snapshot {
@@ -22,6 +22,12 @@ impl Snapshot {
              UNION ALL SELECT 1 FROM schemas WHERE instr(json, json_quote(?1))",
         )?;
         Ok(mention.exists([urn.as_str()])?)
+    }
+
+    pub(crate) fn has_dataset(&self, test: &dyn Fn(&Urn) -> bool) -> Result<bool, StoreError> {
+        let mut all = self.prepare("SELECT urn FROM names")?;
+        let found = all.query_and_then([], urn_in)?.find(|urn| urn.as_ref().map_or(true, test));
+        Ok(found.transpose()?.is_some())
     }
 
     pub(crate) fn has_datasets_in(&self, domains: &[Urn]) -> Result<bool, StoreError> {

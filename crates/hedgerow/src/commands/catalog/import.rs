@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hedgerow_catalog::{ImportSummary, Placement, Store};
+use hedgerow_catalog::{ImportError, ImportSummary, Placement, Store, StoreError};
 use hedgerow_model::Urn;
 use hedgerow_model::text::counted;
 use hedgerow_workspace::Settings;
@@ -49,7 +49,10 @@ impl Args {
         let summary = progress::with_bar("Importing", |progress| {
             store.import_placed(self.source.as_deref(), &self.files, &placement, progress)
         })
-        .map_err(|error| Failure::from(error).with_help("The catalog is as it was before."))?;
+        .map_err(|error| match error {
+            ImportError::Store(StoreError::Unconfirmed(_)) => Failure::from(error),
+            _ => Failure::from(error).with_help("The catalog is as it was before."),
+        })?;
         drop(store);
         if summary.datasets == 0 {
             output::warn("these files describe no datasets");
@@ -88,8 +91,8 @@ fn print(summary: &ImportSummary, out: &mut Output) {
     if let Some(environment) = &summary.dbt_environment {
         out.paragraph(&format!(
             "A manifest holds one target. Its models count as {environment} (--env), and its \
-             sources as PROD. Import each other target's manifest too: until then, its tables are \
-             known only by their database."
+             sources as PROD. Import each other target's manifest too: outside the schemas that \
+             a manifest builds, an uncatalogued table could be any client's."
         ));
     }
     if !summary.skipped.is_empty() {

@@ -1,6 +1,7 @@
 //! `hedgerow catalog show`
 
-use hedgerow_model::{Asset, Basis, Column, Label, Lookup};
+use hedgerow_catalog::Catalog;
+use hedgerow_model::{Asset, Basis, Column, Lookup};
 use hedgerow_policy::Policy;
 use hedgerow_workspace::Settings;
 use serde::Serialize;
@@ -9,6 +10,7 @@ use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::{self, Output};
 use crate::progress;
+use crate::verdict::describe_inferred;
 
 /// Show one asset's facts, as the guard sees them
 ///
@@ -39,11 +41,11 @@ impl Args {
         let workspace = context.workspace();
         let catalog = settings.catalog(workspace.as_ref());
         progress::refresh(&catalog)?;
-        let asset = self.only_asset(catalog.show(&self.name))?;
         let policy: Option<Policy> = workspace.and_then(|workspace| {
             let warn = |error: &_| output::warn(&format!("the policy was not applied: {error}"));
             workspace.policy().inspect_err(warn).ok()
         });
+        let asset = self.only_asset(&catalog, policy.as_ref())?;
         let shown = Shown {
             asset: &asset,
             provider: catalog.provider().as_str(),
@@ -58,11 +60,18 @@ impl Args {
         Ok(())
     }
 
-    fn only_asset(&self, lookup: Lookup<Asset>) -> Result<Asset, Failure> {
+    fn only_asset(&self, catalog: &Catalog, policy: Option<&Policy>) -> Result<Asset, Failure> {
         let name = &self.name;
-        match lookup {
+        match catalog.show(name) {
             Lookup::Found(asset) => Ok(asset),
-            Lookup::Absent => Err(Failure::new(format!("the catalog has nothing named `{name}`"))),
+            Lookup::Absent => {
+                let inferred = catalog.infer(name)?;
+                let mut probable =
+                    Vec::from_iter(inferred.iter().map(|it| describe_inferred(it, policy)));
+                probable.dedup();
+                Err(Failure::new(format!("the catalog has nothing named `{name}`"))
+                    .with_details(probable))
+            }
             Lookup::Ambiguous(several) => {
                 let candidates =
                     several.iter().map(|one| format!("{} in {}", one.urn, domains(one)));
@@ -83,19 +92,9 @@ impl Shown<'_> {
     fn print(&self, out: &mut Output) {
         let asset = self.asset;
         out.heading(&asset.name);
-        match &asset.basis {
-            Basis::Catalogued => out.field("URN", asset.urn.as_str()),
-            Basis::Stub => {
-                out.field("URN", asset.urn.as_str());
-                out.field(
-                    "Note",
-                    "The catalog holds only a stub, so a missing tag proves nothing.",
-                );
-            }
-            Basis::Inferred { namespace } => out.field(
-                "Note",
-                &format!("Not catalogued. Its domain and environment are those of {namespace}."),
-            ),
+        out.field("URN", asset.urn.as_str());
+        if asset.basis == Basis::Stub {
+            out.field("Note", "The catalog holds only a stub, so a missing tag proves nothing.");
         }
         out.list("Removed", asset.removed.then_some("soft-deleted in the catalog"));
         out.list("Description", asset.description.iter().flat_map(|text| text.lines()));
@@ -125,7 +124,7 @@ fn domains(asset: &Asset) -> String {
 
 fn describe_column(column: &Column) -> String {
     let labels = column.tags.iter().chain(&column.terms);
-    let labels = labels.map(|Label { urn, .. }| format!("[{}]", urn.short_name()));
+    let labels = labels.map(|label| format!("[{}]", label.name_of(&label.urn)));
     let parts = [column.name.clone()].into_iter().chain(column.data_type.clone()).chain(labels);
     parts.collect::<Vec<_>>().join("  ")
 }

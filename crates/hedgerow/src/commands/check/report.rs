@@ -14,7 +14,8 @@ use crate::output::{BOLD, CAUTION, Output, PLAIN, verdict_style};
 pub(super) fn print(out: &mut Output, report: &Report, dir: &Path) {
     let shown = |it: &Place| format!("{}:{}:{}: ", relative(&it.file, dir), it.line, it.column);
     for Finding { place, cause, .. } in &report.findings {
-        let (verdict, rule) = (cause.effect(), format!(" {}: {}", cause.rule_id, cause.title));
+        let (verdict, rule) =
+            (cause.effect(), format!(" {}: {}", cause.rule_id, cause.shown_title()));
         out.spans(&[
             (BOLD, &shown(place)),
             (verdict_style(verdict), verdict.as_str()),

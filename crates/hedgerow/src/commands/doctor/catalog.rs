@@ -3,7 +3,7 @@
 use hedgerow_catalog::Catalog;
 use hedgerow_model::Urn;
 use hedgerow_model::text::counted;
-use hedgerow_policy::Policy;
+use hedgerow_policy::{Policy, USUAL_TAGS};
 
 use super::Report;
 
@@ -25,7 +25,8 @@ impl Report {
         }
         let Some(policy) = policy else { return };
         self.exist("domains", catalog, &policy.allowed_domains);
-        self.exist("tags", catalog, &policy.sensitive_tags);
+        let added = policy.sensitive_tags.iter().filter(|it| !USUAL_TAGS.contains(&it.as_str()));
+        self.exist("tags", catalog, &Vec::from_iter(added.cloned()));
         self.exist("terms", catalog, &policy.protected_terms);
         self.exist("critical", catalog, &policy.critical_downstream);
         if let Some(critical) = policy.critical_downstream.first()
@@ -34,7 +35,8 @@ impl Report {
             self.ok("lineage", "it can be read");
         }
         self.other_clients(catalog, policy);
-        if census.datasets > 0 && census.outside_prod == 0 && !policy.corrects_environments() {
+        let corrects_environments = self.patterns(catalog, policy);
+        if census.datasets > 0 && census.outside_prod == 0 && !corrects_environments {
             self.warn(
                 "environments",
                 "every dataset is PROD, which is only ingestion's default, so every change asks",
@@ -55,6 +57,37 @@ impl Report {
         if missing.is_empty() && !urns.is_empty() {
             self.ok(name, format!("{} in the policy, all in the catalog", urns.len()));
         }
+    }
+
+    /// Gives whether some pattern under `environments` may match. A pattern can be meant for tables
+    /// that are not catalogued, so one that matches none is a warning.
+    fn patterns(&mut self, catalog: &Catalog, policy: &Policy) -> bool {
+        const NAME: &str = "patterns";
+        let (patterns, mut matching, mut corrects) = (policy.name_patterns(), 0, false);
+        for pattern in &patterns {
+            let place =
+                pattern.rule_id.map_or("`environments`".to_owned(), |id| format!("rule {id}"));
+            let named = format!("the pattern `{}` in {place}", pattern.text());
+            let found = catalog.has_dataset(&pattern.start(), &|urn| pattern.matches(urn));
+            corrects |= pattern.rule_id.is_none() && found != Ok(false);
+            match found {
+                Ok(true) => matching += 1,
+                Ok(false) => self.warn(
+                    NAME,
+                    format!("{named} matches no dataset in the catalog"),
+                    "Correct it. It must match a whole name, as `hedgerow catalog show` prints it.",
+                ),
+                Err(cause) => self.warn(
+                    NAME,
+                    format!("{named} could not be checked: {cause}"),
+                    "Try it on one table with `hedgerow evaluate --explain`.",
+                ),
+            }
+        }
+        if matching > 0 && matching == patterns.len() {
+            self.ok(NAME, format!("{matching} in the policy, each matching a dataset"));
+        }
+        corrects
     }
 
     /// A token that is limited to one client's domain blinds the guard to every other client.
