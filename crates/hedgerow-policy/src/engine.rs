@@ -130,6 +130,14 @@ impl<'a> Engine<'a> {
         if verdicts.len() == 1 || facts.touch.is_some_and(|(_, touch)| touch.is_deployed()) {
             return judged.concat();
         }
+        // Guesses that differ show only that the name is not placed, which the mildest of them says.
+        let mut assets = candidates.iter().flat_map(|candidate| &candidate.assets);
+        if assets.all(|asset| facts.policy.only_guesses_ours(asset))
+            && let Some(mildest) = judged.iter().min_by_key(|matches| strictest(matches))
+            && strictest(mildest) != Verdict::Allow
+        {
+            return mildest.clone();
+        }
         let mut readings: Vec<_> = candidates.iter().zip(&judged).collect();
         readings.sort_by_key(|(_, matches)| Reverse(strictest(matches)));
         let described = listed(

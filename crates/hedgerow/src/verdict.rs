@@ -83,6 +83,7 @@ fn describe(resolution: &Resolution, policy: &Policy) -> Vec<String> {
     lines.extend(
         Some(assets.count()).filter(|more| *more > 0).map(|more| format!("and {more} more")),
     );
+    lines.dedup();
     lines.extend(resolution.doubt.iter().map(|cause| format!("in doubt: {cause}")));
     lines
 }

@@ -29,6 +29,8 @@ fn each_built_in_rule_decides_its_own_case() {
         (Write, "dev guess", "ask ZR-011"),
         (Read, "dev guess", "allow -"),
         (Destructive, "dev + dev guess", "ask ZR-011"),
+        (Destructive, "guess | dev guess", "ask ZR-011"),
+        (Destructive, "foreign guess | dev guess", "ask ZR-016"),
         (Destructive, "guess", "deny ZR-005"),
         (Mutate, "foreign dev guess", "deny ZR-003"),
         (Write, "absent", "ask ZR-011"),

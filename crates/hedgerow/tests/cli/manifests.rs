@@ -173,6 +173,19 @@ fn an_inferred_answer_says_probably_and_a_catalogued_one_does_not() {
     }
 }
 
+#[test]
+fn a_guess_does_not_keep_an_asset_in_a_filtered_result() {
+    let sandbox = with_dev_manifest();
+    let hit =
+        |name, domain| json!({ "urn": dataset("postgres", name), "domain": { "urn": domain } });
+    let hits = [hit("warehouse.peak.patients", "urn:li:domain:peak"), hit(BUILT[0], OURS)];
+    let mut payload = sandbox.payload("mcp__datahub__get_entities", json!({}));
+    payload["hook_event_name"] = "PostToolUse".into();
+    payload["tool_response"] = json!([{ "type": "text", "text": json!(hits).to_string() }]);
+    let run = sandbox.hook(payload.to_string()).prints(BUILT[0]);
+    assert!(!run.stdout.contains("patients"), "{}", run.stdout);
+}
+
 mod contract {
     use super::*;
     use crate::server::{Server, in_domain, table};
