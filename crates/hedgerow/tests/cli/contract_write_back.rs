@@ -231,7 +231,7 @@ mod standin {
         Run::of(&mut elsewhere, "").exits(1).complains("is written only there");
         assert_eq!(server.requests(), [] as [Value; 0]);
 
-        session.sandbox.run(&["finalize"]).exits(0).prints("linked to 4 assets");
+        session.sandbox.run(&["finalize"]).exits(0).prints("linked to 3 assets");
         assert_eq!(session.pending(), []);
     }
 

@@ -10,12 +10,13 @@ use super::{Server, chunked};
 use crate::live::question::Fault;
 use crate::source::Listing;
 
-/// The widest selection counts about 150 fields against the server's limit of 2,000.
-const SEARCHES_IN_A_REQUEST: usize = 12;
+/// The widest selection counts about 135 fields against the server's limit of 2,000.
+const SEARCHES_IN_A_REQUEST: usize = 14;
 /// Without this flag, a search hides all but the latest member of a version set.
 const LATEST_ONLY: &str = "filterNonLatestVersions";
 
 const DOMAIN: &str = "domain { domain { urn parentDomains { domains { urn } } } }";
+const TAGS: &str = "tags { tags { tag { urn } } }";
 /// Each level costs the server a graph query for each labelled column of each hit.
 const TERM_LEVELS: usize = 2;
 const FACETS: &str = "facets { field aggregations { value } }";
@@ -158,21 +159,25 @@ impl Search {
 impl Detail {
     pub(super) fn selection(self) -> String {
         let terms = format!(
-            "tags {{ tags {{ tag {{ urn }} }} }} glossaryTerms {{ terms {{ term {{ urn {} }} }} }}",
+            "glossaryTerms {{ terms {{ term {{ urn {} }} }} }}",
             broader_terms(TERM_LEVELS, "")
         );
         let placement = format!("{DOMAIN} parentContainers {{ containers {{ urn {DOMAIN} }} }}");
-        let each = match self {
+        let labelled = |labels: &str| {
+            format!(
+                "{placement} {labels} schemaMetadata {{ fields {{ fieldPath {labels} }} }} \
+                 editableSchemaMetadata {{ editableSchemaFieldInfo {{ fieldPath {labels} }} }}"
+            )
+        };
+        let (own, of_each) = match self {
             Self::Nothing => return String::new(),
             Self::Siblings => return "... on Dataset { siblings { siblings { urn } } }".to_owned(),
-            Self::Placement | Self::Survey => placement,
-            Self::Dependencies => format!(
-                "{placement} {terms} schemaMetadata {{ fields {{ fieldPath {terms} }} }} \
-                 editableSchemaMetadata {{ editableSchemaFieldInfo {{ fieldPath {terms} }} }}"
-            ),
+            Self::Placement | Self::Survey => (placement.clone(), placement),
+            // A sibling nearly always has the same name, and so shows its tags as a hit of its own.
+            Self::Dependencies => (labelled(&format!("{TAGS} {terms}")), labelled(&terms)),
         };
-        let siblings = format!("siblings {{ siblings {{ urn ... on Dataset {{ {each} }} }} }}");
-        format!("... on Dataset {{ {each} {siblings} }}")
+        let siblings = format!("siblings {{ siblings {{ urn ... on Dataset {{ {of_each} }} }} }}");
+        format!("... on Dataset {{ {own} {siblings} }}")
     }
 }
 
