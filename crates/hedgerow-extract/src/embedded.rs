@@ -19,14 +19,23 @@ pub(crate) struct Reading {
     pub(crate) has_local_tables: bool,
 }
 
-/// Judges a program's SQL. A program is no data client, so a read of an unknown table is silent.
+/// Judges a program's SQL. A read of an unknown table asks only if it surely runs on a server.
 pub(crate) fn judge(walker: &mut Walker<'_>, session: &mut Session, sql: &Text, reading: Reading) {
     if !walker.step() || !walker.spend(sql) {
         return;
     }
     let text = &without_jinja(sql, &BTreeMap::new());
     let analysis = session.analyze(text);
+    let is_sent = reading.confidence >= Confidence::High
+        && walker.executes
+        && !session.local
+        && !reading.has_local_tables;
     for reference in analysis.references {
+        if is_sent && reference.target == Target::Unknown && !reference.intent.changes() {
+            let statement = reference.statement.clone();
+            let place = Place { text, offset: reference.offset, statement };
+            walker.unreadable_at("a table's name is known only at run time", place);
+        }
         let is_silent = match &reference.target {
             Target::Unknown => !reference.intent.changes(),
             Target::Table(name) => reading.has_local_tables && name.parts.len() == 1,

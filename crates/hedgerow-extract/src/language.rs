@@ -105,17 +105,21 @@ impl Walker<'_> {
     /// None if it is missing or in no language that we know. An interpreter is no data client, so
     /// that is no reason to ask.
     pub(crate) fn run_file(&mut self, call: &Invocation, read: Option<Reader>) -> Option<Stream> {
+        let path = self.path(&call.program);
+        let is_missing = !self.exists(&path);
+        if is_missing {
+            self.report_missing_script(&path);
+        }
         // After `cd "$UNKNOWN"`, a script of that name where the call started is the likely one.
         if self.cwd.to_string_lossy().contains(hedgerow_sql::HOLE)
             && !self.start.to_string_lossy().contains(hedgerow_sql::HOLE)
-            && !self.exists(&self.path(&call.program))
+            && is_missing
         {
             return self.nested(|walker| {
                 walker.cwd = walker.start.to_owned();
                 walker.run_file(call, read)
             });
         }
-        let path = self.path(&call.program);
         self.visit(&path);
         let first_line = self.first_line(&path)?;
         // With no `#!` line, the shell runs a text file itself.

@@ -107,9 +107,15 @@ pub fn extract(call: &ToolCall, surroundings: &Surroundings) -> Action {
         }
         None => match call.tool_name.strip_prefix("mcp__") {
             Some(name) => mcp::read(&mut walker, name, &call.input),
-            None => ToolKind::Other,
+            None => {
+                mcp::read_unknown(&mut walker, &call.tool_name, &call.input);
+                ToolKind::Other
+            }
         },
     };
+    if walker.is_incomplete {
+        walker.visit_named_paths(&mcp::texts(&call.input));
+    }
     surroundings.dbt.files_read().iter().for_each(|path| walker.consult(path));
     Action { tool_name: call.tool_name.clone(), tool_kind, ..walker.finish() }
 }

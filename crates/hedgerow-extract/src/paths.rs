@@ -1,5 +1,6 @@
 //! Paths: `..`, symbolic links and globs.
 
+use std::collections::VecDeque;
 use std::path::{Component, Path, PathBuf};
 
 use hedgerow_sql::HOLE;
@@ -8,7 +9,18 @@ use crate::walker::Walker;
 
 const MAX_LINKS: usize = 40;
 /// Folders listed for one glob.
-const MAX_LISTINGS: usize = 2_000;
+pub(crate) const MAX_LISTINGS: usize = 2_000;
+
+/// What a wildcard does with names that start with a dot.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Hidden {
+    Skipped,
+    Listed,
+}
+
+pub(crate) fn leave_out_folders(walker: &mut Walker<'_>) {
+    walker.leave_out(format_args!("a listing is over the limit of {MAX_LISTINGS} folders"));
+}
 
 /// Joins and removes `.` and `..`. As in the kernel, `link/..` is the parent of the link's target.
 pub(crate) fn absolute(base: &Path, name: impl AsRef<Path>) -> PathBuf {
@@ -119,31 +131,63 @@ impl Walker<'_> {
         self.overlay.contains_key(path) || path.symlink_metadata().is_ok()
     }
 
-    /// What a shell would expand `pattern` to. Empty if nothing matches or it is too wide to list.
-    pub(crate) fn glob(&self, pattern: &str) -> Vec<String> {
-        let (mut found, mut listings) = (vec![String::new()], 0);
-        for segment in pattern.split_inclusive('/') {
+    /// What a shell would expand `pattern` to, with `**` at any depth. Empty if nothing matches.
+    pub(crate) fn glob(&mut self, pattern: &str) -> Vec<String> {
+        self.glob_with(pattern, Hidden::Skipped)
+    }
+
+    /// Past the limit, a last name with a hole stands for the rest.
+    pub(crate) fn glob_with(&mut self, pattern: &str, hidden: Hidden) -> Vec<String> {
+        let mut segments: Vec<&str> = pattern.split_inclusive('/').collect();
+        if segments.pop_if(|last| *last == "**").is_some() {
+            segments.extend(["**/", "*"]);
+        }
+        segments.dedup_by(|a, b| *a == "**/" && *b == "**/");
+        let (mut found, mut listings) = (Vec::new(), 0);
+        let mut pending = VecDeque::from([(String::new(), segments.as_slice())]);
+        while let Some((path, segments)) = pending.pop_front() {
+            let Some((segment, rest)) = segments.split_first() else {
+                found.extend((!path.is_empty() && self.exists(&self.path(&path))).then_some(path));
+                continue;
+            };
             let name = segment.trim_end_matches('/');
             if !is_glob(name) {
-                found.iter_mut().for_each(|path| path.push_str(segment));
+                pending.push_front((path + segment, rest));
                 continue;
             }
-            listings += found.len();
-            if listings > MAX_LISTINGS {
-                return Vec::new();
+            if name == "**" {
+                pending.push_front((path.clone(), rest));
             }
-            let slash = if name == segment { "" } else { "/" };
-            let fits = |entry: &String| {
-                (name.starts_with('.') || !entry.starts_with('.')) && matches(name, entry)
-            };
-            let inside = |folder: &String| {
-                let entries = self.entries(&self.path(folder)).into_iter().filter(fits);
-                entries.map(|entry| format!("{folder}{entry}{slash}")).collect::<Vec<_>>()
-            };
-            let itself = found.iter().filter(|_| segment == "**/").cloned();
-            found = itself.chain(found.iter().flat_map(inside)).collect();
+            // `**/*` looks into each folder twice, which counts once.
+            let is_again = name == "**" && rest.first().is_some_and(|next| is_glob(next));
+            listings += usize::from(!is_again);
+            if listings > MAX_LISTINGS {
+                continue;
+            }
+            let folder = self.path(&path);
+            let shows_hidden = name.starts_with('.') || hidden == Hidden::Listed;
+            for entry in self.entries(&folder) {
+                if (entry.starts_with('.') && !shows_hidden) || !matches(name, &entry) {
+                    continue;
+                }
+                let inner = folder.join(&entry);
+                if name == *segment {
+                    pending.push_back((format!("{path}{entry}"), rest));
+                } else if inner.is_dir() || self.changed_in(&inner).any(|made| *made != inner) {
+                    // As in the shell, `**` goes no further through a link.
+                    let descends = name == "**" && entry != ".git" && !inner.is_symlink();
+                    let next = if descends { segments } else { rest };
+                    pending.push_back((format!("{path}{entry}/"), next));
+                }
+            }
         }
-        found.retain(|path| self.exists(&self.path(path)));
+        found.sort();
+        found.dedup();
+        if listings > MAX_LISTINGS {
+            leave_out_folders(self);
+            let known = segments.iter().take_while(|segment| !is_glob(segment));
+            found.push(known.copied().chain([HOLE]).collect());
+        }
         found
     }
 }

@@ -19,6 +19,8 @@ pub(crate) struct Stream {
     chunks: Vec<Chunk>,
     /// How deeply filters are nested in it.
     filters: usize,
+    /// It holds the names of files that a program has listed.
+    pub(crate) is_listing: bool,
 }
 
 #[derive(Clone)]
@@ -28,6 +30,9 @@ enum Chunk {
     File(PathBuf),
     /// Holds the reason, as a clause.
     Unknown(String),
+    /// What lies past a limit, which the clause names.
+    LeftOut(String),
+    Listing(Rc<dyn Fn(&mut Walker<'_>) -> Text>),
     Filtered(Rc<Stream>, Rc<dyn Fn(Text) -> Text>),
 }
 
@@ -53,8 +58,13 @@ impl Stream {
         text.into()
     }
 
+    /// File names, one on each line.
+    pub(crate) fn listing(list: impl Fn(&mut Walker<'_>) -> Text + 'static) -> Self {
+        Self { is_listing: true, ..Self::of(Chunk::Listing(Rc::new(list))) }
+    }
+
     fn of(chunk: Chunk) -> Self {
-        Self { chunks: vec![chunk], filters: 0 }
+        Self { chunks: vec![chunk], ..Self::default() }
     }
 
     pub(crate) fn has_room_for(&self, other: &Self) -> bool {
@@ -62,21 +72,23 @@ impl Stream {
     }
 
     pub(crate) fn append(&mut self, other: Self) {
+        self.is_listing |= other.is_listing;
         if self.has_room_for(&other) {
             self.filters = self.filters.max(other.filters);
             self.chunks.extend(other.chunks);
-        } else if !matches!(self.chunks.last(), Some(Chunk::Unknown(_))) {
+        } else if !matches!(self.chunks.last(), Some(Chunk::LeftOut(_))) {
             self.chunks
-                .push(Chunk::Unknown(format!("the input is over the limit of {MAX_CHUNKS} parts")));
+                .push(Chunk::LeftOut(format!("the input is over the limit of {MAX_CHUNKS} parts")));
         }
     }
 
     pub(crate) fn filtered(self, filter: impl Fn(Text) -> Text + 'static) -> Self {
         if self.filters >= MAX_FILTERS {
-            return Self::unknown(format!("the input passes through over {MAX_FILTERS} programs"));
+            let limit = format!("the input is over the limit of {MAX_FILTERS} filters");
+            return Self::of(Chunk::LeftOut(limit));
         }
-        let filters = self.filters + 1;
-        Self { filters, ..Self::of(Chunk::Filtered(Rc::new(self), Rc::new(filter))) }
+        let (filters, is_listing) = (self.filters + 1, self.is_listing);
+        Self { filters, is_listing, ..Self::of(Chunk::Filtered(Rc::new(self), Rc::new(filter))) }
     }
 }
 
@@ -111,10 +123,17 @@ impl Walker<'_> {
                 Chunk::Text(text) => Ok(Text::clone(text)),
                 Chunk::File(path) => self.read_from_disk(path),
                 Chunk::Unknown(cause) => Err(cause.clone()),
-                Chunk::Filtered(input, filter) => {
-                    let input = self.load(input);
+                Chunk::LeftOut(limit) => {
+                    self.leave_out(limit);
+                    Err(limit.clone())
+                }
+                Chunk::Listing(list) => Ok(list(self)),
+                Chunk::Filtered(source, filter) => {
+                    let input = self.load(source);
                     loaded.gap = loaded.gap.or(input.gap);
-                    Ok(filter(input.text))
+                    let output = filter(input.text);
+                    self.left_out.has_listing |= source.is_listing && output.has_hole();
+                    Ok(output)
                 }
             };
             let part = part.unwrap_or_else(|cause| {
@@ -177,7 +196,7 @@ impl Walker<'_> {
     }
 }
 
-fn read(path: &Path) -> Result<Text, String> {
+pub(crate) fn read(path: &Path) -> Result<Text, String> {
     Ok(Text::source(Some(path), &decode_code(&read_bytes(path, MAX_TEXT_BYTES)?)))
 }
 

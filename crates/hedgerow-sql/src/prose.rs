@@ -5,7 +5,7 @@ use crate::keywords::{follows_table, is_object_modifier, starts_statement};
 use crate::lexer::Lexer;
 use crate::tokens::{Kind, Tokens};
 
-/// Only the start of a long text is examined.
+/// The rest of a long text is examined only if this much of it could be the start of SQL.
 const SAMPLE: usize = 16 << 10;
 
 /// Whether a string from source code is SQL that names data.
@@ -13,7 +13,20 @@ const SAMPLE: usize = 16 << 10;
 /// It must have a statement's shape. If it is also capitalised like a sentence, as in
 /// "Delete from cart", it needs a mark of code too, such as a dotted name or an operator.
 pub fn looks_like_sql(text: &str) -> bool {
-    let text = text.get(..text.floor_char_boundary(SAMPLE)).unwrap_or_default();
+    let start = text.get(..text.floor_char_boundary(SAMPLE)).unwrap_or_default();
+    has_statement(start) || (start.len() < text.len() && may_begin(start) && has_statement(text))
+}
+
+/// Whether it holds only comments, or opens with a statement's first word.
+fn may_begin(text: &str) -> bool {
+    let lower = text.to_ascii_lowercase();
+    let mut lexer = Lexer::new(text, &lower, Dialect::Generic);
+    let first = std::iter::from_fn(|| lexer.statement()).find(|tokens| !tokens.list.is_empty());
+    text.trim_start().starts_with("/*")
+        || first.is_none_or(|tokens| starts_statement(tokens.key(tokens.skip(0, &["("]))))
+}
+
+fn has_statement(text: &str) -> bool {
     let lower = text.to_ascii_lowercase();
     let mut lexer = Lexer::new(text, &lower, Dialect::Generic);
     std::iter::from_fn(|| lexer.statement())

@@ -51,7 +51,7 @@ pub(crate) struct Tokens<'a> {
 }
 
 /// How many tokens a search for a clause reads. It keeps a script with no semicolons linear.
-const LOOKAHEAD: usize = 64;
+pub(crate) const LOOKAHEAD: usize = 64;
 
 impl<'a> Tokens<'a> {
     #[inline(always)]
@@ -117,9 +117,9 @@ impl<'a> Tokens<'a> {
         if self.key(at) == "if" { self.skip(at + 1, &["not", "exists"]) } else { at }
     }
 
-    /// Where each of the first arguments starts, given the opening bracket.
+    /// Where each argument starts, given the opening bracket.
     pub(crate) fn arguments(&self, open: usize) -> Vec<usize> {
-        let commas = self.level(open + 1).take(LOOKAHEAD).filter(|at| self.key(*at) == ",");
+        let commas = self.level(open + 1).filter(|at| self.key(*at) == ",");
         std::iter::once(open).chain(commas).map(|at| at + 1).collect()
     }
 

@@ -28,6 +28,8 @@ pub struct Rendered {
     pub uses: Vec<Use>,
     /// Some of it could not be rendered, so its code and that of [`Self::macros`] need a scan.
     pub is_partial: bool,
+    /// A limit on instructions or on the depth of macros is why it is partial.
+    pub is_over_limit: bool,
     /// The code of each macro that it called.
     pub macros: Vec<Arc<str>>,
     /// It called a macro whose code is not in the project, such as one of dbt's own.

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::{fmt, mem};
 
 use minijinja::value::{Object, ObjectRepr};
-use minijinja::{Error, State, Value};
+use minijinja::{Error, ErrorKind, State, Value};
 
 use super::Rendered;
 use super::functions::FUNCTIONS;
@@ -141,8 +141,11 @@ impl Scope {
             notes.depth += 1;
             notes.depth <= MAX_DEPTH && notes.fuel_used < ALL_FUEL
         };
-        let result = is_affordable.then(work).and_then(Result::ok);
+        let result = is_affordable.then(work);
         let mut notes = self.notes();
+        notes.rendered.is_over_limit |= (result.as_ref())
+            .is_none_or(|it| it.as_ref().is_err_and(|error| error.kind() == ErrorKind::OutOfFuel));
+        let result = result.and_then(Result::ok);
         notes.depth -= 1;
         if result.is_none() {
             notes.rendered.is_partial = true;

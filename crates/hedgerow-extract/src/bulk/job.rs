@@ -106,7 +106,11 @@ impl Job<'_, '_> {
         if target == Target::Unknown {
             // A program's name among another's arguments, with nothing to work on, is a mere word.
             let is_word = self.call.guessed && !self.call.args.iter().any(Text::has_hole);
-            if is_word || intent == Intent::Search {
+            if is_word {
+                return;
+            }
+            if intent == Intent::Search {
+                self.walker.report_limit();
                 return;
             }
             if !intent.changes() {

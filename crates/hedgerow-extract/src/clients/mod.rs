@@ -8,11 +8,13 @@ mod meta;
 mod request;
 mod script;
 mod table;
+mod unlisted;
 
 use hedgerow_sql::{Dialect, HOLE, Session, looks_like_sql};
 
 use self::connection::Connection;
 pub(crate) use self::grammar::{AWS, Grammar, after_verbs, is_set};
+pub(crate) use self::request::sent_with_curl;
 use self::script::Style;
 use self::table::{CLIENTS, Client, Role};
 use crate::bulk;
@@ -51,7 +53,10 @@ pub(crate) fn read_sql_file(walker: &mut Walker<'_>, code: &Text, call: &Invocat
 pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     save_project(walker, call);
     // Any other subcommand may still wrap a client, as `gcloud compute ssh` does.
-    query(walker, call).or_else(|| bulk::run(walker, call)).or_else(|| unknown(walker, call))
+    query(walker, call).or_else(|| bulk::run(walker, call)).or_else(|| {
+        unlisted::read(walker, call);
+        unknown(walker, call)
+    })
 }
 
 /// `gcloud config set project` chooses the project for the rest of the call.

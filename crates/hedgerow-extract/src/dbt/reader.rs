@@ -163,6 +163,7 @@ impl<'a, 'w> Reader<'a, 'w> {
 
     /// What a hook or an operation runs.
     pub(super) fn statements(&mut self, rendered: &Rendered) {
+        self.report_limit(rendered);
         rendered.sql.iter().chain(&rendered.queries).for_each(|sql| self.sql(sql, Doubt::InTarget));
         if rendered.is_partial {
             rendered.macros.iter().for_each(|code| self.scan(code));
@@ -176,7 +177,17 @@ impl<'a, 'w> Reader<'a, 'w> {
         }
     }
 
+    /// A scan finds only the names that are written out.
+    fn report_limit(&mut self, rendered: &Rendered) {
+        if rendered.is_over_limit && self.walker.executes {
+            let cause =
+                "a dbt template is over the limit of 500000 instructions or 12 levels of macros";
+            self.walker.unreadable(cause);
+        }
+    }
+
     fn query(&mut self, code: &str, rendered: &Rendered) {
+        self.report_limit(rendered);
         let written = Scan::of_template(code).uses;
         for used in &rendered.uses {
             let offset = written.iter().find(|(it, _)| it == used).map_or(0, |(_, offset)| *offset);

@@ -1,62 +1,27 @@
-//! Servers that change files or run commands. They are read as the agent's own tools are.
-
-use std::path::Path;
+//! Tools that change files. They are read as the agent's own tools are.
 
 use serde_json::{Value, json};
 
 use super::McpCall;
 use crate::change::Change;
-use crate::programs::Invocation;
 use crate::stream::Stream;
 use crate::text::{Text, listed};
 use crate::walker::Walker;
-use crate::{file_tools, language, paths, programs, shell};
+use crate::{file_tools, paths};
 
 const PATH_KEYS: &str = "path paths file file_path filepath filename relative_path path_in_project \
-    source destination source_path destination_path";
-const OLD_KEYS: &str = "old_text old_string old_str search find";
-const NEW_KEYS: &str = "new_text new_string new_str replace replacement";
+    target_file absolute_path file_name source destination source_path destination_path";
+const CONTENT_KEYS: &str = "content contents text file_text new_content code_edit code_content";
+const OLD_KEYS: &str = "old_text old_string old_str old search find";
+const NEW_KEYS: &str = "new_text new_string new_str new replace replacement";
 
 pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
-    run(walker, call) || change(walker, call)
-}
-
-fn run(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
-    let runs = call.says("shell bash terminal command cmd process exec execute run script");
-    if !runs || call.says("sql query") || call.is_about_something_else() {
-        return false;
-    }
-    let words = call.all("command cmd command_line argv args arguments");
-    let code = call.argument("code cell_source script");
-    let is_shell = call.mentions("shell bash terminal");
-    if words.first().copied().or(code).is_none_or(hedgerow_sql::looks_like_sql) {
-        return false;
-    }
-    if let Some(folder) = call.argument("cwd workdir working_dir working_directory directory") {
-        walker.cwd = walker.path(folder);
-        walker.visit(&walker.cwd.clone());
-    }
-    let texts: Vec<Text> = words.iter().map(|word| Text::source(None, word)).collect();
-    match (texts.as_slice(), code.map(|code| Text::source(None, code))) {
-        ([command], _) => shell::run_call(walker, command),
-        ([program, args @ ..], _) => {
-            let (program, args) = (program.clone(), args.to_vec());
-            programs::run(walker, &Invocation { program, args, ..Invocation::default() });
-        }
-        ([], Some(code)) if is_shell => shell::run_call(walker, &code),
-        ([], Some(code)) if !call.server_says("node js javascript") => {
-            if let Some(python) = language::of_file(Path::new("cell.py"), &code) {
-                (python.read)(walker, &code, &Invocation::default());
-            }
-        }
-        ([], _) => return false,
-    }
-    true
-}
-
-fn change(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
     // The files of a repository or a bucket are on another machine.
-    if !call.says("write edit create move rename copy delete remove append replace")
+    let has_text = [CONTENT_KEYS, NEW_KEYS].iter().any(|keys| !call.all(keys).is_empty());
+    let only_looks = call.says("read view get search find grep list check lint format validate");
+    let is_named = call.says("write edit create move rename copy delete remove append replace");
+    if call.argument("command") == Some("view")
+        || !(is_named || (has_text && !only_looks && !call.is_about_something_else()))
         || call.argument("repo bucket bucket_name").is_some()
         || call.all(PATH_KEYS).iter().any(|name| name.contains("://"))
     {
@@ -78,7 +43,7 @@ fn change(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
             Some((rest, home)) => paths::absolute(home, rest),
             None => walker.path(name),
         };
-        let content = call.all("content contents text file_text").pop();
+        let content = call.all(CONTENT_KEYS).pop().or(call.argument("new_str code"));
         let change = match content.map(|it| Stream::from(Text::source(Some(&path), it))) {
             _ if key.starts_with("source") => {
                 source = Some(walker.open(&path));

@@ -1,6 +1,7 @@
-//! Tools of MCP servers. A server may have any name, so a tool is known by its own name and its
+//! Tools of MCP servers, and a host's own tools that we do not know. A server may have any name, so a tool is known by its own name and its
 //! arguments. To support another family of tools, add a module and a row of [`SERVERS`].
 
+mod commands;
 mod datahub;
 mod dbt;
 mod files;
@@ -22,6 +23,7 @@ const SERVERS: &[(Reader, ToolKind)] = &[
     (topic::own_tool, ToolKind::Mcp),
     (datahub::read, ToolKind::McpCatalog),
     (dbt::read, ToolKind::Mcp),
+    (commands::read, ToolKind::Mcp),
     (files::read, ToolKind::Mcp),
     (warehouse::read, ToolKind::Mcp),
 ];
@@ -34,30 +36,93 @@ struct McpCall<'a> {
     input: &'a Value,
 }
 
+/// The hosts' own tools that run nothing, in snake case, whatever their text mentions. The calls of
+/// an agent that one of them starts come to the hook one by one.
+#[rustfmt::skip]
+const INERT_TOOLS: &[&str] = &[
+    "read", "view", "read_file", "read_many_files", "notebook_read", "ls", "list_dir",
+    "list_directory", "glob", "grep", "rg", "grep_search", "search_file_content", "codebase_search",
+    "web_fetch", "webfetch", "web_search", "websearch", "google_web_search", "tool_search", "lsp",
+    "todo_write", "todowrite", "todo_read", "write_todos", "update_plan", "enter_plan_mode",
+    "exit_plan_mode", "ask_user_question", "ask_user", "request_user_input", "task", "agent",
+    "task_create", "task_update", "task_get", "task_list", "task_output", "task_stop", "spawn_agent",
+    "send_message", "send_input", "workflow", "skill", "slash_command", "save_memory", "cron_create",
+    "schedule_wakeup", "structured_output", "bash_output", "kill_shell", "report_intent",
+];
+/// Keys under which a whole set of arguments may come as JSON in a string.
+const WRAPPING_KEYS: &[&str] =
+    &["arguments", "args", "input", "tool_input", "parameters", "params"];
+
+/// A tool that no row of ours names, and that has no MCP prefix. Some hosts join a server's name to
+/// its tool's with one `_` or `-`, so the whole name stands for both.
+pub(crate) fn read_unknown(walker: &mut Walker<'_>, name: &str, input: &Value) {
+    let tool = snake_case(name);
+    if INERT_TOOLS.contains(&tool.as_str()) {
+        return;
+    }
+    let input = &unwrapped(input);
+    let call = McpCall { server: tool.clone(), tool, input };
+    // Copilot's tool of this name keeps the session's notes in a local database.
+    if call.tool == "sql" {
+        let queries = call.all("query sql").into_iter();
+        return queries.for_each(|sql| crate::embedded::judge_qualified(walker, &sql.into()));
+    }
+    if let Some(patch) = texts(input).into_iter().find(|it| it.starts_with("*** Begin Patch")) {
+        return crate::apply_patch::tool(walker, &serde_json::json!({ "patch": patch }));
+    }
+    if !topic::is_own_tool(&call.tool) {
+        read_call(walker, &call);
+    }
+}
+
+fn unwrapped(input: &Value) -> Value {
+    let parsed = |value: &Value| {
+        let text = value.as_str().filter(|text| text.trim_start().starts_with('{'))?;
+        serde_json::from_str::<Value>(text).ok()
+    };
+    let mut input = parsed(input).unwrap_or_else(|| input.clone());
+    for (key, value) in input.as_object_mut().into_iter().flatten() {
+        if let Some(inner) = parsed(value).filter(|_| WRAPPING_KEYS.contains(&key.as_str())) {
+            *value = inner;
+        }
+    }
+    input
+}
+
 /// `name` is `<server>__<tool>`.
 pub(crate) fn read(walker: &mut Walker<'_>, name: &str, input: &Value) -> ToolKind {
     let (server, tool) = name.rsplit_once("__").unwrap_or(("", name));
-    let call = McpCall { server: server.to_lowercase(), tool: snake_case(tool), input };
-    SERVERS.iter().find(|(read, _)| read(walker, &call)).map_or(ToolKind::Mcp, |(_, kind)| *kind)
+    let input = &unwrapped(input);
+    read_call(walker, &McpCall { server: server.to_lowercase(), tool: snake_case(tool), input })
+}
+
+fn read_call(walker: &mut Walker<'_>, call: &McpCall<'_>) -> ToolKind {
+    SERVERS.iter().find(|(read, _)| read(walker, call)).map_or(ToolKind::Mcp, |(_, kind)| *kind)
+}
+
+/// Every string in a value, at any depth, with the key above it in snake case.
+pub(crate) fn strings(value: &Value) -> Vec<(String, &str)> {
+    let (mut found, mut pending) = (Vec::new(), vec![(String::new(), value)]);
+    while let Some((key, value)) = pending.pop() {
+        match value {
+            Value::String(text) => found.push((key, text.as_str())),
+            Value::Array(items) => pending.extend(items.iter().rev().map(|it| (key.clone(), it))),
+            Value::Object(map) => {
+                pending.extend(map.iter().rev().map(|(key, item)| (snake_case(key), item)))
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+pub(crate) fn texts(value: &Value) -> Vec<&str> {
+    strings(value).into_iter().map(|(_, text)| text).collect()
 }
 
 impl<'a> McpCall<'a> {
-    /// Every string among the arguments, at any depth, with the key above it in snake case.
     fn strings(&self) -> Vec<(String, &'a str)> {
-        let (mut found, mut pending) = (Vec::new(), vec![(String::new(), self.input)]);
-        while let Some((key, value)) = pending.pop() {
-            match value {
-                Value::String(text) => found.push((key, text.as_str())),
-                Value::Array(items) => {
-                    pending.extend(items.iter().rev().map(|item| (key.clone(), item)))
-                }
-                Value::Object(map) => {
-                    pending.extend(map.iter().rev().map(|(key, item)| (snake_case(key), item)))
-                }
-                _ => {}
-            }
-        }
-        found
+        strings(self.input)
     }
 
     /// The strings under any of these keys, at any depth.
@@ -89,7 +154,11 @@ fn snake_case(name: &str) -> String {
             snake.push('_');
         }
         after_lower = c.is_ascii_lowercase();
-        snake.push(if matches!(c, '-' | '.') { '_' } else { c.to_ascii_lowercase() });
+        snake.push(if matches!(c, '-' | '.' | ':' | ' ' | '/') {
+            '_'
+        } else {
+            c.to_ascii_lowercase()
+        });
     }
     snake
 }

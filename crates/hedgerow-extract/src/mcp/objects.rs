@@ -29,7 +29,7 @@ const VERBS: &[(&str, Intent)] = &[
     ("update alter replace rename merge upsert set add remove move grant revoke", Intent::Mutate),
     ("drop delete truncate purge", Intent::Destructive),
 ];
-const MAX_NESTING: usize = 4;
+const MAX_NESTING: usize = 32;
 
 /// What one object among the arguments says, with the defaults of those around it.
 #[derive(Clone, Default)]
@@ -48,6 +48,7 @@ struct Reader<'c> {
     /// Beside SQL, a database or a schema is only a default.
     has_sql: bool,
     found: Vec<(Target, Intent)>,
+    is_too_deep: bool,
 }
 
 pub(super) fn read(
@@ -74,8 +75,12 @@ pub(super) fn read(
         .rsplit('_')
         .find(|word| listed("table view schema dataset database catalog", word));
     let kind = call.argument("object_type").or(noun).unwrap_or_default().to_lowercase();
-    let mut reader = Reader { call, session, intent, has_sql, found: Vec::new() };
+    let mut reader =
+        Reader { call, session, intent, has_sql, found: Vec::new(), is_too_deep: false };
     reader.object(call.input, Scope { kind, ..Scope::default() }, 0);
+    if reader.is_too_deep {
+        walker.over_limit(format_args!("the arguments are over the limit of {MAX_NESTING} levels"));
+    }
     let found = !reader.found.is_empty();
     for (target, intent) in reader.found {
         // With no sign of a warehouse, a bare word may be a table of anything.
@@ -91,6 +96,7 @@ pub(super) fn read(
 
 impl Reader<'_> {
     fn object(&mut self, object: &Value, mut scope: Scope, depth: usize) {
+        self.is_too_deep |= object.is_object() && depth >= MAX_NESTING;
         let Some(map) = object.as_object().filter(|_| depth < MAX_NESTING) else { return };
         let fields: Vec<(String, &Value)> =
             map.iter().map(|(key, it)| (snake_case(key), it)).collect();

@@ -36,11 +36,21 @@ pub(super) fn own_tool(_: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
     listed(OWN_TOOLS, &call.tool)
 }
 
+/// By a name that a host has joined to the server's.
+pub(super) fn is_own_tool(name: &str) -> bool {
+    OWN_TOOLS.split_whitespace().any(|own| name.ends_with(own))
+}
+
 impl McpCall<'_> {
     pub(super) fn dialect(&self) -> Option<Dialect> {
         let short = [("bq", Dialect::BigQuery), ("pg", Dialect::Postgres)];
         let named = DIALECTS.iter().find(|(parts, _)| self.mentions(parts));
         named.or_else(|| short.iter().find(|(word, _)| self.server_says(word))).map(|it| it.1)
+    }
+
+    /// It came with no server's name.
+    pub(super) fn is_hosts_own(&self) -> bool {
+        self.server == self.tool
     }
 
     /// Whether either name holds any of these texts.

@@ -21,15 +21,19 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
     }
     let mut session = session(call);
     let is_data = call.dialect().is_some() || call.says("sql");
-    let runs = is_data || call.says("query queries run execute exec migration statement select");
+    let runs = is_data
+        || call.says(
+            "query queries run execute exec migration statement select db database warehouse",
+        );
     let searches = call.says("search grep") && !call.says("sql");
     let mut scripts = Vec::new();
     for (key, value) in call.strings() {
         let may_be_sql = listed(QUERY_KEYS, &key) && !searches;
         let is_query = key.starts_with("quer") || key.starts_with("statement");
+        let is_code = call.is_hosts_own() && listed("code script command stmt", &key);
         if listed(SQL_KEYS, &key)
             || (may_be_sql && is_query && call.says("sql") && !call.says("generate to"))
-            || (may_be_sql && (runs || is_query) && looks_like_sql(value))
+            || (may_be_sql && (runs || is_query || is_code) && looks_like_sql(value))
         {
             scripts.push(Text::source(None, value));
         } else if runs && listed("file path file_path sql_file", &key) && ends_in(value, ".sql") {

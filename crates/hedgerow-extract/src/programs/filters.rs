@@ -64,6 +64,9 @@ pub(super) fn grep(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
     if args.has("-q") {
         return Some(Stream::default());
     }
+    if args.has("-l -L --files-with-matches --files-without-match") {
+        return Some(super::listers::unfollowed());
+    }
     let (pattern, files) = args.operands.split_first()?;
     if pattern.has_hole()
         || args.options.iter().any(|(name, _)| !crate::text::listed("-v -E -i -h", name))

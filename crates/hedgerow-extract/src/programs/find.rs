@@ -4,14 +4,13 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use super::Invocation;
+use super::listers::{MAX_ENTRIES, leave_out_entries, unfollowed};
 use crate::change::Change;
 use crate::paths::{absolute, matches};
 use crate::stream::Stream;
 use crate::text::{Text, listed};
 use crate::walker::Walker;
 
-/// Beyond this many entries, one unknown name stands for the rest.
-const MAX_ENTRIES: usize = 5_000;
 const MAX_BRACKETS: usize = 16;
 const RUNNERS: &str = "-exec -execdir -ok -okdir";
 /// Tests with one argument that we take to hold.
@@ -21,8 +20,8 @@ pub(super) fn find(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
     let (cwd, args) = (walker.cwd.clone(), call.args.clone());
     let runs = |pair: &[Text]| matches!(pair, [flag, program] if listed(RUNNERS, flag) && !super::only_reads(program));
     if !args.windows(2).any(runs) && !args.iter().any(|arg| arg.as_str() == "-delete") {
-        let list = move |_| {
-            search(&cwd, &args)
+        let list = move |walker: &mut Walker<'_>| {
+            search(walker, &cwd, &args)
                 .into_iter()
                 .map(|(name, _)| name + "\n")
                 .collect::<String>()
@@ -31,9 +30,9 @@ pub(super) fn find(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
         };
         let prints_names =
             !call.args.iter().any(|arg| listed(RUNNERS, arg) || listed("-printf -ls", arg));
-        return prints_names.then(|| Stream::default().filtered(list));
+        return Some(if prints_names { Stream::listing(list) } else { unfollowed() });
     }
-    let mut found = search(&cwd, &args);
+    let mut found = search(walker, &cwd, &args);
     // The files may be made before it runs, and the command may not depend on them at all.
     if found.is_empty() {
         found.push((hedgerow_sql::HOLE.into(), actions(&args)));
@@ -63,7 +62,7 @@ fn actions(args: &[Text]) -> Vec<usize> {
 }
 
 /// Each name that the expression selects, with the indexes of the actions that it reaches.
-fn search(cwd: &Path, args: &[Text]) -> Vec<(String, Vec<usize>)> {
+fn search(walker: &mut Walker<'_>, cwd: &Path, args: &[Text]) -> Vec<(String, Vec<usize>)> {
     let start = args.iter().take_while(|arg| listed("-H -L -P", arg)).count();
     let roots: Vec<&Text> = args
         .iter()
@@ -79,9 +78,12 @@ fn search(cwd: &Path, args: &[Text]) -> Vec<(String, Vec<usize>)> {
         roots.iter().map(|root| root.to_string()).chain(roots.is_empty().then(|| ".".into()));
     let mut queue: VecDeque<(String, usize)> = names.map(|name| (name, 0)).collect();
     let (mut found, mut seen, acts) = (Vec::new(), 0, !actions(args).is_empty());
+    let follows_links = args.iter().any(|arg| listed("-L -follow", arg));
+    let mut too_deep = false;
     while let Some((name, depth)) = queue.pop_front() {
         let path = absolute(cwd, &name);
-        let is_folder = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+        let follows = follows_links || (depth == 0 && (start > 0 || name.ends_with('/')));
+        let is_folder = path.is_dir() && (follows || !path.is_symlink());
         let mut entry = Entry {
             name: &name,
             path,
@@ -90,6 +92,7 @@ fn search(cwd: &Path, args: &[Text]) -> Vec<(String, Vec<usize>)> {
             at: start + roots.len(),
             reached: Vec::new(),
             pruned: false,
+            too_deep: &mut too_deep,
         };
         let selected = depth >= lowest && entry.either(true, 0);
         if is_folder && !entry.pruned && depth < deepest && seen <= MAX_ENTRIES {
@@ -107,7 +110,14 @@ fn search(cwd: &Path, args: &[Text]) -> Vec<(String, Vec<usize>)> {
         }
     }
     found.sort();
-    found.extend((seen > MAX_ENTRIES).then(|| (hedgerow_sql::HOLE.into(), actions(args))));
+    if too_deep {
+        walker.leave_out(format_args!("find is over the limit of {MAX_BRACKETS} brackets"));
+    } else if seen > MAX_ENTRIES {
+        leave_out_entries(walker);
+    }
+    found.extend(
+        (too_deep || seen > MAX_ENTRIES).then(|| (hedgerow_sql::HOLE.into(), actions(args))),
+    );
     found
 }
 
@@ -120,6 +130,7 @@ struct Entry<'a> {
     at: usize,
     reached: Vec<usize>,
     pruned: bool,
+    too_deep: &'a mut bool,
 }
 
 impl<'a> Entry<'a> {
@@ -138,6 +149,9 @@ impl<'a> Entry<'a> {
                 "(" if brackets < MAX_BRACKETS => {
                     all &= self.either(live, brackets + 1) != std::mem::take(&mut negated)
                 }
+                "(" => *self.too_deep = true,
+                // What is only assumed must not rule a file out.
+                _ if listed(ASSUMED, word) => (self.at, negated) = (self.at + 1, false),
                 _ => all &= self.test(word, live) != std::mem::take(&mut negated),
             }
         }
@@ -176,7 +190,7 @@ impl<'a> Entry<'a> {
                 self.reached.extend(live.then_some(self.at - 1));
                 while self.next().is_some_and(|word| !listed("; +", word)) {}
             }
-            _ => self.at += usize::from(listed(ASSUMED, word)),
+            _ => {}
         }
         true
     }

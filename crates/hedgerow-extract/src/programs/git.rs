@@ -20,6 +20,10 @@ pub(super) fn git(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
             // The repository may be kept elsewhere, or be made by the same call.
             return Some(Stream::line(root.unwrap_or(walker.start).into()));
         }
+        "ls-files" => return Some(super::listers::git_files(walker, rest)),
+        "ls-tree" | "diff" | "grep" if args.has("--name-only -l") => {
+            return Some(super::listers::unfollowed());
+        }
         "apply" | "am" => super::patch::git_apply(walker, call, rest),
         _ if only_index || args.has("-n --dry-run") => {}
         "mv" => files::rename(walker, &args),
@@ -29,7 +33,8 @@ pub(super) fn git(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
                 .operands
                 .iter()
                 .flat_map(|name| walker.glob(name).into_iter().chain([name.to_string()]));
-            for path in named.map(|name| walker.path(&name)).collect::<Vec<_>>() {
+            for name in named.collect::<Vec<_>>() {
+                let path = walker.path(&name);
                 if verb.as_str() == "rm" {
                     walker.change(&path, Change::Remove);
                 } else if path.is_file() && !args.has("-p --patch") && verb.as_str() != "clean" {

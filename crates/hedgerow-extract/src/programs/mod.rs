@@ -9,6 +9,7 @@ mod filters;
 mod find;
 mod git;
 mod jq;
+mod listers;
 mod own;
 mod patch;
 mod printers;
@@ -17,18 +18,21 @@ mod shells;
 mod unknown;
 mod wrappers;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 use std::rc::Rc;
+
+use hedgerow_sql::HOLE;
 
 pub(crate) use arguments::{Arguments, Syntax};
 pub(crate) use printers::{printf, unescape};
 pub(crate) use shells::words;
 pub(crate) use unknown::unknown;
 
-use crate::clients;
 use crate::stream::Stream;
 use crate::text::{Text, listed};
 use crate::walker::Walker;
+use crate::{clients, language, paths};
 
 /// How a program's environment differs from ours. None removes a variable.
 pub(crate) type Env = BTreeMap<String, Option<Rc<Text>>>;
@@ -86,7 +90,11 @@ const PROGRAMS: &[(&str, Reach, Reader)] = &[
     ("echo", Reach::Text, printers::echo),
     ("printf", Reach::Text, |_, call| Some(printf(&call.args).into())),
     ("pwd dirname basename realpath readlink mktemp which", Reach::Text, printers::path),
-    ("ls", Reach::Text, printers::ls),
+    ("ls", Reach::Text, listers::ls),
+    ("fd fdfind", Reach::Text, listers::fd),
+    ("rg", Reach::Text, listers::rg),
+    ("get-childitem", Reach::Text, listers::child_items),
+    ("tree locate", Reach::Text, |_, _| Some(listers::unfollowed())),
     ("cat uniq tac", Reach::Text, filters::cat),
     ("tee", Reach::Text, filters::tee),
     ("set-content", Reach::Text, filters::set_content),
@@ -99,12 +107,15 @@ const PROGRAMS: &[(&str, Reach, Reader)] = &[
 
 /// Programs that change no file they are given, and run nothing that their arguments name.
 const READERS: &str = "\
-    rg ag ack fd less more bat wc cut paste column nl od xxd hexdump strings file stat du df tree diff cmp comm \
+    ag ack less more bat wc cut paste column nl od xxd hexdump strings file stat du df diff cmp comm \
     md5sum sha1sum sha256sum shasum cksum base64 date sleep seq yes test [ type whereis whatis man info help \
     tldr hash id whoami hostname uname printenv ps pgrep pkill kill killall lsof logger say gh glab yamllint \
     shellcheck sqlfluff pip pip3 apt apt-get apt-cache brew dnf yum apk pacman choco winget \
     systemctl service journalctl";
-/// As above, and they print nothing.
+/// Programs that find what to run by a name or by their folder, and are silent if they cannot.
+const RUNNERS: &str =
+    "make gmake just task go-task npm pnpm yarn datahub jupyter papermill spark-submit";
+/// Like the readers, and they print nothing.
 const MUTE: &str = "true false : return break continue wait shopt umask ulimit let";
 
 impl Invocation {
@@ -166,6 +177,10 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Stream {
         // `./test` or `bin/psql` may be a script of the project's own.
         let is_known = reader(&name).is_some();
         own::check_uninstall(walker, &name, call);
+        let is_unnamed = name.contains(HOLE) && !call.program.contains('/');
+        if is_unnamed || (listed(RUNNERS, &name) && is_vague(walker, &name, call)) {
+            walker.report_left_out();
+        }
         if call.program.contains('/') && !(is_known && call.program.starts_with('/')) {
             let output = walker.run_file(call, None);
             let is_ours = listed(crate::hosts::OUR_NAMES, &name);
@@ -175,6 +190,7 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Stream {
         }
         if name == "curl" {
             crate::datahub::http::curl(walker, call);
+            clients::sent_with_curl(walker, call);
         }
         reader(&name).unwrap_or(unknown::unknown)(walker, call)
     });
@@ -182,8 +198,26 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Stream {
         walker.check_inline_code(call);
     }
     output.unwrap_or_else(|| {
+        if call.stdin.as_ref().is_some_and(|input| input.is_listing) {
+            return listers::unfollowed();
+        }
         Stream::output_of(if call.program.has_hole() { "a program" } else { &name })
     })
+}
+
+/// Whether a hole decides what a runner runs, as opposed to being an argument of that.
+fn is_vague(walker: &Walker<'_>, name: &str, call: &Invocation) -> bool {
+    let takes_files = listed("datahub jupyter papermill spark-submit", name);
+    let (mut previous, mut has_task) = ("", false);
+    !paths::is_real(&walker.cwd)
+        || call.args.iter().any(|arg| {
+            let is_place = listed("-C -f -d --directory --dir --prefix --cwd", previous);
+            let is_operand = !is_place && !arg.starts_with('-') && !arg.contains('=');
+            let decides = takes_files || is_place || (is_operand && !has_task);
+            has_task |= is_operand && arg.as_str() != "run";
+            previous = arg;
+            decides && arg.has_hole()
+        })
 }
 
 fn reader(name: &str) -> Option<Reader> {
@@ -205,18 +239,51 @@ fn reach(name: &str) -> Option<Reach> {
     row.map(|(_, reach, _)| *reach).or_else(|| clients::knows(name).then_some(Reach::Data))
 }
 
+pub(crate) fn knows(name: &str) -> bool {
+    reader(&program_name(name)).is_some()
+}
+
+fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c));
+    let mut seen = HashSet::new();
+    words.filter(move |word| !word.is_empty() && seen.insert(*word))
+}
+
 /// Whether text that could not be parsed mentions a program that reaches data.
 pub(crate) fn names_data_program(text: &str) -> bool {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c));
-    words
-        .filter(|word| !word.is_empty())
-        .any(|word| reach(&program_name(word)) == Some(Reach::Data))
+    names_in(text).any(|word| reach(&program_name(word)) == Some(Reach::Data))
+}
+
+/// Whether shell text that is not read names a data client, an interpreter, a runner or a script.
+pub(crate) fn may_run_code(text: &str) -> bool {
+    let runs = |word: &str| {
+        let name = program_name(word);
+        matches!(reach(&name), Some(Reach::Data | Reach::Code))
+            || listed(RUNNERS, &name)
+            || listed("source eval", word)
+            || (Path::new(word).extension().is_some() && language::may_be_script(word.as_ref()))
+    };
+    let mut commands = text.split(['(', '`', ';', '|', '&', '\n', '{']).map(str::trim_start);
+    names_in(text).any(runs)
+        || commands.any(|command| {
+            let first = command.split(' ').next().unwrap_or_default();
+            first.contains('/') && !first.rsplit('/').next().is_some_and(|it| it.contains('.'))
+        })
+}
+
+/// Whether code that is not read, in any language, has a sign of reaching data.
+pub(crate) fn mentions_data(code: &str) -> bool {
+    let mut strings = code.split(['"', '\'', '`']);
+    names_data_program(code)
+        || crate::python::calls_sink(code)
+        || strings
+            .any(|it| hedgerow_sql::looks_like_sql(it) || hedgerow_sql::object_path(it).is_some())
 }
 
 /// Whether it is a waste to work out which files a program is given.
 fn only_reads(program: &str) -> bool {
     let name = program_name(program);
-    listed(READERS, &name) || listed("grep egrep fgrep ls head tail", &name)
+    listed(READERS, &name) || listed("grep egrep fgrep rg ls tree head tail", &name)
 }
 
 /// The names in each table, with what they have in common.

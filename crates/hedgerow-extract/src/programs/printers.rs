@@ -109,18 +109,3 @@ pub(super) fn path(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
 pub(super) fn installed(name: &Text) -> Text {
     Text::join([&Text::default(), &Text::hole(), &"bin".into(), name], "/")
 }
-
-pub(super) fn ls(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
-    let args = Arguments::parse(&call.args, "");
-    if args.operands.is_empty() || args.options.iter().any(|(name, _)| name != "-1") {
-        return None;
-    }
-    let listing = |name: &Text| match walker.path(name) {
-        folder if folder.is_dir() => {
-            let shown = walker.entries(&folder).into_iter().filter(|entry| !entry.starts_with('.'));
-            shown.map(|entry| entry + "\n").collect::<String>().as_str().into()
-        }
-        _ => Text::join([name, &"\n".into()], ""),
-    };
-    Some(args.operands.iter().map(listing).map(Stream::from).collect())
-}

@@ -108,9 +108,9 @@ pub(super) fn xargs(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream
         per_line.unwrap_or(items.len()).max(1)
     };
     let rest = [Text::hole()];
-    let rest = (items.len() / per_line > MAX_COMMAND_LINES).then_some(rest.as_slice());
+    let rest = (items.len().div_ceil(per_line) > MAX_COMMAND_LINES).then_some(rest.as_slice());
     let call = Invocation { stdin: Some(Stream::default()), args: Vec::new(), ..call.clone() };
-    let run = |items: &[Text]| {
+    let run = |walker: &mut Walker<'_>, items: &[Text]| {
         let words: Vec<Text> = match placeholder.zip(items.first()) {
             Some((placeholder, item)) => {
                 command.iter().map(|word| word.replaced(placeholder, item)).collect()
@@ -127,7 +127,14 @@ pub(super) fn xargs(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream
             super::run(walker, &inner)
         })
     };
-    items.chunks(per_line).take(MAX_COMMAND_LINES).chain(rest).map(run).collect()
+    let lines = items.chunks(per_line).take(MAX_COMMAND_LINES);
+    let mut output: Stream = lines.map(|items| run(walker, items)).collect::<Option<_>>()?;
+    if let Some(rest) = rest {
+        let name = if is_parallel { "parallel" } else { "xargs" };
+        walker.leave_out(format_args!("{name} is over the limit of {MAX_COMMAND_LINES} commands"));
+        output.append(run(walker, rest)?);
+    }
+    Some(output)
 }
 
 /// Splits at blanks outside quotes, and drops the quotes.

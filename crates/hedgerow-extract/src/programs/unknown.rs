@@ -8,8 +8,6 @@ use crate::text::{Text, ends_in, listed};
 use crate::walker::Walker;
 use crate::{embedded, shell, sql};
 
-/// How far into the arguments another program is looked for.
-const MAX_SEARCHED: usize = 64;
 const INTERPRETERS: &str = "node ruby perl php deno bun";
 const WRITING_CALLS: &[&str] = &[
     "write", "unlink", "remove", "rmtree", "rmsync", "rename", "chmod", "truncate", "'w", "\"w",
@@ -23,7 +21,7 @@ pub(crate) fn unknown(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stre
             sql::judge(walker, &mut Session::default(), query);
         }
     }
-    for (index, arg) in call.args.iter().enumerate().take(MAX_SEARCHED) {
+    for (index, arg) in call.args.iter().enumerate() {
         let name = program_name(arg);
         let follows_dashes = index
             .checked_sub(1)
@@ -71,7 +69,7 @@ pub(crate) fn unknown(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stre
 /// SQL that the command line itself calls a query, as in `cockroach sql -e …` or `tool --sql …`.
 fn queries(walker: &mut Walker<'_>, call: &Invocation) {
     let (mut previous, mut is_about_sql) = ("", call.name().contains("sql"));
-    for arg in call.args.iter().take(MAX_SEARCHED) {
+    for arg in &call.args {
         let joined = arg.split_once('=').filter(|_| arg.starts_with("--"));
         let (option, value) = joined.unwrap_or((previous, arg));
         let is_named = listed("--sql --execute query sql", option)

@@ -18,6 +18,8 @@ pub(super) struct Function {
     /// The latest result, once it has been called.
     result: Option<Value>,
     active: bool,
+    /// It has run SQL or a command, or used a bucket.
+    reaches_data: bool,
     /// It was decorated or used as a value, so code that we cannot see may call it.
     handed_on: bool,
     /// The class that it belongs to.
@@ -86,6 +88,7 @@ impl Python<'_, '_> {
             definition,
             result: None,
             active: false,
+            reaches_data: false,
             handed_on,
             class: None,
             imported,
@@ -160,7 +163,7 @@ impl Python<'_, '_> {
             None => callee.map(|callee| self.apply(callee, &args)),
             Some(it) => match super::stdlib::grown(&callee, &it.attr, &args) {
                 Some(grown) => {
-                    self.steps += grown.items().len();
+                    self.steps += grown.items().len() / 8;
                     self.assign(&it.value, grown);
                     Value::None
                 }
@@ -242,18 +245,21 @@ impl Python<'_, '_> {
     }
 
     fn run_function(&mut self, index: usize, owner: Option<usize>, args: &Args) -> Value {
-        // Only such text can name data, on its own or as one part of a name.
-        let may_name = |text: &Text| !text.contains(['<', '\n', ' ']) || looks_like_sql(text);
-        let is_repeat = self.steps > EASY_STEPS && {
-            let texts = args.all().flat_map(Value::strings).filter(may_name);
-            let fresh = texts.filter(|text| self.passed.insert((index, text.to_string())));
-            fresh.count() == 0
-        };
+        let key = (self.steps > EASY_STEPS).then(|| (index, owner, passed_texts(args)));
         let Some(function) = self.functions.get_mut(index) else { return Value::Unknown };
-        if function.active || (is_repeat && function.result.is_some()) {
+        let known = key.as_ref().and_then(|key| self.passed.get(key));
+        if let Some(result) = known.filter(|_| !function.reaches_data) {
+            return result.clone();
+        }
+        // A function that walks folders is followed for as long as it is given one.
+        let is_folder = |arg: &Value| {
+            self.walker.left_out.has_listing
+                && arg.sure().is_some_and(|it| it.contains('/') && self.walker.path(it).is_dir())
+        };
+        if function.active && !args.all().any(is_folder) {
             return function.result.clone().unwrap_or_default();
         }
-        function.active = true;
+        let (was_active, reached) = (std::mem::replace(&mut function.active, true), self.reached);
         let definition = Rc::clone(&function.definition);
         let scope = self.new_scope(vec![definition.frame.scope]);
         let outer = std::mem::replace(&mut self.frame, Frame { scope, ..definition.frame.clone() });
@@ -270,9 +276,11 @@ impl Python<'_, '_> {
         };
         self.frame = outer;
         if let Some(function) = self.functions.get_mut(index) {
-            function.active = false;
+            function.active = was_active;
+            function.reaches_data |= self.reached > reached;
             function.result = Some(result.clone()).filter(|_| !self.importing);
         }
+        self.passed.extend(key.filter(|_| !self.importing).map(|key| (key, result.clone())));
         result
     }
 
@@ -336,6 +344,17 @@ impl Python<'_, '_> {
             }
         }
     }
+}
+
+/// The arguments that could name data, on their own or as parts of a name, or decide a branch.
+fn passed_texts(args: &Args) -> String {
+    let may_name = |text: &Text| !text.contains(['<', '\n']) || looks_like_sql(text);
+    let texts = args.all().flat_map(|arg| match arg {
+        Value::Path(name) | Value::File(name) => vec![Text::clone(name)],
+        Value::Bool(truth) => vec![truth.to_string().as_str().into()],
+        _ => arg.strings(),
+    });
+    texts.filter(may_name).map(|text| format!("{}\0", text.as_str())).collect()
 }
 
 /// The bracket that opens a call's arguments, which places what has no place of its own.

@@ -101,6 +101,14 @@ impl Python<'_, '_> {
                 let truth = match (&*it.ops, right.as_slice()) {
                     ([CmpOp::Eq | CmpOp::Is], [right]) => left.same(right),
                     ([CmpOp::NotEq | CmpOp::IsNot], [right]) => left.same(right).map(|same| !same),
+                    ([op @ (CmpOp::In | CmpOp::NotIn)], [right]) => {
+                        // A collection with a name may have been filled out of our sight.
+                        let is_whole = !it.comparators.iter().any(|it| {
+                            it.is_name_expr() || it.is_attribute_expr() || it.is_call_expr()
+                        });
+                        let found = contains(right, &left, is_whole);
+                        found.map(|found| found == (*op == CmpOp::In))
+                    }
                     _ => None,
                 };
                 truth.map_or(Value::Unknown, Value::Bool)
@@ -175,12 +183,13 @@ impl Python<'_, '_> {
         if !self.enter() {
             return;
         }
-        for item in self.eval(&first.iter).items() {
-            self.assign(&first.target, item);
-            if first.ifs.iter().all(|test| self.eval(test).truth() != Some(false)) {
-                self.comprehend(rest, each);
+        let items = self.eval(&first.iter).items();
+        self.rounds(items, |python, item| {
+            python.assign(&first.target, item);
+            if first.ifs.iter().all(|test| python.eval(test).truth() != Some(false)) {
+                python.comprehend(rest, each);
             }
-        }
+        });
         self.depth -= 1;
     }
 
@@ -239,6 +248,14 @@ impl Python<'_, '_> {
         });
         self.built(value)
     }
+}
+
+/// `part in whole`, if that can be told.
+fn contains(whole: &Value, part: &Value, is_whole: bool) -> Option<bool> {
+    let part = part.sure()?;
+    let Value::List(items, _) = whole else { return Some(whole.sure()?.contains(part.as_str())) };
+    let items: Vec<&Text> = items.iter().map(Value::sure).collect::<Option<_>>()?;
+    is_whole.then(|| items.contains(&part))
 }
 
 /// `owner[key]`. A key that is not known may be any of them.

@@ -13,7 +13,7 @@ use crate::programs::Invocation;
 use crate::text::{Text, listed};
 use crate::walker::Walker;
 
-const MAX_MODULES: usize = 64;
+pub(super) const MAX_MODULES: usize = 64;
 
 /// Where Python would look for the project's modules, with `src` as an editable install adds it.
 pub(super) fn roots(walker: &Walker<'_>, call: &Invocation, file: &Path) -> Vec<PathBuf> {
@@ -106,7 +106,7 @@ impl Python<'_, '_> {
                 Some(Value::Scope(scope)) => {
                     self.find(*scope, &alias.name).map(|(_, it)| it.clone())
                 }
-                Some(Value::Excess) => Some(Value::Excess),
+                Some(Value::Excess) => self.module(&roots, whole).or(Some(Value::Excess)),
                 _ => None,
             };
             let value =
@@ -145,9 +145,12 @@ impl Python<'_, '_> {
         if let Some(scope) = self.modules.get(&file) {
             return Some(Value::Scope(*scope));
         }
+        if self.skipped.contains(&file) {
+            return Some(Value::Excess);
+        }
         let code = self.walker.read(&file).ok()?;
         if self.modules.len() >= MAX_MODULES {
-            self.check_skipped_module(&code);
+            self.check_skipped_module(file, &code);
             return Some(Value::Excess);
         }
         let folder = file.parent().filter(|_| file.ends_with("__init__.py"));

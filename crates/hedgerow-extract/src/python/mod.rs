@@ -11,6 +11,7 @@ mod expressions;
 mod imports;
 mod launch;
 mod limits;
+mod listing;
 mod magics;
 mod notebook;
 mod sinks;
@@ -34,6 +35,7 @@ use ruff_python_parser::{Mode, lexer, parse_unchecked_source};
 use ruff_text_size::Ranged;
 
 pub(crate) use self::launch::{flagged_notebooks, jupyter, launcher, papermill, python};
+pub(crate) use self::limits::calls_sink;
 pub(crate) use self::notebook::{edit_cell, read_notebook};
 
 use self::calls::Function;
@@ -47,7 +49,7 @@ use crate::walker::Walker;
 const MAX_NESTING: usize = 600;
 const MAX_DEPTH: usize = 150;
 const MAX_STEPS: usize = 2_000_000;
-/// After this many steps, a function is not read again unless it is given new text.
+/// After this many steps, a function that reaches no data is not read again for the same text.
 const EASY_STEPS: usize = 5_000;
 
 #[derive(Default)]
@@ -87,8 +89,14 @@ struct Python<'a, 'w> {
     used: HashSet<Position>,
     /// Where a test's parameters start. They are SQL only if a known call runs them.
     samples: HashSet<Position>,
-    /// The texts that each function has been given since the work stopped being easy.
-    passed: HashSet<(usize, String)>,
+    /// What each function gave for the texts that it was given, since the work stopped being easy.
+    passed: HashMap<(usize, Option<usize>, String), Value>,
+    /// How many times SQL, a bucket or a command has been reached.
+    reached: usize,
+    /// The project's modules that lie past the limit.
+    skipped: HashSet<PathBuf>,
+    /// Inside a loop over an empty listing, where nothing is to be known of the item.
+    is_idle: bool,
     /// Methods that were called on values that could not be traced.
     untraced: HashSet<String>,
     /// The script's `argparse` options, and its notebook parameters.
@@ -127,7 +135,10 @@ fn interpret(walker: &mut Walker<'_>, call: &Invocation, read: impl FnOnce(&mut 
             constants: Vec::new(),
             used: HashSet::new(),
             samples: HashSet::new(),
-            passed: HashSet::new(),
+            passed: HashMap::new(),
+            reached: 0,
+            skipped: HashSet::new(),
+            is_idle: false,
             untraced: HashSet::new(),
             options: Vec::new(),
             emptied: HashSet::new(),
@@ -151,7 +162,11 @@ impl Python<'_, '_> {
         if !self.walker.spend(code) {
             return;
         }
+        if code.has_hole() && code.lines().any(|line| line.trim() == hedgerow_sql::HOLE) {
+            self.walker.report_left_out();
+        }
         if nests_too_deeply(code) {
+            self.walker.is_incomplete |= self.walker.executes;
             self.walker.unreadable_at(
                 format!("the Python is nested over the limit of {MAX_NESTING} levels"),
                 code,
@@ -180,6 +195,7 @@ impl Python<'_, '_> {
         if affordable {
             self.depth += 1;
         } else {
+            self.walker.is_incomplete |= self.walker.executes;
             self.walker.unreadable(format!(
                 "the Python is over the limit of {MAX_STEPS} steps or {MAX_DEPTH} levels"
             ));
@@ -232,6 +248,11 @@ impl Python<'_, '_> {
             branch.entry((scope, name.into())).or_insert(old);
         }
     }
+}
+
+/// Whether text is Python, as opposed to a shell's or another language's.
+pub(crate) fn is_valid(code: &str) -> bool {
+    nests_too_deeply(code) || parse_unchecked_source(code, PySourceType::Ipynb).has_valid_syntax()
 }
 
 /// The parser grows its own stack, but copying or dropping a very deep tree would overflow ours.

@@ -55,7 +55,11 @@ impl Python<'_, '_> {
         let session = args.all().find_map(|arg| arg.foreign()?.session).or(owner.session);
         let named = args.named.iter().filter(|(name, _)| !is_for_people(name));
         for arg in args.positional.iter().chain(named.map(|(_, value)| value)) {
-            for text in arg.strings().iter().filter(|text| looks_like_sql(text)) {
+            let texts = arg.strings();
+            if texts.iter().any(|text| looks_like_sql(text)) {
+                texts.last().inspect(|rest| self.check_excess(rest));
+            }
+            for text in texts.iter().filter(|text| looks_like_sql(text)) {
                 if start_of(text).is_none_or(|start| !self.samples.contains(&start)) {
                     self.judge(session, text, Confidence::Medium);
                 }
@@ -129,6 +133,9 @@ impl Python<'_, '_> {
                     .fold(None, |_, name| Some(name))
             };
             match (sink.effect, &option) {
+                (Effect::Sql | Effect::SqlOrTable, _) if is_wholly_unknown(&option, &text) => {
+                    self.unknown_sql(sink, owner, session, &option)
+                }
                 (Effect::Sql | Effect::SqlOrTable, Value::Unread(cause)) if !self.is_muted() => {
                     self.walker.unreadable(&**cause);
                 }
@@ -159,6 +166,29 @@ impl Python<'_, '_> {
             result.session = session;
         }
         true
+    }
+
+    /// Many libraries have an `execute` or a `query`, so the receiver must be a database's.
+    fn unknown_sql(&mut self, sink: &Sink, owner: &Foreign, session: Option<usize>, sql: &Value) {
+        self.reached += 1;
+        let is_local = match session {
+            Some(session) => self.sessions.get(session).is_some_and(|it| it.local),
+            None => self.has_local_tables,
+        };
+        // SQLAlchemy's statements and models are objects, which are read where they are built.
+        let is_built = matches!(sql, Value::Class(_) | Value::Scope(_) | Value::Function(..))
+            || sql.foreign().is_some_and(|it| it.is_within("sqlalchemy sqlmodel ibis models"));
+        if is_local || is_built || self.is_idle || !self.walker.executes {
+            return;
+        }
+        self.walker.report_left_out();
+        if session.is_some()
+            || matches!(sink.effect, Effect::SqlOrTable)
+            || owner.is_within("cursor spark bigquery snowflake psycopg")
+            || listed("cur conn con", owner.trail.rsplit('.').next().unwrap_or_default())
+        {
+            self.walker.unreadable("the Python runs SQL that is known only at run time");
+        }
     }
 
     /// A session like the given one, with other defaults.
@@ -325,6 +355,10 @@ impl Python<'_, '_> {
             return;
         }
         self.check_excess(sql);
+        self.reached += 1;
+        if self.is_idle && sql.has_hole() {
+            return;
+        }
         let has_local_tables = self.has_local_tables && session.is_none();
         if let Some(session) = self.sessions.get_mut(session.unwrap_or(0)) {
             let reading = Reading { extractor: "python", confidence, has_local_tables };
@@ -358,6 +392,11 @@ impl Python<'_, '_> {
             self.judge(session, &sql, Confidence::Medium);
         }
     }
+}
+
+fn is_wholly_unknown(value: &Value, text: &str) -> bool {
+    !matches!(value, Value::Unread(_) | Value::None | Value::Dict(..))
+        && text.trim().trim_end_matches(';') == hedgerow_sql::HOLE
 }
 
 pub(super) fn is_quiet(owner: &Foreign, name: &str) -> bool {

@@ -1,6 +1,7 @@
 //! Statements, and what branches leave in the variables.
 
 use std::collections::BTreeMap;
+use std::mem::{replace, take};
 
 use ruff_python_ast::{self as ast, ExceptHandler, Expr, Stmt};
 
@@ -48,9 +49,17 @@ impl Python<'_, '_> {
             Stmt::If(it) => leaves = self.conditional(it),
             Stmt::For(it) => {
                 let items = self.eval(&it.iter).items();
-                for item in if items.is_empty() { vec![Value::Unknown] } else { items } {
-                    self.assign(&it.target, item);
-                    self.block(&it.body);
+                // A list may have been filled in a way that was not followed, but not a listing.
+                let is_idle = items.is_empty() && self.walker.left_out.has_listing;
+                let outer = is_idle
+                    .then(|| (replace(&mut self.is_idle, true), take(&mut self.walker.left_out)));
+                let items = if items.is_empty() { vec![Value::Unknown] } else { items };
+                self.rounds(items, |python, item| {
+                    python.assign(&it.target, item);
+                    python.block(&it.body);
+                });
+                if let Some(outer) = outer {
+                    (self.is_idle, self.walker.left_out) = outer;
                 }
                 self.block(&it.orelse);
             }
@@ -136,7 +145,7 @@ impl Python<'_, '_> {
             Expr::Subscript(subscript) => {
                 let (owner, key) = (self.eval(&subscript.value), self.eval(&subscript.slice));
                 if let Value::Dict(entries, _) = &owner {
-                    self.steps += entries.len();
+                    self.steps += entries.len() / 8;
                     let entries = entries.iter().cloned().chain([(key.text(), value)]);
                     self.assign(&subscript.value, Value::dict(entries.collect()));
                 } else if owner.foreign().is_some_and(|owner| owner.trail == "os.environ") {

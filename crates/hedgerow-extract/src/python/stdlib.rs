@@ -81,15 +81,41 @@ impl Python<'_, '_> {
                 });
                 Value::list(results.collect())
             }
+            ("", "filter") if matches!(first, Value::Function(..)) => {
+                let mut kept = Vec::new();
+                self.rounds(args.value("1").items(), |python, item| {
+                    let args = Args { positional: vec![item.clone()], ..Args::default() };
+                    kept.extend(
+                        (python.apply(&first, &args).truth() != Some(false)).then_some(item),
+                    );
+                });
+                Value::list(kept)
+            }
+            ("itertools", "chain") => Value::list(args.all().flat_map(Value::items).collect()),
+            ("importlib", "import_module") | ("", "exec") if first.text().has_hole() => {
+                self.report_unknown(&first.text());
+                first.string().filter(|_| name == "exec").inspect(|code| self.source(code));
+                Value::Unknown
+            }
             ("importlib", "import_module") => self.import_named(first.string()?)?,
             ("", "exec") => {
                 self.source(first.string()?);
                 Value::None
             }
-            ("json", "load" | "loads") => {
-                let content =
-                    if let Value::File(path) = &first { self.content(path) } else { first };
-                from_json(&serde_json::from_str(content.string()?).ok()?)
+            ("", "compile") => first,
+            ("json" | "tomllib" | "tomli" | "toml", "load" | "loads")
+            | ("yaml", "load" | "safe_load" | "full_load") => {
+                let content = match &first {
+                    Value::File(path) => self.content(path),
+                    _ if owner.trail == "toml" && name == "load" => self.content(first.string()?),
+                    _ => first,
+                };
+                let text = content.string()?;
+                from_json(&match owner.trail.as_str() {
+                    "json" => serde_json::from_str(text).ok()?,
+                    "yaml" => hedgerow_dbt::parse_yaml(text).ok()?,
+                    _ => toml::from_str(text).ok()?,
+                })
             }
             ("shlex" | "sqlparse", "split") => match name {
                 _ if owner.trail == "shlex" => first,

@@ -144,6 +144,9 @@ impl Python<'_, '_> {
             "put" | "upload" | "put_file" => 0,
             _ => usize::MAX,
         };
+        let takes_address = ["read_", "scan_"].iter().any(|verb| name.starts_with(verb))
+            && !matches!(name, "read_text" | "read_bytes")
+            || owner.is_within("spark fsspec s3 gcs smart_open awswrangler");
         let mut last = None;
         let named = args.named.iter().filter(|(key, _)| {
             !super::sinks::is_for_people(key) && !listed("s3_output s3_staging_dir", key)
@@ -165,6 +168,8 @@ impl Python<'_, '_> {
                         },
                     );
                     last = Some(text);
+                } else if takes_address && index == 0 && text.starts_with(HOLE) {
+                    self.check_excess(&text);
                 } else if index == 0
                     && listed("to_csv to_json to_parquet write_csv write_json", name)
                     && !text.contains("://")
@@ -177,7 +182,9 @@ impl Python<'_, '_> {
     }
 
     pub(super) fn object(&mut self, address: &Text, intent: Intent) {
+        let address = &self.unmarked(address);
         let Some(path) = object_path(address).filter(|_| !self.is_muted()) else { return };
+        self.reached += 1;
         let is_known = path.segments.first().is_some_and(|bucket| !bucket.contains('*'));
         if is_known || intent.changes() {
             let raw = path.segments.join("/").replace(HOLE, "…");
@@ -185,6 +192,8 @@ impl Python<'_, '_> {
             let finding =
                 Finding { target, raw, intent, confidence: Confidence::High, extractor: "python" };
             self.walker.touch(finding, address);
+        } else {
+            self.walker.report_limit();
         }
     }
 }

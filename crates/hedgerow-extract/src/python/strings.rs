@@ -119,6 +119,9 @@ pub(super) fn method(text: &Text, name: &str, args: &Args) -> Option<Value> {
             let rest = if name == "rstrip" { text } else { text.trim_start_matches(strips) };
             text.part(if name == "lstrip" { rest } else { rest.trim_end_matches(strips) }).into()
         }
+        "lower" if text.position(0).is_none() && !text.has_hole() => {
+            Text::from(text.to_lowercase().as_str()).into()
+        }
         // Names match in any case, so the text keeps its positions. It is no longer one sure value.
         "lower" | "upper" | "casefold" => Value::Either(vec![text.clone().into()].into()),
         "split" => match args.text("0 sep") {
@@ -134,6 +137,18 @@ pub(super) fn method(text: &Text, name: &str, args: &Args) -> Option<Value> {
         }
         // A BigQuery dataset, which we keep as its name.
         "table" => Text::join([text, &args.value("0").text()], ".").into(),
+        "startswith" | "endswith" if !text.has_hole() && args.positional.len() == 1 => {
+            let given = args.value("0");
+            let ends = if let Value::List(..) = given { given.items() } else { vec![given] };
+            let fits = |end: &Value| {
+                let end = end.sure()?.as_str();
+                Some(if name == "endswith" { text.ends_with(end) } else { text.starts_with(end) })
+            };
+            let answers: Option<Vec<bool>> = ends.iter().map(fits).collect();
+            answers
+                .filter(|it| !it.is_empty())
+                .map_or(Value::Unknown, |it| Value::Bool(it.contains(&true)))
+        }
         "startswith" | "endswith" | "find" | "count" | "index" => Value::Unknown,
         _ => return None,
     })

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use super::Python;
 use super::value::{Args, Foreign, Value};
+use super::{Python, listing};
 use crate::change::Change;
 use crate::programs::{self, Invocation};
 use crate::shell;
@@ -18,12 +18,12 @@ pub(super) fn join_path(folder: &Text, name: &Text) -> Text {
     Text::join([&folder.part(folder.trim_end_matches('/')), name], "/")
 }
 
-fn path_value(path: impl Into<Text>) -> Value {
+pub(super) fn path_value(path: impl Into<Text>) -> Value {
     Value::Path(Rc::new(path.into()))
 }
 
 pub(super) fn path_attribute(path: &Text, name: &str) -> Value {
-    let path = Path::new(path.as_str());
+    let (whole, path) = (path, Path::new(path.as_str()));
     let part =
         |part: Option<&std::ffi::OsStr>| Text::from(Path::new(part.unwrap_or_default())).into();
     match name {
@@ -31,6 +31,9 @@ pub(super) fn path_attribute(path: &Text, name: &str) -> Value {
         "parents" => Value::list(path.ancestors().skip(1).map(path_value).collect()),
         "name" => part(path.file_name()),
         "stem" => part(path.file_stem()),
+        "suffix" => listing::suffix(whole),
+        // An entry of `os.scandir`.
+        "path" => path_value(whole.clone()),
         _ => Value::Unknown,
     }
 }
@@ -64,7 +67,33 @@ impl Python<'_, '_> {
                 self.walker.visit(&self.walker.cwd.clone());
                 Value::None
             }
-            ("glob", "glob" | "iglob") => self.matching(first.string()?),
+            ("glob", "glob" | "iglob") => {
+                let recursive = args.get("recursive").is_some_and(|it| it.truth() != Some(false));
+                let root = args.text("root_dir");
+                args.value("0 pathname").map(|it| self.glob(&it.text(), root.as_ref(), recursive))
+            }
+            ("os", "listdir" | "scandir" | "walk") => {
+                let folder = args.get("0 path top").cloned();
+                folder.unwrap_or_else(|| Text::from(".").into()).map(|folder| match name {
+                    "listdir" => self.names_in(&folder.text()),
+                    "scandir" => self.paths_in(&folder.text(), &"*".into()),
+                    _ => self.walk(&folder.text(), Value::from),
+                })
+            }
+            ("os.path", "isdir" | "isfile") => self.is_kind(first.sure()?, name == "isdir"),
+            ("os.path", "basename") => first.map(|it| path_attribute(&it.text(), "name")),
+            ("os.path", "splitext") => {
+                let (name, end) = (first.sure()?, listing::suffix(first.sure()?));
+                Value::list(vec![name.part(name.strip_suffix(end.text().as_str())?).into(), end])
+            }
+            ("fnmatch", "fnmatch" | "fnmatchcase") => {
+                Value::Bool(listing::fits(&first, &args.value("1"))?)
+            }
+            ("fnmatch", "filter") => {
+                let mut names = first.items();
+                names.retain(|name| listing::fits(name, &args.value("1")) != Some(false));
+                Value::list(names)
+            }
             ("" | "io" | "codecs", "open") => {
                 let mode = Args {
                     positional: args.get("1 mode").cloned().into_iter().collect(),
@@ -81,6 +110,9 @@ impl Python<'_, '_> {
                 Value::Unknown
             }
             ("runpy", "run_path") => {
+                if first.text().has_hole() {
+                    self.report_unknown(&first.text());
+                }
                 self.run_here(first.string()?);
                 Value::Unknown
             }
@@ -94,19 +126,20 @@ impl Python<'_, '_> {
         })
     }
 
-    fn matching(&self, pattern: &str) -> Value {
-        let found = self.walker.glob(pattern);
-        Value::list(found.iter().map(|it| path_value(it.as_str())).collect())
-    }
-
     pub(super) fn content(&mut self, name: &Text) -> Value {
         // Only these may come to name a table, and a data file may be huge.
-        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-        if name.has_hole() || !listed("sql hql ddl j2 jinja tpl tmpl txt json py", extension) {
+        let extension = name.rsplit_once('.').map_or("", |(_, end)| end).to_lowercase();
+        let others = "hql ddl dml psql pgsql bql j2 jinja tpl tmpl txt json yml yaml toml py sh";
+        if name.has_hole() {
+            self.unmarked(name);
+            return Value::Unknown;
+        }
+        if extension != "sql" && !listed(others, &extension) {
             return Value::Unknown;
         }
         let path = self.walker.path(name);
         if extension != "sql" && path.metadata().is_ok_and(|it| it.len() > 1 << 20) {
+            self.walker.leave_out("a file that Python reads is over the limit of 1 MiB");
             return Value::Unknown;
         }
         match self.walker.read(&path) {
@@ -120,7 +153,7 @@ impl Python<'_, '_> {
         let (path, argument) = (self.walker.path(file), args.value("0 mode data target").text());
         let unknown = || Stream::output_of("python");
         match name {
-            "read" | "read_text" => return self.content(file),
+            "read" | "read_text" | "read_bytes" => return self.content(file),
             "resolve" | "absolute" | "abspath" | "realpath" => return path_value(path.as_path()),
             "expanduser" => {
                 let home = self.walker.surroundings.home.as_ref().zip(file.strip_prefix("~/"));
@@ -135,7 +168,22 @@ impl Python<'_, '_> {
                 );
             }
             "with_name" => return path_value(path.with_file_name(argument.as_str()).as_path()),
-            "glob" | "rglob" => return self.matching(&join_path(file, &argument)),
+            "glob" => return self.paths_in(file, &args.value("0 pattern").text()),
+            "rglob" => {
+                let pattern = join_path(&"**".into(), &args.value("0 pattern").text());
+                return self.paths_in(file, &pattern);
+            }
+            "iterdir" => return self.paths_in(file, &"*".into()),
+            "walk" => return self.walk(file, path_value),
+            "is_dir" | "is_file" => return self.is_kind(file, name == "is_dir"),
+            "match" if !argument.contains('/') => {
+                let fits = listing::fits(&path_attribute(file, "name"), &args.value("0"));
+                return fits.map_or(Value::Unknown, Value::Bool);
+            }
+            // `str` leaves a path as it is.
+            "endswith" | "startswith" | "lower" => {
+                return super::strings::method(file, name, args).unwrap_or_default();
+            }
             "open" => {
                 if !argument.has_hole() && argument.contains(['w', 'a', 'x', '+']) {
                     self.change(
@@ -195,6 +243,7 @@ impl Python<'_, '_> {
             return;
         }
         self.set_aside(command);
+        self.reached += 1;
         let stdin = args.get("input stdin").map(|input| match input {
             Value::File(name) => self.walker.open(&self.walker.path(name)),
             _ => input.text().into(),
@@ -211,23 +260,25 @@ impl Python<'_, '_> {
             .extend(variables.map(|(name, value)| (name.to_string(), Some(value.text().into()))));
         let is_python =
             |word: &Value| word.foreign().is_some_and(|it| it.trail == "sys.executable");
-        self.walker.nested(|walker| {
-            if let Some(folder) = args.text("cwd") {
-                walker.cwd = walker.path(&folder);
-            }
-            if let Some(script) = command.string() {
-                shell::run(walker, script, &outer);
-            } else if let Value::List(words, _) = command {
-                let word = |it: &Value| {
-                    if is_python(it) {
-                        "python".into()
-                    } else {
-                        it.options().first().map_or_else(Text::hole, Value::text)
-                    }
-                };
-                let words: Vec<Text> = words.iter().map(word).collect();
+        let folder = args.text("cwd").map(|folder| self.unmarked(&folder));
+        let Value::List(words, _) = command else {
+            let script = self.unmarked(&command.text());
+            return self.walker.nested(|walker| {
+                walker.cwd = walker.path(folder.as_deref().unwrap_or("."));
+                shell::run(walker, &script, &outer);
+            });
+        };
+        // The options of the words are taken side by side.
+        for turn in 0..words.iter().map(|word| word.options().len()).max().unwrap_or(0) {
+            let word = |it: &Value| match it.options().iter().cycle().nth(turn) {
+                _ if is_python(it) => "python".into(),
+                option => self.unmarked(&option.map_or_else(Text::hole, Value::text)),
+            };
+            let words: Vec<Text> = words.iter().map(word).collect();
+            self.walker.nested(|walker| {
+                walker.cwd = walker.path(folder.as_deref().unwrap_or("."));
                 outer.with_words(&words).map(|call| programs::run(walker, &call));
-            }
-        });
+            });
+        }
     }
 }

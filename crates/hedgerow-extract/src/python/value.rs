@@ -8,7 +8,7 @@ use crate::text::Text;
 
 const MAX_OPTIONS: usize = 64;
 const MAX_DEPTH: u8 = 12;
-const MAX_ITEMS: usize = 2_000;
+pub(super) const MAX_ITEMS: usize = 2_000;
 const MAX_TRAIL: usize = 160;
 
 #[derive(Clone, Default)]
@@ -184,20 +184,30 @@ impl Value {
         if let [Self::Str(text) | Self::Path(text)] = self.options() { Some(text) } else { None }
     }
 
-    /// Every string that it may be or hold, up to a limit.
+    /// A string or a path that is known in full, on every branch.
+    pub(super) fn sure(&self) -> Option<&Text> {
+        match self {
+            Self::Str(text) | Self::Path(text) if !text.has_hole() => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Every string that it may be or hold. The text of an excess stands for those past a limit.
     pub(super) fn strings(&self) -> Vec<Text> {
         let (mut found, mut pending) = (Vec::new(), vec![self]);
-        for _ in 0..MAX_ITEMS {
+        for _ in 0..4 * MAX_ITEMS {
             match pending.pop() {
                 Some(Self::Str(text)) => found.push(Text::clone(text)),
                 Some(Self::List(items, _) | Self::Either(items)) => {
                     pending.extend(items.iter().rev())
                 }
                 Some(Self::Dict(entries, _)) => pending.extend(entries.iter().map(|(_, v)| v)),
+                Some(Self::Excess) => found.push(excess_text()),
                 Some(_) => {}
                 None => break,
             }
         }
+        found.extend(pending.pop().map(|_| excess_text()));
         found
     }
 
@@ -213,7 +223,8 @@ impl Value {
                 items
             }
             // An item of a listing lies in the folder that was listed.
-            Self::Foreign(_) | Self::Excess => vec![self.clone()],
+            // A path is no collection, so it is one that a generator yields.
+            Self::Foreign(_) | Self::Excess | Self::Path(_) => vec![self.clone()],
             _ => vec![Self::Unknown],
         }
     }

@@ -1,6 +1,7 @@
 //! The recipes of a `justfile`.
 
 use std::collections::{BTreeMap, HashSet};
+use std::mem::take;
 use std::rc::Rc;
 
 use super::{interpolate, logical_lines, open_nearest, output_of, run_line};
@@ -27,6 +28,8 @@ struct Justfile {
     variables: Variables,
     env: Env,
     recipes: Vec<Recipe>,
+    /// The file of each module, by its name.
+    modules: BTreeMap<String, Text>,
 }
 
 pub(crate) fn just(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
@@ -41,12 +44,20 @@ pub(crate) fn just(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
     let variables: Variables = given.map(|(name, value)| (name.into(), value.into())).collect();
     let mut words = args.operands.get(variables.len()..)?;
     walker.within_file(&path, |walker| {
-        let file = Justfile { variables, env: call.env.clone(), recipes: Vec::new() };
+        let file = Justfile { variables, env: call.env.clone(), ..Justfile::default() };
         let (file, mut done) = (file.read(walker, &text), HashSet::new());
         if words.is_empty() {
             file.run(walker, file.recipes.first()?, &[], &mut done);
         }
         while let Some((name, rest)) = words.split_first() {
+            let (module, inner) = name.split_once("::").unwrap_or((name, ""));
+            if let Some(source) = file.modules.get(module) {
+                let inner = (!inner.is_empty()).then(|| name.part(inner));
+                let args = ["-f".into(), source.clone()].into_iter().chain(inner);
+                let args = args.chain(rest.iter().cloned()).collect();
+                just(walker, &Invocation { args, ..call.clone() });
+                break;
+            }
             let recipe = file.recipe(name)?;
             let takes_all = recipe.parameters.iter().any(|it| it.starts_with(['*', '+']));
             let count =
@@ -76,6 +87,21 @@ impl Justfile {
                 let value = self.variables.entry(name.into()).or_insert(value);
                 if left.starts_with("export ") {
                     self.env.insert(name.into(), Some(Rc::new(value.clone())));
+                }
+            } else if let [verb, name, given @ ..] = programs::words(line).as_slice()
+                && matches!(verb.trim_end_matches('?'), "import" | "mod")
+                && !line.contains(':')
+            {
+                if verb.starts_with("mod") {
+                    let base = given.first().unwrap_or(name).as_str();
+                    let files =
+                        [".just", "/mod.just", "/justfile", ""].map(|it| [base, it].concat());
+                    let file = files.iter().find(|file| walker.path(file).is_file());
+                    self.modules.extend(file.map(|it| (name.to_string(), it.as_str().into())));
+                } else {
+                    let path = walker.path(name);
+                    let text = walker.load(&walker.open(&path)).text;
+                    walker.within_file(&path, |walker| self = take(&mut self).read(walker, &text));
                 }
             } else if let Some((head, after)) = line.rsplit_once(':') {
                 let mut parameters = programs::words(&line.part(head.trim_start_matches('@')));

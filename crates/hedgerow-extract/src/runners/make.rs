@@ -73,6 +73,9 @@ impl Makefile {
             return;
         }
         let (rules, stem) = self.rules_for(target);
+        if target.contains(hedgerow_sql::HOLE) && rules.is_empty() && self.has_pattern_for_data() {
+            walker.unreadable("make has a prerequisite whose name could not be worked out");
+        }
         let settings: Vec<&Text> = rules.iter().filter_map(|rule| rule.setting.as_ref()).collect();
         let outer = (!settings.is_empty()).then(|| self.variables.clone());
         for setting in settings {
@@ -94,6 +97,13 @@ impl Makefile {
         walker.ascend();
     }
 
+    fn has_pattern_for_data(&self) -> bool {
+        let indexes = self.patterns.iter().filter_map(|name| self.targets.get(name)).flatten();
+        let mut lines =
+            indexes.filter_map(|index| self.rules.get(*index)).flat_map(|it| &it.recipe);
+        lines.any(|line| crate::programs::names_data_program(line))
+    }
+
     /// A target's own rules, then a pattern's if they have no recipe, with what `%` stands for.
     fn rules_for(&self, target: &str) -> (Vec<Rule>, String) {
         let rules = |name: &str| {
@@ -101,6 +111,13 @@ impl Makefile {
             indexes.filter_map(|index| self.rules.get(*index)).cloned().collect::<Vec<_>>()
         };
         let own = rules(target);
+        let fixed = own.iter().find_map(|rule| {
+            let (prefix, suffix) = rule.pattern.as_ref()?.split_once('%')?;
+            target.strip_prefix(prefix)?.strip_suffix(suffix)
+        });
+        if let Some(stem) = fixed {
+            return (own, stem.into());
+        }
         let stems = self.patterns.iter().filter_map(|pattern| {
             let (prefix, suffix) = pattern.split_once('%')?;
             Some((pattern, target.strip_prefix(prefix)?.strip_suffix(suffix)?))

@@ -2,6 +2,7 @@
 
 use super::makefile::{Makefile, first_word};
 use super::output_of;
+use crate::paths::matches;
 use crate::text::{Text, listed, tail};
 use crate::walker::Walker;
 
@@ -71,7 +72,9 @@ impl Makefile {
 
     fn function(&mut self, walker: &mut Walker<'_>, name: &str, arguments: &Text) -> Option<Text> {
         let (mut parts, mut rest) = (Vec::new(), arguments.as_str());
-        while let Some((part, after)) = split_outside(rest, ',').filter(|_| name != "shell") {
+        while let Some((part, after)) =
+            split_outside(rest, ',').filter(|_| !listed("shell eval", name))
+        {
             parts.push(arguments.part(part));
             rest = after;
         }
@@ -89,6 +92,10 @@ impl Makefile {
             _ if listed("info warning error", name) => Text::default(),
             ("shell", [command]) => {
                 output_of(walker, command, &self.env).replaced("\n", &" ".into())
+            }
+            ("eval", [code]) => {
+                self.read(walker, code);
+                Text::default()
             }
             ("call", [function, ..]) => {
                 let outer = self.variables.clone();
@@ -108,6 +115,12 @@ impl Makefile {
             ("wildcard", [patterns]) => {
                 let found = patterns.split_whitespace().flat_map(|pattern| walker.glob(pattern));
                 found.collect::<Vec<_>>().join(" ").as_str().into()
+            }
+            ("filter" | "filter-out", [patterns, text]) if !text.has_hole() => {
+                let patterns = patterns.replace('%', "*");
+                let fits = |word: &str| patterns.split_whitespace().any(|it| matches(it, word));
+                let kept = text.split_whitespace().filter(|word| fits(word) == (name == "filter"));
+                kept.collect::<Vec<_>>().join(" ").as_str().into()
             }
             ("if", [condition, branches @ ..]) => {
                 branches.get(usize::from(condition.trim().is_empty())).cloned().unwrap_or_default()

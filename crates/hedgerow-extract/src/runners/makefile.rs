@@ -11,6 +11,8 @@ use crate::walker::Walker;
 #[derive(Clone, Default)]
 pub(super) struct Rule {
     pub(super) prerequisites: Vec<String>,
+    /// In a static pattern rule, the pattern that its targets fit.
+    pub(super) pattern: Option<String>,
     /// An assignment that holds for the target and its prerequisites.
     pub(super) setting: Option<Text>,
     pub(super) recipe: Vec<Text>,
@@ -129,6 +131,9 @@ impl Makefile {
         if split_outside(head, '=').is_some() {
             rule.setting = Some(line.part(rest.trim()));
         } else {
+            let (pattern, after) = split_outside(head, ':').unzip();
+            let head = after.unwrap_or(head);
+            rule.pattern = pattern.map(|it| self.expand(walker, &line.part(it)).trim().to_owned());
             let names = self.expand(walker, &line.part(head));
             rule.prerequisites =
                 names.split_whitespace().filter(|it| *it != "|").map(Into::into).collect();

@@ -1,5 +1,7 @@
 //! The scripts of a `package.json`, as npm, pnpm and Yarn run them.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::Value;
 
 use super::{open_nearest, quoted, run_line};
@@ -11,9 +13,22 @@ use crate::walker::Walker;
 pub(super) const FILES: &str = "package.json";
 
 pub(crate) fn npm(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
-    let leading =
-        |words: &[Text]| Arguments::parse_leading(words, "--prefix -C --dir --cwd --filter -w");
-    let global = leading(&call.args);
+    let is_npm = call.name() == "npm";
+    let choosers = if is_npm { "-w --workspace" } else { "--filter -F" };
+    let valued = format!("--prefix -C --dir --cwd {choosers}");
+    let leading = |words: &[Text]| Arguments::parse_leading(words, &valued);
+    let mut global = leading(&call.args);
+    let all = Arguments::parse(&call.args, &valued);
+    let options = if is_npm { &all } else { &global };
+    let mut chosen: Vec<Text> = options.values(choosers).cloned().collect();
+    let mut in_workspaces = !chosen.is_empty() || options.has("--workspaces -r --recursive");
+    match global.operands.as_slice() {
+        [verb, name, rest @ ..] if listed("workspace workspaces", verb) => {
+            chosen.extend((verb.as_str() == "workspace").then(|| name.clone()));
+            (global, in_workspaces) = (leading(rest), true);
+        }
+        _ => {}
+    }
     let (verb, rest) = global.operands.split_first()?;
     if listed("exec dlx x", verb) {
         let npx = Invocation { program: "npx".into(), args: rest.to_vec(), ..call.clone() };
@@ -38,13 +53,64 @@ pub(crate) fn npm(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         name => name,
     };
     let (path, text) = open_nearest(walker, FILES, None)?;
-    let scripts = scripts(&text);
+    if !in_workspaces {
+        return run_script(walker, call, (&path, &text), main, extra);
+    }
+    for path in workspaces(walker, &text, &chosen) {
+        walker.nested(|walker| {
+            let text = walker.read(&path).ok()?;
+            walker.cwd = path.parent()?.to_owned();
+            run_script(walker, call, (&path, &text), main, extra)
+        });
+    }
+    None
+}
+
+/// The `package.json` of each chosen workspace. A choice that is not understood means all of them.
+fn workspaces(walker: &mut Walker<'_>, root: &str, chosen: &[Text]) -> Vec<PathBuf> {
+    let own: Value = serde_json::from_str(root).unwrap_or_default();
+    let pnpm = walker.read(&walker.path("pnpm-workspace.yaml")).ok();
+    let pnpm = pnpm.and_then(|text| crate::jobs::parse_yaml(walker, &text)).unwrap_or_default();
+    let lists = [own.get("workspaces"), own.pointer("/workspaces/packages"), pnpm.get("packages")];
+    let patterns = lists.into_iter().flatten().filter_map(Value::as_array).flatten();
+    let (mut all, mut named) = (Vec::new(), Vec::new());
+    for pattern in patterns.filter_map(Value::as_str) {
+        for name in walker.glob(&format!("{pattern}/{FILES}")) {
+            let path = walker.path(&name);
+            let Some(text) = walker.read(&path).ok().filter(|_| !name.contains("node_modules/"))
+            else {
+                continue;
+            };
+            let package: Value = serde_json::from_str(&text).unwrap_or_default();
+            let is_it = |choice: &Text| {
+                package.get("name").and_then(Value::as_str) == Some(choice)
+                    || path.parent() == Some(&walker.path(choice))
+            };
+            named.extend(chosen.iter().any(is_it).then(|| path.clone()));
+            all.push(path);
+        }
+    }
+    if chosen.is_empty() || named.len() < chosen.len() { all } else { named }
+}
+
+fn run_script(
+    walker: &mut Walker<'_>,
+    call: &Invocation,
+    (path, text): (&Path, &Text),
+    main: &str,
+    extra: &[Text],
+) -> Option<Stream> {
+    let scripts = scripts(text);
     if !scripts.iter().any(|(script, _)| script.ends_with(main)) {
         // Yarn and pnpm run an installed program by its bare name.
         return programs::unknown(walker, call);
     }
-    let extra: Vec<Text> = extra.iter().filter(|word| word.as_str() != "--").cloned().collect();
-    walker.within_file(&path, |walker| {
+    // npm keeps the options before `--` for itself.
+    let extra = match call.name().as_str() {
+        "npm" => Arguments::parse(extra, "-w --workspace --prefix").operands,
+        _ => extra.iter().filter(|word| word.as_str() != "--").cloned().collect(),
+    };
+    walker.within_file(path, |walker| {
         for stage in ["pre", "", "post"] {
             let wanted = [stage, main].concat();
             for (_, script) in scripts.iter().filter(|(name, _)| *name == wanted) {

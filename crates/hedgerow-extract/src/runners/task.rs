@@ -35,7 +35,7 @@ pub(crate) fn task(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
         walker.cwd = walker.path(folder);
     }
     let (path, text) = open_nearest(walker, FILES, args.value("-t --taskfile"))?;
-    let mut file = Taskfile::parse(&text)?;
+    let mut file = Taskfile::parse(walker, &text)?;
     let mut scope = Scope { env: call.env.clone(), ..Scope::default() };
     scope.variables.insert("CLI_ARGS".into(), quoted(halves.next().unwrap_or_default()));
     let given = args.operands.iter().filter_map(|word| word.split_once('='));
@@ -54,7 +54,7 @@ pub(crate) fn task(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
 }
 
 pub(super) fn read_all(walker: &mut Walker<'_>, text: &Text) {
-    let Some(mut file) = Taskfile::parse(text) else { return };
+    let Some(mut file) = Taskfile::parse(walker, text) else { return };
     let mut scope = Scope::default();
     scope.declare(walker, &file.root);
     let names: Vec<Value> =
@@ -70,14 +70,39 @@ fn members<'a>(
 }
 
 impl Taskfile {
-    fn parse(text: &str) -> Option<Self> {
-        Some(Self { root: serde_saphyr::from_str(text).ok()?, done: HashSet::new() })
+    fn parse(walker: &mut Walker<'_>, text: &str) -> Option<Self> {
+        Some(Self { root: crate::jobs::parse_yaml(walker, text)?, done: HashSet::new() })
+    }
+
+    fn run_included(&self, walker: &mut Walker<'_>, name: &str, scope: &Scope) {
+        let (namespace, inner) = name.split_once(':').unwrap_or((name, "default"));
+        let Some((_, include)) = members(&self.root, "includes").find(|it| it.0 == namespace)
+        else {
+            return;
+        };
+        let Some(file) = include.get("taskfile").unwrap_or(include).as_str() else { return };
+        let given = walker.path(&scope.expand(file));
+        let inside = FILES.split(' ').map(|name| given.join(name)).find(|path| path.is_file());
+        let path = inside.unwrap_or(given);
+        let Some(mut file) = walker.read(&path).ok().and_then(|text| Self::parse(walker, &text))
+        else {
+            return;
+        };
+        walker.within_file(&path, |walker| {
+            walker.cwd = walker.path(include.get("dir").and_then(Value::as_str).unwrap_or("."));
+            let mut scope = scope.clone();
+            scope.declare(walker, &file.root);
+            scope.declare(walker, include);
+            file.run(walker, &inner.into(), scope);
+        });
     }
 
     /// `call` is a task's name, or a mapping with its name and variables.
     fn run(&mut self, walker: &mut Walker<'_>, call: &Value, mut scope: Scope) {
         let name = call.get("task").unwrap_or(call).as_str().unwrap_or_default();
-        let Some(task) = self.root.get("tasks").and_then(|tasks| tasks.get(name)) else { return };
+        let Some(task) = self.root.get("tasks").and_then(|tasks| tasks.get(name)) else {
+            return self.run_included(walker, name, &scope);
+        };
         if !self.done.insert(call.to_string()) {
             return;
         }

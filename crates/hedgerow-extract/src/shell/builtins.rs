@@ -52,6 +52,9 @@ impl Shell<'_, '_> {
     fn source(&mut self, file: &Text, args: &[Text], stdin: Stdin<'_>) -> Stream {
         let path = self.walker.path(file);
         self.walker.visit(&path);
+        if !self.walker.exists(&path) {
+            self.walker.report_missing_script(&path);
+        }
         // A shell is no data client, so a file that it cannot read is no reason to ask.
         let script = self.walker.load(&self.walker.open(&path)).text;
         let outer = (self.value("BASH_SOURCE").unwrap_or_default(), self.state.arguments.clone());

@@ -113,7 +113,10 @@ impl Shell<'_, '_> {
         stdin: Stdin<'_>,
     ) -> Option<Stream> {
         let function = Rc::clone(self.functions.get(name)?);
-        if self.calls.iter().filter(|(active, _)| active == name).count() > 1 {
+        let depth = self.calls.iter().filter(|(active, _)| active == name).count();
+        // A function that walks folders is followed for as long as it is given one.
+        let walks = args.unwrap_or_default().iter().any(|arg| self.is_new_folder(arg));
+        if depth > 1 && (!walks || programs::knows(name)) {
             return None;
         }
         self.calls.push((name.into(), BTreeMap::new()));
@@ -127,6 +130,12 @@ impl Shell<'_, '_> {
         let (_, hidden) = self.calls.pop()?;
         self.reveal(&hidden);
         Some(output)
+    }
+
+    fn is_new_folder(&self, name: &Text) -> bool {
+        !name.is_empty()
+            && self.state.arguments.as_ref().is_some_and(|own| !own.contains(name))
+            && self.walker.path(name).is_dir()
     }
 
     /// Makes a variable local to the function in progress.

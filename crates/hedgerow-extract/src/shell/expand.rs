@@ -64,7 +64,14 @@ impl Shell<'_, '_> {
     /// Every expansion, with splitting and globs.
     pub(super) fn fields(&mut self, word: &Word) -> Vec<Text> {
         let mut fields = Fields::default();
-        for word in braces(self.located(word)) {
+        let written = self.located(word);
+        let had_hole = written.has_hole();
+        for word in braces(written) {
+            if word.has_hole() && !had_hole {
+                self.walker.leave_out(format_args!(
+                    "a brace expansion is over the limit of {MAX_BRACE_WORDS} words"
+                ));
+            }
             self.word(&word, false, &mut fields);
             fields.split();
         }
@@ -112,7 +119,14 @@ impl Shell<'_, '_> {
             fields.push(&scanner.take_until(|c| "'\"\\$`".contains(c)), true);
             self.piece(&scanner.piece(), true, &mut fields);
         }
+        self.check_depth(&scanner, text);
         fields.joined()
+    }
+
+    fn check_depth(&mut self, scanner: &Scanner<'_>, text: &Text) {
+        if scanner.too_deep {
+            self.report_unparsed(text, true);
+        }
     }
 
     fn word(&mut self, word: &Text, quoted: bool, fields: &mut Fields) {
@@ -141,11 +155,10 @@ impl Shell<'_, '_> {
                 return pieces.iter().for_each(|piece| self.piece(piece, true, fields));
             }
             Piece::Template(body) => {
-                return self.piece(
-                    &Piece::Quoted(Scanner::new(body).interpolated(false)),
-                    true,
-                    fields,
-                );
+                let mut scanner = Scanner::new(body);
+                let pieces = Piece::Quoted(scanner.interpolated(false));
+                self.check_depth(&scanner, body);
+                return self.piece(&pieces, true, fields);
             }
             _ if !self.walker.descend() => return fields.push(&Text::hole(), true),
             Piece::Parameter(expression) => self.parameter(expression),
@@ -208,14 +221,15 @@ fn innermost_braces(word: &Text) -> Option<(std::ops::Range<usize>, Vec<Text>)> 
         let inside = word.get(start + 1..at)?;
         let choices = match inside
             .split_once("..")
-            .map(|(from, to)| (from, from.parse::<u32>(), to.parse::<u32>()))
+            .map(|(from, to)| (from, from.parse::<usize>(), to.parse::<usize>()))
         {
             _ if inside.contains(',') => {
                 inside.split(',').map(|choice| word.part(choice)).collect()
             }
-            Some((first, Ok(from), Ok(to))) if from <= to && to - from < 32 => {
+            Some((first, Ok(from), Ok(to))) if from.abs_diff(to) < MAX_BRACE_WORDS => {
                 let width = if first.starts_with('0') { first.len().min(16) } else { 0 };
-                (from..=to).map(|number| format!("{number:0width$}").as_str().into()).collect()
+                let numbers = from.min(to)..=from.max(to);
+                numbers.map(|number| format!("{number:0width$}").as_str().into()).collect()
             }
             Some((_, Ok(_), Ok(_))) => vec![Text::hole()],
             _ => return None,

@@ -7,8 +7,10 @@ use brush_parser::ast::{self, AndOr, Command, CompoundCommand};
 
 use super::state::State;
 use super::{Function, Shell, Stdin};
+use crate::programs::may_run_code;
 use crate::stream::Stream;
 use crate::text::{Text, listed};
+use crate::walker::EASY_STEPS;
 
 /// Beyond this many paths through a script, what differs between them becomes unknown.
 const MAX_STATES: usize = 8;
@@ -183,17 +185,26 @@ impl Shell<'_, '_> {
 
     fn rounds(
         &mut self,
-        values: impl Iterator<Item = Text>,
+        mut values: impl Iterator<Item = Text>,
         mut body: impl FnMut(&mut Self, &Text) -> Stream,
     ) -> Stream {
-        let mut output = Stream::default();
-        for (round, value) in values.enumerate() {
-            let last = round >= MAX_ROUNDS || (round > 0 && self.walker.is_strained());
-            let value = if last { Text::hole() } else { value };
-            output.append(self.in_each_state(|shell| body(shell, &value)));
-            if last {
-                break;
+        let (mut output, mut round) = (Stream::default(), 0);
+        while let Some(value) = values.next() {
+            if round < MAX_ROUNDS && (round == 0 || !self.walker.is_strained()) {
+                output.append(self.in_each_state(|shell| body(shell, &value)));
+                round += 1;
+                continue;
             }
+            let before = self.walker.left_out.clone();
+            self.walker.leave_out(format_args!(
+                "a loop is over the limit of {MAX_ROUNDS} rounds, or of {EASY_STEPS} steps before it"
+            ));
+            output.append(self.in_each_state(|shell| body(shell, &Text::hole())));
+            // The loop may have kept or printed its values for a later command.
+            if ![value].into_iter().chain(values).any(|value| may_matter(&value)) {
+                self.walker.left_out = before;
+            }
+            break;
         }
         output
     }
@@ -240,7 +251,13 @@ impl Shell<'_, '_> {
             }
             let is_full = distinct.len() >= limit;
             match distinct.last_mut() {
-                Some(last) if is_full => last.absorb(&state),
+                Some(last) if is_full => {
+                    if last.absorb(&state).iter().any(|lost| may_matter(lost)) {
+                        self.walker.leave_out(format_args!(
+                            "a script is over the limit of {MAX_STATES} paths through its branches"
+                        ));
+                    }
+                }
                 _ => distinct.push(state),
             }
         }
@@ -248,6 +265,11 @@ impl Shell<'_, '_> {
         self.state = distinct.next().unwrap_or_default();
         self.alternatives = distinct.collect();
     }
+}
+
+/// Whether a value that is dropped could be a script, a command or a bucket.
+fn may_matter(value: &str) -> bool {
+    may_run_code(value) || hedgerow_sql::object_path(value).is_some()
 }
 
 fn first_word(pipeline: &ast::Pipeline) -> &str {

@@ -91,15 +91,8 @@ impl Shell<'_, '_> {
         }
         let outline = Rc::new(lexer::outline(script));
         let program = if outline.too_deep { None } else { parse(&outline.text) };
-        if (program.is_none() || outline.broken)
-            && (programs::names_data_program(script) || self.walker.names_guarded_path(script))
-        {
-            let cause = if outline.too_deep {
-                "a shell command is nested over the limit of 24 levels, or of 8 brackets"
-            } else {
-                "a shell command could not be parsed"
-            };
-            self.walker.unreadable_at(cause, script);
+        if program.is_none() || outline.broken {
+            self.report_unparsed(script, outline.too_deep);
         }
         let outer = std::mem::replace(&mut self.outline, Rc::clone(&outline));
         let output = match program {
@@ -108,6 +101,24 @@ impl Shell<'_, '_> {
         };
         self.outline = outer;
         output
+    }
+
+    /// The simple commands of a broken script are still read. Those that lie too deep are not.
+    fn report_unparsed(&mut self, script: &Text, too_deep: bool) {
+        // zsh's qualifiers and bash's extended patterns are beyond the parser.
+        self.walker.left_out.has_listing |= script.contains('*');
+        if programs::names_data_program(script)
+            || self.walker.names_guarded_path(script)
+            || (too_deep && programs::may_run_code(script))
+        {
+            let cause = if too_deep {
+                "a shell command is nested over the limit of 24 levels, or of 8 brackets"
+            } else {
+                "a shell command could not be parsed"
+            };
+            self.walker.is_incomplete |= self.walker.executes;
+            self.walker.unreadable_at(cause, script);
+        }
     }
 
     fn program(&mut self, program: &ast::Program, stdin: Stdin<'_>) -> Stream {

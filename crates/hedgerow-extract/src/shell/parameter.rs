@@ -105,7 +105,13 @@ impl Shell<'_, '_> {
         match sign {
             '^' if doubled && !value.has_hole() => Some(value.to_uppercase().as_str().into()),
             ',' if doubled => Some(value.to_lowercase().as_str().into()),
-            '#' | '%' if value.len() <= MAX_TRIMMED_BYTES && !value.has_hole() => {
+            '#' | '%' if value.len() > MAX_TRIMMED_BYTES => {
+                self.walker.leave_out(format_args!(
+                    "a value that is trimmed is over the limit of {MAX_TRIMMED_BYTES} bytes"
+                ));
+                None
+            }
+            '#' | '%' if !value.has_hole() => {
                 let pattern = self.operand(&operation.part(argument));
                 let cuts = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
                 let cuts =

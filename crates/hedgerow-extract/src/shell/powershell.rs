@@ -3,6 +3,7 @@
 use super::pieces::Scanner;
 use crate::text::{Text, is_name_char, leading_name, listed, tail};
 
+const LISTERS: &str = "get-childitem gci dir ls";
 /// Cmdlets and their aliases, in lower case.
 const COMMANDS: &[(&str, &str)] = &[
     ("get-content gc type", "cat"),
@@ -16,8 +17,9 @@ const COMMANDS: &[(&str, &str)] = &[
     ("set-content sc out-file tee-object new-item ni clear-content", "set-content"),
     ("add-content ac", "set-content -append"),
     ("invoke-expression iex", "eval"),
-    ("out-string", "cat"),
-    ("get-childitem gci dir get-item test-path select-string sls get-command get-filehash", "test"),
+    ("out-string sort-object", "cat"),
+    (LISTERS, "get-childitem"),
+    ("get-item test-path select-string sls get-command get-filehash", "test"),
 ];
 /// Parameters whose value the matching program takes by position, and switches that it lacks.
 const DROPPED: &str =
@@ -31,6 +33,12 @@ struct Translator<'a> {
     /// What ends each open bracket or brace.
     closers: Vec<&'static str>,
     in_foreach: bool,
+    /// The statement in hand starts with a listing, whose items are lines.
+    in_listing: bool,
+    /// A listing is being assigned or looped over. Its `$(` closes at this depth of brackets.
+    captured_at: Option<usize>,
+    /// The variables that hold listings.
+    listings: Vec<String>,
 }
 
 pub(crate) fn from_powershell(script: &Text) -> Text {
@@ -40,10 +48,14 @@ pub(crate) fn from_powershell(script: &Text) -> Text {
         starts_statement: true,
         closers: Vec::new(),
         in_foreach: false,
+        in_listing: false,
+        captured_at: None,
+        listings: Vec::new(),
     };
     while let Some(c) = translator.scanner.peek() {
         translator.token(c);
     }
+    translator.end_statement();
     translator.script
 }
 
@@ -58,6 +70,11 @@ impl Translator<'_> {
         }
         let first = self.starts_statement;
         self.starts_statement &= c.is_whitespace();
+        if self.in_foreach && self.script.ends_with(" in ") && starts_listing(rest) {
+            self.script.push_str("$( ");
+            (self.captured_at, self.starts_statement) = (Some(self.closers.len()), true);
+            return;
+        }
         let is_string = rest.trim_start_matches('@').starts_with(['\'', '"']);
         if first && c == '$' && self.assignment() {
             return;
@@ -71,7 +88,11 @@ impl Translator<'_> {
             '$' => self.variable(),
             '&' if first => self.scanner.advance(1),
             '&' if self.script.ends_with('>') => self.script.push(&self.scanner.take_char()),
+            '\n' if self.script.trim_end().ends_with('|') => self.scanner.advance(1),
             '\n' | ';' | '|' | '&' => {
+                if c != '|' {
+                    self.end_statement();
+                }
                 self.script.push(&self.scanner.take(if rest.starts_with("&&") { 2 } else { 1 }));
                 self.starts_statement = true;
             }
@@ -81,6 +102,7 @@ impl Translator<'_> {
             '{' if std::mem::take(&mut self.in_foreach) => self.open("\ndo :\n", "\ndone\n"),
             '{' => self.open("\n", "\n"),
             ')' | '}' => {
+                self.end_statement();
                 self.scanner.advance(1);
                 self.script.push_str(self.closers.pop().unwrap_or_default());
                 self.starts_statement = c == '}';
@@ -96,6 +118,13 @@ impl Translator<'_> {
             }
             _ if WORD_ENDS.contains(c) => self.script.push(&self.scanner.take_char()),
             _ => self.word(first),
+        }
+    }
+
+    fn end_statement(&mut self) {
+        self.in_listing = false;
+        if self.captured_at.take_if(|depth| *depth == self.closers.len()).is_some() {
+            self.script.push_str(" )");
         }
     }
 
@@ -127,7 +156,20 @@ impl Translator<'_> {
         } else if let Some((_, program)) =
             COMMANDS.iter().find(|(names, _)| first && listed(names, &lower))
         {
+            self.in_listing |= listed(LISTERS, &lower);
             self.script.push_str(program);
+        } else if first
+            && self.in_listing
+            && listed("foreach-object foreach %", &lower)
+            && self.scanner.rest().trim_start().starts_with('{')
+        {
+            self.script.push_str("while read -r _");
+            self.in_foreach = true;
+        } else if self.in_listing && lower == "-recurse" {
+            self.script.push_str("-r");
+        } else if self.in_listing && word.contains('*') {
+            // The cmdlet applies a wildcard itself, in every folder.
+            self.literal(&word.replaced("\\", &"/".into()));
         } else if first && listed("if elseif else while do for switch function", &lower) {
             self.script.push_str("test");
         } else if lower == "-encoding" || lower == "-erroraction" {
@@ -150,7 +192,11 @@ impl Translator<'_> {
             self.scanner.rest().get(..5).is_some_and(|start| start.eq_ignore_ascii_case("$env:"));
         self.scanner.advance(self.scanner.rest().len() - value.len());
         self.script.push_str(&format!("{}{name}=", if exported { "export " } else { "" }));
-        if !value.trim_start_matches('@').starts_with(['\'', '"', '$', '(']) {
+        if starts_listing(value) {
+            self.script.push_str("$( ");
+            (self.captured_at, self.starts_statement) = (Some(self.closers.len()), true);
+            self.listings.push(name);
+        } else if !value.trim_start_matches('@').starts_with(['\'', '"', '$', '(']) {
             // The output of a command, which is read as a statement of its own.
             self.script.push_str(&format!("{}\n", hedgerow_sql::HOLE));
             self.starts_statement = true;
@@ -161,7 +207,12 @@ impl Translator<'_> {
     fn variable(&mut self) {
         let (name, length) = variable_name(self.scanner.rest());
         self.scanner.advance(length);
+        let member = self.scanner.rest().get(..9);
+        if member.is_some_and(|member| member.eq_ignore_ascii_case(".FullName")) {
+            self.scanner.advance(9);
+        }
         self.script.push_str(&match name.as_str() {
+            _ if self.in_foreach && self.listings.contains(&name) => format!("${{{name}}}"),
             "" => "'$'".into(),
             "NULL" => "/dev/null".into(),
             _ => format!("\"${{{name}}}\""),
@@ -213,6 +264,11 @@ impl Translator<'_> {
             "",
         ));
     }
+}
+
+fn starts_listing(text: &str) -> bool {
+    let word = text.trim_start_matches('(').split(|c| WORD_ENDS.contains(c)).next();
+    word.is_some_and(|word| listed(LISTERS, &word.to_lowercase()))
 }
 
 /// The name in `$name`, `${name}` or `$env:name`, in one letter case, and the length of the whole.

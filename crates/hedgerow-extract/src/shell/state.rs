@@ -56,15 +56,16 @@ impl State {
             .collect()
     }
 
-    /// Keeps what is the same in both states. The rest becomes unknown.
-    pub(super) fn absorb(&mut self, other: &Self) {
-        let unknown = Rc::new(scalar(Text::hole()));
+    /// Keeps what is the same in both states. The rest becomes unknown, and is returned.
+    pub(super) fn absorb(&mut self, other: &Self) -> Vec<Text> {
+        let (unknown, mut lost) = (Rc::new(scalar(Text::hole())), Vec::new());
         for (name, theirs) in other.variables.iter() {
             // A variable that only one path sets has that value wherever it is of any use.
             let ours = Rc::make_mut(&mut self.variables)
                 .entry(Rc::clone(name))
                 .or_insert_with(|| theirs.clone());
             if ours.items != theirs.items {
+                lost.extend(ours.items.iter().chain(&*theirs.items).map(|(_, it)| it.clone()));
                 ours.items = Rc::clone(&unknown);
             }
         }
@@ -74,5 +75,6 @@ impl State {
         if self.cwd != other.cwd {
             self.cwd = PathBuf::from("/").join(hedgerow_sql::HOLE);
         }
+        lost
     }
 }

@@ -25,7 +25,12 @@ pub(crate) fn fetch(walker: &mut Walker<'_>, call: &Invocation) {
         _ => Intent::Read,
     };
     for address in args.operands.iter().chain(args.values("--url")) {
-        let Some(path) = object_path(address) else { continue };
+        let path = object_path(address);
+        let bucket = path.as_ref().and_then(|path| path.segments.first());
+        if address.starts_with(hedgerow_sql::HOLE) || bucket.is_some_and(|it| it == "*") {
+            walker.report_limit();
+        }
+        let Some(path) = path else { continue };
         // Installers and public data are served from buckets too, and are nobody's concern.
         let confidence = if intent.changes() { Confidence::High } else { Confidence::Low };
         let target = Target::Path(path);

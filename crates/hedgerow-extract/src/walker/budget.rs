@@ -15,7 +15,7 @@ const MAX_BYTES: usize = 256 << 20;
 const MAX_VALUE_BYTES: usize = 8 << 20;
 const MAX_FILES: usize = 10_000;
 /// After this many steps, following every path through a script is no longer worth its time.
-const EASY_STEPS: usize = 5_000;
+pub(crate) const EASY_STEPS: usize = 5_000;
 
 #[derive(Default)]
 pub(super) struct Spent {
@@ -75,6 +75,11 @@ impl Walker<'_> {
         self.spent.steps > EASY_STEPS
     }
 
+    /// Whether so much text has been read that more of the same would end at the limit.
+    pub(crate) fn is_laden(&self) -> bool {
+        self.spent.bytes > MAX_BYTES / 4
+    }
+
     fn exhaust(&mut self, cause: impl Display) {
         if !mem::replace(&mut self.spent.exhausted, true) {
             self.over_limit(cause);
@@ -84,6 +89,7 @@ impl Walker<'_> {
     /// What was not reached may run, so this asks even if the part in hand is only being written.
     pub(crate) fn over_limit(&mut self, cause: impl Display) {
         let cause = cause.to_string();
+        self.is_incomplete = true;
         if !self.action.unreadable.iter().any(|known| known.cause == cause) {
             let position = self.here.position(0).unwrap_or_default();
             self.action.unreadable.push(Unreadable { cause, executes: true, position });
@@ -108,6 +114,7 @@ impl Walker<'_> {
     /// Goes one level down. Each true is paired with one [`Self::ascend`].
     pub(crate) fn descend(&mut self) -> bool {
         if self.spent.depth >= MAX_DEPTH {
+            self.is_incomplete |= self.executes;
             self.unreadable(format!("the call is nested over the limit of {MAX_DEPTH} levels"));
             return false;
         }

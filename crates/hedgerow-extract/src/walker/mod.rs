@@ -1,6 +1,7 @@
 //! The context that every language shares: where we are, what is left to spend, and what was found.
 
 mod budget;
+mod unread;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -11,7 +12,9 @@ use std::rc::Rc;
 
 use hedgerow_model::{Action, Confidence, Intent, Position, Tampering, Target, Touch, Unreadable};
 
+pub(crate) use self::budget::EASY_STEPS;
 use self::budget::Spent;
+use self::unread::LeftOut;
 use crate::change::Appended;
 use crate::stream::Stream;
 use crate::text::Text;
@@ -69,6 +72,9 @@ pub(crate) struct Walker<'a> {
     pub(crate) here: Text,
     /// Whether a name that comes again in another place is another touch.
     pub(crate) every_occurrence: bool,
+    pub(crate) left_out: LeftOut,
+    /// Some of the call went unread, and may lead to other places than those that were found.
+    pub(crate) is_incomplete: bool,
     action: Action,
     /// The index of each touch, by its effect, whether it runs, and the file being read.
     seen: HashMap<(Effect, bool, Option<PathBuf>, Option<Position>), usize>,
@@ -90,6 +96,8 @@ impl<'a> Walker<'a> {
             saved_settings: BTreeMap::new(),
             here: Text::default(),
             every_occurrence: false,
+            left_out: LeftOut::default(),
+            is_incomplete: false,
             action: Action::default(),
             seen: HashMap::new(),
             focus: Focus::Everything,
@@ -145,9 +153,9 @@ impl<'a> Walker<'a> {
     /// Reads code that is only being written down. It changes no file.
     pub(crate) fn written(&mut self, read: impl FnOnce(&mut Self)) {
         let outer = (mem::replace(&mut self.executes, false), Rc::clone(&self.overlay));
-        let settings = mem::take(&mut self.saved_settings);
+        let notes = (mem::take(&mut self.saved_settings), self.left_out.clone());
         self.nested(read);
-        self.saved_settings = settings;
+        (self.saved_settings, self.left_out) = notes;
         (self.executes, self.overlay) = outer;
     }
 
@@ -167,6 +175,9 @@ impl<'a> Walker<'a> {
         let (place, executes) = (place.into(), self.executes);
         if target == Target::Unknown && !executes {
             return;
+        }
+        if target == Target::Unknown {
+            self.report_limit();
         }
         let effect = (target, intent);
         match &mut self.focus {
@@ -208,6 +219,7 @@ impl<'a> Walker<'a> {
         place: impl Into<Place<'t>>,
     ) {
         let (place, executes) = (place.into(), self.executes);
+        self.report_limit();
         let alike = self.action.unreadable.iter().filter(|part| part.executes == executes);
         let counts = match self.focus {
             Focus::Everything => true,

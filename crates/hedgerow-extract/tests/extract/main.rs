@@ -14,6 +14,7 @@ mod python;
 mod runners;
 mod shell;
 mod tamper;
+mod unread;
 
 use std::path::PathBuf;
 

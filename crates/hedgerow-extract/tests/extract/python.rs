@@ -31,7 +31,7 @@ fn values_are_followed_to_the_call_that_runs_them() {
         import os⏎c.execute("select * from " + os.environ["FROM_PROCESS"]) => read a.p
         c.execute(open("sql/one.sql").read()) => read a.b
         c.execute(open("sql/none.sql").read()) => unreadable
-        c.execute(f"select * from {t}")
+        c.execute(f"select * from {t}") => unreadable
         print("select * from a.b")
         "#,
     );

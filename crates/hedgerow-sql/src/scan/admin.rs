@@ -241,7 +241,7 @@ impl Scanner<'_, '_> {
             return None;
         }
         self.begin(Verb::None);
-        let on = tokens.find(at, &["on", "to", "from"])?;
+        let on = self.find_or_report(at, &["on", "to", "from"])?;
         if tokens.key(on) == "on" {
             self.securable(on + 1, true);
         }

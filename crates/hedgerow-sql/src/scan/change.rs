@@ -196,13 +196,22 @@ impl Scanner<'_, '_> {
         self.note_alias(next);
         if targets.len() < MAX_TARGETS {
             targets.push(self.found.len().saturating_sub(1));
+        } else if matches!(self.frame.verb, Verb::UpdateTargets | Verb::Update | Verb::Delete) {
+            self.report_targets();
         }
         self.frame.targets = targets;
         Some(next)
     }
 
+    fn report_targets(&mut self) {
+        self.gap(&format!("a change is over the limit of {MAX_TARGETS} tables"));
+    }
+
     /// Changing a CTE changes the tables behind it.
     fn change_cte(&mut self, body: std::ops::Range<usize>, intent: Intent) {
+        if self.found.len() > MAX_TARGETS {
+            self.report_targets();
+        }
         let latest = self.found.iter_mut().rev().take(MAX_TARGETS);
         for found in latest.filter(|found| body.contains(&found.name.at)) {
             found.reference.intent = found.reference.intent.max(intent);
@@ -250,8 +259,12 @@ impl Scanner<'_, '_> {
                 .iter_mut()
                 .rev()
                 .take(MAX_TARGETS)
-                .find(|found| found.reference.intent == Intent::Write)?;
-            inserted.reference.intent = Intent::Mutate;
+                .find(|found| found.reference.intent == Intent::Write);
+            if let Some(inserted) = inserted {
+                inserted.reference.intent = Intent::Mutate;
+            } else if self.found.len() > MAX_TARGETS {
+                self.report_targets();
+            }
             return None;
         }
         let is_function = tokens.key(name) == "(" && tokens.key(name + 1) != "select";
@@ -292,6 +305,9 @@ impl Scanner<'_, '_> {
             .filter_map(|at| tokens.name(at + 1));
         let owners: Vec<Option<String>> =
             columns.map(|column| column.parts.into_iter().rev().nth(1)).collect();
+        if self.found.len() > first + MAX_TARGETS {
+            self.report_targets();
+        }
         let mut placed = 0;
         for found in self.found.iter_mut().skip(first).take(MAX_TARGETS).rev() {
             let alias = found.alias.as_deref().unwrap_or_else(|| found.name.leaf());

@@ -12,6 +12,7 @@ use crate::{Analysis, Dialect, Gap, HOLE, Reference, Session};
 
 /// How deep strings of SQL may nest, and calls within one string expression.
 const MAX_DEPTH: usize = 6;
+const MAX_HEADER: usize = 128;
 
 impl Scanner<'_, '_> {
     /// The value of the string expression here, with a [`HOLE`] for each part that cannot be
@@ -95,7 +96,9 @@ impl Scanner<'_, '_> {
             self.gap("it runs SQL that is put together at run time");
         }
         if self.context.depth >= MAX_DEPTH || sql.len() > self.budget.quoted {
-            self.gap("it holds more quoted SQL than hedgerow reads");
+            self.gap(&format!(
+                "its quoted SQL is over the limit of {MAX_DEPTH} levels, or is too long"
+            ));
             return next;
         }
         if sql == HOLE && !is_literal {
@@ -234,11 +237,14 @@ impl Scanner<'_, '_> {
         let is_quoted = |at: &usize| {
             tokens.key(*at) == "as" && matches!(tokens.kind(at + 1), Kind::Text | Kind::Verbatim)
         };
-        let mut header = tokens
-            .level(kind)
-            .take(128)
-            .take_while(|at| !matches!(tokens.key(*at), "begin" | "select"));
-        let Some(body) = header.find(is_quoted) else {
+        let mut header =
+            tokens.level(kind).take_while(|at| !matches!(tokens.key(*at), "begin" | "select"));
+        let Some(body) = header.by_ref().take(MAX_HEADER).find(is_quoted) else {
+            let is_long =
+                tokens.level(kind).nth(MAX_HEADER).is_some_and(|at| header.next() == Some(at));
+            if is_long && tokens.find(kind, &["as", "is", "return"]).is_none() {
+                self.gap(&format!("a routine's header is over the limit of {MAX_HEADER} words"));
+            }
             self.context.procedural = true;
             return Some(kind + 1);
         };

@@ -7,6 +7,7 @@ use crate::name::Name;
 use crate::resolve::has_hole;
 use crate::script::insert_head;
 use crate::tokens::Kind;
+use crate::tokens::LOOKAHEAD;
 use crate::{Analysis, Dialect, Gap, HOLE, Reference, object_path, parser};
 
 pub(super) struct Found {
@@ -34,6 +35,15 @@ impl Scanner<'_, '_> {
         if self.nested.unreadable.last().is_none_or(|last| last.cause != cause) {
             self.nested.unreadable.push(Gap { cause: cause.into(), statement: self.tokens.span() });
         }
+    }
+
+    /// Finds a word without which the statement's table would be missed.
+    pub(super) fn find_or_report(&mut self, from: usize, keys: &[&str]) -> Option<usize> {
+        let found = self.tokens.find(from, keys);
+        if found.is_none() && self.tokens.level(from).nth(LOOKAHEAD).is_some() {
+            self.gap(&format!("a clause is over the limit of {LOOKAHEAD} words"));
+        }
+        found
     }
 
     /// The name here, which may be given as `IDENTIFIER('...')`.

@@ -65,7 +65,7 @@ impl Scanner<'_, '_> {
                 self.table(tokens.find(at, &["table"])? + 1, table)
             }
             ("load", "data" | "xml") => {
-                let into = tokens.find(at, &["into", "overwrite"])?;
+                let into = self.find_or_report(at, &["into", "overwrite"])?;
                 let name = tokens.skip(into, &["into", "overwrite", "temp", "temporary", "table"]);
                 let replaces = tokens.key(into) == "overwrite" || tokens.before(into) == "replace";
                 let next = self

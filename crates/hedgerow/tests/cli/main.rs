@@ -70,3 +70,4 @@ mod server;
 mod status;
 mod stores;
 mod traces;
+mod unread;
