@@ -98,7 +98,7 @@ impl Python<'_, '_> {
 
     fn frame_in(&self, scope: usize) -> Frame {
         let Frame { code, file, .. } = &self.frame;
-        Frame { code: Rc::clone(code), file: Rc::clone(file), scope, returned: Vec::new() }
+        Frame { code: Rc::clone(code), file: Rc::clone(file), scope, ..Frame::default() }
     }
 
     pub(super) fn define_class(&mut self, it: &ast::StmtClassDef) {
@@ -271,7 +271,15 @@ impl Python<'_, '_> {
                 let falls_off =
                     !self.block(body) && self.frame.returned.iter().all(|it| it.truth().is_some());
                 let returned = std::mem::take(&mut self.frame.returned);
-                Value::either(returned.into_iter().chain(falls_off.then_some(Value::Unknown)))
+                let yielded = std::mem::take(&mut self.frame.yielded);
+                if yielded.is_empty() {
+                    Value::either(returned.into_iter().chain(falls_off.then_some(Value::Unknown)))
+                } else if definition.decorators.iter().all(|name| name.ends_with("method")) {
+                    Value::list(yielded)
+                } else {
+                    // A context manager or a fixture stands for what it yields.
+                    Value::either(yielded)
+                }
             }
         };
         self.frame = outer;

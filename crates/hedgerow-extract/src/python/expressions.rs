@@ -118,11 +118,14 @@ impl Python<'_, '_> {
                 self.assign(&it.target, value.clone());
                 value
             }
-            // What a generator yields is its result, which is right for a context manager.
-            Expr::Yield(ast::ExprYield { value: Some(value), .. })
-            | Expr::YieldFrom(ast::ExprYieldFrom { value, .. }) => {
+            Expr::Yield(ast::ExprYield { value: Some(value), .. }) => {
                 let value = self.eval(value);
-                self.frame.returned.push(value);
+                self.frame.yielded.push(value);
+                Value::Unknown
+            }
+            Expr::YieldFrom(it) => {
+                let items = self.eval(&it.value).items();
+                self.frame.yielded.extend(items);
                 Value::Unknown
             }
             Expr::IpyEscapeCommand(it) => {

@@ -68,6 +68,7 @@ struct Frame {
     file: Rc<PathBuf>,
     scope: usize,
     returned: Vec<Value>,
+    yielded: Vec<Value>,
 }
 
 struct Python<'a, 'w> {

@@ -181,13 +181,14 @@ impl Python<'_, '_> {
         if is_local || is_built || self.is_idle || !self.walker.executes {
             return;
         }
-        self.walker.report_left_out();
         if session.is_some()
             || matches!(sink.effect, Effect::SqlOrTable)
             || owner.is_within("cursor spark bigquery snowflake psycopg")
             || listed("cur conn con", owner.trail.rsplit('.').next().unwrap_or_default())
         {
             self.walker.unreadable("the Python runs SQL that is known only at run time");
+        } else {
+            self.walker.report_left_out();
         }
     }
 

@@ -69,7 +69,8 @@ impl Python<'_, '_> {
                 Value::list(rows.collect())
             }
             (_, "map" | "submit" | "to_thread" | "partial")
-                if matches!(first, Value::Function(..)) =>
+                if matches!(first, Value::Function(..))
+                    || (name == "map" && owner.trail.is_empty() && first.foreign().is_some()) =>
             {
                 let rest = args.positional.get(1..)?;
                 let calls = match name {

@@ -223,8 +223,7 @@ impl Value {
                 items
             }
             // An item of a listing lies in the folder that was listed.
-            // A path is no collection, so it is one that a generator yields.
-            Self::Foreign(_) | Self::Excess | Self::Path(_) => vec![self.clone()],
+            Self::Foreign(_) | Self::Excess => vec![self.clone()],
             _ => vec![Self::Unknown],
         }
     }

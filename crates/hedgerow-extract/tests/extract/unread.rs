@@ -95,6 +95,7 @@ fn pythons_listings_are_followed_to_any_depth() {
         for r, _, fs in os.walk("deep"):⏎  for f in fnmatch.filter(fs, "*.sh"): subprocess.run(["sh", f"{r}/{f}"])
         for f in filter(lambda f: os.path.splitext(f)[1] == ".sql", os.listdir("deep/a/b")): c.execute(Path("deep/a/b", f).read_text())
         with os.scandir("deep/a/b") as it:⏎  for e in it:⏎    if e.name.endswith(".sql"): c.execute(open(e.path).read())
+        def g():⏎  for r, _, fs in os.walk("deep"):⏎    yield from (f"{r}/{f}" for f in fs if ".sql" in f)⏎for p in map(Path, g()): c.execute(p.read_text())
         def go(d):⏎  for p in d.iterdir():⏎    if p.is_dir(): go(p)⏎    elif p.match("*.sql"): c.execute(p.read_text())⏎go(Path("deep"))
         "#,
     ) {
