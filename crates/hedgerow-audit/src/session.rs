@@ -1,11 +1,12 @@
 //! The trail seen by agent session.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use hedgerow_model::WorkspaceIdentity;
 use rusqlite::{Row, params_from_iter};
 use serde::{Deserialize, Serialize};
 
-use crate::trail::{read_record, stored_path};
+use crate::trail::read_record;
 use crate::{AuditError, Problem, Record, Trail};
 
 /// How far a session has got. Each new decision or outcome makes it greater.
@@ -21,9 +22,35 @@ pub struct Revision {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Activity {
     pub session_id: String,
-    pub workspace_id: String,
     pub workspace_root: PathBuf,
     pub revision: Revision,
+    owner: Owner,
+}
+
+/// Whose a row is. Format 1 has only the id.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Owner {
+    workspace_id: String,
+    client: Option<String>,
+    domain: Option<String>,
+}
+
+impl Activity {
+    pub fn is_in(&self, workspace: &WorkspaceIdentity) -> bool {
+        self.owner.is(workspace)
+    }
+}
+
+impl Owner {
+    fn read(row: &Row) -> Result<Self, Problem> {
+        let (client, domain) = (row.get("client")?, row.get("domain")?);
+        Ok(Self { workspace_id: row.get("workspace_id")?, client, domain })
+    }
+
+    fn is(&self, workspace: &WorkspaceIdentity) -> bool {
+        let is_for = |client: &String| workspace.is_for(client, self.domain.as_deref());
+        self.workspace_id == workspace.id && self.client.as_ref().is_none_or(is_for)
+    }
 }
 
 impl Revision {
@@ -47,45 +74,55 @@ impl Trail {
     pub fn activity(&self, session_id: Option<&str>) -> Result<Vec<Activity>, AuditError> {
         let which = if session_id.is_some() { "= ?" } else { "IS NOT NULL" };
         let select = format!(
-            "SELECT session_id, workspace_id, workspace_root,
+            "SELECT session_id, workspace_root, workspace_id, client, domain,
                 max(max(time_ms, coalesce(outcome_ms, 0))), count(*) + count(outcome_ms)
-             FROM decisions WHERE session_id {which} GROUP BY 1, 2, 3 ORDER BY 4"
+            FROM decisions WHERE session_id {which} GROUP BY 1, 2, 3, 4, 5 ORDER BY 6"
         );
         let read = |row: &Row| -> Result<_, Problem> {
             Ok(Activity {
                 session_id: row.get(0)?,
-                workspace_id: row.get(1)?,
-                workspace_root: row.get::<_, String>(2)?.into(),
-                revision: Revision { latest_ms: row.get(3)?, events: row.get(4)? },
+                workspace_root: row.get::<_, String>(1)?.into(),
+                owner: Owner::read(row)?,
+                revision: Revision { latest_ms: row.get(5)?, events: row.get(6)? },
             })
         };
         self.database.run(|connection| {
-            connection
-                .prepare(&select)?
-                .query_and_then(params_from_iter(session_id), read)?
-                .collect()
+            let mut statement = connection.prepare(&select)?;
+            statement.query_and_then(params_from_iter(session_id), read)?.collect()
         })
     }
 
     /// One session's asks in one workspace, but for those that were refused unasked.
-    pub fn asks(&self, workspace_root: &Path, session_id: &str) -> Result<Vec<Record>, AuditError> {
-        let key = [stored_path(workspace_root), session_id.to_owned()];
-        let select = "SELECT * FROM decisions
-            WHERE workspace_root = ? AND session_id = ? AND policy_verdict = 'ask' AND NOT refused";
-        self.database.run(|connection| {
-            let mut statement = connection.prepare(select)?;
-            statement.query_and_then(params_from_iter(&key), read_record)?.collect()
-        })
+    pub fn asks(
+        &self,
+        workspace: &WorkspaceIdentity,
+        session_id: &str,
+    ) -> Result<Vec<Record>, AuditError> {
+        self.in_session(workspace, session_id, "policy_verdict = 'ask' AND NOT refused")
     }
 
-    /// One session's decisions under one workspace id, oldest first, as of one moment.
-    pub fn session(&self, workspace_id: &str, session_id: &str) -> Result<Vec<Record>, AuditError> {
-        let key = [workspace_id, session_id];
+    /// One session's decisions in one workspace, oldest first, as of one moment.
+    pub fn session(
+        &self,
+        workspace: &WorkspaceIdentity,
+        session_id: &str,
+    ) -> Result<Vec<Record>, AuditError> {
+        self.in_session(workspace, session_id, "true")
+    }
+
+    fn in_session(
+        &self,
+        workspace: &WorkspaceIdentity,
+        session_id: &str,
+        condition: &str,
+    ) -> Result<Vec<Record>, AuditError> {
         let select =
-            "SELECT * FROM decisions WHERE workspace_id = ? AND session_id = ? ORDER BY seq";
+            format!("SELECT * FROM decisions WHERE session_id = ? AND {condition} ORDER BY seq");
+        let read =
+            |row: &Row| Owner::read(row)?.is(workspace).then(|| read_record(row)).transpose();
         self.database.run(|connection| {
-            let mut statement = connection.prepare(select)?;
-            statement.query_and_then(params_from_iter(&key), read_record)?.collect()
+            let mut statement = connection.prepare(&select)?;
+            statement.query_and_then([session_id], read)?.filter_map(Result::transpose).collect()
         })
     }
 }

@@ -29,9 +29,20 @@ pub(crate) fn pairs(address: &str) -> impl DoubleEndedIterator<Item = (&str, &st
 
 /// The host, and then each segment of the path.
 pub(crate) fn url_parts(url: &str) -> impl Iterator<Item = &str> {
+    let url = without_parameters(url);
     let after_scheme = url.split_once("://").map_or("", |(_, rest)| rest);
     let after_password = url.rsplit_once('@').map_or(after_scheme, |(_, rest)| rest);
     after_password.split(['?', ';']).next().unwrap_or_default().split('/')
+}
+
+/// A parameter may hold an `@`, and a password a `?`. Parameters begin only after a host.
+fn without_parameters(url: &str) -> &str {
+    let Some((start, parameters)) = url.split_once(['?', ';']) else { return url };
+    let place = start.rsplit_once('@').or(start.split_once("://")).map_or("", |(_, it)| it);
+    let port = place.split('/').next().and_then(|host| host.rsplit_once(':'));
+    let has_host = port.is_none_or(|(_, port)| port.parse::<u16>().is_ok());
+    let name = parameters.split_once('=').map(|(name, _)| name);
+    if has_host && name.is_some_and(|name| !name.contains('@')) { start } else { url }
 }
 
 /// A database, and for some systems a schema.
@@ -43,4 +54,19 @@ pub(crate) fn url_path(url: &str) -> impl Iterator<Item = &str> {
 pub(crate) fn search_path(options: &str) -> Option<String> {
     let decoded = options.replace("%3D", "=").replace("%3d", "=");
     decoded.split_once("search_path=").map(|(_, path)| leading_name(path).to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_part_of_a_password_is_taken_for_the_database() {
+        for address in [
+            "postgres://h/db?password=a@b/c",
+            "postgres://u@h:5432/db?sslmode=require&password=a@b/c",
+            "postgres://u:a?b=c@h/db",
+            "postgres://u:a/b@c@h/db?x=1",
+        ] {
+            assert_eq!(super::database_in(address).as_deref(), Some("db"), "{address}");
+        }
+    }
 }

@@ -171,7 +171,7 @@ impl Guard {
         let catalog = catalog.within(Limits { deadline, max_age: policy.max_evidence_age });
         let (mut decision, evidence) = Bench { policy, catalog: &catalog, when }.decide(action);
         docket.set_decision(*case, decision.clone(), Some(evidence.clone()));
-        let asked_before = self.asked_before(docket, workspace, &decision);
+        let asked_before = self.asked_before(docket, policy, &decision);
         let in_session = Circumstances { asked_before: &asked_before, ..when };
         if !asked_before.is_empty() {
             decision = policy.decide(action, &evidence, in_session);
@@ -212,12 +212,7 @@ impl Guard {
     }
 
     /// The trail is opened only for a decision that an earlier yes could change.
-    fn asked_before(
-        &self,
-        docket: &Docket,
-        workspace: &Workspace,
-        first: &Decision,
-    ) -> Vec<Agreement> {
+    fn asked_before(&self, docket: &Docket, policy: &Policy, first: &Decision) -> Vec<Agreement> {
         let may_change = first.verdict == Verdict::Ask
             && first
                 .matches
@@ -228,7 +223,7 @@ impl Guard {
         };
         let has_run = |record: &Record| record.outcome.is_some();
         let agreed = |found: &Match, action: &Action| Agreement::to(found, action).collect();
-        match put_to_person(&self.settings.home, &workspace.root, session_id, has_run, agreed) {
+        match put_to_person(&self.settings.home, policy, session_id, has_run, agreed) {
             Ok(asked) => asked,
             Err(cause) => {
                 let cause = cause.to_string();

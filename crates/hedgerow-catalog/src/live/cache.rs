@@ -9,9 +9,12 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, params};
+use sha2::{Digest, Sha256};
 
-/// The format's version is in the name, so that no release touches the file of another.
-pub(super) const FILE: &str = "evidence-v1.db";
+/// The format's version is in the name, so that no release reads the file of another.
+pub(super) const FILE: &str = "evidence-v2.db";
+/// Its keys are plain text, and nothing else would expire them.
+const EARLIER_FILE: &str = "evidence-v1.db";
 /// Another hook's write takes about a millisecond. Beyond this, the server is the quicker way.
 const PATIENCE: Duration = Duration::from_millis(50);
 /// Old evidence is kept because it can still deny.
@@ -19,7 +22,7 @@ const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS entries (
-        key TEXT PRIMARY KEY, at INTEGER NOT NULL, value TEXT NOT NULL, checksum INTEGER NOT NULL);
+        key BLOB PRIMARY KEY, at INTEGER NOT NULL, value TEXT NOT NULL, checksum INTEGER NOT NULL);
     CREATE INDEX IF NOT EXISTS entries_by_time ON entries (at)";
 
 #[derive(Clone)]
@@ -48,6 +51,7 @@ impl Cache {
         let open = || {
             if !path.exists() {
                 hedgerow_disk::create_private(&path).ok()?;
+                fs::remove_file(dir.join(EARLIER_FILE)).ok();
             }
             let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
             let connection = Connection::open_with_flags(&path, flags).ok()?;
@@ -64,8 +68,8 @@ impl Cache {
             let mut select = transaction
                 .prepare_cached("SELECT at, value, checksum FROM entries WHERE key = ?1")?;
             let mut get = |key: &str| {
-                let row =
-                    select.query_row([key], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)));
+                let row = select
+                    .query_row([stored(key)], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)));
                 Ok(row.optional()?.and_then(|(at, value, sum): (i64, String, i64)| {
                     let intact = sum == checksum(key, at, &value);
                     Some(Entry {
@@ -103,7 +107,8 @@ impl Cache {
 
     pub(super) fn remove(&self, keys: &[&str]) {
         self.change(|connection| {
-            let delete = |key| connection.execute("DELETE FROM entries WHERE key = ?1", [key]);
+            let delete =
+                |key: &str| connection.execute("DELETE FROM entries WHERE key = ?1", [stored(key)]);
             keys.iter().try_for_each(|key| delete(key).map(drop))
         });
     }
@@ -141,7 +146,17 @@ fn insert(
 ) -> rusqlite::Result<usize> {
     let at = at.as_microsecond();
     let sql = format!("INSERT OR {on_conflict} INTO entries VALUES (?1, ?2, ?3, ?4)");
-    connection.prepare_cached(&sql)?.execute(params![key, at, value, checksum(key, at, value)])
+    connection.prepare_cached(&sql)?.execute(params![
+        stored(key),
+        at,
+        value,
+        checksum(key, at, value)
+    ])
+}
+
+/// A key may hold a word of a search, which may be a person's name.
+fn stored(key: &str) -> [u8; 32] {
+    Sha256::digest(key).into()
 }
 
 /// SQLite does not notice a changed byte inside a value, which could lose a tag.

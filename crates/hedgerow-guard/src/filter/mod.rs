@@ -128,7 +128,7 @@ fn sift(
             call.is_some() && call == request.tool_use_id.as_deref()
         };
         let urns = |found: &Match, _: &Action| found.subject.urns.clone();
-        Ok(put_to_person(&settings.home, &workspace.root, session_id, is_this_call, urns)?)
+        Ok(put_to_person(&settings.home, policy, session_id, is_this_call, urns)?)
     };
     let places = Places::find(blocks.targets(), policy, &catalog, approved)?;
     Ok(prune::prune(&mut blocks, &places).map(|assets| Sifted {

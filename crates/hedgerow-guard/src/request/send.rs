@@ -90,6 +90,7 @@ pub fn plan_requests(
             format: FORMAT,
             server: server.to_owned(),
             workspace_root: workspace_root.clone(),
+            workspace_id: Some(workspace_id.clone()),
             sent_at: Timestamp::now(),
             terms,
         };

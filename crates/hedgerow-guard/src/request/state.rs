@@ -138,7 +138,10 @@ pub fn list_requests(
     let client = settings.client(Some(workspace)).map_err(Box::new)?;
     let mut sent = store::load_all(&settings.home)?;
     let root = workspace.root.to_string_lossy();
-    sent.retain(|it| it.server == client.url() && it.workspace_root == root);
+    // The folder may have been another client's.
+    let id = workspace.policy()?.workspace_id;
+    let is_ours = |it: &Sent| *it.workspace_id.as_ref().unwrap_or(&it.terms.workspace_id) == id;
+    sent.retain(|it| it.server == client.url() && it.workspace_root == root && is_ours(it));
     let states = states(&client, &sent)?;
     Ok(sent.into_iter().map(|it| it.terms).zip(states).collect())
 }

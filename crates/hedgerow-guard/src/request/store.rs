@@ -20,6 +20,8 @@ pub(super) struct Sent {
     pub format: u64,
     pub server: String,
     pub workspace_root: String,
+    /// The terms may withhold it. Where this is missing, they do not.
+    pub workspace_id: Option<String>,
     pub sent_at: Timestamp,
     pub terms: Terms,
 }

@@ -128,9 +128,9 @@ impl Finalizer {
     /// The sessions that have got further than this server was seen to hold.
     fn unwritten(&self, session_id: Option<&str>) -> Result<Vec<Pending>, WriteBackError> {
         let Some(trail) = &self.trail else { return Ok(Vec::new()) };
-        let mut sessions = BTreeMap::<String, Revision>::new();
+        let (identity, mut sessions) = (self.policy.identity(), BTreeMap::<_, Revision>::new());
         for activity in trail.activity(session_id)? {
-            if activity.workspace_id == self.policy.workspace_id {
+            if activity.is_in(&identity) {
                 let revision = sessions.entry(activity.session_id).or_default();
                 *revision = revision.merge(activity.revision);
             }
@@ -205,7 +205,7 @@ impl Finalizer {
     /// A session with nothing for this server, perhaps after `audit prune`, leaves the outbox.
     fn review(&self, entry: &Pending) -> Result<Review, WriteBackError> {
         let calls = match &self.trail {
-            Some(trail) => trail.session(&entry.workspace_id, &entry.session_id)?,
+            Some(trail) => trail.session(&self.policy.identity(), &entry.session_id)?,
             None => Vec::new(),
         };
         let nothing = if calls.is_empty() {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use hedgerow_model::text::hex;
 use hedgerow_model::{Dataset, Inventory, Lookup, LookupError, Urn};
+use hedgerow_policy::Policy;
 use hedgerow_workspace::{Home, Settings, Source, Workspace, refuse_misnamed};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -75,15 +76,13 @@ impl Steward {
         Home::at(&state_dir).create().map_err(|error| StewardError::stored(&state_dir, error))?;
         // A journal that cannot be read is reported by whoever then lists or makes repairs.
         profile.approved_labels = crate::mend::approved_labels(&state_dir).unwrap_or_default();
-        // Another policy or profile finds other gaps, which must not pass for new or fixed ones.
-        let view = [workspace.map(|it| it.root.clone()), profile_path]
-            .map(|it| it.map(|path| path.canonicalize().unwrap_or(path)).unwrap_or_default());
+        let history_path = history_path(&state_dir, workspace.zip(policy.as_ref()), profile_path)?;
         Ok(Self {
             inventory: Box::new(settings.catalog(workspace)),
             profile,
             critical: policy.map(|it| it.critical_downstream).unwrap_or_default(),
             trail_path: settings.home.audit_path(),
-            history_path: state_dir.join(format!("scans-{}.json", key(&view))),
+            history_path,
             state_dir,
             is_via_mcp: false,
         })
@@ -172,6 +171,31 @@ impl Steward {
             kind => Ok(detect::on_its_own(kind, dataset, &self.profile)?.is_some()),
         }
     }
+}
+
+/// Another policy or profile finds other gaps, which must not pass for new or fixed ones. A history
+/// that is still filed under its workspace's folder moves to the workspace's identity.
+fn history_path(
+    state_dir: &Path,
+    workspace: Option<(&Workspace, &Policy)>,
+    profile: Option<PathBuf>,
+) -> Result<PathBuf, StewardError> {
+    let file = |view: &[PathBuf]| state_dir.join(format!("scans-{}.json", key(view)));
+    let profile = profile.map(|path| path.canonicalize().unwrap_or(path)).unwrap_or_default();
+    let Some((Workspace { root, .. }, policy)) = workspace else {
+        return Ok(file(&[PathBuf::new(), profile]));
+    };
+    let client = policy.active_domain.as_ref().map_or(&*policy.active_client, Urn::as_str);
+    let inside = profile.strip_prefix(root).unwrap_or(&profile);
+    let path = file(&[(&policy.workspace_id).into(), client.into(), inside.into()]);
+    let by_folder = file(&[root.clone(), profile]);
+    for ending in ["json", "mcp.json"] {
+        let [old, new] = [&by_folder, &path].map(|it| it.with_extension(ending));
+        if old.exists() && !new.exists() {
+            std::fs::rename(&old, new).map_err(|error| StewardError::stored(old, error))?;
+        }
+    }
+    Ok(path)
 }
 
 fn key(paths: &[PathBuf]) -> String {

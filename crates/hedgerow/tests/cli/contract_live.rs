@@ -232,6 +232,17 @@ mod standin {
 
     #[test]
     #[ignore = "needs a DataHub server"]
+    fn the_words_of_a_search_are_not_cached() {
+        let server = Server::standin();
+        let sandbox = cold(&server);
+        let input = json!({ "query": "lovelace.countess patient_contacts" });
+        sandbox.hook(sandbox.payload("mcp__datahub__search", input).to_string());
+        let stored = crate::privacy::stored(&sandbox.state());
+        assert!(stored.contains("patient_contacts") && !stored.contains("countess"));
+    }
+
+    #[test]
+    #[ignore = "needs a DataHub server"]
     fn labels_are_found_wherever_they_are_kept() {
         let server = Server::standin();
         let pii = || json!({ "tags": [{ "tag": "urn:li:tag:PII" }] });

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::calls::BAD;
 use crate::sandbox::{Run, Sandbox};
+use crate::stores::with_dead_server;
 
 fn write_policy(sandbox: &Sandbox, folder: &str, id: &str, client: &str, domain: &str) {
     let policy = format!(
@@ -91,4 +92,31 @@ fn a_trail_of_format_1_is_shared_out_in_the_same_way_even_if_it_is_read_only() {
         assert_eq!((count_in(&sandbox, "moved"), count_in(&sandbox, "namesake")), (3, 0));
         assert!(!is_read_only || fs::read(trail).unwrap() == fs::read(sample).unwrap());
     }
+}
+
+#[test]
+fn the_last_scan_moves_with_the_workspace_and_the_next_client_starts_afresh() {
+    let sandbox = Sandbox::new().with_catalog();
+    let follows_a_scan = |folder| {
+        !sandbox.run(&["-C", folder, "scan", "--json"]).json()["changes"]["since"].is_null()
+    };
+    write_policy(&sandbox, "first", "work", "Northstar", "northstar-commerce");
+    assert!(!follows_a_scan("first"));
+    fs::rename(sandbox.dir().join("first"), sandbox.dir().join("moved")).unwrap();
+    assert!(follows_a_scan("moved"));
+    write_policy(&sandbox, "moved", "work", "BluePeak", "bluepeak-health");
+    assert!(!follows_a_scan("moved"));
+}
+
+#[test]
+fn the_next_client_in_a_folder_writes_back_none_of_the_earlier_sessions() {
+    let sandbox = Sandbox::new().with_catalog();
+    write_policy(&sandbox, "here", "work", "Northstar", "northstar-commerce");
+    call_in(&sandbox, "here");
+    let (sandbox, _) = with_dead_server(sandbox);
+    write_policy(&sandbox, "here", "work", "BluePeak", "bluepeak-health");
+    let finalize = || sandbox.run(&["-C", "here", "finalize", "--json"]).json()["sessions"].clone();
+    assert_eq!(finalize(), json!([]));
+    write_policy(&sandbox, "here", "work", "Northstar", "northstar-commerce");
+    assert_eq!(finalize()[0]["session_id"], "session");
 }

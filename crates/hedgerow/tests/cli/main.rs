@@ -39,10 +39,10 @@ mod hook;
 mod identity;
 mod init;
 mod install;
-#[cfg(unix)]
-mod launchers;
 #[cfg(target_os = "linux")]
 mod labels;
+#[cfg(unix)]
+mod launchers;
 mod limits;
 mod manifests;
 mod mcp;

@@ -15,7 +15,7 @@ use crate::sandbox::Sandbox;
 const SECRET: &str = "[A-Za-z]{10}[0-9]{2}([ -/:-@\\[-`{-~]{1,3}[a-z]{10}){0,3}";
 const PERSONAL: &str = "[A-Z][a-z]{9}(@| |'|\\.|, )[a-z]{10}";
 
-fn stored(folder: &Path) -> String {
+pub(crate) fn stored(folder: &Path) -> String {
     let contents = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).map(|path| {
         match path.is_dir() {
             true => stored(&path),

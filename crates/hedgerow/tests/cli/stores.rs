@@ -39,7 +39,7 @@ fn holding(samples: &[(&str, &str)]) -> Sandbox {
 }
 
 /// Names a server that hangs up on every request, and gives the folder of its cache.
-fn with_dead_server(sandbox: Sandbox) -> (Sandbox, String) {
+pub(crate) fn with_dead_server(sandbox: Sandbox) -> (Sandbox, String) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || listener.incoming().for_each(drop));
@@ -113,6 +113,17 @@ fn version_1_of_the_project_file_a_fixture_and_a_mirror() {
 }
 
 #[test]
+fn version_2_of_the_audit_trail() {
+    let sandbox = holding(&[("audit-v2.db", AUDIT)]);
+    let rows = json!(sandbox.decisions());
+    assert_eq!(column(&rows, "rule_id"), ["ZR-008", "ZR-001"]);
+    assert_eq!(column(&rows, "outcome"), ["ran", "-"]);
+    assert_eq!(rows[1]["excerpt"], format!("PW=*** {THEIRS}"));
+    sandbox.write(POLICY, "workspace_id: acme\nactive_client: Another\n");
+    assert!(sandbox.decisions().is_empty());
+}
+
+#[test]
 fn version_1_of_the_audit_trail() {
     let sandbox = holding(&[("audit-v1.db", AUDIT), ("catalog-v1.db", CATALOG)]);
     let list = || sandbox.run(&["audit", "list", "--all", "--json"]).exits(0).json();
@@ -132,8 +143,10 @@ fn version_1_of_the_audit_trail() {
 #[test]
 fn version_1_of_the_stewards_files() {
     let sandbox = holding(&[("catalog-v1.db", CATALOG), ("journal-v1.jsonl", JOURNAL)]);
-    assert_eq!(scan(&sandbox, &[])["total"], 4);
-    sandbox.write(find(&sandbox, "steward/embedded", "scans-"), sample("scans-v1.json"));
+    // It was filed under the workspace's folder.
+    let key = hex(&Sha256::digest(format!("{}\0", sandbox.dir().display())));
+    sandbox
+        .write(format!("../state/steward/embedded/scans-{key:.24}.json"), sample("scans-v1.json"));
     sandbox.write(DISMISSED, sample("dismissed-v1.json"));
     let found = scan(&sandbox, &[]);
     assert_eq!((&found["total"], &found["dismissed"]), (&json!(3), &json!(1)));
