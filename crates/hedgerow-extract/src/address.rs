@@ -47,7 +47,7 @@ fn without_parameters(url: &str) -> &str {
 
 /// A database, and for some systems a schema.
 pub(crate) fn url_path(url: &str) -> impl Iterator<Item = &str> {
-    url_parts(url).skip(1)
+    url_parts(url).skip(1).take_while(|segment| !segment.contains(' '))
 }
 
 /// The first schema of a `search_path` among PostgreSQL's options.

@@ -65,7 +65,11 @@ impl Planted<'_> {
             "comment" => line.replace('*', " "),
             // People leave many characters unescaped in a URL, and programs put up with it.
             "url" => line.replace(|c: char| !c.is_alphanumeric() && !"@:!*/+=~".contains(c), "%2F"),
-            "text" => format!("'{}'", self.text.replace('\'', "''")),
+            // The program takes this word for its database, so a connection string would name one.
+            "stray" => self.text.replace('=', "").replace("://", "/"),
+            // Every dialect ends this string in the same place.
+            "text" => format!("'{}'", self.text.replace('\'', "''").replace('\\', "\\\\")),
+            "standard" => format!("'{}'", self.text.replace('\'', "''")),
             "escaped" => format!("'{}'", with_backslashes(self.text, |c| "'\\".contains(c))),
             "dollar" => format!("$v${}$v$", self.text.replace('$', "")),
             section => {

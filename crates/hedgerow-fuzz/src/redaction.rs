@@ -2,9 +2,9 @@ use hedgerow_audit::redact;
 use hedgerow_model::{Action, Match, Subject, ToolCall, ToolKind, Touch, Urn};
 use hedgerow_policy::{Obstacle, unjudged};
 
-use crate::call::{WORKSPACE, read};
+use crate::call::{WORKSPACE, command, read};
 use crate::planted::TABLE;
-use crate::{Planted, split};
+use crate::{Planted, quoted, split};
 
 /// In lower case, since such a word is the most likely to pass for a harmless one.
 const MARK: &str = "zqxjv";
@@ -20,11 +20,17 @@ pub fn redaction(input: &[u8]) {
             redact::excerpt(&body, &mut Action { tool_kind, ..Action::default() }, &mut decision);
         assert!(kept.chars().count() <= 2_000, "an excerpt is too long");
     }
-    // This would end the heredoc that is meant to hold it.
-    if body.contains("END") {
+    // The first would end its heredoc, and a text that names the call's data is taken for its code.
+    let lower = body.to_lowercase();
+    if body.contains("END") || lower.contains("patient_contacts") || lower.contains("lake") {
         return;
     }
     let text = format!("{MARK}{}{MARK}", body.replace('\t', MARK));
+    // A value that is itself a command on data is judged as one, so its names are recorded.
+    let alone = command("Bash", &format!("wrapper {}", quoted(&text)));
+    if alone.touches_data() || !alone.visited_paths.is_empty() || !alone.target_paths.is_empty() {
+        return;
+    }
     let mut choices = choices.as_bytes().chunks(2).map(|it| it.iter().map(|&it| usize::from(it)));
     let mut choose = |among| choices.next().map_or(0, Iterator::sum::<usize>) % among;
     let (tool_name, input) = Planted { text: &text, word: MARK, number: NUMBER }.call(&mut choose);

@@ -10,10 +10,11 @@ pub fn object_path(url: &str) -> Option<ObjectPath> {
     let (scheme, rest) = url.trim().split_once("://")?;
     let scheme = scheme.to_ascii_lowercase();
     let rest = rest.to_lowercase().replace(HOLE, "*");
+    let rest = if scheme.starts_with("http") { &rest } else { without_login(&rest) };
     // A query string may hold a signature, and is no part of the name.
     let rest = match rest.split_once('?') {
         Some((address, query)) if query.contains('=') => address,
-        _ => &rest,
+        _ => rest,
     };
     let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
     let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
@@ -34,6 +35,14 @@ pub fn object_path(url: &str) -> Option<ObjectPath> {
         .map(str::to_owned)
         .collect();
     (!segments.is_empty()).then(|| ObjectPath { platform: platform.into(), segments })
+}
+
+/// No bucket's name has a colon, and a secret key may hold both `/` and `@`.
+fn without_login(address: &str) -> &str {
+    let has_login = address.split('/').next().is_some_and(|first| first.contains(':'));
+    let folders = address.rsplit_once('/').map_or(address, |(folders, _)| folders);
+    let end = folders.rfind('@').or(address.rfind('@')).filter(|_| has_login);
+    end.and_then(|at| address.get(at + 1..)).unwrap_or(address)
 }
 
 /// The store, and the bucket if the host names it. Otherwise the path starts with the bucket.

@@ -10,7 +10,7 @@ use super::vocabulary;
 pub(super) struct Known {
     /// Each lower-cased word of each name that is touched.
     touched: HashSet<String>,
-    /// Those of the names that are touched now, and not only written down.
+    /// The table or the bucket of each name that is touched now, and not only written down.
     running: HashSet<String>,
     /// Part of the call runs against data and could not be read.
     has_gap: bool,
@@ -19,17 +19,19 @@ pub(super) struct Known {
 
 impl Known {
     pub(super) fn of(action: &Action) -> Self {
-        let words_of = |is_wanted: fn(&&Touch) -> bool| {
-            let named = action.touches.iter().filter(|it| it.target != Target::Unknown);
-            let names = named.filter(is_wanted).map(|it| it.target.to_string());
-            names.flat_map(|name| Vec::from_iter(words(&name))).collect()
+        let named = || action.touches.iter().filter(|it| it.target != Target::Unknown);
+        let words_of = |touch: &Touch| Vec::from_iter(words(&touch.target.to_string()));
+        let main_word = |touch: &Touch| match &touch.target {
+            Target::Path(_) => words_of(touch).into_iter().next(),
+            Target::Urn(urn) => words(urn.short_name()).last(),
+            _ => words_of(touch).pop(),
         };
         let is_unknown = |it: &Touch| it.executes && it.target == Target::Unknown;
         let files = action.touches.iter().filter_map(|it| it.position.file.as_ref());
         let paths = files.chain(&action.target_paths).chain(&action.visited_paths);
         Self {
-            touched: words_of(|_| true),
-            running: words_of(|it| it.executes),
+            touched: named().flat_map(words_of).collect(),
+            running: named().filter(|it| it.executes).filter_map(main_word).collect(),
             has_gap: action.unreadable.iter().any(|it| it.executes)
                 || action.touches.iter().any(is_unknown),
             paths: Vec::from_iter(paths.cloned().collect::<HashSet<_>>()),

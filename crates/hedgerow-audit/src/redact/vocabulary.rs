@@ -56,6 +56,13 @@ pub(super) fn takes_namespace(flag: &str) -> bool {
     takes_name(flag) || matches!(flag, "-d" | "-D" | "-s" | "-n" | "-B" | "--db" | "--databases")
 }
 
+/// A word such as `dbname` or `PGDATABASE`, in lower case, to which a database's name is joined.
+pub(super) fn is_namespace_key(word: &str) -> bool {
+    const ENDINGS: [&str; 9] =
+        ["db", "dbname", "database", "schema", "catalog", "project", "_id", "search_path", "md"];
+    takes_namespace(word) || ENDINGS.iter().any(|ending| word.ends_with(ending))
+}
+
 #[rustfmt::skip]
 pub(super) fn is_extension(word: &str) -> bool {
     matches!(word,

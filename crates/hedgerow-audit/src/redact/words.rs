@@ -4,6 +4,7 @@
 
 /// Stands for text that the shell would put in, or whose quoting is in doubt.
 const HOLE: &str = "$_";
+const DEEPEST: usize = 32;
 const OPERATORS: &[&str] =
     &["2>&1", "&&", "||", ">>", "2>", "&>", "<<<", ";", "|", "&", "(", ")", "<", ">"];
 
@@ -27,11 +28,22 @@ pub(super) struct Word<'a> {
     pub(super) is_single_quoted: bool,
     /// The command in each `$(…)`.
     pub(super) substitutions: Vec<&'a str>,
+    /// How many of those it is inside.
+    depth: usize,
 }
 
 pub(super) fn tokens(command: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut rest, mut delimiters) = (Vec::new(), command, Vec::<String>::new());
+    tokens_at(command, 0).0
+}
+
+/// Inside `depth` substitutions, it ends at the bracket that closes the last. Also gives the rest.
+fn tokens_at(mut rest: &str, depth: usize) -> (Vec<Token<'_>>, &str) {
+    let (mut tokens, mut delimiters, mut brackets) = (Vec::new(), Vec::<String>::new(), 0_isize);
     while let Some(next) = rest.chars().next() {
+        brackets += isize::from(next == '(') - isize::from(next == ')');
+        if depth > 0 && brackets < 0 {
+            break;
+        }
         let operator = OPERATORS.iter().find(|it| rest.starts_with(**it));
         if next == '\n' {
             tokens.push(Token::Operator(take(&mut rest, 1)));
@@ -49,15 +61,15 @@ pub(super) fn tokens(command: &str) -> Vec<Token<'_>> {
             tokens.push(Token::Comment);
         } else if rest.starts_with("<<") && !rest.starts_with("<<<") {
             rest = rest.trim_start_matches(['<', '-', ' ', '\t']);
-            delimiters.push(word(&mut rest).text);
+            delimiters.push(word(&mut rest, depth).text);
             tokens.push(Token::Heredoc);
         } else if let Some(operator) = operator {
             tokens.push(Token::Operator(take(&mut rest, operator.len())));
         } else {
-            tokens.push(Token::Word(word(&mut rest)));
+            tokens.push(Token::Word(word(&mut rest, depth)));
         }
     }
-    tokens
+    (tokens, rest)
 }
 
 fn take<'a>(rest: &mut &'a str, length: usize) -> &'a str {
@@ -70,8 +82,8 @@ fn take_until<'a>(rest: &mut &'a str, end: &str) -> &'a str {
     take(rest, rest.find(end).unwrap_or(rest.len()))
 }
 
-fn word<'a>(rest: &mut &'a str) -> Word<'a> {
-    let (mut word, mut just_closed, mut trusted) = (Word::default(), None, None);
+fn word<'a>(rest: &mut &'a str, depth: usize) -> Word<'a> {
+    let (mut word, mut just_closed, mut trusted) = (Word { depth, ..Word::default() }, None, None);
     while let Some(next) = rest.chars().next() {
         if next == '(' && word.text.ends_with('=') {
             take_bracketed(rest, '(', ')');
@@ -147,7 +159,10 @@ impl<'a> Word<'a> {
     /// Reads one character, or the whole of the substitution that starts with it.
     fn read_character(&mut self, rest: &mut &'a str) {
         if rest.starts_with("$(") {
-            self.substitutions.push(take_bracketed(rest, '(', ')'));
+            take(rest, 2);
+            let after = if self.depth < DEEPEST { tokens_at(rest, self.depth + 1).1 } else { "" };
+            self.substitutions.push(take(rest, rest.len() - after.len()));
+            take(rest, 1);
         } else if rest.starts_with("${") {
             take_bracketed(rest, '{', '}');
         } else if rest.starts_with('`') {
@@ -161,8 +176,8 @@ impl<'a> Word<'a> {
     }
 }
 
-/// Passes over `$(…)`, `${…}` or the `(…)` of a list, and returns what is inside.
-fn take_bracketed<'a>(rest: &mut &'a str, open: char, close: char) -> &'a str {
+/// Passes over `${…}`, or the `(…)` of a list.
+fn take_bracketed(rest: &mut &str, open: char, close: char) {
     take(rest, 1 + usize::from(rest.starts_with('$')));
     // The brackets and double quotes that are open, which can hold each other.
     let (mut nesting, mut in_single, mut is_escaped, mut previous) =
@@ -183,7 +198,5 @@ fn take_bracketed<'a>(rest: &mut &'a str, open: char, close: char) -> &'a str {
         previous = c;
         nesting.is_empty()
     });
-    let inside = take(rest, end.unwrap_or(rest.len()));
-    take(rest, 1);
-    inside
+    take(rest, end.map_or(rest.len(), |end| end + 1));
 }

@@ -8,6 +8,7 @@ use super::table::{CLIENT, Client, Role};
 
 const CLICKHOUSE: Client = Client {
     dialect: Dialect::ClickHouse,
+    secret_options: "--password",
     options: &[
         ("-q --query", Role::Sql),
         ("--queries-file", Role::File),
@@ -102,7 +103,7 @@ pub(super) const ENGINES: &[Client] = &[
             ("--catalog", Role::Database),
             ("--schema", Role::Schema),
             ("--server", Role::Server),
-            ("--user --output-format --session --source --access-token", Role::Other),
+            ("--user --output-format --session --source --access-token --extra-credential", Role::Other),
         ],
         operands: &[Role::Evident],
         ..CLIENT

@@ -133,7 +133,12 @@ fn query(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
 impl Client {
     /// None if the command line is for another of the program's commands.
     fn parse(&self, args: &[Text]) -> Option<Arguments> {
-        let valued: Vec<&str> = self.options.iter().map(|(names, _)| *names).collect();
+        let mut valued: Vec<&str> = self.options.iter().map(|(names, _)| *names).collect();
+        // A secret would otherwise be an operand, and could pass for SQL or an address.
+        let secrets = self.secret_options.split(' ').filter(|option| {
+            args.windows(2).any(|it| matches!(it, [a, b] if **a == **option && !b.starts_with('-')))
+        });
+        valued.extend(secrets);
         let mut args = self.grammar.parse(args, &valued);
         let rest = after_verbs(self.verbs, &args.operands)?;
         // `bq query` joins its words into one statement.

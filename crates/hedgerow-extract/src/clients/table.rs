@@ -56,6 +56,8 @@ pub(super) struct Client {
     pub(super) local: bool,
     /// Each option that takes a value.
     pub(super) options: &'static [(&'static str, Role)],
+    /// Options that take the next word for a secret, and ask for one if an option follows.
+    pub(super) secret_options: &'static str,
     pub(super) grammar: Grammar<'static>,
     /// Given no SQL, it reads its input.
     pub(super) interactive: bool,
@@ -75,6 +77,7 @@ pub(super) const CLIENT: Client = Client {
     style: Style::Plain,
     local: false,
     options: &[],
+    secret_options: "",
     grammar: Grammar::valued(""),
     interactive: true,
     dry_run: "",

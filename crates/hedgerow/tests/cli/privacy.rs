@@ -33,7 +33,13 @@ fn a_planted_value_is_in_no_state_file_and_no_output() {
     let mut choose = |among: usize| (0..among).new_tree(&mut choices).unwrap().current();
     let mut random = |pattern: &str| pattern.new_tree(&mut runner).unwrap().current();
     // Each place once, and then at random.
-    let each = [("sql", "psql -c «§»"), ("python", "python -c «§»"), ("shell", "§")];
+    let each = [
+        ("sql", "psql -c «§»"),
+        ("postgres", "psql -c «§»"),
+        ("postgres", "mysql -e «§»"),
+        ("python", "python -c «§»"),
+        ("shell", "§"),
+    ];
     let commands = each.into_iter().flat_map(|(section, frame)| {
         let call = move |line| format!("Bash {{\"command\": ‹{}›}}", frame.replace('§', line));
         templates(section).into_iter().map(call)
@@ -67,6 +73,23 @@ fn a_planted_value_is_in_no_state_file_and_no_output() {
         planted.iter().filter(|(part, _)| all.contains(part)).map(|(_, call)| call.as_str());
     let leaks = Vec::from_iter(leaks);
     assert!(leaks.is_empty(), "{}", leaks.join("\n"));
+}
+
+#[test]
+fn a_secret_that_looks_like_a_name_or_like_code_is_not_stored() {
+    let sandbox = Sandbox::northstar().with_catalog();
+    let query = "select email from bluepeak.patient_contacts";
+    for command in [
+        format!("ssh db mysql\\ --password\\ zqxjv\\ -e\\ \\'{}\\'", query.replace(' ', "\\ ")),
+        format!("mysql -p 'a@b/zqxjv' -e '{query}'"),
+        format!("psql 'postgres://db/shop?password=a@b/zqxjv' -c '{query}'"),
+        format!("clickhouse-client --password 'a from zqxjv' -q '{query}'"),
+        "hadoop fs -cat 's3a://key:a@b/zqxjv@bluepeak-exports/members/a.csv'".to_owned(),
+        format!("a=$(psql <<EOF\n{query}; -- )\nzqxjv;\nEOF\n)"),
+    ] {
+        assert_ne!(sandbox.bash(&command).answer().0, "allow", "{command}");
+        assert!(!stored(&sandbox.state()).contains("zqxjv"), "{command}");
+    }
 }
 
 #[test]
