@@ -199,11 +199,10 @@ pub(crate) struct Refusal<'a> {
 impl<'a> Prepared<'a> {
     pub(crate) fn of(entry: &'a Entry<'a>) -> Result<Self, Problem> {
         let (mut action, mut decision) = (entry.action.clone(), entry.decision.clone());
-        let text = entry.call.map(|call| redact::text_of(call, &action)).unwrap_or_default();
         Ok(Self {
             entry,
             id: new_id()?,
-            excerpt: redact::excerpt(&text, &mut action, &mut decision),
+            excerpt: redact::call(entry.call, &mut action, &mut decision),
             action: redact::addresses_in(to_json(&action)?),
             decision: redact::addresses_in(to_json(&decision)?),
             questions: questions(&decision),

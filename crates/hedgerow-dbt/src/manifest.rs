@@ -141,6 +141,8 @@ pub struct Config {
     /// The custom schema, before dbt joins it to the target's.
     pub schema: Option<String>,
     pub database: Option<String>,
+    /// A snapshot's schema, which dbt does not join to the target's.
+    pub target_schema: Option<String>,
     pub group: Option<String>,
     #[serde(default, deserialize_with = "or_default")]
     pub meta: Map<String, Value>,
@@ -157,6 +159,8 @@ pub struct DependsOn {
 #[derive(Debug, Default, Deserialize)]
 pub struct Column {
     pub name: String,
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub policy_tags: Vec<String>,
     pub data_type: Option<String>,
     #[serde(default, deserialize_with = "or_default")]
     pub description: String,

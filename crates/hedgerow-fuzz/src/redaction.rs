@@ -44,7 +44,7 @@ pub fn redaction(input: &[u8]) {
         Match { subject, ..decision.matches[0].clone() }
     });
     decision.matches = placed.collect();
-    let excerpt = redact::excerpt(&redact::text_of(&call, &action), &mut action, &mut decision);
+    let excerpt = redact::call(Some(&call), &mut action, &mut decision);
     let action = serde_json::to_string(&action).expect("an action can be recorded");
     let kept = format!("{excerpt}\n{action}").to_lowercase();
     assert!(!kept.contains(MARK) && !kept.contains(NUMBER), "{} is kept as {kept}", call.input);

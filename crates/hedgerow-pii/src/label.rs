@@ -6,7 +6,7 @@
 /// Each as one word, whatever stands between its words in a label.
 #[rustfmt::skip]
 const SUBJECTS: &[&str] = &[
-    "pii", "spii", "phi", "ephi", "personaldata", "personalinfo", "personalinformation",
+    "pii", "piis", "spii", "phi", "ephi", "personaldata", "personalinfo", "personalinformation",
     "personaldetails", "personallyidentifiable", "personallyidentifying", "personalidentifiable",
     "personalidentifier", "personalidentifiers", "personalhealth", "protectedhealth",
     "personenbezogen", "personenbezogene", "donnéespersonnelles", "datospersonales",
@@ -20,6 +20,12 @@ const ENDINGS: &[&[&str]] = &[
     &["classification", "personal"],
     &["sensitivity", "personal"],
     &["privacy", "personal"],
+];
+/// Kinds of personal data, as the whole last part of a label. Classifiers write such labels.
+#[rustfmt::skip]
+const KINDS: &[&str] = &[
+    "emailaddress", "phonenumber", "ssn", "usssn", "socialsecuritynumber", "dateofbirth",
+    "passportnumber", "uspassport", "driverlicense", "usdriverlicense", "creditcardnumber",
 ];
 const NEGATIONS: &[&str] = &["no", "non", "not", "without", "free", "never", "zero", "excludes"];
 /// What denies it, as all the rest of a label. So `pii:no` does, and `pii_no_export` does not.
@@ -50,7 +56,8 @@ const LONGEST_SUBJECT: usize = 3;
 /// `Some(true)` if the label says so, `Some(false)` if it rules it out, and otherwise `None`.
 #[must_use]
 pub fn says_personal(label: &str) -> Option<bool> {
-    let label = unescaped(label).replace("n/a", "none").replace("N/A", "none");
+    let label =
+        unescaped(label).replace("n/a", "none").replace("N/A", "none").replace("P.I.I", "PII");
     let parts = Vec::from_iter(without_place(&label).split(['.', ':', '=', '/']).map(label_words));
     let said = (0..parts.len()).rev().find_map(|at| {
         let (part, later) = parts.get(at..)?.split_first()?;
@@ -59,7 +66,12 @@ pub fn says_personal(label: &str) -> Option<bool> {
     said.or_else(|| {
         let words = parts.concat();
         let words = Vec::from_iter(words.iter().map(String::as_str));
-        ENDINGS.iter().any(|ending| words.ends_with(ending)).then_some(true)
+        let (value, key) = parts.split_last()?;
+        let is_category = key.last().is_some_and(|key| key.concat() == "semanticcategory");
+        (ENDINGS.iter().any(|ending| words.ends_with(ending))
+            || KINDS.contains(&&*value.concat())
+            || is_category && !DENIALS.contains(&&*value.concat()))
+        .then_some(true)
     })
 }
 
@@ -96,7 +108,7 @@ fn said_in(part: &[String], later: &[Vec<String>]) -> Option<bool> {
         let (previous, after) = (telling(before).pop().unwrap_or_default(), telling(after));
         let next = after.first().copied().unwrap_or_default();
         let is_activity = [previous, next, &value].iter().any(|word| ACTIVITIES.contains(word))
-            && !matches!(&*value, "found" | "detected");
+            && !matches!(&*value, "found" | "detected" | "positive");
         let is_greek_letter = subject == "phi"
             && ![DENIALS, SUBJECTS, &["", "or", "and", "true", "yes"]].concat().contains(&next);
         if is_activity || is_greek_letter {
@@ -168,7 +180,8 @@ mod tests {
             | Protected Health Information | PII - do not share | pii_no_export | pii:free_text
             | pii_masked | phi_data | PHI/PII | pii_not_phi | gov.pii.level:high | pii_free:false
             | snowflake.core.privacy_category:quasi_identifier | data_classification:personal
-            | PII.NonSensitive | PII.Review Text | pii_scan:found | dbt:contains_phi";
+            | PII.NonSensitive | PII.Review Text | pii_scan:found | dbt:contains_phi
+            | SNOWFLAKE.CORE.SEMANTIC_CATEGORY:EMAIL | class.email_address | SSN | P.I.I. | pii_scan:positive";
         let ruled_out = "pii:false | governance.tags.pii:FALSE | non-pii | NonPII | nonpii | no_pii
             | pii=none | pii_free | PIIFree | not%20PII | contains_pii:no | pii:0 | pii: n/a
             | dbt:no_pii | does not contain PII | free of personal data | Non-Personal Data
@@ -177,7 +190,8 @@ mod tests {
             | No Personally Identifiable Information";
         let silent = "philips | Delphi | shipping | piiano | Personal_Loans | personalization
             | personal database | phi_coefficient | Phi-3 | pii_scanned | pii_review:pending
-            | needs_pii_review | gov.pii.cost_center:finance | Personal | Confidential | | %";
+            | needs_pii_review | gov.pii.cost_center:finance | Personal | Confidential | | %
+            | email_marketing | no_ssn | ssn:false";
         for (labels, wanted) in [(personal, Some(true)), (ruled_out, Some(false)), (silent, None)] {
             for label in labels.split('|').map(str::trim) {
                 assert_eq!(says_personal(label), wanted, "{label}");

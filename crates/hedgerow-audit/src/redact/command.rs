@@ -68,8 +68,8 @@ impl Reader<'_> {
     }
 
     fn command(self, tokens: &[Token], shown: &mut String) {
-        let mut place = Place::Program;
-        for token in tokens {
+        let (mut place, mut tokens) = (Place::Program, tokens.iter().peekable());
+        while let Some(token) = tokens.next() {
             match token {
                 Token::Space(text) => shown.push_str(text),
                 Token::Comment => shown.extend(["# ", MASK]),
@@ -83,15 +83,29 @@ impl Reader<'_> {
                     let redirects = operator.contains(['<', '>']);
                     place = if redirects { Place::AfterFlag } else { Place::Program };
                 }
-                Token::Word(word) => match self.word(word, &mut place) {
-                    text if text == MASK => push_mask(shown),
-                    text => shown.push_str(&text),
-                },
+                Token::Word(word) => {
+                    // In `PW=ab&cd`, the shell takes the rest of the value for a program.
+                    let is_rest = shown
+                        .strip_suffix(['&', ';', '|', '(', ')'])
+                        .is_some_and(|it| it.ends_with(MASK));
+                    let is_call = !self.is_shell
+                        && tokens.peek().is_some_and(|it| matches!(it, Token::Operator("(")));
+                    let method = word
+                        .text
+                        .rsplit(['.', '='])
+                        .next()
+                        .filter(|it| is_call && vocabulary::is_method(it));
+                    match (method, self.word(word, &mut place, is_rest)) {
+                        (Some(method), _) => shown.push_str(method),
+                        (_, text) if text == MASK => push_mask(shown),
+                        (_, text) => shown.push_str(&text),
+                    }
+                }
             }
         }
     }
 
-    fn word(self, word: &Word, next: &mut Place) -> String {
+    fn word(self, word: &Word, next: &mut Place, may_be_value: bool) -> String {
         let (text, place) = (word.text.as_str(), std::mem::replace(next, Place::Argument));
         let bare = text.get(..word.quoted_from.unwrap_or(text.len())).unwrap_or_default();
         if let Some((flag, value)) = flag(text, place) {
@@ -105,8 +119,11 @@ impl Reader<'_> {
             return format!("{flag}{sign}{}", self.value(value, word, role));
         }
         if place == Place::Program {
-            if let Some((name, _)) = bare.split_once('=').filter(|(name, _)| is_variable(name)) {
-                *next = Place::Program;
+            if let Some((name, _)) =
+                bare.split_once('=').filter(|(name, _)| is_variable(name) && !may_be_value)
+            {
+                // In `PW= secret`, the value has strayed.
+                *next = if text.len() == name.len() + 1 { Place::Argument } else { Place::Program };
                 let value = self.value(
                     text.get(name.len() + 1..).unwrap_or_default(),
                     word,
@@ -119,7 +136,11 @@ impl Reader<'_> {
                 return text.to_owned();
             }
             let is_name = |c: char| c.is_ascii_lowercase() || "-_./".contains(c);
-            if self.is_shell && word.quoted_from.is_none() && text.chars().all(is_name) {
+            if self.is_shell
+                && !may_be_value
+                && word.quoted_from.is_none()
+                && text.chars().all(is_name)
+            {
                 return text.to_owned();
             }
         }

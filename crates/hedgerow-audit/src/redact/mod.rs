@@ -31,8 +31,15 @@ const SQL_KEYS: &[&str] = &["sql", "query", "statement", "sql_query", "sql_state
 const COMMAND_KEYS: &[&str] = &["command", "cmd"];
 const NAME_KEYS: &[&str] = &["urn", "urns", "entity_urns", "table", "table_name"];
 
+/// What is kept of a call that is being judged now. See [`excerpt`].
+pub fn call(call: Option<&ToolCall>, action: &mut Action, decision: &mut Decision) -> String {
+    // A script that is not there may be the second half of a value that was not quoted.
+    action.visited_paths.retain(|path| path.exists());
+    excerpt(&call.map(|call| text_of(call, action)).unwrap_or_default(), action, decision)
+}
+
 /// The part of a call by which a person would recognise it, not yet redacted.
-pub fn text_of(call: &ToolCall, action: &Action) -> String {
+fn text_of(call: &ToolCall, action: &Action) -> String {
     let argument = |keys: &&[&str]| keys.iter().find_map(|key| command_line(call.input.get(key)?));
     let written = || Some(action.target_paths.first()?.display().to_string());
     let keys = match action.tool_kind {

@@ -34,6 +34,15 @@ pub(super) fn is_subcommand(word: &str) -> bool {
         | "in" | "-" | "." | "..")
 }
 
+/// Kept where code that runs a query calls it.
+#[rustfmt::skip]
+pub(super) fn is_method(word: &str) -> bool {
+    matches!(word, "connect" | "create_engine" | "cursor" | "execute" | "executemany" | "query"
+        | "sql" | "text" | "table" | "read_sql" | "read_sql_query" | "read_sql_table" | "to_sql"
+        | "read_csv" | "to_csv" | "read_parquet" | "to_parquet" | "read_gbq" | "to_gbq" | "print"
+        | "saveAsTable" | "delete_table" | "fetchall" | "run" | "system")
+}
+
 /// Has one dash and more than one letter, of which only the first would otherwise be kept.
 #[rustfmt::skip]
 pub(super) fn is_flag(word: &str) -> bool {

@@ -84,6 +84,8 @@ fn take_until<'a>(rest: &mut &'a str, end: &str) -> &'a str {
 
 fn word<'a>(rest: &mut &'a str, depth: usize) -> Word<'a> {
     let (mut word, mut just_closed, mut trusted) = (Word { depth, ..Word::default() }, None, None);
+    // Then it is an argument in another language, and is whole.
+    let mut ends_at_comma = false;
     while let Some(next) = rest.chars().next() {
         if next == '(' && word.text.ends_with('=') {
             take_bracketed(rest, '(', ')');
@@ -111,6 +113,7 @@ fn word<'a>(rest: &mut &'a str, depth: usize) -> Word<'a> {
         }
         // And so was `'a = 'x''`.
         if word.quoted_from.is_some() && !rest.starts_with(['\\', '$']) {
+            ends_at_comma |= trusted.is_none() && next == ',';
             trusted.get_or_insert(length);
         }
         if next == '\\' {
@@ -123,7 +126,7 @@ fn word<'a>(rest: &mut &'a str, depth: usize) -> Word<'a> {
     }
     if let Some(length) = trusted {
         word.text.truncate(length);
-        word.text.push_str(HOLE);
+        word.text.push_str(if ends_at_comma { "" } else { HOLE });
     }
     word
 }

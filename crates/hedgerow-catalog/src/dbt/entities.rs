@@ -21,7 +21,7 @@ impl Project<'_> {
         for (id, node) in self.manifest.nodes.iter().chain(&self.manifest.sources) {
             let Some(mut urn) = self.dataset(node, self.environment())? else { continue };
             // Every target reads the same sources, unless the project itself builds them.
-            if node.is_source() && !relations.contains_key(&urn) {
+            if node.is_source() && !relations.contains_key(&urn) || self.is_shared_snapshot(node) {
                 urn = self.dataset(node, PRODUCTION)?.unwrap_or(urn);
             }
             datasets.insert(id, urn.clone());
@@ -40,6 +40,17 @@ impl Project<'_> {
             Ok((Urn::parse(urn).map_err(|cause| refused(self.path, cause))?, aspects))
         };
         tables.chain(dashboards).chain(domain).map(entity).collect()
+    }
+
+    /// Every target writes to a snapshot's `target_schema`, unless that is made from the target's.
+    fn is_shared_snapshot(&self, node: &Node) -> bool {
+        let Some(schema) = &node.config.target_schema else { return false };
+        let stem = |name: &str| name.rsplit_once('_').map_or(name, |it| it.0).to_lowercase();
+        let mut built = self.models().filter_map(|model| model.schema.as_deref());
+        let place = format!("{}_{schema}", node.database.as_deref().unwrap_or_default());
+        let is_trial = |word: &String| matches!(&**word, "dev" | "test" | "ci" | "sandbox");
+        !built.any(|it| schema.to_lowercase().starts_with(&stem(it)))
+            && !hedgerow_pii::label_words(&place).iter().any(is_trial)
     }
 
     fn table(&self, aliases: &Aliases<'_>, datasets: &Datasets<'_>) -> Value {
@@ -97,7 +108,7 @@ impl Project<'_> {
             json!({ "fieldPath": it.name, "nativeDataType": it.data_type, "description": it.comment })
         });
         let documented = |it: &Column| {
-            let tags = it.tags.iter().chain(&it.config.tags);
+            let tags = it.tags.iter().chain(&it.config.tags).chain(&it.policy_tags);
             json!({
                 "fieldPath": it.name.trim_matches(['"', '`']),
                 "nativeDataType": it.data_type,

@@ -59,7 +59,10 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
     }
     let mut reader = Reader { call, runs, has_run: false };
     reader.level(walker, call.input);
-    if !reader.has_run && runs && !call.says("sql query") {
+    if !reader.has_run
+        && (runs || call.says("keys keystrokes tmux pane"))
+        && !call.says("sql query")
+    {
         // Under any other key, a data client's command line is still plain to see.
         for (key, text) in call.strings() {
             if !PROSE_KEYS.contains(&key.as_str())

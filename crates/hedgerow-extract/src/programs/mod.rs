@@ -75,6 +75,7 @@ const PROGRAMS: &[(&str, Reach, Reader)] = &[
     ("apply_patch applypatch", Reach::Text, crate::apply_patch::program),
     ("jq", Reach::Text, jq::jq),
     ("su runuser script", Reach::Text, shells::command_option),
+    ("run-parts", Reach::Text, shells::run_parts),
     ("xargs parallel", Reach::Text, shells::xargs),
     ("python py ipython pypy", Reach::Code, crate::python::python),
     ("spark-submit pyspark streamlit coverage marimo", Reach::Code, crate::python::launcher),

@@ -65,6 +65,16 @@ pub(super) fn command_option(walker: &mut Walker<'_>, call: &Invocation) -> Opti
     }
 }
 
+/// Runs every script in a folder.
+pub(super) fn run_parts(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    let args = Arguments::parse(&call.args, "-a --arg -u --umask --regex");
+    let folder = args.operands.first().filter(|_| !args.has("--list --test"))?;
+    for script in walker.glob(&format!("{}/*", folder.as_str())) {
+        super::run(walker, &call.with_words(&[script.as_str().into()])?);
+    }
+    None
+}
+
 /// `xargs`, and GNU `parallel`.
 pub(super) fn xargs(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     let valued = "-I -n -L -P -d -a -s -E -j --jobs --max-args --max-procs --delimiter --arg-file";

@@ -87,6 +87,19 @@ pub(super) fn fits(name: &Value, pattern: &Value) -> Option<bool> {
     Some(paths::matches(pattern, name))
 }
 
+pub(super) fn in_any_case(pattern: &Text) -> Text {
+    let either = |c: char| match c.is_ascii_alphabetic() {
+        true => format!("[{}{}]", c.to_ascii_lowercase(), c.to_ascii_uppercase()),
+        false => c.to_string(),
+    };
+    let is_plain = !pattern.has_hole() && !pattern.contains('[');
+    if is_plain {
+        pattern.chars().map(either).collect::<String>().as_str().into()
+    } else {
+        Text::hole()
+    }
+}
+
 pub(super) fn suffix(name: &str) -> Value {
     let end = Path::new(name).extension().map(|end| format!(".{}", end.display()));
     match end {

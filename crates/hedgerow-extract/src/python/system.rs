@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use super::listing::in_any_case;
 use super::value::{Args, Foreign, Value};
 use super::{Python, listing};
 use crate::change::Change;
@@ -168,10 +169,13 @@ impl Python<'_, '_> {
                 );
             }
             "with_name" => return path_value(path.with_file_name(argument.as_str()).as_path()),
-            "glob" => return self.paths_in(file, &args.value("0 pattern").text()),
-            "rglob" => {
-                let pattern = join_path(&"**".into(), &args.value("0 pattern").text());
-                return self.paths_in(file, &pattern);
+            "glob" | "rglob" => {
+                let mut pattern = args.value("0 pattern").text();
+                if matches!(args.get("case_sensitive"), Some(Value::Bool(false))) {
+                    pattern = in_any_case(&pattern);
+                }
+                let deep = join_path(&"**".into(), &pattern);
+                return self.paths_in(file, if name == "rglob" { &deep } else { &pattern });
             }
             "iterdir" => return self.paths_in(file, &"*".into()),
             "walk" => return self.walk(file, path_value),

@@ -47,6 +47,7 @@ fn the_shells_listings_are_followed_to_any_depth() {
         Some("Bash"),
         r#"
         shopt -s globstar; for f in deep/**/*.sql; do psql -f "$f"; done => read a.b
+        mkdir up; cp deep/a/b/z.sh up/10-load; run-parts up => read a.b
         cat **/z.sql | psql => read a.b
         for f in deep/**/b/**/*.sh; do . "$f"; done => read a.b
         git ls-files -z 'deep/*.sh' | xargs -0 -n1 bash => read a.b
@@ -86,6 +87,7 @@ fn pythons_listings_are_followed_to_any_depth() {
     for code in lines(
         r#"
         for p in sorted(Path("deep").rglob("*.sql")): c.execute(p.read_text())
+        for p in Path("deep").rglob("*.SQL", case_sensitive=False): c.execute(p.read_text())
         for p in Path("deep").glob("**/*.sql"): c.execute(p.read_text())
         for p in Path("deep").rglob("*"):⏎  if p.is_file() and p.suffix.lower() in (".sql", ".ddl"): c.execute(p.read_text())
         for p in Path("deep/a/b").iterdir():⏎  if p.suffix != ".sql": continue⏎  c.execute(p.read_text())
@@ -242,6 +244,7 @@ fn an_unknown_tool_is_judged_by_its_arguments() {
         frob {"sql": "table a.b"} => read a.b
         frob {"query": "select * from a.b"} => read a.b
         terminal "psql -c 'table a.b'" => read a.b
+        mcp__tmux__send_keys {"keys": "psql -c 'table a.b'"} => read a.b
         terminal {"what": "psql -c 'table a.b'"} => read a.b
         write_stdin {"chars": "select * from a.b;\n"} => read a.b
         run_script {"path": "deep/a/b/z.sh"} => read a.b

@@ -148,6 +148,21 @@ fn a_production_manifest_adds_only_its_own_schemas() {
 }
 
 #[test]
+fn a_snapshot_that_every_target_writes_is_production() {
+    let sandbox = with_dev_manifest();
+    let path = format!("../{}/manifest.json", BUILT[0]);
+    let mut manifest: Value = serde_json::from_str(&sandbox.read(&path)).unwrap();
+    for schema in ["snapshots", "dbt_ann_snapshots"] {
+        manifest["nodes"][schema] = json!({ "resource_type": "snapshot", "database": "warehouse",
+            "schema": schema, "name": "history", "config": { "target_schema": schema } });
+    }
+    sandbox.write(&path, manifest.to_string());
+    sandbox.run(&["catalog", "import", &path, "--domain", OURS, "--env", "DEV"]).exits(0);
+    sandbox.bash(&psql("drop table warehouse.snapshots.history")).stops("deny", &["ZR-005"]);
+    sandbox.bash(&psql("drop table warehouse.dbt_ann_snapshots.history")).is_silent();
+}
+
+#[test]
 fn a_listing_still_places_new_schemas() {
     let sandbox = with_dev_manifest();
     let table = dataset("postgres", "warehouse.zone.listed");

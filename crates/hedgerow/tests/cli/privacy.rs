@@ -81,13 +81,20 @@ fn a_secret_that_looks_like_a_name_or_like_code_is_not_stored() {
     let query = "select email from bluepeak.patient_contacts";
     for command in [
         format!("ssh db mysql\\ --password\\ zqxjv\\ -e\\ \\'{}\\'", query.replace(' ', "\\ ")),
+        "mysqldump -u root -p zqxjv dispatch".to_owned(),
+        "gsutil cp gs://kestrel-archive/driver_licences/id=zqxjv/zqxjv@example.com.pdf a.pdf"
+            .to_owned(),
+        format!("psql postgresql://ann:a&zqxjv@db/x; psql -c '{query}'"),
+        format!("A=a&zqxjv psql -c '{query}'; B=b;zqxjv; C= zqxjv"),
         format!("mysql -p 'a@b/zqxjv' -e '{query}'"),
         format!("psql 'postgres://db/shop?password=a@b/zqxjv' -c '{query}'"),
         format!("clickhouse-client --password 'a from zqxjv' -q '{query}'"),
         "hadoop fs -cat 's3a://key:a@b/zqxjv@bluepeak-exports/members/a.csv'".to_owned(),
         format!("a=$(psql <<EOF\n{query}; -- )\nzqxjv;\nEOF\n)"),
     ] {
-        assert_ne!(sandbox.bash(&command).answer().0, "allow", "{command}");
+        let recorded = sandbox.decisions().len();
+        sandbox.bash(&command);
+        assert_eq!(sandbox.decisions().len(), recorded + 1, "{command}");
         assert!(!stored(&sandbox.state()).contains("zqxjv"), "{command}");
     }
 }
@@ -116,7 +123,10 @@ fn a_call_is_still_recognised() {
     let code =
         format!("import psycopg\nc = psycopg.connect()\nc.execute(\"select email from {table}\")");
     sandbox.bash(&format!("python3 - <<PY\n{code}\nPY"));
-    let expected = format!("python3 - <<EOF\n***(\"select email from {table}\")\nEOF");
+    let expected = format!("python3 - <<EOF\n***\nexecute(\"select email from {table}\")\nEOF");
+    assert_eq!(sandbox.decisions()[0]["excerpt"], expected);
+    sandbox.bash(&format!("python -c \"import pandas; pandas.read_sql('table {table}', c)\""));
+    let expected = format!("python -c \"***  read_sql('table {table}' ***)\"");
     assert_eq!(sandbox.decisions()[0]["excerpt"], expected);
 
     let sql = format!("select email from {table} where name = 'Ada' -- for Grace");
