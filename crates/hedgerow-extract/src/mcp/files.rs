@@ -20,8 +20,9 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
     let has_text = [CONTENT_KEYS, NEW_KEYS].iter().any(|keys| !call.all(keys).is_empty());
     let only_looks = call.says("read view get search find grep list check lint format validate");
     let is_named = call.says("write edit create move rename copy delete remove append replace");
+    let writes = is_named || (has_text && !only_looks && !call.is_about_something_else());
     if call.argument("command") == Some("view")
-        || !(is_named || (has_text && !only_looks && !call.is_about_something_else()))
+        || !writes
         || call.argument("repo bucket bucket_name").is_some()
         || call.all(PATH_KEYS).iter().any(|name| name.contains("://"))
     {
