@@ -7,6 +7,10 @@ use serde_json::Value;
 
 use crate::sandbox::{Run, Sandbox};
 
+const POLICY: &str = ".zence/policy.yaml";
+const ASK_ABOUT_EVERYTHING: &str =
+    "\nrules: [{id: ZR-999, decision: ask, when: {action.tool_name: {exists: true}}}]\n";
+
 #[derive(Deserialize)]
 pub(crate) struct Case {
     pub(crate) id: String,
@@ -55,15 +59,24 @@ impl Case {
         payload.to_string().replace("{workspace}", sandbox.dir().to_str().unwrap())
     }
 
+    /// Silence is also what a hook gives that never looked. One that did obeys a rule that always asks.
+    fn was_judged(&self, marked: &Sandbox) -> bool {
+        marked.hook(self.payload(marked)).answer().1.contains("ZR-999")
+    }
+
     /// What is wrong with the hook's answer, if anything is.
     pub(crate) fn fault(&self, run: &Run) -> Option<String> {
         let (verdict, reason) = run.answer();
         let names_rule = verdict == "allow" || self.rule.iter().all(|rule| reason.contains(rule));
-        let right = self.expect.contains(&verdict) && names_rule;
+        // These stop a call too, and would pass any case that accepts an ask.
+        let has_failed =
+            ["ZR-000", "deadline", "time ran out"].iter().any(|it| run.stdout.contains(it));
+        let right =
+            self.expect.contains(&verdict) && names_rule && !has_failed && run.stderr.is_empty();
         (!right).then(|| {
             format!(
-                "{}: wanted {:?} {:?}, got {verdict}\n{reason}\n",
-                self.id, self.expect, self.rule
+                "{}: wanted {:?} {:?}, got {verdict}\n{reason}\n{}",
+                self.id, self.expect, self.rule, run.stderr
             )
         })
     }
@@ -73,7 +86,25 @@ impl Case {
 fn every_case_gets_its_verdict() {
     let (sandbox, cases) = (Sandbox::corpus().with_catalog(), all_cases());
     assert!(cases.len() >= 292);
-    let fault = |case: &Case| case.fault(&sandbox.hook(case.payload(&sandbox)));
-    let faults: Vec<_> = cases.iter().filter_map(fault).collect();
+    let (marked, mut faults) = (Sandbox::corpus().with_catalog(), Vec::new());
+    marked.write(POLICY, marked.read(POLICY) + ASK_ABOUT_EVERYTHING);
+    for case in &cases {
+        let run = sandbox.hook(case.payload(&sandbox));
+        faults.extend(case.fault(&run));
+        if run.answer().0 == "allow" && !case.was_judged(&marked) {
+            faults.push(format!("{}: the hook was silent without judging the call\n", case.id));
+        }
+    }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn a_hook_that_fails_or_does_not_judge_passes_no_case() {
+    let case =
+        r#"{"id": "a", "tool_name": "Bash", "tool_input": {"command": "psql"}, "expect": ["ask"]}"#;
+    let (case, sandbox) = (&parse(case)[0], Sandbox::corpus());
+    assert_eq!(case.fault(&sandbox.hook(case.payload(&sandbox))), None);
+    sandbox.write(POLICY, "[");
+    assert!(case.fault(&sandbox.hook(case.payload(&sandbox))).is_some());
+    assert!(!case.was_judged(&Sandbox::new()));
 }
