@@ -92,19 +92,6 @@ pub(crate) fn ends_with(name: &str, ending: &str) -> bool {
     name.strip_suffix(ending).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
-/// Matches one segment against a pattern in which `*` stands for any text.
-pub(crate) fn glob(pattern: &str, segment: &str) -> bool {
-    let Some((head, pattern)) = pattern.split_once('*') else {
-        return pattern == segment;
-    };
-    let (middle, tail) = pattern.rsplit_once('*').unwrap_or(("", pattern));
-    let inner = segment.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail));
-    let find_each = |inner| {
-        middle.split('*').try_fold(inner, |rest: &str, piece| Some(rest.split_once(piece)?.1))
-    };
-    inner.and_then(find_each).is_some()
-}
-
 /// The plain dotted form of a field path, which version 2 decorates with bracketed tokens.
 pub fn plain_field_path(path: &str) -> String {
     if !path.starts_with("[version=") {
@@ -125,6 +112,8 @@ pub fn plain_field_path(path: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use hedgerow_model::wildcard::matches_stars;
+
     use super::*;
 
     #[test]
@@ -138,7 +127,7 @@ mod tests {
             ("ab*ba", "aba", false),
             ("event", "events", false),
         ] {
-            assert_eq!(glob(pattern, segment), expected, "{pattern} {segment}");
+            assert_eq!(matches_stars(pattern, segment), expected, "{pattern} {segment}");
         }
     }
 

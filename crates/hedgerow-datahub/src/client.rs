@@ -1,16 +1,16 @@
 //! Requests, and the sorting of replies into answers and errors.
 
+use hedgerow_model::digest;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use hedgerow_model::Urn;
-use hedgerow_model::text::{clip, hex, inert};
+use hedgerow_model::text::{clip, inert};
 use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use ureq::http::{HeaderValue, Request};
 use ureq::{Agent, AsSendBody};
 
@@ -78,7 +78,7 @@ impl Client {
 
     /// Names the server in a file name.
     pub fn cache_key(&self) -> String {
-        hex(&Sha256::digest(self.url())).chars().take(24).collect()
+        digest::short(self.url(), 24)
     }
 
     pub fn get<T: DeserializeOwned>(&self, path_and_query: &str) -> Result<T, ServerError> {

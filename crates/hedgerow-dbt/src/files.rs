@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use hedgerow_model::text::decode;
+use hedgerow_model::encoding::{NOT_TEXT, decode_lossy};
 use serde_json::Value;
 use serde_saphyr::options::DuplicateKeyPolicy;
 
@@ -67,7 +67,8 @@ fn read(path: &Path) -> Result<Arc<str>, String> {
     if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
         return Err(format!("{} is not a regular file of at most 32 MB", path.display()));
     }
-    Ok(decode(&std::fs::read(path).map_err(problem)?).into())
+    let text: Arc<str> = decode_lossy(&std::fs::read(path).map_err(problem)?).into();
+    if text.contains('\0') { Err(format!("{}: {NOT_TEXT}", path.display())) } else { Ok(text) }
 }
 
 impl Files {

@@ -1,8 +1,14 @@
 //! What the files that hedgerow keeps have in common.
 
+mod atomic_file;
+pub mod json;
+
 use std::fs::{DirBuilder, OpenOptions};
 use std::io;
 use std::path::Path;
+
+pub use atomic_file::AtomicFile;
+pub use json::FileError;
 
 /// Makes the folder and those above it if need be, for the user alone.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {

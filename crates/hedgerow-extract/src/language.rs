@@ -67,7 +67,11 @@ pub(crate) fn read_powershell(walker: &mut Walker<'_>, code: &Text, call: &Invoc
 
 /// Whether a file's content is worth looking at. It goes by the name alone, and so costs nothing.
 pub(crate) fn may_be_code(path: &Path) -> bool {
-    path.extension().is_none() || by_extension(path).is_some()
+    path.extension().is_none() || is_named_as_code(path)
+}
+
+pub(crate) fn is_named_as_code(path: &Path) -> bool {
+    by_extension(path).is_some()
 }
 
 /// Whether a file is of a kind that an interpreter runs, as opposed to data.
@@ -130,6 +134,7 @@ impl Walker<'_> {
             .or_else(|| Some(of_file(&path, &first_line)?.read))
             .or(is_plain.then_some(shell::run))?;
         let code = self.load(&self.open(&path)).text;
+        self.require_text(&path, &code);
         Some(self.within_file(&path, |walker| read(walker, &code, call)))
     }
 }

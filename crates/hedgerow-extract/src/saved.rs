@@ -55,6 +55,7 @@ pub fn extract_file(
             ("Edit", ToolKind::FileEdit, Change::Edit(Box::new(edit)))
         }
     };
+    walker.written(|walker| walker.require_text(path, content));
     walker.change(path, change);
     Action { tool_name: tool_name.to_owned(), tool_kind, tampering: Vec::new(), ..walker.finish() }
 }

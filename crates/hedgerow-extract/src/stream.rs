@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use hedgerow_model::text::{decode, decode_code};
+use hedgerow_model::encoding::{NOT_TEXT, decode_code, decode_lossy};
 use hedgerow_sql::HOLE;
 
 use crate::text::{MAX_TEXT_BYTES, Text};
@@ -160,7 +160,11 @@ impl Walker<'_> {
     fn read_from_disk(&mut self, path: &Path) -> Result<Text, String> {
         self.consult(path);
         if !path.metadata().is_ok_and(|file| file.len() > MAX_TEXT_BYTES as u64) {
-            return read(path).map_err(|problem| format!("{} {problem}", self.shown(path)));
+            let text = read(path).map_err(|problem| format!("{} {problem}", self.shown(path)))?;
+            if crate::language::is_named_as_code(path) {
+                self.require_text(path, &text);
+            }
+            return Ok(text);
         }
         let cause =
             format!("{} is over the limit of {} MiB", self.shown(path), MAX_TEXT_BYTES >> 20);
@@ -169,6 +173,13 @@ impl Walker<'_> {
             self.over_limit(&cause);
         }
         Err(cause)
+    }
+
+    /// Code with NULs is probably UTF-16 without its mark. A shell skips them, and our readers do not.
+    pub(crate) fn require_text(&mut self, path: &Path, code: &str) {
+        if code.contains('\0') {
+            self.unreadable(format!("{}: {NOT_TEXT}", self.shown(path)));
+        }
     }
 
     /// The whole of a file, or the reason why it is not known.
@@ -183,7 +194,7 @@ impl Walker<'_> {
             Some(content) => self.load(&content).text.as_str().to_owned(),
             None => {
                 self.consult(path);
-                decode(&read_bytes(path, 256).ok()?).into_owned()
+                decode_lossy(&read_bytes(path, 256).ok()?).into_owned()
             }
         };
         start.lines().next().map(str::to_owned)

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use hedgerow_model::text::decode;
+use hedgerow_model::encoding::decode_lossy;
 use hedgerow_sql::HOLE;
 use serde_json::{Map, Value, json};
 
@@ -110,7 +110,7 @@ impl Walker<'_> {
                 // The guard reports a project file that it cannot read when it opens the workspace.
                 let bytes = file.and_then(|file| std::fs::read(file).ok());
                 let project =
-                    bytes.and_then(|it| serde_saphyr::from_str::<Value>(&decode(&it)).ok());
+                    bytes.and_then(|it| serde_saphyr::from_str::<Value>(&decode_lossy(&it)).ok());
                 let values =
                     project.iter().flat_map(|it| ["fixture", "catalog"].map(|key| it.get(key)));
                 let items = values.flatten().flat_map(|value| {

@@ -1,12 +1,12 @@
 use hedgerow_guard::Host;
-use hedgerow_model::text::decode;
+use hedgerow_model::encoding::decode_lossy;
 use serde_json::Value;
 
 use crate::call::{WORKSPACE, read};
 
 /// The input is what a host writes to the hook.
 pub fn payload(input: &[u8]) {
-    let text = decode(input);
+    let text = decode_lossy(input);
     // Half of a character is mended, where `serde_json` refuses it.
     let is_mended = text.to_lowercase().contains("\\ud");
     let json = serde_json::from_str::<Value>(&text).ok().filter(Value::is_object);

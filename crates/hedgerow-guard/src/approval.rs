@@ -1,5 +1,6 @@
 //! Where a host cannot ask, an ask is refused until a person has approved that very call.
 
+use hedgerow_model::digest;
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
@@ -9,23 +10,12 @@ use hedgerow_audit::Admission;
 use hedgerow_model::Verdict;
 use hedgerow_model::text::inert;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use crate::docket::Judgement;
 use crate::hosts::{Answer, Request};
 
 /// No reader gets further into a file than this.
 const MOST_BYTES: u64 = 64 << 20;
-
-/// SHA-256 of a value, whatever the order of its keys.
-pub(crate) fn digest(mut value: Value) -> String {
-    value.sort_all_objects();
-    hex_digest(value.to_string().as_bytes())
-}
-
-fn hex_digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
-}
 
 /// Stands for the call, its folder, the files that were read to judge it, and each policy. `None`
 /// if part of the call was lost, since then no other call can be shown to be the same.
@@ -39,7 +29,13 @@ pub(crate) fn seal(request: &Request, judgement: &Judgement) -> Option<String> {
     });
     request.fault.is_none().then(|| {
         let (files, policies) = (Value::from_iter(files), Value::from_iter(policies));
-        digest(json!([call.tool_name, call.input, call.cwd.to_string_lossy(), files, policies]))
+        digest::of_json(json!([
+            call.tool_name,
+            call.input,
+            call.cwd.to_string_lossy(),
+            files,
+            policies
+        ]))
     })
 }
 
@@ -49,7 +45,7 @@ fn contents(path: &Path) -> Option<String> {
     let mut bytes = Vec::new();
     File::open(path).ok()?.take(found.len().min(MOST_BYTES)).read_to_end(&mut bytes).ok()?;
     let unread = (found.len() > MOST_BYTES).then(|| found.modified().ok());
-    Some(format!("{} {} {unread:?}", hex_digest(&bytes), found.len()))
+    Some(format!("{} {} {unread:?}", digest::sha256(&bytes), found.len()))
 }
 
 /// Turns an ask into silence or a refusal. `recorded` holds no admission if there was no seal.

@@ -1,12 +1,11 @@
 //! Puts each workspace that applies on the docket, with its policy.
 
-use std::cell::OnceCell;
 use std::path::Path;
 use std::sync::Arc;
 
-use hedgerow_model::{Action, ToolCall};
+use hedgerow_model::{Mode, ToolCall};
 use hedgerow_policy::{Obstacle, Policy};
-use hedgerow_workspace::Workspace;
+use hedgerow_workspace::{Workspace, WorkspaceError};
 
 use crate::docket::Docket;
 
@@ -14,22 +13,13 @@ use crate::docket::Docket;
 pub(crate) struct Opened {
     pub case: usize,
     pub workspace: Workspace,
-    /// Empty only while the policy is known to have no rules of its own.
-    policy: OnceCell<Result<Arc<Policy>, String>>,
+    pub policy: Result<Arc<Policy>, WorkspaceError>,
 }
 
 impl Opened {
-    pub(crate) fn policy(&self, docket: &Docket) -> &Result<Arc<Policy>, String> {
-        self.policy.get_or_init(|| {
-            let policy = Arc::new(self.workspace.policy().map_err(|error| error.to_string())?);
-            docket.set_policy(self.case, Arc::clone(&policy));
-            Ok(policy)
-        })
-    }
-
-    /// Whether the action is allowed whatever the rest of the policy holds, even a mistake.
-    pub(crate) fn has_nothing_to_say_of(&self, action: &Action) -> bool {
-        self.policy.get().is_none() && hedgerow_policy::needs_no_builtin_rule(action)
+    /// A broken policy has no mode, and so cannot be in audit mode.
+    pub(crate) fn enforces(&self) -> bool {
+        !self.policy.as_ref().is_ok_and(|policy| policy.mode == Mode::Audit)
     }
 }
 
@@ -44,31 +34,12 @@ pub(crate) fn first_folders<'a>(
 
 /// Puts the workspace that holds each path on the docket, unless it is there already.
 pub(crate) fn open<'a>(docket: &Docket, paths: impl IntoIterator<Item = &'a Path>) -> Vec<Opened> {
-    open_each(docket, paths, |_| None)
-}
-
-/// The same, but a policy with no rules of its own is parsed only if the call turns out to need it.
-pub(crate) fn open_lazily<'a>(
-    docket: &Docket,
-    paths: impl IntoIterator<Item = &'a Path>,
-) -> Vec<Opened> {
-    open_each(docket, paths, Workspace::policy_text_without_rules)
-}
-
-fn open_each<'a>(
-    docket: &Docket,
-    paths: impl IntoIterator<Item = &'a Path>,
-    text_for_later: fn(&Workspace) -> Option<String>,
-) -> Vec<Opened> {
     let load = |workspace: Workspace| {
-        let opened = Opened { case: docket.open(&workspace)?, workspace, policy: OnceCell::new() };
-        if let Some(text) = text_for_later(&opened.workspace) {
-            docket.set_unparsed(opened.case, text);
-        } else {
-            opened.policy(docket);
-        }
-        docket.set_waiting(opened.case, Obstacle::Call);
-        Some(opened)
+        let case = docket.open(&workspace)?;
+        let policy = workspace.policy().map(Arc::new);
+        policy.iter().for_each(|policy| docket.set_policy(case, Arc::clone(policy)));
+        docket.set_waiting(case, Obstacle::Call);
+        Some(Opened { case, workspace, policy })
     };
     paths.into_iter().filter_map(Workspace::find).filter_map(load).collect()
 }

@@ -23,7 +23,7 @@ pub struct Judgement {
 #[derive(Clone, Debug)]
 pub struct Ruling {
     pub workspace_root: PathBuf,
-    /// `None` if it could not be loaded, or the hook had no need of it.
+    /// `None` if it could not be loaded.
     pub policy: Option<Arc<Policy>>,
     pub decision: Decision,
     /// `None` if no catalog was asked.
@@ -56,8 +56,6 @@ struct Draft {
 struct Case {
     root: PathBuf,
     policy: Option<Arc<Policy>>,
-    /// The policy's text, in case the work fails before it has parsed that.
-    unparsed: Option<String>,
     /// What the work is waiting on, until there is a decision.
     state: Result<(Decision, Option<Evidence>), Obstacle>,
 }
@@ -72,7 +70,7 @@ impl Docket {
         cases.push(Case {
             root: workspace.root.clone(),
             policy: None,
-            unparsed: None,
+
             state: Err(Obstacle::Policy),
         });
         Some(cases.len() - 1)
@@ -80,10 +78,6 @@ impl Docket {
 
     pub(crate) fn set_policy(&self, case: usize, policy: Arc<Policy>) {
         self.update(case, |case| case.policy = Some(policy));
-    }
-
-    pub(crate) fn set_unparsed(&self, case: usize, text: String) {
-        self.update(case, |case| case.unparsed = Some(text));
     }
 
     pub(crate) fn set_waiting(&self, case: usize, on: Obstacle) {
@@ -105,11 +99,7 @@ impl Docket {
     /// Ends the judgement. `failure` is why any case is still undecided.
     pub(crate) fn close(&self, failure: Option<&Failure>) -> Judgement {
         let Draft { action, cases, notices } = std::mem::take(&mut *self.draft());
-        let rule = |mut case: Case| {
-            if let (Err(_), None, Some(text)) = (&case.state, &case.policy, &case.unparsed) {
-                // A broken policy has no mode, and the call is asked about either way.
-                case.policy = Policy::parse(text).ok().map(Arc::new);
-            }
+        let rule = |case: Case| {
             // No mode lets tampering through.
             let policy = case.policy.as_ref().filter(|_| action.tampering.is_empty());
             let mode = policy.map_or(Mode::Enforce, |policy| policy.mode);
@@ -148,20 +138,6 @@ fn unfinished(waiting: Obstacle, failure: Option<&Failure>, mode: Mode) -> Decis
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_policy_that_was_left_unparsed_still_gives_unfinished_work_its_mode() {
-        for (mode, verdict) in
-            [("audit", Verdict::Allow), ("enforce", Verdict::Ask), ("[", Verdict::Ask)]
-        {
-            let docket = Docket::default();
-            let case = docket.open(&Workspace::planned("acme".as_ref())).unwrap();
-            docket.set_unparsed(case, format!("workspace_id: a\nactive_client: A\nmode: {mode}\n"));
-            let judgement = docket.close(Some(&Failure::Late));
-            assert_eq!(judgement.verdict(), verdict, "{mode}");
-            assert_eq!(judgement.rulings[0].decision.policy_verdict, Verdict::Ask);
-        }
-    }
 
     #[test]
     fn unfinished_work_asks_unless_the_policy_only_records() {

@@ -7,24 +7,24 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use hedgerow_catalog::awaits_index;
+use hedgerow_model::Verdict;
 use hedgerow_model::text::inert;
-use hedgerow_model::{Mode, Verdict};
 use hedgerow_workspace::{Settings, Workspace};
 use jiff::Timestamp;
 
 use crate::aftermath::{Chore, HandOver};
 use crate::approval::settle;
-use crate::cases::{Opened, first_folders, open, open_lazily};
+use crate::cases::{Opened, first_folders, open};
 use crate::clerk::{Case, Clerk};
 use crate::docket::{Docket, Judgement};
 use crate::events::attend_to;
 use crate::hosts::{Answer, Caller, Event, Host, Request};
 use crate::judge::{ANSWER_BY, DECIDE_BY, Guard};
 use crate::named_paths::named_paths;
+use crate::overflow;
 use crate::payload::{Input, Payload};
 use crate::reason::explain;
 use crate::supervisor::{Failure, supervise};
-use crate::{overflow, process};
 
 enum Heard {
     /// Its rulings are on the docket.
@@ -47,7 +47,7 @@ struct Learnt {
 /// Answers the event on stdin. The only error is a stdout that cannot be written.
 pub fn run_hook(host: Host, hand_over: HandOver) -> io::Result<()> {
     let started = Instant::now();
-    process::tune();
+
     let presumed = Caller::presumed(host);
     overflow::survive(presumed.host.last_words());
     // The default report quotes the panic's message, which may hold part of the call.
@@ -143,15 +143,11 @@ fn open_named(docket: &Docket, json: &[u8], cwd: &Path) -> Vec<Opened> {
     let mut opened = Vec::new();
     for path in named_paths(json, cwd) {
         opened.extend(open(docket, [path.as_path()]));
-        if opened.last().is_some_and(|it| enforces(docket, it)) {
+        if opened.last().is_some_and(Opened::enforces) {
             break;
         }
     }
     opened
-}
-
-fn enforces(docket: &Docket, opened: &Opened) -> bool {
-    !opened.policy(docket).as_ref().is_ok_and(|policy| policy.mode == Mode::Audit)
 }
 
 /// After a failure, puts on the docket what can be told from the bytes that came. Gives the event
@@ -164,7 +160,7 @@ fn hear_the_rest(host: Host, docket: &Docket, learnt: &Learnt) -> Option<Box<Eve
     };
     let (call, project_dir) = (&request.call, learnt.project_dir(host));
     let opened = open(docket, first_folders(&project_dir, call));
-    if !opened.iter().any(|it| enforces(docket, it)) {
+    if !opened.iter().any(Opened::enforces) {
         match request.fault {
             Some(_) => open_named(docket, &learnt.input.bytes(), &call.cwd),
             None => open_named(docket, call.input.to_string().as_bytes(), &call.cwd),
@@ -183,8 +179,8 @@ fn hear(host: Host, docket: &Docket, learnt: &Learnt, started: Instant) -> Resul
         }
     };
     let project_dir = learnt.project_dir(host);
-    let mut opened = open_lazily(docket, first_folders(&project_dir, &request.call));
-    if request.fault.is_some() && !opened.iter().any(|it| enforces(docket, it)) {
+    let mut opened = open(docket, first_folders(&project_dir, &request.call));
+    if request.fault.is_some() && !opened.iter().any(Opened::enforces) {
         opened.extend(open_named(docket, &learnt.input.bytes(), &request.call.cwd));
     }
     learnt.input.discard();
@@ -194,7 +190,6 @@ fn hear(host: Host, docket: &Docket, learnt: &Learnt, started: Instant) -> Resul
     let action = guard.read(docket, &mut opened, &request.call, request.fault.clone(), started);
     learnt.is_placed.store(true, Ordering::SeqCst);
     if action.touches_data() && !opened.is_empty() {
-        process::expect_data();
         let clerk = Clerk::start();
         *learnt.clerk.lock().unwrap_or_else(PoisonError::into_inner) = Some(clerk);
     }

@@ -145,14 +145,14 @@ impl Guard {
         let Opened { case, workspace, .. } = opened;
         let when =
             Circumstances { now: Timestamp::now(), hook_event: BEFORE_A_TOOL, asked_before: &[] };
-        if opened.has_nothing_to_say_of(action) {
-            docket.set_decision(*case, decide_without_policy(action, "", when), None);
-            return None;
-        }
-        let policy = match opened.policy(docket) {
+        let policy = match &opened.policy {
             Ok(policy) => policy,
             Err(cause) => {
-                docket.set_decision(*case, decide_without_policy(action, cause, when), None);
+                docket.set_decision(
+                    *case,
+                    decide_without_policy(action, &cause.to_string(), when),
+                    None,
+                );
                 return None;
             }
         };

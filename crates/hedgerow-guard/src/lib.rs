@@ -30,7 +30,6 @@ mod mentions;
 mod named_paths;
 mod overflow;
 mod payload;
-mod process;
 mod reason;
 pub mod replay;
 mod request;
@@ -44,13 +43,12 @@ pub use docket::{Judgement, Ruling};
 pub use hook::run_hook;
 pub use hosts::Host;
 pub use judge::Guard;
-pub use process::survive_file_size_limit;
 pub use reason::{describe_evidence, explain};
 pub use request::{
     LONGEST_APPROVAL, PlannedRequest, Reply, RequestError, RequestState, Terms, answer_request,
     list_requests, plan_requests,
 };
 pub use write_back::{
-    Finalized, Finalizer, OutboxError, Pending, Scope, WriteBackError, Written,
-    pending_write_backs, prune_receipts,
+    Finalized, Finalizer, Pending, Scope, WriteBackError, Written, pending_write_backs,
+    prune_receipts,
 };

@@ -79,6 +79,12 @@ fn install_handler() {
         }
     }
 
+    // glibc reserves 128 MiB for each thread's heap, which fails under a cap on address space.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: no other thread has started.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
     // SAFETY: a zeroed sigaction is valid, and the handler has the signature that it expects.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();

@@ -5,14 +5,15 @@ use std::io::{self, BufRead, ErrorKind};
 use std::path::Path;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
-use hedgerow_model::text::decode;
+use hedgerow_model::encoding::decode_lossy;
+use hedgerow_model::json_size::exceeds;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 /// Just under a power of two, to which the buffer grows.
 const LARGEST_PAYLOAD: usize = 60 << 20;
-/// In one field. A parsed value takes about a hundred bytes, however short it is in JSON.
+/// In one field.
 const MOST_VALUES: usize = 1_000_000;
 /// A host that cannot finish writing may discard the answer, so this much more is read and dropped.
 const MOST_DRAINED: usize = 192 << 20;
@@ -89,7 +90,7 @@ impl Payload {
 
     fn of(bytes: &[u8], fault: Option<String>) -> Self {
         let mut payload = Self { fault, ..Self::default() };
-        payload.parse(&decode(bytes));
+        payload.parse(&decode_lossy(bytes));
         payload
     }
 
@@ -199,7 +200,7 @@ impl<'de> Visitor<'de> for Salvage<'_> {
                 continue;
             }
             let raw = map.next_value::<&RawValue>()?.get();
-            if has_too_many_values(raw) {
+            if exceeds(raw, MOST_VALUES) {
                 let fault =
                     || format!("the field `{key}` is over the limit of {MOST_VALUES} values");
                 self.fault.get_or_insert_with(fault);
@@ -220,18 +221,6 @@ impl<'de> Visitor<'de> for Salvage<'_> {
         }
         Ok(())
     }
-}
-
-fn has_too_many_values(json: &str) -> bool {
-    let (mut quoted, mut escaped) = (false, false);
-    let separates = |byte: &u8| {
-        quoted ^= *byte == b'"' && !escaped;
-        escaped = *byte == b'\\' && !escaped;
-        !quoted && matches!(byte, b',' | b'[' | b'{')
-    };
-    json.len() > MOST_VALUES
-        && !json.starts_with('"')
-        && json.bytes().filter(separates).nth(MOST_VALUES).is_some()
 }
 
 /// JavaScript hosts write half of a character as `\ud83d`, which JSON readers refuse.

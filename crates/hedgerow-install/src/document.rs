@@ -159,21 +159,6 @@ fn is_husk(children: &[CstNode]) -> bool {
     children.iter().all(|it| it.is_token() || it.is_whitespace() || it.is_newline())
 }
 
-fn strict(allow_comments: bool) -> ParseOptions {
-    ParseOptions {
-        allow_comments,
-        allow_loose_object_property_names: false,
-        allow_trailing_commas: false,
-        allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        allow_hexadecimal_numbers: false,
-        allow_unary_plus_numbers: false,
-        allow_bare_decimal_point_numbers: false,
-        allow_non_finite_numbers: false,
-        allow_extended_string_escapes: false,
-    }
-}
-
 fn check_shape(root: &ast::Value<'_>, text: &str) -> Result<(), Fault> {
     check_strings(root, text)?;
     let Some(events) = hooks_of(root, "the settings")? else { return Ok(()) };
@@ -241,5 +226,20 @@ fn input(value: Value) -> CstInputValue {
         Value::Object(members) => {
             CstInputValue::Object(members.into_iter().map(|(key, it)| (key, input(it))).collect())
         }
+    }
+}
+
+fn strict(allow_comments: bool) -> ParseOptions {
+    ParseOptions {
+        allow_comments,
+        allow_loose_object_property_names: false,
+        allow_trailing_commas: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
     }
 }

@@ -1,11 +1,12 @@
 //! Reading a settings file, and replacing it in one step.
 
+use hedgerow_disk::AtomicFile;
+use hedgerow_model::encoding::NOT_TEXT;
 use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use hedgerow_guard::Host;
-use hedgerow_workspace::Draft;
 
 use crate::document::Document;
 use crate::error::InstallError;
@@ -46,7 +47,7 @@ pub(crate) fn read(path: &Path) -> Result<Option<String>, InstallError> {
     };
     String::from_utf8(bytes.map_err(InstallError::file(path))?).map(Some).map_err(|error| {
         let valid = error.as_bytes().utf8_chunks().next().map(|chunk| chunk.valid());
-        InstallError::after(path, valid.unwrap_or_default(), "this is not UTF-8 text")
+        InstallError::after(path, valid.unwrap_or_default(), NOT_TEXT)
     })
 }
 
@@ -65,7 +66,7 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
         return Err(io::Error::other("it is read-only"));
     }
     fs::create_dir_all(folder)?;
-    let mut draft = Draft::ordinary(&path)?;
+    let mut draft = AtomicFile::ordinary(&path)?;
     if let Some(old) = old {
         #[cfg(unix)]
         {

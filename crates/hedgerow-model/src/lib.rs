@@ -10,8 +10,11 @@
 mod action;
 mod asset;
 mod decision;
+pub mod digest;
+pub mod encoding;
 mod evidence;
 mod identity;
+pub mod json_size;
 mod lookup;
 mod pattern;
 mod stewardship;
@@ -19,6 +22,7 @@ pub mod text;
 pub mod time;
 mod touch;
 mod urn;
+pub mod wildcard;
 
 pub use action::{Action, Tampering, ToolCall, ToolKind, Unreadable};
 pub use asset::{Asset, Basis, Column, Deprecation, Domain, Label, LineagePath, LineageStep};

@@ -1,32 +1,11 @@
-//! Text as people save it, and as it is safe to show.
+//! Text as it is safe to show.
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use icu_properties::props::{
     BinaryProperty, DefaultIgnorableCodePoint, Emoji, EnumeratedProperty, GeneralCategory,
     JoinControl, PrependedConcatenationMark,
 };
-
-/// Decodes a file as editors save it. A byte-order mark decides, and is dropped.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    unmarked_encoding(bytes).decode(bytes).0
-}
-
-/// [`decode`] for code, in which a line that is misread could hide a query.
-pub fn decode_code(bytes: &[u8]) -> Cow<'_, str> {
-    let mut text = decode(bytes);
-    // PowerShell's `>>` appends UTF-16 to any file, and a shell runs it by skipping the zeros.
-    let is_binary = |c: char| c.is_control() && c != '\0' && !c.is_whitespace();
-    if text.contains('\0') && text.contains("\n\0") && !text.contains(is_binary) {
-        text = text.replace('\0', "").into();
-    }
-    // With the line ends of old Macs, a first comment would hide the rest of the file.
-    if !text.contains('\n') && text.contains('\r') {
-        text = text.replace('\r', "\n").into();
-    }
-    text
-}
 
 /// Advice for a fault on this line of YAML, if a space that nobody can see may be its cause.
 pub fn unseen_space(text: &str, line: u64) -> Option<String> {
@@ -34,21 +13,6 @@ pub fn unseen_space(text: &str, line: u64) -> Option<String> {
     let mut near = (1_u64..).zip(text.lines()).filter(|(number, _)| number.abs_diff(line) <= 1);
     let (number, _) = near.find(|(_, written)| has_one(written))?;
     Some(format!("line {number} has a non-breaking space; type an ordinary one"))
-}
-
-/// The encoding of a file that begins with these bytes, unless they are a byte-order mark.
-///
-/// A file that cannot be read would let its queries through or stop all work, so UTF-16 is known by
-/// its zeros, and Windows' superset of Latin-1 by accents of which none is UTF-8.
-pub fn unmarked_encoding(start: &[u8]) -> &'static Encoding {
-    // A sample may end in the middle of a character.
-    let is_broken = || str::from_utf8(start).is_err_and(|error| error.error_len().is_some());
-    match start {
-        [1..=0x7F, 0, _, 0, ..] => UTF_16LE,
-        [0, 1..=0x7F, 0, ..] => UTF_16BE,
-        _ if is_broken() && start.utf8_chunks().all(|it| it.valid().is_ascii()) => WINDOWS_1252,
-        _ => UTF_8,
-    }
 }
 
 /// Keeps text from a catalog or a call on one line, stops it from steering a terminal, and shows
@@ -138,38 +102,9 @@ pub fn ago(then: jiff::Timestamp, now: jiff::Timestamp) -> String {
     }
 }
 
-/// Lower-case hexadecimal, for digests.
-pub fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xF]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_common_encoding_gives_the_same_text() {
-        let text = "mode: “é”\n";
-        let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
-        for bytes in [
-            text.as_bytes().to_vec(),
-            [b"\xEF\xBB\xBF", text.as_bytes()].concat(),
-            b"mode: \x93\xE9\x94\n".to_vec(),
-            [b"\xFF\xFE", little.as_slice()].concat(),
-            [b"\xFE\xFF", big.as_slice()].concat(),
-            little,
-            big,
-        ] {
-            assert_eq!(decode(&bytes), text);
-        }
-    }
-
-    #[test]
-    fn a_stray_byte_spoils_no_other_character() {
-        assert_eq!(decode(b"caf\xC3\xA9 # \xE9\n"), "café # \u{fffd}\n");
-    }
 
     #[test]
     fn escapes_and_line_breaks_are_shown_not_obeyed() {

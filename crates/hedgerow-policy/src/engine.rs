@@ -24,7 +24,7 @@ pub struct Circumstances<'a> {
 }
 
 /// Whether only a policy's own rules can match.
-pub fn needs_no_builtin_rule(action: &Action) -> bool {
+fn needs_no_builtin_rule(action: &Action) -> bool {
     action.touches.is_empty() && action.unreadable.is_empty() && action.tampering.is_empty()
 }
 

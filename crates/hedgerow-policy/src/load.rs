@@ -1,11 +1,10 @@
 //! From a policy file's text to a checked [`Policy`].
 
+use hedgerow_model::digest;
 use std::time::Duration;
 
-use hedgerow_model::text::hex;
 use hedgerow_model::time::length;
 use hedgerow_model::{Urn, Verdict};
-use sha2::{Digest, Sha256};
 
 use crate::builtin::{self, FLOOR, MARKS};
 use crate::condition::whole_match;
@@ -42,15 +41,6 @@ impl Policy {
         let exceptions = file.exceptions.iter().map(|it| Exception::compile(it, &policy));
         policy.exceptions = exceptions.collect::<Result<_, _>>()?;
         Ok(policy)
-    }
-
-    /// False only if no `rules` key can be in the text, however it is quoted or escaped.
-    pub fn may_have_rules(text: &str) -> bool {
-        // A line that begins with `#` may be the end of a quoted text, and then has a quote.
-        let is_comment =
-            |line: &str| line.trim_start().starts_with('#') && !line.contains(['"', '\'']);
-        let mut lines = text.split(['\n', '\r']).filter(|line| !is_comment(line));
-        lines.any(|line| line.contains(['\\', '!']) || line.to_ascii_lowercase().contains("rules"))
     }
 
     fn from_settings(file: &PolicyFile, text: &str) -> Result<Self, PolicyError> {
@@ -96,7 +86,7 @@ impl Policy {
             extends_builtin: file.extends_builtin.unwrap_or(true),
             own_rules: Vec::new(),
             example_count: 0,
-            hash: hex(&Sha256::digest(text.replace("\r\n", "\n"))),
+            hash: digest::sha256(text.replace("\r\n", "\n")),
         })
     }
 

@@ -1,12 +1,11 @@
 //! A gap in the catalog.
 
+use hedgerow_model::digest;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use hedgerow_model::Urn;
-use hedgerow_model::text::hex;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -112,7 +111,6 @@ impl Finding {
     /// Baselines, waivers and journals store this, so it must never change.
     pub fn id_of(kind: Kind, urn: &Urn, column: Option<&str>) -> String {
         let column = column.unwrap_or_default().to_lowercase();
-        let digest = Sha256::digest(format!("{}\n{urn}\n{column}", kind.as_str()));
-        hex(digest.get(..6).unwrap_or_default())
+        digest::short(format!("{}\n{urn}\n{column}", kind.as_str()), 12)
     }
 }

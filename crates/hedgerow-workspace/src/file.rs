@@ -4,15 +4,20 @@ use std::fs;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use hedgerow_model::text::decode;
+use hedgerow_model::encoding::{NOT_TEXT, NotText, decode};
 
 use crate::WorkspaceError;
 
 const LIMIT_MIB: u64 = 4;
 
-/// The text of a regular file in any common encoding. A pipe or a device is refused unopened.
+/// The text of a regular file. A pipe or a device is refused unopened.
 pub fn read_text(path: &Path) -> Result<String, WorkspaceError> {
-    read(path).map_err(|error| WorkspaceError::new(path, format!("cannot be read: {error}")))
+    let bytes = read(path)
+        .map_err(|error| WorkspaceError::new(path, format!("cannot be read: {error}")))?;
+    decode(&bytes).map(String::from).map_err(|NotText { line, column }| WorkspaceError {
+        place: Some((line, column)),
+        ..WorkspaceError::new(path, NOT_TEXT)
+    })
 }
 
 /// `None` if nothing is there. A link to nothing is something, and an error.
@@ -60,7 +65,7 @@ pub(crate) fn may_exist(path: &Path) -> bool {
     !matches!(kind, Some(ErrorKind::NotFound | ErrorKind::NotADirectory))
 }
 
-fn read(path: &Path) -> io::Result<String> {
+fn read(path: &Path) -> io::Result<Vec<u8>> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -70,5 +75,5 @@ fn read(path: &Path) -> io::Result<String> {
     if fs::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
         return Err(io::Error::other(format!("it is larger than {LIMIT_MIB} MiB")));
     }
-    Ok(decode(&bytes).into_owned())
+    Ok(bytes)
 }

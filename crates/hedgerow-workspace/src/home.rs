@@ -1,11 +1,10 @@
 //! The folder that holds hedgerow's own state.
 
+use hedgerow_model::digest;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use hedgerow_datahub::Client;
-use hedgerow_model::text::hex;
-use sha2::{Digest, Sha256};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Home {
@@ -59,12 +58,7 @@ impl Home {
 
     /// Each list of metadata files has its own index, so that workspaces never see each other's.
     pub(crate) fn index_path(&self, files: &[PathBuf]) -> PathBuf {
-        let mut hasher = Sha256::new();
-        for file in files {
-            hasher.update(file.as_os_str().as_encoded_bytes());
-            hasher.update([0]);
-        }
-        let digest: Vec<u8> = hasher.finalize().into_iter().take(12).collect();
-        self.dir.join(format!("index-{}.db", hex(&digest)))
+        let names = files.iter().flat_map(|file| [file.as_os_str().as_encoded_bytes(), &[0]]);
+        self.dir.join(format!("index-{}.db", digest::short(Vec::from_iter(names).concat(), 24)))
     }
 }

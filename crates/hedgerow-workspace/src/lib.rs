@@ -5,7 +5,6 @@
 //! A fault anywhere is a [`WorkspaceError`] with its place, and never a reason to try the next
 //! source.
 
-mod draft;
 mod error;
 mod file;
 mod home;
@@ -17,7 +16,6 @@ mod tests;
 mod workspace;
 mod yaml;
 
-pub use draft::Draft;
 pub use error::WorkspaceError;
 pub use file::{read_text, refuse_misnamed};
 pub use home::{Home, NoHome};

@@ -88,12 +88,6 @@ impl Workspace {
         stray.map_or_else(|| load_policy(&path), |found| Err(misnamed(&found, &path)))
     }
 
-    /// `None` unless it is certain, without parsing it, that the policy has no rules of its own.
-    pub fn policy_text_without_rules(&self) -> Option<String> {
-        self.require_one_folder().ok()?;
-        read_text(&self.policy_path()).ok().filter(|text| !Policy::may_have_rules(text))
-    }
-
     pub(crate) fn is_zence(&self) -> bool {
         self.folder == ZENCE_FOLDER
     }

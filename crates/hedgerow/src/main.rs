@@ -8,8 +8,6 @@ mod cli;
 mod commands;
 mod context;
 mod failure;
-#[cfg(quick_start)]
-mod maths;
 mod output;
 mod output_file;
 mod progress;
@@ -26,7 +24,7 @@ use crate::context::Context;
 use crate::failure::CommandResult;
 
 fn main() -> ExitCode {
-    hedgerow_guard::survive_file_size_limit();
+    survive_file_size_limit();
     let result = match commands::hook::Args::from_process() {
         Some(hook) => hook.run(),
         None => run(Cli::parse()),
@@ -46,4 +44,14 @@ fn run(cli: Cli) -> CommandResult {
     let result = cli.command.run(&mut context);
     let written = context.out.finish();
     result.and_then(|status| written.map(|()| status))
+}
+
+/// Makes a write past `ulimit -f` an error like a full disk, and not the end of the process.
+fn survive_file_size_limit() {
+    #[cfg(unix)]
+    #[expect(unsafe_code, reason = "the standard library has no way to ignore a signal")]
+    // SAFETY: ignoring a signal runs no code of ours.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use hedgerow_install::{NAME, on_path, settings_files};
-use hedgerow_model::text::decode;
+use hedgerow_model::encoding::decode_lossy;
 use hedgerow_workspace::{Home, Workspace, is_policy_folder, load_policy, resolve_links};
 
 use crate::failure::Failure;
@@ -43,7 +43,7 @@ pub(crate) fn keep_out_of_git(path: &Path) -> io::Result<()> {
     let mut list = File::options().read(true).append(true).create(true).open(list)?;
     let mut listed = Vec::new();
     list.read_to_end(&mut listed)?;
-    if decode(&listed).lines().any(|line| line == entry) {
+    if decode_lossy(&listed).lines().any(|line| line == entry) {
         return Ok(());
     }
     let gap = if listed.last().is_none_or(|last| *last == b'\n') { "" } else { "\n" };
@@ -107,7 +107,7 @@ impl Destination {
         if !self.real.is_file() || read().is_err() {
             return false;
         }
-        let text = decode(&sample);
+        let text = decode_lossy(&sample);
         text.trim_start().starts_with(['[', '{'])
             && ["urn:li:", "dbt_schema_version"].iter().any(|mark| text.contains(mark))
             && !(self.content == Content::Fixture && text.contains("\"hedgerowFixture\""))

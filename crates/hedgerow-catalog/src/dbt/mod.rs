@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 
 use hedgerow_dbt::manifest::{Catalog, Manifest, Node};
 use hedgerow_model::Urn;
-use hedgerow_model::text::{clip, decode};
+use hedgerow_model::encoding::{decode, decode_lossy};
+use hedgerow_model::text::clip;
 use serde::Deserialize;
 
 use crate::ImportError;
@@ -59,7 +60,7 @@ impl<'a> Project<'a> {
                 continue;
             }
             let bytes = std::fs::read(path).map_err(|cause| unreadable(path, cause))?;
-            let json = decode(&bytes);
+            let json = decode(&bytes).map_err(|cause| refused(path, cause))?;
             let header: Header = serde_json::from_str(&json)
                 .map_err(|cause| refused(path, format!("not a valid dbt artifact: {cause}")))?;
             if header.metadata.schema().is_some_and(|(kind, _)| kind == "catalog") {
@@ -144,7 +145,7 @@ fn is_artifact(path: &Path) -> std::io::Result<bool> {
     if path.metadata()?.is_file() {
         File::open(path)?.take(1024).read_to_end(&mut start)?;
     }
-    let start = decode(&start);
+    let start = decode_lossy(&start);
     let key = start.trim_start().strip_prefix('{').and_then(|rest| rest.split('"').nth(1));
     Ok(key.is_some_and(|key| FIRST_KEYS.contains(&key)))
 }

@@ -1,6 +1,7 @@
 //! What one record of a metadata file may cost. DataHub itself stores no aspect above 16 MB.
 
 use hedgerow_model::Urn;
+use hedgerow_model::json_size::exceeds;
 use hedgerow_model::text::clip;
 
 pub(super) const LARGEST_RECORD: usize = 64 << 20;
@@ -45,25 +46,4 @@ pub(super) fn check_aspect_name(name: &str) -> Result<(), &'static str> {
 
 fn unless(is_past: bool, refusal: &'static str) -> Result<(), &'static str> {
     if is_past { Err(refusal) } else { Ok(()) }
-}
-
-/// Each value but the outermost follows one of three marks.
-fn exceeds(json: &str, most: usize) -> bool {
-    let (mut is_in_string, mut is_escaped) = (false, false);
-    let begins_value = |byte: &u8| {
-        let was_escaped = std::mem::take(&mut is_escaped);
-        is_escaped = !was_escaped && *byte == b'\\';
-        is_in_string ^= !was_escaped && *byte == b'"';
-        !is_in_string && matches!(byte, b',' | b'[' | b'{')
-    };
-    json.len() > most && json.bytes().filter(begins_value).nth(most).is_some()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn text_inside_strings_holds_no_values() {
-        let json = r#"["a,\",[{", "\\", {"b": 1}]"#;
-        assert!(super::exceeds(json, 3) && !super::exceeds(json, 4));
-    }
 }

@@ -2,19 +2,18 @@
 
 mod entry;
 pub(crate) mod limits;
-mod quick;
+
 mod record;
 mod window;
 
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::mpsc::{SyncSender, sync_channel};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use hedgerow_model::Urn;
-use hedgerow_model::text::{clip, unmarked_encoding};
+use hedgerow_model::text::clip;
+use hedgerow_model::{Urn, encoding};
 
 use crate::{ImportError, StoreError};
 pub(crate) use entry::{Change, ChangeType, Content, Entry, Subject};
@@ -136,16 +135,9 @@ pub(crate) fn unreadable(path: &Path, cause: io::Error) -> ImportError {
     ImportError::Read { path: path.to_owned(), cause }
 }
 
-/// The file as UTF-8, however it was saved.
+/// The file as UTF-8, unless it is not text. A byte-order mark is honoured.
 fn decoded<'a>(path: &Path, count: &'a Cell<u64>) -> io::Result<impl Read + use<'a>> {
-    let mut file = BufReader::new(Counted { file: File::open(path)?, count });
-    let unmarked = Some(unmarked_encoding(file.fill_buf()?)).filter(|it| *it != encoding_rs::UTF_8);
-    Ok(DecodeReaderBytesBuilder::new()
-        .encoding(unmarked)
-        .bom_override(true)
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(file))
+    Ok(encoding::reader(Counted { file: File::open(path)?, count }))
 }
 
 struct Counted<'a> {

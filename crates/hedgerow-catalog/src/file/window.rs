@@ -1,16 +1,14 @@
 //! Finds the records in a file, holding only a window of its text in memory.
 
+use hedgerow_model::encoding::NOT_TEXT;
 use std::io::Read;
 use std::path::Path;
 
 use serde::de::IgnoredAny;
 
 use super::limits::{self, LARGEST_RECORD, RECORD_TOO_LARGE};
-use super::{CHUNK, Entry, Place, Record, Subject, quick, record, unreadable, without_position};
+use super::{CHUNK, Entry, Place, Record, Subject, record, unreadable, without_position};
 use crate::ImportError;
-
-/// No text this short can pass the limit on values, which the quick reader does not check.
-const LONGEST_FOR_QUICK: usize = 4 * CHUNK;
 
 pub(super) struct Window<'a, R> {
     path: &'a Path,
@@ -69,11 +67,6 @@ impl<'a, R: Read> Window<'a, R> {
     fn entries(&mut self) -> Result<(Vec<Entry>, usize), ImportError> {
         loop {
             let rest = self.rest();
-            if let Some(read) =
-                (rest.len() <= LONGEST_FOR_QUICK).then(|| quick::entries(rest)).flatten()
-            {
-                return Ok(read);
-            }
             let mut records = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
             match records.next() {
                 Some(Ok(_)) => {
@@ -125,7 +118,7 @@ impl<'a, R: Read> Window<'a, R> {
         self.text.reserve_exact(wanted + size_of::<char>());
         while self.text.len() < held + wanted && self.read_chunk()? {}
         match self.text.len() > held {
-            false if !self.undecoded.is_empty() => Err(self.invalid(held, "the text is not UTF-8")),
+            false if !self.undecoded.is_empty() => Err(self.invalid(held, NOT_TEXT)),
             has_grown => Ok(has_grown),
         }
     }
@@ -146,6 +139,8 @@ impl<'a, R: Read> Window<'a, R> {
     }
 
     fn invalid(&self, ahead: usize, message: &str) -> ImportError {
+        // A NUL is no part of JSON, and is what UTF-16 without its byte-order mark looks like.
+        let message = if self.rest().contains('\0') { NOT_TEXT } else { message };
         self.place(ahead).invalid(self.path, message)
     }
 

@@ -1,5 +1,6 @@
 //! From the datasets that a step's queries found to the candidates that it yields.
 
+use hedgerow_model::wildcard::matches_stars;
 use std::collections::{BTreeMap, BTreeSet};
 
 use hedgerow_model::{Asset, Candidate, Urn};
@@ -7,7 +8,7 @@ use hedgerow_model::{Asset, Candidate, Urn};
 use super::plan::{Filter, Outcome, Scope, Step};
 use crate::aspects::Aspects;
 use crate::facts::Facts;
-use crate::names::{Name, Space, ends_with, glob};
+use crate::names::{Name, Space, ends_with};
 
 impl Filter {
     /// Keeps those that may be meant, going by their names alone.
@@ -29,7 +30,10 @@ impl Filter {
         let is_table = name.space == Space::Table;
         let ends_as = |pattern: &Vec<String>| {
             let mut segments = name.text.rsplit('.');
-            pattern.iter().rev().all(|wanted| segments.next().is_some_and(|it| glob(wanted, it)))
+            pattern
+                .iter()
+                .rev()
+                .all(|wanted| segments.next().is_some_and(|it| matches_stars(wanted, it)))
         };
         match self {
             Self::Entity(_) => true,
@@ -44,7 +48,10 @@ impl Filter {
             Self::Path { segments, beneath } => {
                 let overlaps = |path: &str| {
                     (*beneath || path.split('/').count() <= segments.len())
-                        && segments.iter().zip(path.split('/')).all(|(wanted, it)| glob(wanted, it))
+                        && segments
+                            .iter()
+                            .zip(path.split('/'))
+                            .all(|(wanted, it)| matches_stars(wanted, it))
                 };
                 let slashes = name.text.matches('/').count();
                 let mut from_bucket =

@@ -1,11 +1,10 @@
 //! The steward's overlay. It belongs to no source, so an import leaves it alone, and it is laid
 //! over every source's version of a dataset alike. Without a version it shows nothing.
 
-use hedgerow_model::text::hex;
+use hedgerow_model::digest;
 use hedgerow_model::{LookupError, Slot, SlotState, Urn, WriteError};
 use rusqlite::{Connection, params};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use super::{Snapshot, Store, index};
 use crate::StoreError;
@@ -85,7 +84,7 @@ pub(super) fn state(
     // An import may number the sources anew, which changes nothing.
     let mut texts = Vec::from_iter(aspects.iter().map(Value::to_string));
     texts.sort_unstable();
-    Ok(SlotState { values, version: hex(&Sha256::digest(texts.concat())) })
+    Ok(SlotState { values, version: digest::sha256(texts.concat()) })
 }
 
 pub(super) fn apply(

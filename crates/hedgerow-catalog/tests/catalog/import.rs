@@ -74,7 +74,7 @@ fn encodings_and_records_larger_than_the_window() {
     for bytes in [
         marked.clone().into_bytes(),
         wide(&marked, u16::to_be_bytes),
-        wide(&text, u16::to_le_bytes),
+        wide(&marked, u16::to_le_bytes),
     ] {
         let scratch = Scratch::new();
         scratch.import(None, &[scratch.write("c.json", bytes)]).unwrap();

@@ -1,8 +1,8 @@
 //! How the data programs read their options and subcommands.
 
-use crate::paths;
 use crate::programs::{Arguments, Syntax};
 use crate::text::{Text, listed};
+use hedgerow_model::wildcard;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Grammar<'a> {
@@ -82,7 +82,7 @@ pub(crate) fn after_verbs<'t>(verbs: &str, operands: &'t [Text]) -> Option<&'t [
     let operands = operands.get(usize::from(is_track && !verbs.is_empty())..)?;
     verbs.split_whitespace().try_fold(operands, |operands, choices| {
         let (first, rest) = operands.split_first()?;
-        choices.split('|').any(|choice| paths::matches(choice, first)).then_some(rest)
+        choices.split('|').any(|choice| wildcard::matches(choice, first)).then_some(rest)
     })
 }
 

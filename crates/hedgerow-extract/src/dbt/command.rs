@@ -1,5 +1,6 @@
 //! What a dbt command would build and read.
 
+use hedgerow_model::wildcard;
 use std::cell::LazyCell;
 use std::sync::Arc;
 
@@ -148,7 +149,7 @@ fn open(
 }
 
 fn selected(walker: &mut Walker<'_>, run: &Arc<Run>, flags: &Flags, effect: Effect) {
-    let selection = run.select(&flags.selectors(), paths::matches);
+    let selection = run.select(&flags.selectors(), wildcard::matches);
     let (built, tests) = match effect {
         Effect::Builds(kinds) => (kinds, false),
         Effect::BuildsAndTests => (TABLES, true),

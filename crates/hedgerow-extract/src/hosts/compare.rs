@@ -1,5 +1,6 @@
 //! Whether one version of a host's settings guards less than another.
 
+use jsonc_parser::ParseOptions;
 use std::collections::BTreeMap;
 use std::mem::discriminant;
 use std::path::Path;
@@ -56,30 +57,14 @@ pub(super) fn parse(host: &Host, path: &Path, text: &str) -> Option<Value> {
     let value: Value = if path.extension().is_some_and(|extension| extension == "toml") {
         toml::from_str(text).ok()?
     } else if host.allows_comments {
-        serde_json::from_str(&without_comments(text)).ok()?
+        jsonc_parser::parse_to_ast(text, &Default::default(), &json_options(true))
+            .ok()?
+            .value?
+            .into()
     } else {
         serde_json::from_str(text).ok()?
     };
     value.is_object().then_some(value)
-}
-
-fn without_comments(text: &str) -> String {
-    let (mut kept, mut chars, mut quoted) = (String::new(), text.chars().peekable(), false);
-    while let Some(c) = chars.next() {
-        match (c, chars.peek(), quoted) {
-            ('\\', _, true) => kept.extend([c].into_iter().chain(chars.next())),
-            ('/', Some('/'), false) => kept.extend(chars.find(|c| *c == '\n')),
-            ('/', Some('*'), false) => {
-                chars.next();
-                while chars.next().is_some_and(|c| c != '*' || chars.next_if_eq(&'/').is_none()) {}
-            }
-            _ => {
-                quoted ^= c == '"';
-                kept.push(c);
-            }
-        }
-    }
-    kept
 }
 
 impl Host {
@@ -223,5 +208,20 @@ impl Entry<'_> {
         self.event == old.event
             && matches_as_much
             && self.hook.keys().chain(old.hook.keys()).all(is_as_strong)
+    }
+}
+
+fn json_options(allow_comments: bool) -> ParseOptions {
+    ParseOptions {
+        allow_comments,
+        allow_loose_object_property_names: false,
+        allow_trailing_commas: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
     }
 }

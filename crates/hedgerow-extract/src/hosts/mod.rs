@@ -7,12 +7,12 @@ mod compare;
 mod files;
 mod launch;
 
+use hedgerow_model::wildcard;
 use std::path::{Path, PathBuf};
 
 pub use compare::weakens_hooks;
 pub(crate) use launch::agent;
 
-use crate::paths;
 use crate::text::{is_name_char, listed};
 
 /// Lists are separated by blanks. Keys are dotted paths into the settings, and may have wildcards.
@@ -144,7 +144,7 @@ fn steers_guard(variable: &str) -> bool {
 }
 
 fn fits(patterns: &str, text: &str) -> bool {
-    patterns.split_ascii_whitespace().any(|pattern| paths::matches(pattern, text))
+    patterns.split_ascii_whitespace().any(|pattern| wildcard::matches(pattern, text))
 }
 
 fn lower_name(path: &Path) -> String {

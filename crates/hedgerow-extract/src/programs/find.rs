@@ -1,12 +1,13 @@
 //! `find`: which files it would print, delete or hand to a command.
 
+use hedgerow_model::wildcard::matches;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use super::Invocation;
 use super::listers::{MAX_ENTRIES, leave_out_entries, unfollowed};
 use crate::change::Change;
-use crate::paths::{absolute, matches};
+use crate::paths::absolute;
 use crate::stream::Stream;
 use crate::text::{Text, listed};
 use crate::walker::Walker;

@@ -6,10 +6,10 @@ use hedgerow_sql::HOLE;
 use ignore::WalkBuilder;
 
 use super::{Arguments, Invocation, Syntax, sed};
-use crate::paths::matches;
 use crate::stream::Stream;
 use crate::text::{Text, ends_in, listed};
 use crate::walker::Walker;
+use hedgerow_model::wildcard::matches;
 
 /// Beyond this many entries, one unknown name stands for the rest.
 pub(super) const MAX_ENTRIES: usize = 5_000;

@@ -1,5 +1,6 @@
 //! The ways in which Python lists files.
 
+use hedgerow_model::wildcard;
 use std::path::Path;
 
 use hedgerow_sql::HOLE;
@@ -84,7 +85,7 @@ impl Python<'_, '_> {
 /// Whether a name fits a pattern of `fnmatch`'s.
 pub(super) fn fits(name: &Value, pattern: &Value) -> Option<bool> {
     let (name, pattern) = name.sure().zip(pattern.sure())?;
-    Some(paths::matches(pattern, name))
+    Some(wildcard::matches(pattern, name))
 }
 
 pub(super) fn in_any_case(pattern: &Text) -> Text {

@@ -2,9 +2,9 @@
 
 use super::makefile::{Makefile, first_word};
 use super::output_of;
-use crate::paths::matches;
 use crate::text::{Text, listed, tail};
 use crate::walker::Walker;
+use hedgerow_model::wildcard::matches;
 
 impl Makefile {
     pub(super) fn expand(&mut self, walker: &mut Walker<'_>, text: &Text) -> Text {

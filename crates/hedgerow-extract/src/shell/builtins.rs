@@ -57,6 +57,7 @@ impl Shell<'_, '_> {
         }
         // A shell is no data client, so a file that it cannot read is no reason to ask.
         let script = self.walker.load(&self.walker.open(&path)).text;
+        self.walker.require_text(&path, &script);
         let outer = (self.value("BASH_SOURCE").unwrap_or_default(), self.state.arguments.clone());
         let mark = format!("source {}", path.display());
         if self.calls.iter().any(|(active, _)| *active == mark) {

@@ -1,10 +1,11 @@
 //! `$NAME` and `${NAME…}`.
 
+use hedgerow_model::wildcard::matches;
 use std::rc::Rc;
 
 use super::Shell;
 use super::state::{numbered, scalar};
-use crate::paths::{is_glob, matches};
+use crate::paths::is_glob;
 use crate::text::{Text, leading_name, tail};
 
 /// Matching a pattern against every prefix is quadratic, so longer values become unknown.

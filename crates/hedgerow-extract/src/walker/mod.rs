@@ -21,6 +21,7 @@ use crate::text::Text;
 use crate::{Surroundings, paths};
 
 const MAX_UNREADABLE: usize = 50;
+const MISREAD_NAME: &str = "a name holds a character that could not be decoded; save as UTF-8";
 
 /// Something that an extractor found, before it has a position.
 pub(crate) struct Finding {
@@ -178,6 +179,9 @@ impl<'a> Walker<'a> {
         }
         if target == Target::Unknown {
             self.report_limit();
+        }
+        if confidence > Confidence::Low && raw.contains(char::REPLACEMENT_CHARACTER) {
+            self.unreadable_at(MISREAD_NAME, Place { statement: place.statement.clone(), ..place });
         }
         let effect = (target, intent);
         match &mut self.focus {

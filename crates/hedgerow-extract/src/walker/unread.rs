@@ -47,6 +47,9 @@ impl Walker<'_> {
     /// For a script that is to be run and was not found.
     pub(crate) fn report_missing_script(&mut self, path: &Path) {
         let name = path.to_string_lossy();
+        if name.contains(char::REPLACEMENT_CHARACTER) && path.to_str().is_some() {
+            self.unreadable(super::MISREAD_NAME);
+        }
         let Some((known, _)) = name.split_once(HOLE).filter(|_| self.executes) else { return };
         self.report_left_out();
         // A name that is wholly unknown may be any installed program.

@@ -8,7 +8,7 @@ use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
 use hedgerow_extract::{Surroundings, extract_file};
-use hedgerow_model::text::decode_code;
+use hedgerow_model::encoding::decode_code;
 use hedgerow_model::{Action, Position, Unreadable};
 
 use super::files::{Content, File};
@@ -86,9 +86,9 @@ fn on_disk(path: &Path) -> std::io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// One stray NUL does not make a query a binary.
+/// NULs alone do not make a binary: a query in UTF-16 is half NULs, and must be reported as unread.
 fn is_binary(start: &str) -> bool {
-    let controls = start.chars().filter(|c| c.is_control() && !c.is_whitespace());
+    let controls = start.chars().filter(|c| c.is_control() && !c.is_whitespace() && *c != '\0');
     start.contains('\0') && controls.count() * 20 > start.chars().count()
 }
 

@@ -1,11 +1,11 @@
 //! Gemini CLI's payloads, put into Claude Code's words, and its answers.
 
 use hedgerow_model::Verdict;
+use hedgerow_model::digest;
 use serde_json::{Map, Value, json};
 
 use super::claude_code::with_notice;
 use super::{Answer, Reply};
-use crate::approval::digest;
 use crate::payload::Payload;
 
 pub(super) const LAST_WORDS: &str = r#"{"decision":"deny","reason":"hedgerow refused this call. ZR-000: hedgerow failed, and the call was not checked."}"#;
@@ -81,7 +81,8 @@ fn mcp_name(payload: &Payload) -> Option<String> {
 
 /// Gemini CLI gives a call no id, so its result is matched to it by what it says.
 fn call_id(payload: &Payload) -> String {
-    let digest = digest(json!(["tool_name", "cwd", "tool_input"].map(|key| payload.get(key))));
+    let digest =
+        digest::of_json(json!(["tool_name", "cwd", "tool_input"].map(|key| payload.get(key))));
     digest.chars().take(ID_DIGITS).collect()
 }
 

@@ -11,8 +11,6 @@ mod state;
 mod store;
 mod terms;
 
-use std::path::PathBuf;
-
 use hedgerow_datahub::ServerError;
 use hedgerow_model::{Decision, LookupError, Match, Urn, UrnError, Verdict};
 use hedgerow_policy::may_be_excepted;
@@ -65,8 +63,8 @@ pub enum RequestError {
     NotOwner(Urn, Urn),
     #[error("the answer was written to {0}, but does not count: {1}")]
     Uncounted(Urn, String),
-    #[error("{}: {cause}", file.display())]
-    Store { file: PathBuf, cause: String },
+    #[error(transparent)]
+    Store(#[from] hedgerow_disk::FileError),
     #[error(transparent)]
     Policy(#[from] WorkspaceError),
     #[error(transparent)]

@@ -122,7 +122,7 @@ impl PlannedRequest {
         if Terms::stated_in(&incident).as_ref() != Some(terms) {
             return Err(RequestError::Altered(incident.urn));
         }
-        store::save(&self.file, &self.sent)?;
+        hedgerow_disk::json::write(&self.file, &self.sent)?;
         Ok(is_new)
     }
 }

@@ -2,12 +2,11 @@
 
 use hedgerow_datahub::Incident;
 use hedgerow_model::Urn;
+use hedgerow_model::digest;
 use hedgerow_model::text::{clip, code_span, inert, visible};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-
-use crate::approval::digest;
 
 pub(super) const VERSION: u32 = 1;
 const LONGEST_REASON: usize = 500;
@@ -85,6 +84,6 @@ impl Terms {
     }
 
     fn opening(&self) -> String {
-        format!("hedgerow request {}: ", digest(json!(self)))
+        format!("hedgerow request {}: ", digest::of_json(json!(self)))
     }
 }

@@ -3,21 +3,20 @@
 //! The host names a changed file and not what it held, so each session keeps an outline of its
 //! settings. Their text may hold secrets, and an outline has only digests of it.
 
+use hedgerow_disk::json::{self, FileError, Problem};
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{env, fs, io};
+use std::{env, fs};
 
 use hedgerow_extract::weakens_hooks;
-use hedgerow_model::text::hex;
 use hedgerow_model::{Action, Tampering};
 use hedgerow_policy::{Circumstances, decide_without_policy};
-use hedgerow_workspace::{Draft, Home, Workspace};
+use hedgerow_workspace::{Home, Workspace};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use crate::aftermath::Fault;
 use crate::events::Note;
@@ -43,8 +42,13 @@ pub(crate) fn remember_settings(session_id: &str, project: &Path) -> Result<(), 
     let outlined = |file: PathBuf| outline(&file, session_id).map(|outline| (file, outline));
     let outlines = files.map(outlined).collect::<Result<_, _>>()?;
     let (path, folder) = Baseline::path(session_id)?;
-    Baseline::read(&path)?;
-    Baseline { version: FORMAT, outlines }.save(session_id)?;
+    // A damaged file is replaced, and a newer version's is not ours to replace.
+    if let Err(newer @ FileError { problem: Problem::Newer(_), .. }) =
+        json::read::<Baseline>(&path, FORMAT)
+    {
+        return Err(newer.into());
+    }
+    json::write(&path, &Baseline { version: FORMAT, outlines })?;
     for entry in fs::read_dir(folder)?.flatten() {
         let age = entry.metadata().and_then(|it| it.modified()).map(|then| then.elapsed());
         if matches!(age, Ok(Ok(age)) if age > KEPT_FOR) {
@@ -61,7 +65,8 @@ pub(crate) fn weakened_settings(
     changed: &Path,
 ) -> Result<Option<Tampering>, Fault> {
     let session_id = session_id.unwrap_or_default();
-    let stored = Baseline::load(session_id)?;
+    let (path, _) = Baseline::path(session_id)?;
+    let stored: Option<Baseline> = json::read(&path, FORMAT)?;
     let was_stored = stored.is_some();
     let mut baseline = stored.unwrap_or(Baseline { version: FORMAT, outlines: BTreeMap::new() });
     let real = |file: &Path| fs::canonicalize(file).unwrap_or_else(|_| file.to_owned());
@@ -81,7 +86,7 @@ pub(crate) fn weakened_settings(
         *before = after;
     }
     if was_stored {
-        baseline.save(session_id)?;
+        json::write(&path, &baseline)?;
     }
     Ok(None)
 }
@@ -108,39 +113,12 @@ impl Baseline {
         let folder = Home::from_env()?.dir().join("sessions");
         Ok((folder.join(format!("{}.json", digest(session_id, ""))), folder))
     }
-
-    fn load(session_id: &str) -> Result<Option<Self>, Fault> {
-        let (path, _) = Self::path(session_id)?;
-        let damaged = |cause| format!("{} is damaged ({cause})", path.display()).into();
-        Self::read(&path)?.map(|bytes| serde_json::from_slice(&bytes).map_err(damaged)).transpose()
-    }
-
-    /// Fails for a newer version's file, which is not ours to replace.
-    fn read(path: &Path) -> Result<Option<Vec<u8>>, Fault> {
-        let version = |bytes| serde_json::from_slice::<Value>(bytes).ok()?.get("version")?.as_u64();
-        let bytes = read(path)?;
-        if bytes.as_deref().and_then(version) > Some(FORMAT.into()) {
-            return Err(format!("a newer hedgerow wrote {}: upgrade", path.display()).into());
-        }
-        Ok(bytes)
-    }
-
-    fn save(&self, session_id: &str) -> Result<(), Fault> {
-        Ok(Draft::store(&Self::path(session_id)?.0, &serde_json::to_vec(self)?)?)
-    }
-}
-
-fn read(file: &Path) -> io::Result<Option<Vec<u8>>> {
-    match fs::read(file) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(io::Error::other(format!("{}: {error}", file.display()))),
-        Ok(bytes) => Ok(Some(bytes)),
-    }
 }
 
 /// Empty for a file that is not JSON.
-fn outline(file: &Path, salt: &str) -> io::Result<Option<String>> {
-    Ok(read(file)?.map(|bytes| {
+fn outline(file: &Path, salt: &str) -> Result<Option<String>, FileError> {
+    let bytes = json::unless_missing(fs::read(file)).map_err(FileError::at(file))?;
+    Ok(bytes.map(|bytes| {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         serde_json::from_slice(bytes).map_or_else(
             |_| String::new(),
@@ -170,5 +148,5 @@ fn mask(value: &mut Value, salt: &str) {
 }
 
 fn digest(salt: &str, text: &str) -> String {
-    hex(&Sha256::new().chain_update(salt).chain_update(text).finalize())
+    hedgerow_model::digest::sha256([salt, text].concat())
 }

@@ -17,13 +17,11 @@ mod tests;
 
 use hedgerow_audit::AuditError;
 use hedgerow_datahub::{ErrorKind, ServerError};
-use hedgerow_model::text::hex;
 use hedgerow_model::{LookupError, Urn, UrnError};
 use hedgerow_workspace::{SourceError, WorkspaceError};
-use sha2::{Digest, Sha256};
 
 pub use finalizer::{Finalized, Finalizer, Scope};
-pub use outbox::{OutboxError, Pending, pending_write_backs, prune_receipts};
+pub use outbox::{Pending, pending_write_backs, prune_receipts};
 pub use publish::Written;
 
 #[derive(Debug, thiserror::Error)]
@@ -49,7 +47,7 @@ pub enum WriteBackError {
     #[error("{0} of {1} kept changing while it was being written")]
     Contended(String, Urn),
     #[error(transparent)]
-    Outbox(#[from] OutboxError),
+    Outbox(#[from] hedgerow_disk::FileError),
     #[error(transparent)]
     Trail(#[from] AuditError),
     #[error(transparent)]
@@ -64,5 +62,5 @@ impl WriteBackError {
 }
 
 fn digest(parts: &[&str]) -> String {
-    hex(&Sha256::digest(parts.join("::")))
+    hedgerow_model::digest::sha256(parts.join("::"))
 }

@@ -3,20 +3,20 @@
 //! Each is one small file, replaced atomically. A file names a session and a server, and holds
 //! neither a token nor what is to be written, which is read from the trail at each attempt.
 
+use hedgerow_disk::json::{self, FileError, Versioned};
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use hedgerow_audit::{Revision, Trail};
-use hedgerow_workspace::{Draft, Home};
+use hedgerow_workspace::Home;
 use jiff::{SignedDuration, Timestamp};
-use serde::de::DeserializeOwned;
+
 use serde::{Deserialize, Serialize};
 
 use super::{WriteBackError, digest};
 
-const FORMAT: u64 = 1;
+const FORMAT: u32 = 1;
 
 /// A blip is retried at the very next event. After this many failures the waits begin, and double.
 const PROMPT_ATTEMPTS: u32 = 3;
@@ -38,20 +38,6 @@ pub struct Pending {
     pub last_attempt: Option<Timestamp>,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("{}: {cause}", .path.display())]
-pub struct OutboxError {
-    path: PathBuf,
-    cause: String,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    version: u64,
-    #[serde(flatten)]
-    content: T,
-}
-
 #[derive(Serialize, Deserialize)]
 struct Receipt {
     session_id: String,
@@ -65,7 +51,7 @@ pub(super) struct Outbox {
 }
 
 /// Everything in the outbox, for every workspace and server.
-pub fn pending_write_backs(home: &Home) -> Result<Vec<Pending>, OutboxError> {
+pub fn pending_write_backs(home: &Home) -> Result<Vec<Pending>, FileError> {
     Outbox::new(home).entries()?.into_iter().collect()
 }
 
@@ -73,16 +59,16 @@ pub fn pending_write_backs(home: &Home) -> Result<Vec<Pending>, OutboxError> {
 /// would be written again.
 pub fn prune_receipts(home: &Home, trail: &Trail) -> Result<(), WriteBackError> {
     // Listed first, so that a session which begins meanwhile has no receipt among them.
-    let paths = list(&Outbox::new(home).written)?;
+    let paths = json::list(&Outbox::new(home).written)?;
     if paths.is_empty() {
         return Ok(());
     }
     let kept: HashSet<String> = trail.activity(None)?.into_iter().map(|it| it.session_id).collect();
     for path in paths {
         // One that is damaged or newer is left for `finalize` to report.
-        if matches!(read(&path), Ok(Some(Receipt { session_id, .. })) if !kept.contains(&session_id))
+        if matches!(json::read(&path, FORMAT), Ok(Some(Receipt { session_id, .. })) if !kept.contains(&session_id))
         {
-            remove(&path)?;
+            json::remove(&path)?;
         }
     }
     Ok(())
@@ -110,8 +96,11 @@ impl Outbox {
     }
 
     /// An entry that cannot be read is an error in its place, and does not hold up the others.
-    pub(super) fn entries(&self) -> Result<Vec<Result<Pending, OutboxError>>, OutboxError> {
-        Ok(list(&self.waiting)?.iter().filter_map(|path| read(path).transpose()).collect())
+    pub(super) fn entries(&self) -> Result<Vec<Result<Pending, FileError>>, FileError> {
+        Ok(json::list(&self.waiting)?
+            .iter()
+            .filter_map(|path| json::read(path, FORMAT).transpose())
+            .collect())
     }
 
     pub(super) fn path(&self, entry: &Pending) -> PathBuf {
@@ -119,86 +108,47 @@ impl Outbox {
     }
 
     /// Adds the entry unless it is there, and returns it as stored, with its earlier attempts.
-    pub(super) fn add(&self, entry: &Pending) -> Result<Pending, OutboxError> {
-        match read(&self.path(entry))? {
+    pub(super) fn add(&self, entry: &Pending) -> Result<Pending, FileError> {
+        match json::read(&self.path(entry), FORMAT)? {
             Some(stored) => Ok(stored),
             None => self.save(entry).map(|()| entry.clone()),
         }
     }
 
-    pub(super) fn save(&self, entry: &Pending) -> Result<(), OutboxError> {
+    pub(super) fn save(&self, entry: &Pending) -> Result<(), FileError> {
         store(&self.waiting, entry, entry)
     }
 
-    pub(super) fn remove(&self, entry: &Pending) -> Result<(), OutboxError> {
-        remove(&self.path(entry))
+    pub(super) fn remove(&self, entry: &Pending) -> Result<(), FileError> {
+        json::remove(&self.path(entry))
     }
 
     /// How much of this session its server was seen to hold.
-    pub(super) fn written(&self, entry: &Pending) -> Result<Option<Revision>, OutboxError> {
-        Ok(read::<Receipt>(&self.written.join(entry.file_name()))?.map(|it| it.revision))
+    pub(super) fn written(&self, entry: &Pending) -> Result<Option<Revision>, FileError> {
+        Ok(json::read::<Receipt>(&self.written.join(entry.file_name()), FORMAT)?
+            .map(|it| it.revision))
     }
 
-    pub(super) fn settle(&self, entry: &Pending, written: Revision) -> Result<(), OutboxError> {
+    pub(super) fn settle(&self, entry: &Pending, written: Revision) -> Result<(), FileError> {
         let receipt = Receipt { session_id: entry.session_id.clone(), revision: written };
         store(&self.written, entry, &receipt)?;
         self.remove(entry)
     }
 
     /// Waits for its turn to write to this server. The turn ends with the file, or the process.
-    pub(super) fn lock(&self, server: &str) -> Result<File, OutboxError> {
-        let path = self.waiting.join(digest(&[server]) + ".lock");
-        let lock = || {
-            Home::at(&self.waiting).create()?;
-            let file = File::options().create(true).truncate(false).write(true).open(&path)?;
-            file.lock().map(|()| file)
-        };
-        lock().map_err(at(&path))
+    pub(super) fn lock(&self, server: &str) -> Result<File, FileError> {
+        json::lock(&self.waiting.join(digest(&[server])))
     }
 }
 
-fn store(dir: &Path, of: &Pending, content: &impl Serialize) -> Result<(), OutboxError> {
-    let path = dir.join(of.file_name());
-    let bytes = serde_json::to_vec(&Versioned { version: FORMAT, content }).map_err(at(&path))?;
-    Draft::store(&path, &bytes).map_err(at(&path))
-}
-
-fn list(dir: &Path) -> Result<Vec<PathBuf>, OutboxError> {
-    let listed = fs::read_dir(dir)
-        .and_then(|files| files.map(|file| Ok(file?.path())).collect::<io::Result<Vec<_>>>());
-    let mut paths = unless_missing(listed).map_err(at(dir))?.unwrap_or_default();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
-    paths.sort();
-    Ok(paths)
-}
-
-fn remove(path: &Path) -> Result<(), OutboxError> {
-    unless_missing(fs::remove_file(path)).map(drop).map_err(at(path))
-}
-
-fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, OutboxError> {
-    let Some(bytes) = unless_missing(fs::read(path)).map_err(at(path))? else { return Ok(None) };
-    let damaged = |cause| at(path)(format!("it is damaged, and can be deleted ({cause})"));
-    let Versioned { version, content } = serde_json::from_slice(&bytes).map_err(damaged)?;
-    if version > FORMAT {
-        return Err(at(path)(format!("a newer hedgerow wrote it, in format {version}: upgrade")));
-    }
-    serde_json::from_value(content).map(Some).map_err(damaged)
-}
-
-fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
-    }
-}
-
-fn at<E: ToString>(path: &Path) -> impl Fn(E) -> OutboxError {
-    move |cause| OutboxError { path: path.to_owned(), cause: cause.to_string() }
+fn store(dir: &Path, of: &Pending, body: &impl Serialize) -> Result<(), FileError> {
+    json::write(&dir.join(of.file_name()), &Versioned { version: FORMAT, body })
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn entry(server: &str) -> Pending {

@@ -82,17 +82,3 @@ fn the_hash_follows_the_text_and_not_its_line_ends() {
     assert_eq!(windows.hash(), policy("").hash());
     assert_ne!(policy("mode: audit").hash(), policy("").hash());
 }
-
-#[test]
-fn rules_are_noticed_without_parsing_however_they_are_written() {
-    for (text, has_rules) in [
-        ("mode: audit\n# rules: see the manual\n", false),
-        ("rules:\n- id: A", true),
-        ("{mode: audit, Rules: []}", true),
-        ("# note\rrules: []", true),
-        ("\"\\x72ules\": []", true),
-        ("{active_client: \"A\n# B\", rules: []}", true),
-    ] {
-        assert_eq!(hedgerow_policy::Policy::may_have_rules(text), has_rules, "{text}");
-    }
-}

@@ -1,10 +1,9 @@
 //! Suggests a change to others in place of making it: a proposal on DataHub Cloud, else an incident.
 
 use hedgerow_datahub::{Client, ErrorKind, NewIncident, ServerError};
-use hedgerow_model::text::hex;
+use hedgerow_model::digest;
 use hedgerow_model::{Asset, Inventory, Slot, Urn};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::step::{Change, Ending, Outcome, Step, Submission};
 use crate::Finding;
@@ -81,8 +80,7 @@ impl Proposer {
 
     fn raise(&self, change: &Change, step: &mut Step, by: &Urn) -> Result<Ending, ServerError> {
         let (finding, value) = (&step.finding, new_value(change));
-        let digest = hex(&Sha256::digest(format!("{}\n{value}", finding.id)));
-        let id: String = digest.chars().take(32).collect();
+        let id = digest::short(format!("{}\n{value}", finding.id), 32);
         let urn = Urn::parse(format!("urn:li:incident:hedgerow-proposal-{id}"))
             .map_err(|cause| self.client.error(ErrorKind::Setup, cause.to_string()))?;
         // DataHub shows a description as Markdown, and an indented block is shown as it is.

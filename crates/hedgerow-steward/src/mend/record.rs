@@ -1,12 +1,12 @@
 //! The Markdown and JSON files that a round leaves. The journal can always make them again.
 
+use hedgerow_disk::AtomicFile;
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use hedgerow_model::SlotState;
 use hedgerow_model::text::inert;
-use hedgerow_workspace::Draft;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -71,9 +71,9 @@ impl Record {
 
     pub(super) fn save(&self) -> Result<(), MendError> {
         let json = serde_json::to_string_pretty(self).map_err(io::Error::from);
-        (json.and_then(|json| Draft::store(&self.json_path, (json + "\n").as_bytes())))
+        (json.and_then(|json| AtomicFile::store(&self.json_path, (json + "\n").as_bytes())))
             .map_err(MendError::at(&self.json_path))?;
-        Draft::store(&self.markdown_path, self.markdown().as_bytes())
+        AtomicFile::store(&self.markdown_path, self.markdown().as_bytes())
             .map_err(MendError::at(&self.markdown_path))
     }
 

@@ -1,11 +1,10 @@
 //! One sitting: findings go through the gate one at a time, and the journal keeps what happened.
 
+use hedgerow_model::digest;
 use std::cell::OnceCell;
 
-use hedgerow_model::text::hex;
 use hedgerow_model::{Dataset, Editor, Lookup, LookupError};
 use jiff::Timestamp;
-use sha2::{Digest, Sha256};
 
 use super::MendError;
 use super::gate::{self, Approval, Person, changed_meanwhile, unreadable};
@@ -80,9 +79,9 @@ impl<'a> Round<'a> {
 
     fn new_step(&mut self, finding: &Finding) -> Step {
         self.steps_taken += 1;
-        let digest = Sha256::digest(format!("{}\n{}\n{}", self.id, self.steps_taken, finding.id));
+
         Step {
-            id: hex(&digest).chars().take(10).collect(),
+            id: digest::short(format!("{}\n{}\n{}", self.id, self.steps_taken, finding.id), 10),
             finding: finding.clone(),
             undoes: None,
             change: None,

@@ -11,6 +11,8 @@ pub enum StewardError {
     File(#[from] WorkspaceError),
     #[error(transparent)]
     Source(#[from] SourceError),
+    #[error(transparent)]
+    Json(#[from] hedgerow_disk::FileError),
     #[error("{}: {problem}", path.display())]
     Stored { path: PathBuf, problem: String },
 }

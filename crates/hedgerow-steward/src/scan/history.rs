@@ -1,5 +1,6 @@
 //! What has changed since the last scan, or since a baseline.
 
+use hedgerow_disk::json::{self, Versioned};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -9,7 +10,7 @@ use hedgerow_model::Urn;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Coverage, Scan, Steward, StewardError, stored};
+use super::{Coverage, SCAN_VERSION, Scan, Steward, StewardError};
 use crate::{Finding, Kind, Severity};
 
 /// A year of daily scans, and some more.
@@ -88,7 +89,8 @@ pub struct Fixed {
 impl Steward {
     /// It reads no catalog, and takes no lock.
     pub fn history(&self) -> Result<History, StewardError> {
-        let Memory { time, open, trend } = stored::read(&self.history_path)?.unwrap_or_default();
+        let Memory { time, open, trend } =
+            json::read(&self.history_path, SCAN_VERSION)?.unwrap_or_default();
         let marks = open.iter().flat_map(|(urn, marks)| marks.iter().map(move |mark| (urn, mark)));
         let mut ranked = Vec::from_iter(
             marks.filter_map(|(urn, it)| Some((Reverse(it.score?), it.kind, urn, &it.column))),
@@ -106,8 +108,8 @@ impl Steward {
     /// Compares a scan with the last one, and keeps it for the next. `repaired` holds the ids of
     /// our own repairs. What was filtered out or could not be read stays as it was remembered.
     pub fn remember(&self, scan: &Scan, repaired: &[String]) -> Result<Changes, StewardError> {
-        let _lock = stored::lock(&self.history_path)?;
-        let mut memory: Memory = stored::read(&self.history_path)?.unwrap_or_default();
+        let _lock = json::lock(&self.history_path)?;
+        let mut memory: Memory = json::read(&self.history_path, SCAN_VERSION)?.unwrap_or_default();
         let repaired: HashSet<&String> = repaired.iter().collect();
         let ids = |wanted: &dyn Fn(&Finding) -> bool| -> Vec<String> {
             scan.findings.iter().filter(|it| wanted(it)).map(|it| it.id.clone()).collect()
@@ -119,7 +121,7 @@ impl Steward {
         });
         let changes = Changes { since: memory.time, new, erased, fixed: memory.update(scan) };
         if !scan.seen.is_empty() || scan.is_whole {
-            stored::write(&self.history_path, &memory)?;
+            json::write(&self.history_path, &Versioned { version: SCAN_VERSION, body: &memory })?;
         }
         Ok(changes)
     }
@@ -187,7 +189,7 @@ impl Baseline {
             id: String,
         }
         let fault = |problem| Err(StewardError::stored(path, problem));
-        match stored::read::<Earlier>(path)? {
+        match json::read::<Earlier>(path, SCAN_VERSION)? {
             None => fault("there is no such baseline; make one with `hedgerow scan --json`"),
             Some(earlier) if earlier.total > earlier.findings.len() => {
                 fault("this baseline is incomplete; make it again without --limit")

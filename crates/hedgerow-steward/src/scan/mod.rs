@@ -13,7 +13,7 @@ mod history;
 mod labels;
 mod rank;
 mod steward;
-mod stored;
+
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -34,12 +34,15 @@ pub use self::history::{Baseline, Changes, Fixed, History, Point, Queued};
 use self::history::{Mark, Seen};
 use self::rank::Weight;
 pub use self::steward::Steward;
-pub use self::stored::SCAN_VERSION;
+
 use self::survey::Survey;
 pub use self::timed::Timed;
 use self::usage::Usage;
 use crate::profile::Waiver;
 use crate::{Finding, Kind, Span};
+
+/// The version of the files that scans keep, and of what `scan --json` prints.
+pub const SCAN_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default)]
 pub struct Scan {

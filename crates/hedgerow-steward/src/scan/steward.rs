@@ -1,21 +1,21 @@
 //! The steward's catalog, profile and state.
 
+use hedgerow_disk::json::{self, Versioned};
+use hedgerow_model::digest;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hedgerow_model::text::hex;
 use hedgerow_model::{Dataset, Inventory, Lookup, LookupError, Urn};
 use hedgerow_policy::Policy;
 use hedgerow_workspace::{Home, Settings, Source, Workspace, refuse_misnamed};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::detect::{self, Reader};
 use super::labels::Labels;
 use super::usage::Usage;
-use super::{StewardError, stored};
+use super::{SCAN_VERSION, StewardError};
 use crate::{Finding, Kind, Profile, via_mcp};
 
 pub struct Steward {
@@ -133,16 +133,16 @@ impl Steward {
 
     /// Later scans leave the finding out, and count it.
     pub fn dismiss(&self, finding: &Finding, who: &str, reason: &str) -> Result<(), StewardError> {
-        let _lock = stored::lock(&self.dismissals_path())?;
+        let _lock = json::lock(&self.dismissals_path())?;
         let mut all = self.dismissals()?;
         let Finding { id, kind, urn, column, .. } = finding.clone();
         let (by, reason, time) = (who.to_owned(), reason.to_owned(), Timestamp::now());
         all.dismissed.insert(id, Dismissal { kind, urn, column, by, reason, time });
-        stored::write(&self.dismissals_path(), &all)
+        Ok(json::write(&self.dismissals_path(), &Versioned { version: SCAN_VERSION, body: &all })?)
     }
 
     pub(super) fn dismissals(&self) -> Result<Dismissals, StewardError> {
-        stored::read(&self.dismissals_path()).map(Option::unwrap_or_default)
+        Ok(json::read(&self.dismissals_path(), SCAN_VERSION)?.unwrap_or_default())
     }
 
     fn dismissals_path(&self) -> PathBuf {
@@ -200,5 +200,5 @@ fn history_path(
 
 fn key(paths: &[PathBuf]) -> String {
     let parts: Vec<&[u8]> = paths.iter().map(|it| it.as_os_str().as_encoded_bytes()).collect();
-    hex(&Sha256::digest(parts.join(&0))).chars().take(24).collect()
+    digest::short(parts.join(&0), 24)
 }

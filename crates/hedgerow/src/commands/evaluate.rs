@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use hedgerow_guard::{Guard, Judgement, Ruling, explain};
-use hedgerow_model::text::decode;
+use hedgerow_model::encoding::decode_lossy;
 use hedgerow_model::{Action, Decision, ToolCall, ToolKind, Urn, Verdict};
 use hedgerow_workspace::Settings;
 use jiff::Timestamp;
@@ -114,7 +114,7 @@ impl Args {
             None if tool == "Read" => String::new(),
             None => {
                 let bytes = std::fs::File::open(file).and_then(super::extract::read_input);
-                bytes.map(|bytes| decode(&bytes).into_owned()).map_err(|cause| {
+                bytes.map(|bytes| decode_lossy(&bytes).into_owned()).map_err(|cause| {
                     Failure::new(format!("{path}: {cause}"))
                         .with_help("Give its text with --content.")
                 })?

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 
-use hedgerow_model::text::decode;
+use hedgerow_model::encoding::decode_lossy;
 use hedgerow_sql::{Dialect, Session, Tables};
 use serde_json::json;
 
@@ -30,7 +30,8 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
         let input = read_stdin()?;
-        let analysis = Session::new(self.dialect.unwrap_or_default()).analyze(&decode(&input));
+        let analysis =
+            Session::new(self.dialect.unwrap_or_default()).analyze(&decode_lossy(&input));
         let Tables { reads, writes, destroys, complete } = analysis.tables();
         context.out.json(&json!({
             "reads": reads, "writes": writes, "destroys": destroys, "complete": complete,

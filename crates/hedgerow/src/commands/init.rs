@@ -1,5 +1,6 @@
 //! `hedgerow init`
 
+use hedgerow_disk::AtomicFile;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
@@ -9,7 +10,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hedgerow_model::text::inert;
 use hedgerow_model::{Domain, Mode, Urn};
 use hedgerow_policy::{Policy, USUAL_TAGS};
-use hedgerow_workspace::{Draft, Settings, Source, Workspace};
+use hedgerow_workspace::{Settings, Source, Workspace};
 use serde_json::json;
 
 use crate::context::Context;
@@ -175,7 +176,7 @@ fn slug(name: &str) -> String {
 /// All of the file appears at once, or none of it.
 fn write_new(path: &Path, text: &str) -> std::io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
-    let mut draft = Draft::ordinary(path)?;
+    let mut draft = AtomicFile::ordinary(path)?;
     draft.write_all(text.as_bytes())?;
     draft.create()
 }

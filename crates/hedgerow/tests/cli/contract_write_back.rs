@@ -9,7 +9,6 @@ use hedgerow_guard::{Pending, pending_write_backs};
 use hedgerow_model::Urn;
 use hedgerow_workspace::Home;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use crate::calls::{BAD, JOIN};
 use crate::sandbox::{Run, Sandbox, example};
@@ -46,8 +45,8 @@ impl Session {
     }
 
     fn document(&self) -> Urn {
-        let digest = Sha256::digest(format!("northstar-analytics::{}", self.id));
-        format!("urn:li:document:hedgerow-{}", hedgerow_model::text::hex(&digest)).parse().unwrap()
+        let digest = hedgerow_model::digest::sha256(format!("northstar-analytics::{}", self.id));
+        format!("urn:li:document:hedgerow-{digest}").parse().unwrap()
     }
 
     fn send(&self, event: &str) {

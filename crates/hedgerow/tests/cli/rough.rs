@@ -68,7 +68,7 @@ fn a_bad_payload_asks_with_the_cause_and_what_is_known_still_denies() {
     }
     let denials: [Vec<u8>; 5] = [
         format!("\u{feff}{bad}").into(),
-        bad.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        format!("\u{feff}{bad}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
         latin1,
         bad.strip_suffix("}}").unwrap().into(),
         deep(&bad).into(),

@@ -11,13 +11,15 @@ fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(unit).collect()
 }
 
-const FORMS: [(&str, Form); 5] = [
+const FORMS: [(&str, Form); 4] = [
     ("a mark and CRLF", |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into()),
     ("UTF-16LE", |text| utf16(&format!("\u{feff}{text}"), u16::to_le_bytes)),
-    ("UTF-16BE, unmarked", |text| utf16(text, u16::to_be_bytes)),
-    ("Latin-1", |text| text.chars().map(|c| u8::try_from(c).unwrap()).collect()),
+    ("UTF-16BE", |text| utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)),
     ("trailing spaces", |text| text.replace('\n', "  \n").into()),
 ];
+const LATIN_1: Form = |text| text.chars().map(|c| u8::try_from(c).unwrap()).collect();
+const UNMARKED: [Form; 2] =
+    [|text| utf16(text, u16::to_le_bytes), |text| utf16(text, u16::to_be_bytes)];
 
 const POLICY: &str = "# Café\nworkspace_id: w\nactive_client: Us\nactive_domain: urn:li:domain:us\n\
     sensitive_tags:\n  - urn:li:tag:Données\n";
@@ -94,15 +96,69 @@ fn a_tag_in_a_catalog_that_was_edited_by_hand_still_counts() {
     }
 }
 
+#[track_caller]
+fn asks_to_save_as_utf_8(sandbox: &Sandbox, command: &str, place: &str) {
+    let answer = judge(sandbox, command);
+    let reason = answer["reason"].as_str().unwrap();
+    let says_why = reason.contains("save as UTF-8") && reason.contains(place);
+    assert!(answer["verdict"] == "ask" && says_why, "{command}, {place}: {reason}");
+}
+
 #[test]
-fn a_query_is_found_after_old_line_ends_and_in_what_powershell_appended() {
+fn latin_1_is_an_error_in_our_own_files_and_no_obstacle_in_the_comments_of_code() {
     let sandbox = workspace();
-    let appended = [b"select 1;\r\n".to_vec(), utf16(&format!("{QUERY};\r\n"), u16::to_le_bytes)];
-    for bytes in [format!("-- old\r{QUERY};\r").into(), appended.concat()] {
-        sandbox.write("Q.SQL", bytes);
-        assert_eq!(judge(&sandbox, "snowsql -f Q.SQL")["rule_id"], "ZR-001");
-        sandbox.run(&["check", "Q.SQL"]).prints("ZR-001");
+    for (path, text, command) in files() {
+        sandbox.write(path, LATIN_1(&text));
+        match path {
+            ".hedgerow/policy.yaml" => asks_to_save_as_utf_8(&sandbox, command, "policy.yaml:1:6"),
+            ".hedgerow/project.yaml" => {
+                asks_to_save_as_utf_8(&sandbox, command, "project.yaml:1:3")
+            }
+            "data/café.json" => asks_to_save_as_utf_8(&sandbox, command, "café.json:20:"),
+            _ => assert_eq!(judge(&sandbox, command)["rule_id"], "ZR-001", "{path}"),
+        }
+        sandbox.write(path, text);
     }
+}
+
+#[test]
+fn utf_16_without_its_mark_asks() {
+    let sandbox = workspace();
+    for (path, text, command) in files() {
+        for form in UNMARKED {
+            sandbox.write(path, form(&text));
+            asks_to_save_as_utf_8(&sandbox, command, path.rsplit('/').next().unwrap());
+        }
+        sandbox.write(path, text);
+    }
+}
+
+#[test]
+fn code_that_was_misread_asks() {
+    let sandbox = workspace();
+    let appended = |first: &str, text: &str| [first.into(), utf16(text, u16::to_le_bytes)].concat();
+    sandbox.write("café.sh", BAD);
+    for (path, bytes, command) in [
+        ("a.sql", appended("select 1;\r\n", QUERY), "snowsql -f a.sql"),
+        ("b.sql", LATIN_1("select * from clínica.pacientes"), "snowsql -f b.sql"),
+        ("c", appended("echo\n", BAD), "bash c"),
+        ("d", appended("echo\n", BAD), "source d"),
+        ("e.sh", LATIN_1("bash café.sh"), "bash e.sh"),
+    ] {
+        sandbox.write(path, bytes);
+        asks_to_save_as_utf_8(&sandbox, command, "");
+    }
+    sandbox.run(&["check", "a.sql"]).prints("save as UTF-8");
+    sandbox.write("part", b"\x7fELF\0\0\x01");
+    sandbox.bash("./part; cat part part > whole").is_silent();
+}
+
+#[test]
+fn a_query_is_found_after_old_line_ends() {
+    let sandbox = workspace();
+    sandbox.write("Q.SQL", format!("-- old\r{QUERY};\r"));
+    assert_eq!(judge(&sandbox, "snowsql -f Q.SQL")["rule_id"], "ZR-001");
+    sandbox.run(&["check", "Q.SQL"]).prints("ZR-001");
 }
 
 #[test]

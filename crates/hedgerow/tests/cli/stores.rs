@@ -1,15 +1,14 @@
 //! A sample of each version of each stored format, which every later release must read. The same
 //! samples, marked as newer, must be refused untouched.
 
+use hedgerow_model::digest::sha256;
 use std::fs;
 use std::net::TcpListener;
 
 use hedgerow_datahub::{Client, Connection};
 use hedgerow_guard::pending_write_backs;
-use hedgerow_model::text::hex;
 use hedgerow_workspace::Home;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use crate::sandbox::{Run, Sandbox};
 
@@ -57,7 +56,7 @@ fn find(sandbox: &Sandbox, folder: &str, prefix: &str) -> String {
 }
 
 fn session_file() -> String {
-    format!("../state/sessions/{}.json", hex(&Sha256::digest("session")))
+    format!("../state/sessions/{}.json", sha256("session"))
 }
 
 fn send(sandbox: &Sandbox, event: &str) -> Run {
@@ -144,7 +143,7 @@ fn version_1_of_the_audit_trail() {
 fn version_1_of_the_stewards_files() {
     let sandbox = holding(&[("catalog-v1.db", CATALOG), ("journal-v1.jsonl", JOURNAL)]);
     // It was filed under the workspace's folder.
-    let key = hex(&Sha256::digest(format!("{}\0", sandbox.dir().display())));
+    let key = sha256(format!("{}\0", sandbox.dir().display()));
     sandbox
         .write(format!("../state/steward/embedded/scans-{key:.24}.json"), sample("scans-v1.json"));
     sandbox.write(DISMISSED, sample("dismissed-v1.json"));
@@ -252,7 +251,7 @@ fn a_newer_store_is_refused_untouched() {
 
 #[test]
 fn a_newer_store_about_a_server_is_refused_untouched() {
-    let digest = |url: &str| hex(&Sha256::digest(format!("{url}::acme::s1")));
+    let digest = |url: &str| sha256(format!("{url}::acme::s1"));
     let cases: [(_, _, &[&str]); 6] = [
         ("settings-v1.yaml", "../state/settings.yaml", &["catalog", "sync"]),
         ("mirror-v1.db", "CACHE/mirror.db", &["catalog", "sync"]),

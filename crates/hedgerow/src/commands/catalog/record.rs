@@ -1,10 +1,11 @@
 //! `hedgerow catalog record`
 
+use hedgerow_disk::AtomicFile;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use hedgerow_catalog::{CopyError, Recording};
-use hedgerow_workspace::{Draft, Settings, Workspace};
+use hedgerow_workspace::{Settings, Workspace};
 use serde_json::json;
 
 use super::copying;
@@ -91,7 +92,7 @@ fn destination(path: &Path) -> Result<PathBuf, Failure> {
 }
 
 fn save(recording: &Recording, path: &Path) -> Result<(), CopyError> {
-    let mut draft = Draft::private(path)?;
+    let mut draft = AtomicFile::private(path)?;
     recording.write(&mut draft)?;
     if let Ok(earlier) = path.metadata() {
         draft.file().set_permissions(earlier.permissions())?;

@@ -1,9 +1,10 @@
 //! The HTML file. Stops go straight into it, so that a long trail is never held in memory.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hedgerow_disk::AtomicFile;
 use std::io::{self, Write};
 use std::path::Path;
 
-use hedgerow_workspace::Draft;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -13,7 +14,7 @@ const JS: &str = include_str!("page.js");
 
 /// Private to the user, and in its place only once it is whole.
 pub(super) struct Page {
-    file: Draft,
+    file: AtomicFile,
     tail: String,
     has_stops: bool,
 }
@@ -26,13 +27,13 @@ impl Page {
         }
         // A browser hashes the script after it has turned each CRLF into LF.
         let script = JS.replace("\r\n", "\n");
-        let source = format!("'sha256-{}'", base64(&Sha256::digest(&script)));
+        let source = format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(&script)));
         let fill = |part: &str| {
             part.replace("/*CSP*/", &source).replace("/*CSS*/", CSS).replace("/*JS*/", &script)
         };
         let (head, tail) = (HTML.split_once("/*DATA*/"))
             .ok_or_else(|| io::Error::other("the page has no place for its data"))?;
-        let mut file = Draft::private(path)?;
+        let mut file = AtomicFile::private(path)?;
         write!(file, "{}{{\"stops\":[", fill(head))?;
         Ok(Self { file, tail: fill(tail), has_stops: false })
     }
@@ -62,26 +63,4 @@ fn embedded(value: &Value) -> String {
         ('\u{2029}', "\\u2029"),
     ];
     escapes.iter().fold(value.to_string(), |text, (sign, escape)| text.replace(*sign, escape))
-}
-
-fn base64(bytes: &[u8]) -> String {
-    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let group = |chunk: &[u8]| {
-        let bits = chunk.iter().fold(0, |bits, byte| bits << 8 | usize::from(*byte));
-        let bits = bits << (8 * (3 - chunk.len()));
-        [0, 1, 2, 3].map(|place| {
-            let digit = DIGITS.get(bits >> (18 - 6 * place) & 63).filter(|_| place <= chunk.len());
-            digit.map_or('=', |digit| char::from(*digit))
-        })
-    };
-    bytes.chunks(3).flat_map(group).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn base64_agrees_with_rfc_4648() {
-        let encoded = ["foob", "fooba", "foobar"].map(|text| super::base64(text.as_bytes()));
-        assert_eq!(encoded, ["Zm9vYg==", "Zm9vYmE=", "Zm9vYmFy"]);
-    }
 }

@@ -8,17 +8,18 @@ use tempfile::{PathPersistError, TempPath};
 
 const PREFIX: &str = ".hedgerow-draft-";
 
-/// A file's next content, kept beside it until it is whole. Dropping it leaves the file as it was.
+/// A file's next content, kept beside it as a draft until it is whole.
+/// Dropping it leaves the file as it was.
 ///
 /// A draft is locked while its process lives. So what a killed process left can be told from
 /// another's work in progress, and the next draft in that folder removes it.
-pub struct Draft {
+pub struct AtomicFile {
     file: BufWriter<File>,
     draft: TempPath,
     path: PathBuf,
 }
 
-impl Draft {
+impl AtomicFile {
     /// Readable by the user alone.
     pub fn private(path: &Path) -> io::Result<Self> {
         Self::with_mode(path, 0o600)
@@ -31,7 +32,7 @@ impl Draft {
 
     /// Replaces a private file, and makes its folder if need be.
     pub fn store(path: &Path, content: &[u8]) -> io::Result<()> {
-        crate::Home::at(folder_of(path)).create()?;
+        crate::create_private_dir(folder_of(path))?;
         let mut draft = Self::private(path)?;
         draft.write_all(content)?;
         draft.replace()
@@ -84,7 +85,7 @@ impl Draft {
     }
 }
 
-impl Write for Draft {
+impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.file.write(bytes)
     }
@@ -119,15 +120,15 @@ mod tests {
     fn an_abandoned_draft_is_removed_and_one_in_progress_is_not() {
         let folder = tempfile::tempdir().unwrap();
         let [slow, quick] = ["slow", "quick"].map(|name| folder.path().join(name));
-        let mut draft = Draft::ordinary(&slow).unwrap();
+        let mut draft = AtomicFile::ordinary(&slow).unwrap();
         draft.write_all(b"whole").unwrap();
         fs::write(folder.path().join(format!("{PREFIX}killed")), "half").unwrap();
-        Draft::store(&quick, b"first").unwrap();
+        AtomicFile::store(&quick, b"first").unwrap();
         assert!(!slow.exists());
         draft.replace().unwrap();
         assert_eq!(fs::read(slow).unwrap(), b"whole");
 
-        let refused = Draft::ordinary(&quick).unwrap().create().unwrap_err();
+        let refused = AtomicFile::ordinary(&quick).unwrap().create().unwrap_err();
         assert_eq!(refused.kind(), io::ErrorKind::AlreadyExists);
         assert_eq!(fs::read(quick).unwrap(), b"first");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
