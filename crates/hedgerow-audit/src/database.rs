@@ -5,7 +5,6 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use hedgerow_model::time::for_work;
 use rusqlite::backup::Backup;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
@@ -39,8 +38,8 @@ pub(crate) const LONG_LOG: u64 = 256 * 1024;
 pub(crate) const LOG_LIMIT: u64 = 4 * LONG_LOG;
 
 /// How long to wait for a lock while nobody writes, and how long while others take their turns.
-const STALLED: Duration = Duration::from_millis(if cfg!(debug_assertions) { 1_200 } else { 400 });
-const QUEUED: Duration = for_work(1_500);
+const STALLED: Duration = Duration::from_millis(400);
+const QUEUED: Duration = Duration::from_millis(1_500);
 pub(crate) const RETRY_PAUSE: Duration = Duration::from_millis(2);
 
 pub(crate) struct Database {

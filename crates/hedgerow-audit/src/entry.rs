@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use hedgerow_model::{Action, Decision, ToolCall, Verdict, WorkspaceIdentity};
+use hedgerow_model::{Action, Decision, Outcome, ToolCall, Verdict, WorkspaceIdentity};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::Approval;
 
@@ -47,23 +47,6 @@ pub struct Record {
     pub outcome_time: Option<Timestamp>,
     pub action: Action,
     pub decision: Decision,
-}
-
-/// What became of a call that was let through.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Ran,
-    Failed,
-}
-
-impl Outcome {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Ran => "ran",
-            Self::Failed => "failed",
-        }
-    }
 }
 
 impl Entry<'_> {

@@ -16,8 +16,9 @@ mod tests;
 mod trail;
 
 pub use approval::{APPROVAL_LASTS, Admission, Approval, Identity};
-pub use entry::{Entry, Outcome, Record};
+pub use entry::{Entry, Record};
 pub use error::{AuditError, Problem};
 pub use filter::{Filter, WorkspaceKey};
+pub use hedgerow_model::Outcome;
 pub use session::{Activity, Revision};
 pub use trail::{Order, Trail};

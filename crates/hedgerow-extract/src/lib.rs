@@ -51,9 +51,9 @@ mod walker;
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
 
-use hedgerow_model::{Action, ToolCall, ToolKind};
+use hedgerow_model::time::Deadline;
+use hedgerow_model::{Action, Tool, ToolCall, ToolKind};
 use serde_json::Value;
 
 pub use crate::hosts::weakens_hooks;
@@ -72,7 +72,7 @@ pub struct Surroundings {
     /// The guard's own folder, which no call may change.
     pub state_dir: Option<PathBuf>,
     pub env: BTreeMap<String, String>,
-    pub deadline: Option<Instant>,
+    pub deadline: Option<Deadline>,
     /// The dbt projects read so far. Clones share them, and do not see later changes on disk.
     pub dbt: hedgerow_dbt::Projects,
     /// Saved files that are each read whole in the same pass, so that no other need lead to them.
@@ -100,19 +100,7 @@ pub fn extract(call: &ToolCall, surroundings: &Surroundings) -> Action {
     let start = std::path::absolute(&call.cwd).unwrap_or_else(|_| call.cwd.clone());
     let start = paths::absolute(&start, "");
     let mut walker = Walker::new(&start, surroundings);
-    let tool_kind = match TOOLS.iter().find(|(names, ..)| text::listed(names, &call.tool_name)) {
-        Some((_, kind, read)) => {
-            read(&mut walker, &call.input);
-            *kind
-        }
-        None => match call.tool_name.strip_prefix("mcp__") {
-            Some(name) => mcp::read(&mut walker, name, &call.input),
-            None => {
-                mcp::read_unknown(&mut walker, &call.tool_name, &call.input);
-                ToolKind::Other
-            }
-        },
-    };
+    let tool_kind = read_tool(&mut walker, Tool::named(&call.tool_name), &call.input);
     if walker.is_incomplete {
         walker.visit_named_paths(&mcp::texts(&call.input));
     }
@@ -120,24 +108,22 @@ pub fn extract(call: &ToolCall, surroundings: &Surroundings) -> Action {
     Action { tool_name: call.tool_name.clone(), tool_kind, ..walker.finish() }
 }
 
-type ToolReader = fn(&mut Walker<'_>, &Value);
-
-const TOOLS: &[(&str, ToolKind, ToolReader)] = &[
-    ("Bash", ToolKind::Shell, |walker, input| run_command(walker, input, Text::clone)),
-    // A monitor may watch a socket, and then has no command.
-    ("Monitor", ToolKind::Shell, |walker, input| {
-        if input.get("command").is_some() {
-            run_command(walker, input, Text::clone);
-        }
-    }),
-    ("PowerShell", ToolKind::Shell, |walker, input| {
-        run_command(walker, input, shell::from_powershell)
-    }),
-    ("Write", ToolKind::FileWrite, file_tools::write),
-    ("Edit MultiEdit", ToolKind::FileEdit, file_tools::edit),
-    ("apply_patch", ToolKind::FileEdit, apply_patch::tool),
-    ("NotebookEdit", ToolKind::FileEdit, file_tools::edit_notebook),
-];
+fn read_tool(walker: &mut Walker<'_>, tool: Tool<'_>, input: &Value) -> ToolKind {
+    let (kind, ()) = match tool {
+        Tool::Mcp { server, name } => return mcp::read(walker, server, name, input),
+        // A monitor may watch a socket, and then has no command.
+        Tool::Monitor if input.get("command").is_none() => return ToolKind::Shell,
+        Tool::Bash | Tool::Monitor => (ToolKind::Shell, run_command(walker, input, Text::clone)),
+        Tool::PowerShell => (ToolKind::Shell, run_command(walker, input, shell::from_powershell)),
+        Tool::Write => (ToolKind::FileWrite, file_tools::write(walker, input)),
+        Tool::Edit => (ToolKind::FileEdit, file_tools::edit(walker, input)),
+        Tool::NotebookEdit => (ToolKind::FileEdit, file_tools::edit_notebook(walker, input)),
+        Tool::ApplyPatch => (ToolKind::FileEdit, apply_patch::tool(walker, input)),
+        Tool::Unknown(name) => (ToolKind::Other, mcp::read_unknown(walker, name, input)),
+        Tool::Harmless => return ToolKind::Other,
+    };
+    kind
+}
 
 fn run_command(walker: &mut Walker<'_>, input: &Value, translate: fn(&Text) -> Text) {
     match input.get("command").and_then(Value::as_str) {

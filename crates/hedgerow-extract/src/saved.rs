@@ -1,5 +1,6 @@
 //! Reads a file that is already saved, as code that is written and not run.
 
+use hedgerow_model::time::Deadline;
 use std::path::Path;
 
 use hedgerow_model::{Action, ToolKind};
@@ -37,7 +38,7 @@ pub fn extract_file(
             // git may keep other line endings than the work tree has.
             let [earlier, content] = [earlier, content].map(|text| text.replace("\r\n", "\n"));
             walker.remember(path, Text::source(Some(path), &earlier).into());
-            let deadline = surroundings.deadline;
+            let deadline = surroundings.deadline.as_ref().map(Deadline::instant);
             let edit = move |before: Text| {
                 let [old, new] =
                     [before.as_str(), &content].map(|it| Vec::from_iter(it.split_inclusive('\n')));

@@ -1,5 +1,6 @@
 //! The paths that belong to the guard itself.
 
+use hedgerow_hosts::Installable;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
@@ -62,10 +63,14 @@ impl Walker<'_> {
         self.tampering(path.display().to_string(), cause);
     }
 
-    /// Gemini CLI hands the variables in this file to its hooks, as the `env` of settings does.
+    /// A host may hand the variables in a dotenv file to its hooks, as the `env` of settings does.
     pub(crate) fn check_variables(&mut self, path: &Path, content: &Stream) {
+        let reads_it = |host: Installable| {
+            host.variables_file
+                .is_some_and(|name| path.ends_with(Path::new(host.folder).join(name)))
+        };
         if !self.executes
-            || !path.ends_with(".gemini/.env")
+            || !Installable::all().any(reads_it)
             || path.starts_with(paths::remote_home())
         {
             return;

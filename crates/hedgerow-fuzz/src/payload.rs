@@ -1,4 +1,4 @@
-use hedgerow_guard::Host;
+use hedgerow_hosts::{CallEvent, Caller, Event, Installable, Payload};
 use hedgerow_model::encoding::decode_lossy;
 use serde_json::Value;
 
@@ -11,11 +11,13 @@ pub fn payload(input: &[u8]) {
     let is_mended = text.to_lowercase().contains("\\ud");
     let json = serde_json::from_str::<Value>(&text).ok().filter(Value::is_object);
     let mut calls = Vec::new();
-    for host in Host::ALL {
-        let Some((call, fault)) = host.read_call(input, WORKSPACE.into()) else { continue };
+    for host in Installable::all() {
+        let (_, event) =
+            Caller::read(host.host, Payload::read(input), |_| None, Some(WORKSPACE.as_ref()));
+        let Event::Call(CallEvent { call, fault, .. }) = event else { continue };
         assert!(json.is_some() || is_mended || fault.is_some(), "broken JSON went unnoticed");
         // An event that is not known may hold its call under other keys.
-        if let (Some(json), None, Host::Codex) = (&json, &fault, host)
+        if let (Some(json), None, "codex") = (&json, &fault, host.name())
             && json["hook_event_name"].as_str().is_none_or(|name| name == "PreToolUse")
         {
             assert_eq!(json["tool_name"], call.tool_name);

@@ -5,7 +5,7 @@ use hedgerow_model::{
     Verdict,
 };
 
-use crate::judge::Bench;
+use crate::evaluator::Evaluator;
 
 /// Each search costs catalog reads, and a reader acts on the first few stops only.
 const MOST_SEARCHES: usize = 3;
@@ -14,7 +14,7 @@ const TRIPS_FOR_A_READ: usize = 4;
 
 /// Gives each of the first few stopped assets an alternative, if the catalog has a safe one.
 pub(crate) fn suggest(
-    bench: &Bench<'_>,
+    evaluator: &Evaluator<'_>,
     action: &Action,
     evidence: &Evidence,
     decision: &mut Decision,
@@ -33,10 +33,10 @@ pub(crate) fn suggest(
     // A change also needs lineage, which takes a round trip for each step.
     let only_reads = !action.touches.iter().any(|touch| touch.intent.changes());
     let (within, most_trips) =
-        (&bench.policy.allowed_domains, only_reads.then_some(TRIPS_FOR_A_READ));
-    let catalog = bench.catalog.ready_for_alternatives(&assets, within, most_trips);
+        (&evaluator.policy.allowed_domains, only_reads.then_some(TRIPS_FOR_A_READ));
+    let catalog = evaluator.catalog.ready_for_alternatives(&assets, within, most_trips);
     for ((stop, touch), asset) in stops.into_iter().zip(assets) {
-        match alternative(&Bench { catalog: &catalog, ..*bench }, action, touch, asset) {
+        match alternative(&Evaluator { catalog: &catalog, ..*evaluator }, action, touch, asset) {
             Err(_) if catalog.ran_out_of_trips() => {}
             found => stop.alternative = found?,
         }
@@ -61,7 +61,7 @@ fn stopped_asset<'a>(
 }
 
 fn alternative(
-    bench: &Bench<'_>,
+    evaluator: &Evaluator<'_>,
     action: &Action,
     touch: &Touch,
     asset: &Asset,
@@ -76,7 +76,7 @@ fn alternative(
             touches: vec![touch],
             ..Action::default()
         };
-        let (decision, _) = bench.decide(&trial);
+        let (decision, _) = evaluator.decide(&trial);
         decision.evidence_urns.contains(urn)
             && decision
                 .matches
@@ -95,6 +95,6 @@ fn alternative(
         return Ok(offer(urn, "its replacement in the catalog"));
     }
     let suits = |other: &Asset| other.urn != asset.urn && is_safe(&other.urn);
-    let closest = bench.catalog.closest(asset, &bench.policy.allowed_domains, suits)?;
+    let closest = evaluator.catalog.closest(asset, &evaluator.policy.allowed_domains, suits)?;
     Ok(closest.and_then(|other| offer(&other.urn, "the closest table inside the boundary")))
 }

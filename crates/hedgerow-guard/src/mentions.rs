@@ -15,14 +15,14 @@ const OWNED_TYPES: &str = "dataset schemaField container domain dashboard chart 
     dataProduct document notebook mlModel mlModelGroup mlFeatureTable glossaryTerm";
 const FILE_ENDINGS: &str = "sql py md rs js ts json yaml yml toml txt csv sh html ipynb com io org";
 
-pub(crate) struct Mention {
+pub struct Mention {
     pub span: Range<usize>,
     pub target: Target,
 }
 
 /// URNs, dotted names and object paths, in order. A dotted name may end in a column, so a long one
 /// is given a second time without its last part.
-pub(crate) fn mentions(text: &str) -> Vec<Mention> {
+pub fn mentions(text: &str) -> Vec<Mention> {
     let (mut found, mut at) = (Vec::new(), 0);
     while let Some(rest) = text.get(at..) {
         let Some(skipped) = rest.find(is_name_char) else { break };
@@ -50,7 +50,7 @@ pub(crate) fn reading(target: &Target) -> Touch {
 }
 
 /// One batch, with one resolution for each target.
-pub(crate) fn look_up(catalog: &Catalog, targets: &[Target]) -> Evidence {
+pub fn look_up(catalog: &Catalog, targets: &[Target]) -> Evidence {
     let touches: Vec<Touch> = targets.iter().map(reading).collect();
     catalog.evidence(&touches, &LineageRequest { critical: &[], wanted: &|_| false })
 }

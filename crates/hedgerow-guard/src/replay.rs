@@ -5,14 +5,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use hedgerow_audit::Record;
 use hedgerow_catalog::{Catalog, LineageRequest};
 use hedgerow_model::{
-    Action, Decision, Evidence, Position, Provenance, Provider, Resolution, Standing, Subject,
-    ToolKind, Touch, Verdict,
+    Action, Decision, Evidence, LookupError, Position, Provenance, Provider, Resolution, Standing,
+    Subject, Tool, ToolKind, Touch, Verdict,
 };
-use hedgerow_policy::{Agreement, Circumstances, Policy};
+use hedgerow_policy::{Agreement, BEFORE_A_CALL, Circumstances, Policy};
 use jiff::Timestamp;
 use serde::Serialize;
-
-use crate::judge::BEFORE_A_TOOL;
 
 /// How many records are held at once. Their new names go to the catalog together.
 const BATCH: usize = 1000;
@@ -44,8 +42,8 @@ pub struct Change {
     pub time: Timestamp,
     pub excerpt: String,
     pub direction: Direction,
-    pub before: Said,
-    pub after: Said,
+    pub before: RuleVerdict,
+    pub after: RuleVerdict,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -56,7 +54,7 @@ pub enum Direction {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Said {
+pub struct RuleVerdict {
     pub verdict: Verdict,
     pub rule_id: Option<String>,
 }
@@ -68,7 +66,7 @@ pub struct Unchecked {
     pub cause: String,
 }
 
-/// Records that hold no ruling of a policy on a call.
+/// Records that hold no decision of a policy on a call.
 #[derive(Debug, Default, Serialize)]
 pub struct LeftOut {
     pub filtered_results: usize,
@@ -79,13 +77,13 @@ pub struct LeftOut {
 /// A touch without its place in the call, and whether its lineage is needed.
 type Question = (Touch, bool);
 
-struct Rehearing<'a> {
+struct Replayer<'a> {
     policy: &'a Policy,
     catalog: &'a Catalog,
     now: Timestamp,
     answers: HashMap<Question, Resolution>,
     /// By the action and what had been asked before it. An error is why it is unchecked.
-    rulings: HashMap<String, Result<Said, String>>,
+    decided: HashMap<String, Result<RuleVerdict, LookupError>>,
 }
 
 /// Writes nothing. Changes come in the order of the records.
@@ -95,27 +93,29 @@ pub fn replay(
     catalog: &Catalog,
     now: Timestamp,
 ) -> Replay {
-    let (answers, rulings) = (HashMap::new(), HashMap::new());
-    let mut rehearing = Rehearing { policy, catalog, now, answers, rulings };
+    let (answers, decided) = (HashMap::new(), HashMap::new());
+    let mut replayer = Replayer { policy, catalog, now, answers, decided };
     let (mut replay, mut left_out) = (Replay::default(), LeftOut::default());
     let mut calls = records.filter(|record| !left_out.takes(record)).peekable();
     while calls.peek().is_some() {
         let batch: Vec<Record> = calls.by_ref().take(BATCH).collect();
-        rehearing.look_up(&batch);
+        replayer.look_up(&batch);
         for record in batch {
-            match rehearing.rule(&record) {
+            match replayer.rule(&record) {
                 Ok(after) => replay.add(record, after),
-                Err(cause) => replay.unchecked.push(Unchecked { id: record.id, cause }),
+                Err(cause) => {
+                    replay.unchecked.push(Unchecked { id: record.id, cause: cause.to_string() })
+                }
             }
         }
     }
     Replay { left_out, ..replay }
 }
 
-impl Rehearing<'_> {
+impl Replayer<'_> {
     fn questions<'a>(&'a self, action: &'a Action) -> impl Iterator<Item = Question> + 'a {
         action.touches.iter().map(|touch| {
-            let needs_lineage = self.policy.wants_lineage(action, touch, BEFORE_A_TOOL);
+            let needs_lineage = self.policy.wants_lineage(action, touch, BEFORE_A_CALL);
             (Touch { position: Position::default(), ..touch.clone() }, needs_lineage)
         })
     }
@@ -135,35 +135,45 @@ impl Rehearing<'_> {
         }
     }
 
-    fn rule(&mut self, Record { action, decision, .. }: &Record) -> Result<Said, String> {
+    fn rule(
+        &mut self,
+        Record { action, decision, .. }: &Record,
+    ) -> Result<RuleVerdict, LookupError> {
         // Without these, each question that a session was spared would look like a change.
         let spared = decision.matches.iter().filter(|it| it.standing == Standing::AskedBefore);
         let asked_before: Vec<_> = spared.flat_map(|found| Agreement::to(found, action)).collect();
         let key = format!("{action:?}{asked_before:?}");
-        if let Some(known) = self.rulings.get(&key) {
+        if let Some(known) = self.decided.get(&key) {
             return known.clone();
         }
-        let ruling = self.decide(action, &asked_before);
-        self.rulings.insert(key, ruling.clone());
-        ruling
+        let said = self.decide(action, &asked_before);
+        self.decided.insert(key, said.clone());
+        said
     }
 
-    fn decide(&self, action: &Action, asked_before: &[Agreement]) -> Result<Said, String> {
+    fn decide(
+        &self,
+        action: &Action,
+        asked_before: &[Agreement],
+    ) -> Result<RuleVerdict, LookupError> {
         let answer = |question| {
-            let resolution = self.answers.get(&question).ok_or("it was not looked up")?;
+            let resolution = self
+                .answers
+                .get(&question)
+                .ok_or_else(|| LookupError::new("it was not looked up"))?;
             hedgerow_catalog::gap_in(resolution)
-                .map_or_else(|| Ok(resolution.clone()), |cause| Err(cause.to_string()))
+                .map_or_else(|| Ok(resolution.clone()), |cause| Err(cause.clone()))
         };
-        let resolutions = self.questions(action).map(answer).collect::<Result<_, String>>()?;
+        let resolutions = self.questions(action).map(answer).collect::<Result<_, LookupError>>()?;
         let evidence = Evidence { provenance: Provenance::default(), resolutions };
-        let when = Circumstances { now: self.now, hook_event: BEFORE_A_TOOL, asked_before };
-        Ok(Said::of(&self.policy.decide(action, &evidence, when)))
+        let when = Circumstances { now: self.now, hook_event: BEFORE_A_CALL, asked_before };
+        Ok(RuleVerdict::of(&self.policy.decide(action, &evidence, when)))
     }
 }
 
 impl Replay {
-    fn add(&mut self, record: Record, after: Said) {
-        let before = Said::of(&record.decision);
+    fn add(&mut self, record: Record, after: RuleVerdict) {
+        let before = RuleVerdict::of(&record.decision);
         self.replayed += 1;
         self.before.add(before.verdict);
         self.after.add(after.verdict);
@@ -190,7 +200,7 @@ impl Tally {
     }
 }
 
-impl Said {
+impl RuleVerdict {
     fn of(decision: &Decision) -> Self {
         Self { verdict: decision.policy_verdict, rule_id: decision.rule_id().map(str::to_owned) }
     }
@@ -205,7 +215,7 @@ impl LeftOut {
             && (tool_use_id.is_none() && excerpt.is_empty());
         let Provenance { provider, degraded, .. } = decision.provenance;
         let has_no_subject = decision.matches.iter().all(|it| it.subject == Subject::default());
-        let count = if action.tool_name == crate::session::SETTINGS_EVENT {
+        let count = if action.tool_name == Tool::SETTINGS_CHANGE {
             &mut self.settings_changes
         } else if is_result {
             &mut self.filtered_results

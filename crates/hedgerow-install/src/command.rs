@@ -1,14 +1,16 @@
-//! The command in a hook's entry: how ours is written, and how it is recognised.
+//! A hook's entry in the settings: how ours is written, and how it is recognised.
 
 use std::path::Path;
 
-use hedgerow_guard::Host;
-use serde_json::Value;
+use hedgerow_hosts::Installable;
+use serde_json::{Map, Value};
 
-use crate::profile::Profile;
-use crate::program::has_our_name;
+use crate::program::{NAME, has_our_name};
 
-pub(crate) fn shell_line(program: &str, host: Host) -> String {
+/// Well above the hook's own deadline, because a host throws a late answer away.
+const SECONDS: u64 = 15;
+
+fn shell_line(program: &str, host: Installable) -> String {
     let is_plain = program.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
     let program = match (is_plain, cfg!(windows)) {
         (true, _) => program.to_owned(),
@@ -26,9 +28,9 @@ pub(crate) enum Launch {
 }
 
 impl Launch {
-    pub(crate) fn of(host: Host, entry: &Value) -> Option<Self> {
+    pub(crate) fn of(host: Installable, entry: &Value) -> Option<Self> {
         let command = entry.get("command")?.as_str()?.to_owned();
-        let args = entry.get("args").filter(|_| Profile::of(host).has_exec_form);
+        let args = entry.get("args").filter(|_| host.has_exec_form);
         Some(match args {
             Some(args) => Self::Exec(command, serde_json::from_value(args.clone()).ok()?),
             None => Self::Shell(command),
@@ -42,7 +44,7 @@ impl Launch {
             Self::Shell(line) => split(without_ending(line))?,
         };
         let [program, verb, host] = <[String; 3]>::try_from(words).ok()?;
-        let is_ours = verb == "hook" && Host::named(&host).is_some();
+        let is_ours = verb == "hook" && Installable::named(&host).is_some();
         (is_ours && has_our_name(Path::new(&program))).then_some(program)
     }
 
@@ -51,13 +53,13 @@ impl Launch {
         match self {
             Self::Exec(..) => true,
             Self::Shell(line) => {
-                Host::ALL.into_iter().any(|host| without_ending(line) == shell_line(program, host))
+                Installable::all().any(|host| without_ending(line) == shell_line(program, host))
             }
         }
     }
 }
 
-pub(crate) fn is_ours(host: Host, entry: &Value) -> bool {
+pub(crate) fn is_ours(host: Installable, entry: &Value) -> bool {
     Launch::of(host, entry).is_some_and(|launch| launch.our_program().is_some())
 }
 
@@ -70,4 +72,32 @@ fn split(line: &str) -> Option<Vec<String>> {
         Some(powershell) => shlex::split(&powershell.replace("''", r"'\''")),
         None => shlex::split(line),
     }
+}
+
+/// Our entry for one event. A missing binary stops tool calls, but never a prompt or a turn's end.
+pub(crate) fn entry(host: Installable, event: &str, program: &str) -> Value {
+    let mut entry = Map::new();
+    let mut set = |key: &str, value: Value| entry.insert(key.to_owned(), value);
+    if host.names_hooks {
+        set("name", NAME.into());
+    }
+    set("type", "command".into());
+    // Other hosts read Claude Code's settings and drop `args`. On Windows, though, its shell may be
+    // Bash or PowerShell, and no quoting suits both.
+    if host.has_exec_form && cfg!(windows) && program != NAME {
+        set("command", program.into());
+        set("args", ["hook", host.name()].as_slice().into());
+    } else {
+        // PowerShell gives 1 for a missing program already, and its older versions have no `||`.
+        let only_warns = !(host.has_on_failure || host.is_about_tools(event) || cfg!(windows));
+        let ending = if only_warns { " || exit 1" } else { "" };
+        set("command", (shell_line(program, host) + ending).into());
+    }
+    let seconds =
+        if event == "SessionEnd" { SECONDS.min(host.session_end_seconds) } else { SECONDS };
+    set("timeout", (seconds * host.ticks_per_second).into());
+    if host.has_on_failure && event == host.before_tool {
+        set("onFailure", "block".into());
+    }
+    entry.into()
 }

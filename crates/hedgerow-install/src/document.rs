@@ -3,45 +3,36 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use hedgerow_guard::Host;
+use hedgerow_hosts::settings_file::{SyntaxError, json_tree, strict};
+use hedgerow_hosts::{Installable, InstalledHook};
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
-use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
+use jsonc_parser::{CollectOptions, parse_to_ast};
 use serde_json::{Value, json};
 
-use crate::command::is_ours;
+use crate::command::{entry, is_ours};
 use crate::error::InstallError;
-use crate::profile::{Profile, entry, matches_everything};
 
 /// Older versions of Gemini CLI keep these settings among the events.
 const NOT_EVENTS: [&str; 3] = ["enabled", "disabled", "notifications"];
 
 pub(crate) struct Document {
-    host: Host,
+    host: Installable,
     byte_order_mark: &'static str,
     root: CstRootNode,
 }
 
-/// An offset, and what is wrong there.
-type Fault = (usize, String);
-
 impl Document {
-    pub(crate) fn parse(host: Host, path: &Path, text: &str) -> Result<Self, InstallError> {
+    pub(crate) fn parse(host: Installable, path: &Path, text: &str) -> Result<Self, InstallError> {
         let byte_order_mark = if text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
         let text = text.strip_prefix(byte_order_mark).unwrap_or(text);
-        let options = strict(Profile::of(host).allows_comments);
-        let broken = |error: jsonc_parser::errors::ParseError| {
-            InstallError::at(path, text, error.range().start, error.kind())
+        let parse = || -> Result<_, SyntaxError> {
+            json_tree(&host, text)?.iter().try_for_each(check_shape)?;
+            Ok(CstRootNode::parse(text, &strict(host.allows_comments))?)
         };
-        let tree = parse_to_ast(text, &CollectOptions::default(), &options).map_err(broken)?;
-        let shape = tree.value.as_ref().map_or(Ok(()), |value| check_shape(value, text));
-        shape.map_err(|(offset, problem)| InstallError::at(path, text, offset, problem))?;
-        Ok(Self {
-            host,
-            byte_order_mark,
-            root: CstRootNode::parse(text, &options).map_err(broken)?,
-        })
+        let root = parse().map_err(|error| InstallError::at(path, text, error))?;
+        Ok(Self { host, byte_order_mark, root })
     }
 
     pub(crate) fn text(&self) -> String {
@@ -55,12 +46,11 @@ impl Document {
     /// Leaves exactly one entry of ours for each event. An entry keeps its place if it can, since
     /// Codex remembers by their places which hooks are trusted.
     pub(crate) fn add_hooks(&mut self, program: &str) {
-        let profile = Profile::of(self.host);
         let mut settled = HashSet::new();
         self.retain(|event, group, node| {
             let matcher = group.get("matcher").and_then(|it| it.value()?.to_serde_value());
-            let stays = profile.events().any(|known| known == event)
-                && matches_everything(matcher.as_ref())
+            let stays = self.host.events().any(|known| known == event)
+                && InstalledHook::matches_everything(matcher.as_ref())
                 && settled.insert(event.to_owned());
             let wanted = entry(self.host, event, program);
             if stays && node.to_serde_value().as_ref() != Some(&wanted) {
@@ -68,9 +58,9 @@ impl Document {
             }
             stays
         });
-        for event in profile.events().filter(|event| !settled.contains(*event)) {
+        for event in self.host.events().filter(|event| !settled.contains(*event)) {
             let hooks = [entry(self.host, event, program)];
-            let group = if profile.is_about_tools(event) {
+            let group = if self.host.is_about_tools(event) {
                 json!({ "matcher": "*", "hooks": hooks })
             } else {
                 json!({ "hooks": hooks })
@@ -159,14 +149,13 @@ fn is_husk(children: &[CstNode]) -> bool {
     children.iter().all(|it| it.is_token() || it.is_whitespace() || it.is_newline())
 }
 
-fn check_shape(root: &ast::Value<'_>, text: &str) -> Result<(), Fault> {
-    check_strings(root, text)?;
+fn check_shape(root: &ast::Value<'_>) -> Result<(), SyntaxError> {
     let Some(events) = hooks_of(root, "the settings")? else { return Ok(()) };
     let mut seen = HashSet::new();
     for event in &object(events, "`hooks`")?.properties {
         let name = event.name.as_str();
         if !seen.insert(name) {
-            return Err((event.start(), format!("`{name}` is given twice")));
+            return Err(SyntaxError::at(event.start(), format!("`{name}` is given twice")));
         }
         if NOT_EVENTS.contains(&name) {
             continue;
@@ -182,38 +171,28 @@ fn check_shape(root: &ast::Value<'_>, text: &str) -> Result<(), Fault> {
     Ok(())
 }
 
-/// The parser takes a line break inside a string, and the hosts do not. It also bounds the depth.
-fn check_strings(value: &ast::Value<'_>, text: &str) -> Result<(), Fault> {
-    match value {
-        ast::Value::Object(it) => {
-            it.properties.iter().try_for_each(|it| check_strings(&it.value, text))
-        }
-        ast::Value::Array(it) => it.elements.iter().try_for_each(|it| check_strings(it, text)),
-        _ => match text.get(value.start()..value.end()).and_then(|raw| raw.find(|c| c < ' ')) {
-            Some(at) => Err((value.start() + at, "a string holds a control character".to_owned())),
-            None => Ok(()),
-        },
-    }
-}
-
 fn hooks_of<'a>(
     value: &'a ast::Value<'a>,
     what: &str,
-) -> Result<Option<&'a ast::Value<'a>>, Fault> {
+) -> Result<Option<&'a ast::Value<'a>>, SyntaxError> {
     let mut found = object(value, what)?.properties.iter().filter(|it| it.name.as_str() == "hooks");
     match (found.next(), found.next()) {
-        (_, Some(second)) => Err((second.start(), "`hooks` is given twice".to_owned())),
+        (_, Some(second)) => {
+            Err(SyntaxError::at(second.start(), "`hooks` is given twice".to_owned()))
+        }
         (first, None) => Ok(first.map(|it| &it.value)),
     }
 }
 
-fn object<'a>(value: &'a ast::Value<'a>, what: &str) -> Result<&'a ast::Object<'a>, Fault> {
-    value.as_object().ok_or_else(|| (value.start(), format!("{what} must be an object")))
+fn object<'a>(value: &'a ast::Value<'a>, what: &str) -> Result<&'a ast::Object<'a>, SyntaxError> {
+    value
+        .as_object()
+        .ok_or_else(|| SyntaxError::at(value.start(), format!("{what} must be an object")))
 }
 
-fn list<'a>(value: &'a ast::Value<'a>, what: &str) -> Result<&'a [ast::Value<'a>], Fault> {
+fn list<'a>(value: &'a ast::Value<'a>, what: &str) -> Result<&'a [ast::Value<'a>], SyntaxError> {
     let items = value.as_array().map(|it| it.elements.as_slice());
-    items.ok_or_else(|| (value.start(), format!("{what} must be a list")))
+    items.ok_or_else(|| SyntaxError::at(value.start(), format!("{what} must be a list")))
 }
 
 fn input(value: Value) -> CstInputValue {
@@ -226,20 +205,5 @@ fn input(value: Value) -> CstInputValue {
         Value::Object(members) => {
             CstInputValue::Object(members.into_iter().map(|(key, it)| (key, input(it))).collect())
         }
-    }
-}
-
-fn strict(allow_comments: bool) -> ParseOptions {
-    ParseOptions {
-        allow_comments,
-        allow_loose_object_property_names: false,
-        allow_trailing_commas: false,
-        allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        allow_hexadecimal_numbers: false,
-        allow_unary_plus_numbers: false,
-        allow_bare_decimal_point_numbers: false,
-        allow_non_finite_numbers: false,
-        allow_extended_string_escapes: false,
     }
 }

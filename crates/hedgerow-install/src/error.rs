@@ -1,5 +1,9 @@
+//! Why a host's settings could not be read or changed.
+
 use std::io;
 use std::path::{Path, PathBuf};
+
+use hedgerow_hosts::settings_file::SyntaxError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum InstallError {
@@ -23,8 +27,8 @@ impl InstallError {
         Self::Broken { path: path.to_owned(), line, column, problem: problem.to_string() }
     }
 
-    pub(crate) fn at(path: &Path, text: &str, offset: usize, problem: impl ToString) -> Self {
-        Self::after(path, text.get(..offset).unwrap_or(text), problem)
+    pub(crate) fn at(path: &Path, text: &str, error: SyntaxError) -> Self {
+        Self::after(path, text.get(..error.offset).unwrap_or(text), error)
     }
 
     pub(crate) fn file(path: &Path) -> impl FnOnce(io::Error) -> Self {

@@ -6,7 +6,7 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use hedgerow_guard::Host;
+use hedgerow_hosts::Installable;
 
 use crate::document::Document;
 use crate::error::InstallError;
@@ -14,7 +14,7 @@ use crate::error::InstallError;
 const MOST_LINKS: usize = 40;
 
 /// Makes the host run `program` on every event. False if it did so already.
-pub fn install(host: Host, path: &Path, program: &str) -> Result<bool, InstallError> {
+pub fn install(host: Installable, path: &Path, program: &str) -> Result<bool, InstallError> {
     let before = read(path)?.unwrap_or_default();
     let mut document = Document::parse(host, path, &before)?;
     document.add_hooks(program);
@@ -26,7 +26,7 @@ pub fn install(host: Host, path: &Path, program: &str) -> Result<bool, InstallEr
 }
 
 /// Removes our hooks, and the file if it held nothing else. False if there were none.
-pub fn uninstall(host: Host, path: &Path) -> Result<bool, InstallError> {
+pub fn uninstall(host: Installable, path: &Path) -> Result<bool, InstallError> {
     let Some(before) = read(path)? else { return Ok(false) };
     let document = Document::parse(host, path, &before)?;
     document.remove_hooks();

@@ -3,24 +3,23 @@
 //! The call is a write to the policy of a scratch workspace, with scratch state beside it, so
 //! nothing reaches the user's audit trail or catalog.
 
+use hedgerow_model::rule_id;
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use hedgerow_guard::Host;
+use hedgerow_hosts::Installable;
 use hedgerow_workspace::Workspace;
 use serde_json::{Value, json};
 
 use crate::command::Launch;
+use crate::installation::Installation;
 use crate::places::Scope;
-use crate::profile::Profile;
 use crate::program::{NAME, is_same_file, on_path};
-use crate::survey::Installation;
 
 const PATIENCE: Duration = Duration::from_secs(10);
-const RULE: &str = "ZR-014";
 const POLICY: &str = "policy_version: \"1.0.0\"\nworkspace_id: doctor\nactive_client: Doctor\n\
     active_domain: urn:li:domain:doctor\nallowed_domains: [urn:li:domain:doctor]\n";
 
@@ -41,7 +40,7 @@ pub enum Misfire {
 impl Installation {
     /// Tries each hook that is asked before a tool call.
     pub fn fire(&self) -> Result<(), Misfire> {
-        for launch in self.gates().filter_map(|gate| Launch::of(self.host, &gate.entry)) {
+        for launch in self.gates().iter().filter_map(|gate| Launch::of(self.host, gate.entry)) {
             self.vet(&launch)?;
             self.try_out(&launch)?;
         }
@@ -76,7 +75,9 @@ impl Installation {
 
         let mut command = self.command(launch);
         command.current_dir(&project).env("HEDGEROW_HOME", state);
-        command.env("CLAUDE_PROJECT_DIR", &project).env("GEMINI_PROJECT_DIR", &project);
+        command.envs(
+            Installable::all().filter_map(|it| Some((it.host.project_variable()?, &project))),
+        );
         command
             .stdin(File::open(input)?)
             .stdout(File::create(&output)?)
@@ -85,7 +86,9 @@ impl Installation {
 
         let (output, errors) = (fs::read(output)?, fs::read(errors)?);
         let answer = serde_json::from_slice(&output).unwrap_or_default();
-        if status.success() && denies(self.host, &answer) {
+        if status.success()
+            && (self.host.denial)(&answer).is_some_and(|reason| reason.contains(rule_id::TAMPERING))
+        {
             return Ok(());
         }
         let said = String::from_utf8_lossy(if output.is_empty() { &errors } else { &output });
@@ -125,37 +128,14 @@ fn wait(mut child: Child) -> Result<ExitStatus, Misfire> {
     Err(Misfire::Late)
 }
 
-fn payload(host: Host, workspace: &Workspace) -> Value {
-    let (profile, policy) = (Profile::of(host), workspace.policy_path());
-    let policy = policy.to_string_lossy();
-    let input = match host {
-        Host::Codex => {
-            let patch =
-                format!("*** Begin Patch\n*** Add File: {policy}\n+mode: audit\n*** End Patch");
-            json!({ "command": patch })
-        }
-        Host::ClaudeCode | Host::Gemini => {
-            json!({ "file_path": policy, "content": "mode: audit\n" })
-        }
-    };
+fn payload(host: Installable, workspace: &Workspace) -> Value {
+    let (tool, input) =
+        (host.write_call)(&workspace.policy_path().to_string_lossy(), "mode: audit");
     json!({
-        "hook_event_name": profile.before_tool,
+        "hook_event_name": host.before_tool,
         "session_id": "doctor",
         "cwd": workspace.root.to_string_lossy(),
-        "tool_name": profile.write_tool,
+        "tool_name": tool,
         "tool_input": input,
     })
-}
-
-/// Written apart from the hook's own rendering, which it is here to check.
-fn denies(host: Host, answer: &Value) -> bool {
-    let text = |pointer: &str| answer.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
-    match host {
-        Host::Gemini => text("/decision") == "deny" && text("/reason").contains(RULE),
-        Host::ClaudeCode | Host::Codex => {
-            text("/hookSpecificOutput/hookEventName") == "PreToolUse"
-                && text("/hookSpecificOutput/permissionDecision") == "deny"
-                && text("/hookSpecificOutput/permissionDecisionReason").contains(RULE)
-        }
-    }
 }

@@ -2,13 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use hedgerow_guard::Host;
+use hedgerow_hosts::Installable;
 use hedgerow_workspace::Workspace;
 
 use crate::error::InstallError;
-use crate::profile::Profile;
 use crate::program::is_same_file;
-use crate::survey::Survey;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -27,24 +25,8 @@ impl Scope {
     }
 }
 
-/// Every file that may hold a host's hooks or switch them off, for the user and for `dir`'s project.
-pub fn settings_files(dir: &Path) -> Vec<PathBuf> {
-    let of_host = |host| {
-        let profile = Profile::of(host);
-        let names = [profile.file].into_iter().chain(profile.other_file);
-        let mut files: Vec<_> = names.map(|name| dir.join(profile.folder).join(name)).collect();
-        // With no home folder, the user has no settings.
-        if let Ok(places) = Places::from_env(host, dir) {
-            files.extend(places.files().into_iter().map(|(_, file)| file));
-            files.extend(Survey::of(&places).installations.into_iter().map(|it| it.path));
-        }
-        files
-    };
-    Host::ALL.into_iter().flat_map(of_host).collect()
-}
-
 pub struct Places {
-    pub(crate) host: Host,
+    pub(crate) host: Installable,
     /// The host's folder for the user.
     pub(crate) user: PathBuf,
     /// The nearest workspace or git repository, else the starting folder.
@@ -52,13 +34,13 @@ pub struct Places {
 }
 
 impl Places {
-    pub fn from_env(host: Host, dir: &Path) -> Result<Self, InstallError> {
-        let (profile, home) = (Profile::of(host), dirs::home_dir());
-        let moved = std::env::var_os(profile.folder_variable).filter(|it| !it.is_empty());
+    pub fn from_env(host: Installable, dir: &Path) -> Result<Self, InstallError> {
+        let home = dirs::home_dir();
+        let moved = std::env::var_os(host.folder_variable).filter(|it| !it.is_empty());
         let user = match moved.map(PathBuf::from) {
-            Some(parent) if profile.variable_is_home => parent.join(profile.folder),
+            Some(parent) if host.variable_is_home => parent.join(host.folder),
             Some(folder) => folder,
-            None => home.as_ref().ok_or(InstallError::NoHome)?.join(profile.folder),
+            None => home.as_ref().ok_or(InstallError::NoHome)?.join(host.folder),
         };
         let user = std::path::absolute(&user).map_err(InstallError::file(&user))?;
         let dir = if dir.iter().any(|part| part == "..") {
@@ -72,24 +54,23 @@ impl Places {
     }
 
     pub fn user_file(&self) -> PathBuf {
-        self.user.join(Profile::of(self.host).file)
+        self.user.join(self.host.hooks_file)
     }
 
     /// None in the home folder, where the project's settings would be the user's.
     pub fn project_file(&self) -> Option<PathBuf> {
-        let profile = Profile::of(self.host);
-        let folder = self.project.join(profile.folder);
-        (!is_same_file(&folder, &self.user)).then(|| folder.join(profile.file))
+        let folder = self.project.join(self.host.folder);
+        (!is_same_file(&folder, &self.user)).then(|| folder.join(self.host.hooks_file))
     }
 
     /// All that the host reads, with each file outranking those before it.
     pub(crate) fn files(&self) -> Vec<(Scope, PathBuf)> {
-        let other = Profile::of(self.host).other_file;
-        let scopes = [(Scope::User, Some(self.user_file())), (Scope::Project, self.project_file())];
+        let scopes = [
+            (Scope::User, Some(self.user_file()), self.host.user_file),
+            (Scope::Project, self.project_file(), self.host.project_file),
+        ];
         let mut files = Vec::new();
-        for (scope, file) in scopes {
-            // Claude Code has local settings only in a project.
-            let other = other.filter(|_| (self.host, scope) != (Host::ClaudeCode, Scope::User));
+        for (scope, file, other) in scopes {
             let other = file.as_ref().zip(other).map(|(file, name)| file.with_file_name(name));
             files.extend(file.into_iter().chain(other).map(|file| (scope, file)));
         }

@@ -82,3 +82,20 @@ impl Action {
         !self.touches.is_empty() || self.unreadable.iter().any(|part| part.executes)
     }
 }
+
+/// What became of a call that was let through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Ran,
+    Failed,
+}
+
+impl Outcome {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Ran => "ran",
+            Self::Failed => "failed",
+        }
+    }
+}

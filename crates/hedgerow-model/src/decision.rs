@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{LineagePath, Provenance, Urn};
+use crate::{LineagePath, Provenance, Urn, rule_id};
 
 /// Ordered by severity, so that combining verdicts is `max`.
 #[derive(
@@ -142,8 +142,8 @@ impl Standing {
     /// The id under which the record marks an applied or an expired exception.
     pub fn mark(&self) -> Option<&'static str> {
         match self {
-            Self::Excepted { .. } => Some("ZR-012"),
-            Self::ExceptionExpired { .. } => Some("ZR-013"),
+            Self::Excepted { .. } => Some(rule_id::EXCEPTED),
+            Self::ExceptionExpired { .. } => Some(rule_id::EXCEPTION_EXPIRED),
             Self::Applies | Self::AskedBefore => None,
         }
     }

@@ -1,6 +1,6 @@
 //! What a person's yes covers: one rule, one asset, and nothing stronger than what was asked about.
 
-use hedgerow_model::{Action, Intent, Match, Target, Touch};
+use hedgerow_model::{Action, Intent, Match, Target, Touch, rule_id};
 
 /// One thing that a person was asked about, and let run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,7 +13,14 @@ pub struct Agreement {
 
 /// Whether an earlier yes can silence some match of this rule.
 pub fn may_ask_once(rule_id: &str) -> bool {
-    matches!(rule_id, "ZR-006" | "ZR-007" | "ZR-008" | "ZR-015" | "ZR-019")
+    matches!(
+        rule_id,
+        rule_id::DEPRECATED
+            | rule_id::UNOWNED
+            | rule_id::NEAR_CRITICAL
+            | rule_id::NO_DOMAIN
+            | rule_id::UNKNOWN_READ
+    )
 }
 
 impl Agreement {

@@ -1,17 +1,23 @@
 //! The rules that ship with hedgerow. They are data, in `builtin.yaml`.
 
+use hedgerow_model::rule_id;
 use std::sync::LazyLock;
 
 use crate::format::RuleFile;
 use crate::rule::Rule;
 
-pub(crate) const TAMPERING: &str = "ZR-014";
-
 /// Rules about tampering and about not knowing. A policy may make them stricter, and no more.
-pub(crate) const FLOOR: [&str; 5] = ["ZR-011", TAMPERING, "ZR-016", "ZR-017", "ZR-018"];
+pub(crate) const FLOOR: [&str; 5] = [
+    rule_id::UNKNOWN_CHANGE,
+    rule_id::TAMPERING,
+    rule_id::AMBIGUOUS,
+    rule_id::CATALOG_FAILED,
+    rule_id::UNREADABLE,
+];
 
 /// Ids that mark something in the record, and name no rule.
-pub(crate) const MARKS: [&str; 4] = ["ZR-000", "ZR-012", "ZR-013", "ZR-020"];
+pub(crate) const MARKS: [&str; 4] =
+    [rule_id::FAILED, rule_id::EXCEPTED, rule_id::EXCEPTION_EXPIRED, rule_id::WITHHELD];
 
 /// Parsed on first use, since most calls touch no data and need none of them.
 #[expect(clippy::expect_used, reason = "the text is compiled in, and every test parses it")]

@@ -5,14 +5,17 @@ use std::collections::HashSet;
 
 use hedgerow_model::{
     Action, Asset, Basis, Candidate, Decision, Evidence, Lookup, Match, Mode, Resolution, Standing,
-    Subject, Target, Touch, Unreadable, Urn, Verdict,
+    Subject, Target, Touch, Unreadable, Urn, Verdict, rule_id,
 };
 use jiff::Timestamp;
 
-use crate::builtin::{self, FLOOR, TAMPERING};
+use crate::builtin::{self, FLOOR};
 use crate::facts::{About, Facts};
 use crate::template::{listed, safe};
 use crate::{Agreement, Policy, Rule, may_ask_once};
+
+/// The event on which a call is judged, as a rule sees it whatever the host.
+pub const BEFORE_A_CALL: &str = "PreToolUse";
 
 /// What a decision depends on, beside the call and its evidence.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +24,13 @@ pub struct Circumstances<'a> {
     pub hook_event: &'a str,
     /// What this session was asked about and then ran.
     pub asked_before: &'a [Agreement],
+}
+
+impl Circumstances<'_> {
+    /// The usual case: a call is about to run, and nothing was agreed to earlier.
+    pub fn before_a_call(now: Timestamp) -> Self {
+        Self { now, hook_event: BEFORE_A_CALL, asked_before: &[] }
+    }
 }
 
 /// Whether only a policy's own rules can match.
@@ -202,7 +212,8 @@ impl<'a> Engine<'a> {
             found.standing = facts.policy.standing(&rule.id, asset, self.circumstances.now);
         }
         let only_written = facts.touch.is_some_and(|(_, touch)| !touch.executes);
-        let asks_once = may_ask_once(&rule.id) && (rule.id != "ZR-008" || only_written);
+        let asks_once =
+            may_ask_once(&rule.id) && (rule.id != rule_id::NEAR_CRITICAL || only_written);
         let earlier = self.circumstances.asked_before;
         if asks_once
             && found.effect() == Verdict::Ask
@@ -249,7 +260,10 @@ fn strictest(matches: &[Match]) -> Verdict {
 /// The deciding match first, and no match twice.
 fn in_order(mut matches: Vec<Match>) -> Vec<Match> {
     let preference = |found: &Match| {
-        [TAMPERING, "ZR-001", "ZR-008"].iter().take_while(|id| **id != found.rule_id).count()
+        [rule_id::TAMPERING, rule_id::OTHER_CLIENTS_SENSITIVE, rule_id::NEAR_CRITICAL]
+            .iter()
+            .take_while(|id| **id != found.rule_id)
+            .count()
     };
     let rank = |found: &Match| (Reverse(found.effect()), Reverse(found.verdict), preference(found));
     matches.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.rule_id.cmp(&b.rule_id)));

@@ -25,7 +25,7 @@ mod template;
 mod unjudged;
 
 pub use agreement::{Agreement, may_ask_once};
-pub use engine::Circumstances;
+pub use engine::{BEFORE_A_CALL, Circumstances};
 pub use error::PolicyError;
 pub use exception::{Exception, Scope, may_be_excepted};
 pub use field::field_reference;

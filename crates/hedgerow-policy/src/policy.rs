@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hedgerow_model::{Asset, Domain, Mode, Urn};
+use hedgerow_model::{Asset, Domain, Mode, Urn, rule_id};
 use jiff::Timestamp;
 use regex_lite::Regex;
 
@@ -45,7 +45,8 @@ impl Policy {
     /// The rules in force and those switched off, by id.
     pub fn rules(&self) -> Vec<&Rule> {
         let kept = |rule: &&Rule| {
-            let unknown_read = rule.id == "ZR-019" && self.unknown_reads == UnknownReads::Ask;
+            let unknown_read =
+                rule.id == rule_id::UNKNOWN_READ && self.unknown_reads == UnknownReads::Ask;
             (self.extends_builtin || unknown_read || FLOOR.contains(&rule.id.as_str()))
                 && self.own_rules.iter().all(|own| own.id != rule.id)
         };

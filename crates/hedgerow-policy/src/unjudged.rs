@@ -2,7 +2,7 @@
 
 use hedgerow_model::text::inert;
 use hedgerow_model::{
-    Action, Decision, Evidence, Match, Mode, Provenance, Risk, Standing, Subject, Verdict,
+    Action, Decision, Evidence, Match, Mode, Provenance, Risk, Standing, Subject, Verdict, rule_id,
 };
 
 use crate::{Circumstances, Policy, UnknownReads, WriteBack};
@@ -21,21 +21,23 @@ pub enum Obstacle {
 /// An ask that gives the cause.
 pub fn unjudged(obstacle: Obstacle, cause: &str) -> Decision {
     let (rule_id, title, remediation) = match obstacle {
-        Obstacle::Call => {
-            ("ZR-018", "The call could not be read in full", "Read it yourself before you agree.")
-        }
+        Obstacle::Call => (
+            rule_id::UNREADABLE,
+            "The call could not be read in full",
+            "Read it yourself before you agree.",
+        ),
         Obstacle::Policy => (
-            "ZR-000",
+            rule_id::FAILED,
             "The policy could not be loaded",
             "A person must mend the policy. `hedgerow policy validate` shows the fault.",
         ),
         Obstacle::Catalog => (
-            "ZR-017",
+            rule_id::CATALOG_FAILED,
             "The catalog could not be checked",
             "Go on only if you know whose data this is.",
         ),
         Obstacle::Crash => (
-            "ZR-000",
+            rule_id::FAILED,
             "hedgerow failed",
             "Read the call yourself before you agree, and please report this fault.",
         ),

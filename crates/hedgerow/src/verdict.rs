@@ -1,6 +1,6 @@
 //! Shows a decision in a terminal, and the steps that led to it.
 
-use hedgerow_guard::{Ruling, explain};
+use hedgerow_guard::{WorkspaceDecision, explain};
 use hedgerow_model::{Action, Asset, Basis, Decision, Lookup, Resolution, Touch};
 use hedgerow_policy::Policy;
 use jiff::Timestamp;
@@ -25,8 +25,8 @@ pub(crate) fn print(out: &mut Output, decision: &Decision, action: &Action) {
     }
 }
 
-pub(crate) fn print_steps(out: &mut Output, action: &Action, ruling: &Ruling) {
-    out.field("Workspace", &ruling.workspace_root.to_string_lossy());
+pub(crate) fn print_steps(out: &mut Output, action: &Action, deciding: &WorkspaceDecision) {
+    out.field("Workspace", &deciding.workspace_root.to_string_lossy());
     out.field("Tool", &format!("{} ({})", action.tool_name, action.tool_kind.as_str()));
     for (index, touch) in action.touches.iter().enumerate() {
         out.blank();
@@ -34,33 +34,33 @@ pub(crate) fn print_steps(out: &mut Output, action: &Action, ruling: &Ruling) {
         out.field("Touch", &format!("{} {} ({when})", touch.intent.as_str(), touch.target));
         let confidence = touch.confidence.as_str();
         out.field("Found", &format!("at {}, by {}, {confidence}", touch.position, touch.extractor));
-        if let (Some(resolution), Some(policy)) = (resolution(ruling, index), &ruling.policy) {
+        if let (Some(resolution), Some(policy)) = (resolution(deciding, index), &deciding.policy) {
             out.list("Catalog", describe(resolution, policy));
         }
-        out.list("Rules", rules(&ruling.decision, Some(index)));
+        out.list("Rules", rules(&deciding.decision, Some(index)));
     }
     out.blank();
     let unreadable = action.unreadable.iter();
     out.list("Unreadable", unreadable.map(|part| format!("{}: {}", part.position, part.cause)));
     out.list("Tampering", action.tampering.iter().map(|it| format!("{}: {}", it.target, it.cause)));
-    out.list("Rules", rules(&ruling.decision, None));
+    out.list("Rules", rules(&deciding.decision, None));
 }
 
-pub(crate) fn steps_json(action: &Action, ruling: &Ruling) -> Value {
+pub(crate) fn steps_json(action: &Action, deciding: &WorkspaceDecision) -> Value {
     let step = |(index, touch): (usize, &Touch)| {
-        let catalog = resolution(ruling, index).zip(ruling.policy.as_deref());
+        let catalog = resolution(deciding, index).zip(deciding.policy.as_deref());
         json!({
             "touch": touch,
             "catalog": catalog.map(|(resolution, policy)| describe(resolution, policy)),
-            "rules": rules(&ruling.decision, Some(index)),
+            "rules": rules(&deciding.decision, Some(index)),
         })
     };
     let touches: Vec<Value> = action.touches.iter().enumerate().map(step).collect();
     json!({ "touches": touches, "unreadable": action.unreadable, "tampering": action.tampering })
 }
 
-fn resolution(ruling: &Ruling, touch: usize) -> Option<&Resolution> {
-    ruling.evidence.as_ref()?.resolutions.get(touch)
+fn resolution(deciding: &WorkspaceDecision, touch: usize) -> Option<&Resolution> {
+    deciding.evidence.as_ref()?.resolutions.get(touch)
 }
 
 fn rules(decision: &Decision, touch: Option<usize>) -> Vec<String> {

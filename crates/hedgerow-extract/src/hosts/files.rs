@@ -1,12 +1,11 @@
 //! Changes to a host's settings and to its installed copy of our plugin.
 
+use hedgerow_hosts::Installable;
 use std::path::{Path, PathBuf};
 
 use hedgerow_sql::HOLE;
 
-use super::{
-    HOSTS, Host, compare, lower_name, mentioned_key, names_us, settings_in, weakens_hooks,
-};
+use super::{compare, lower_name, mentioned_key, names_us, settings_in, weakens_hooks};
 use crate::paths;
 use crate::programs::Invocation;
 use crate::stream::Stream;
@@ -19,7 +18,7 @@ impl Walker<'_> {
         let Some((host, known_as)) = self.as_settings(path) else { return };
         let (before, after) = (self.read(path).ok(), self.load(content).text);
         let before = before.as_deref();
-        let is_clear = !after.has_hole() || compare::parse(host, &known_as, &after).is_some();
+        let is_clear = !after.has_hole() || compare::parse(&host, &known_as, &after).is_some();
         // An edit that cannot be worked out leaves the old text, and a hole that names its subject.
         let added = before.and_then(|before| after.strip_prefix(before));
         let is_amended = added.is_some_and(|added| added.trim_start().starts_with(';'));
@@ -41,7 +40,7 @@ impl Walker<'_> {
 
     /// Records tampering if the hook depends on this file, or on one in this folder.
     pub(crate) fn check_settings_lost(&mut self, path: &Path) {
-        let moved = self.moved_to(path).into_iter().flat_map(|host| host.files.split(' '));
+        let moved = self.moved_to(path).into_iter().flat_map(|host| host.files());
         let moved = moved.map(|name| path.join(name));
         let is_folder = path.is_dir() || self.changed_in(path).any(|inside| inside != path);
         let inside = settings_in(path).chain(moved).filter(|_| is_folder);
@@ -57,56 +56,60 @@ impl Walker<'_> {
 
     /// Code that writes files, names a host's settings, and speaks of the hooks.
     pub(crate) fn check_settings_code(&mut self, code: &str) {
-        for host in HOSTS.iter().filter(|host| code.contains(host.folder())) {
-            if let Some(file) = host.files.split(' ').find(|file| code.contains(file))
+        for host in Installable::all().filter(|host| code.contains(host.folder)) {
+            if let Some(file) = host.files().find(|file| code.contains(file))
                 && let Some(key) = mentioned_key(code)
             {
                 let cause = format!("the change concerns {key}, and its result cannot be checked");
-                self.tampering(format!("{}/{file}", host.folder()), &cause);
+                self.tampering(format!("{}/{file}", host.folder), &cause);
             }
         }
     }
 
     /// As above, for a call whose code has been read and has changed a settings file.
     pub(crate) fn check_inline_code(&mut self, call: &Invocation) {
-        if self.overlay.keys().any(|path| Host::of_file(path).is_some()) {
+        if self.overlay.keys().any(|path| Installable::of_file(path).is_some()) {
             let piped = self.load(&call.stdin.clone().unwrap_or_default()).text;
             self.check_settings_code(&Text::join(call.args.iter().chain([&piped]), " "));
         }
     }
 
     /// The host whose variable names this folder.
-    fn moved_to(&self, folder: &Path) -> Option<&'static Host> {
-        let named = |host: &Host| self.surroundings.env.get(host.folder_variable).map(Path::new);
-        HOSTS.iter().find(|host| named(host) == Some(folder))
+    fn moved_to(&self, folder: &Path) -> Option<Installable> {
+        let named =
+            |host: &Installable| self.surroundings.env.get(host.folder_variable).map(Path::new);
+        Installable::all().find(|host| named(host) == Some(folder))
     }
 
     /// The host that reads a file, and the name by which it does, which a link may hide.
-    fn as_settings(&self, path: &Path) -> Option<(&'static Host, PathBuf)> {
-        let named = |path: PathBuf| Some((Host::of_file(&path)?, path));
+    fn as_settings(&self, path: &Path) -> Option<(Installable, PathBuf)> {
+        let named = |path: PathBuf| Some((Installable::of_file(&path)?, path));
         if !self.executes || path.starts_with(paths::remote_home()) {
             return None;
         }
         named(path.to_owned()).or_else(|| {
             let real = paths::resolved(path);
             let name = lower_name(&real);
-            let is_read_by = |host: &&Host| {
+            let is_read_by = |host: &Installable| {
                 let moved = self.surroundings.env.get(host.folder_variable).map(PathBuf::from);
                 let bases = self.surroundings.home.as_deref().into_iter().chain([self.start]);
-                let mut folders = bases.map(|base| base.join(host.folder())).chain(moved);
+                let mut folders = bases.map(|base| base.join(host.folder)).chain(moved);
                 folders.any(|folder| paths::resolved(&folder.join(&name)) == real)
             };
-            let host = HOSTS.iter().filter(|host| listed(host.files, &name)).find(is_read_by);
-            named(host.map_or(real, |host| Path::new(host.folder()).join(&name)))
+            let host = Installable::all()
+                .filter(|host| host.files().any(|it| it == name))
+                .find(is_read_by);
+            named(host.map_or(real, |host| Path::new(host.folder).join(&name)))
         })
     }
 
     /// Whether a path is our installed plugin, lies in it, or is what the host finds it by.
     pub(crate) fn is_installed_plugin(&self, path: &Path, removed: bool) -> bool {
         let is_root = |folder: &&Path| {
-            let host =
-                folder.parent().and_then(|it| Host::of_folder(it).or_else(|| self.moved_to(it)));
-            host.is_some_and(|host| lower_name(folder) == host.plugins)
+            let host = folder
+                .parent()
+                .and_then(|it| Installable::of_folder(it).or_else(|| self.moved_to(it)));
+            host.is_some_and(|host| lower_name(folder) == host.plugins_folder)
         };
         let Some(inside) = path.ancestors().find(is_root).and_then(|it| path.strip_prefix(it).ok())
         else {

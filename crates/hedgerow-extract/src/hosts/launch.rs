@@ -1,8 +1,9 @@
 //! An agent's own command line: starting one without the guard, or removing our plugin.
 
+use hedgerow_hosts::{Installable, Setup};
 use std::path::Path;
 
-use super::{HOSTS, Host, mentioned_key, names_us, steers_guard, weakens_hooks};
+use super::{mentioned_key, names_us, steers_guard, weakens_hooks};
 use crate::programs::{Arguments, Invocation};
 use crate::stream::Stream;
 use crate::text::{Text, listed};
@@ -12,10 +13,8 @@ const VALUED: &str = "--settings --setting-sources --disable --config --extensio
 
 pub(crate) fn agent(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     let name = call.name();
-    let host = HOSTS.iter().find(|host| listed(host.programs, &name))?;
-    // Claude Code's `-c` takes no value.
-    let short = if name == "codex" { "-c" } else { "-e" };
-    let args = Arguments::parse(&call.args, &format!("{VALUED} {short}"));
+    let host = Installable::of_program(&name)?;
+    let args = Arguments::parse(&call.args, &format!("{VALUED} {}", host.short_options.join(" ")));
     if args.has("--help -h --version -v -V") {
         return None;
     }
@@ -34,7 +33,7 @@ pub(crate) fn agent(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream
             key.map(|key| format!("changing {key} would switch the guard off or redirect it"))
         }
         [verb, ..] if listed("mcp config features doctor update login logout auth", verb) => None,
-        _ => unguarded_by(walker, host, call, &args)
+        _ => unguarded_by(walker, &host, call, &args)
             .map(|means| format!("with {means}, the new agent would run without this guard")),
     };
     walker.tampering(name, &cause?);
@@ -43,7 +42,7 @@ pub(crate) fn agent(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream
 
 fn unguarded_by(
     walker: &mut Walker<'_>,
-    host: &Host,
+    host: &Setup,
     call: &Invocation,
     args: &Arguments,
 ) -> Option<String> {
@@ -58,7 +57,7 @@ fn unguarded_by(
     if let Some(name) = call.env.keys().filter(|name| steers_guard(name)).find(differs) {
         return Some(name.clone());
     }
-    let file = Path::new(host.folder()).join(host.files.split(' ').next()?);
+    let file = Path::new(host.folder).join(host.user_file.unwrap_or(host.hooks_file));
     let weakens = |settings: &str| weakens_hooks(&file, None, Some(settings)).is_some();
     let mut is_off = |option: &str, value: &str| match option {
         "--setting-sources" => !["user", "project", "local"].iter().all(|it| value.contains(it)),
@@ -70,7 +69,7 @@ fn unguarded_by(
         "--disable" => value.ends_with("hooks"),
         "-c" | "--config" => weakens(value) || value.starts_with("hooks"),
         "-e" | "--extensions" => value == "none",
-        _ => listed(host.off_options, option),
+        _ => host.off_options.contains(&option),
     };
     let mut options = args.options.iter();
     let found = options.find(|(name, value)| is_off(name, value.as_deref().unwrap_or_default()));

@@ -9,7 +9,7 @@ mod objects;
 mod topic;
 mod warehouse;
 
-use hedgerow_model::ToolKind;
+use hedgerow_model::{ToolKind, snake_case};
 use serde_json::Value;
 
 use crate::text::listed;
@@ -36,19 +36,6 @@ struct McpCall<'a> {
     input: &'a Value,
 }
 
-/// The hosts' own tools that run nothing, in snake case, whatever their text mentions. The calls of
-/// an agent that one of them starts come to the hook one by one.
-#[rustfmt::skip]
-const INERT_TOOLS: &[&str] = &[
-    "read", "view", "read_file", "read_many_files", "notebook_read", "ls", "list_dir",
-    "list_directory", "glob", "grep", "rg", "grep_search", "search_file_content", "codebase_search",
-    "web_fetch", "webfetch", "web_search", "websearch", "google_web_search", "tool_search", "lsp",
-    "todo_write", "todowrite", "todo_read", "write_todos", "update_plan", "enter_plan_mode",
-    "exit_plan_mode", "ask_user_question", "ask_user", "request_user_input", "task", "agent",
-    "task_create", "task_update", "task_get", "task_list", "task_output", "task_stop", "spawn_agent",
-    "send_message", "send_input", "workflow", "skill", "slash_command", "save_memory", "cron_create",
-    "schedule_wakeup", "structured_output", "bash_output", "kill_shell", "report_intent",
-];
 /// Keys under which a whole set of arguments may come as JSON in a string.
 const WRAPPING_KEYS: &[&str] =
     &["arguments", "args", "input", "tool_input", "parameters", "params"];
@@ -57,9 +44,7 @@ const WRAPPING_KEYS: &[&str] =
 /// its tool's with one `_` or `-`, so the whole name stands for both.
 pub(crate) fn read_unknown(walker: &mut Walker<'_>, name: &str, input: &Value) {
     let tool = snake_case(name);
-    if INERT_TOOLS.contains(&tool.as_str()) {
-        return;
-    }
+
     let input = &unwrapped(input);
     let call = McpCall { server: tool.clone(), tool, input };
     // Copilot's tool of this name keeps the session's notes in a local database.
@@ -89,9 +74,7 @@ fn unwrapped(input: &Value) -> Value {
     input
 }
 
-/// `name` is `<server>__<tool>`.
-pub(crate) fn read(walker: &mut Walker<'_>, name: &str, input: &Value) -> ToolKind {
-    let (server, tool) = name.rsplit_once("__").unwrap_or(("", name));
+pub(crate) fn read(walker: &mut Walker<'_>, server: &str, tool: &str, input: &Value) -> ToolKind {
     let input = &unwrapped(input);
     read_call(walker, &McpCall { server: server.to_lowercase(), tool: snake_case(tool), input })
 }
@@ -145,20 +128,4 @@ impl<'a> McpCall<'a> {
     fn says(&self, words: &str) -> bool {
         self.tool.split('_').any(|word| listed(words, word))
     }
-}
-
-fn snake_case(name: &str) -> String {
-    let (mut snake, mut after_lower) = (String::new(), false);
-    for c in name.chars() {
-        if after_lower && c.is_ascii_uppercase() {
-            snake.push('_');
-        }
-        after_lower = c.is_ascii_lowercase();
-        snake.push(if matches!(c, '-' | '.' | ':' | ' ' | '/') {
-            '_'
-        } else {
-            c.to_ascii_lowercase()
-        });
-    }
-    snake
 }

@@ -18,6 +18,7 @@ mod shells;
 mod unknown;
 mod wrappers;
 
+use hedgerow_hosts::Installable;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
@@ -70,7 +71,6 @@ const PROGRAMS: &[(&str, Reach, Reader)] = &[
     ("npm pnpm yarn", Reach::Text, crate::runners::npm),
     (crate::hosts::OUR_NAMES, Reach::Code, own::own),
     ("cargo", Reach::Text, own::cargo),
-    ("claude claude-code codex gemini gemini-cli", Reach::Text, crate::hosts::agent),
     ("patch", Reach::Text, patch::patch),
     ("apply_patch applypatch", Reach::Text, crate::apply_patch::program),
     ("jq", Reach::Text, jq::jq),
@@ -225,7 +225,8 @@ fn reader(name: &str) -> Option<Reader> {
     if let Some((.., read)) = PROGRAMS.iter().find(|(names, ..)| listed(names, name)) {
         return Some(*read);
     }
-    let families: [(bool, Reader); 5] = [
+    let families: [(bool, Reader); 6] = [
+        (Installable::of_program(name).is_some(), crate::hosts::agent),
         (clients::knows(name), clients::run),
         (wrappers::knows(name), wrappers::run),
         (files::knows(name), files::run),
@@ -296,6 +297,10 @@ pub(crate) fn families() -> Vec<(&'static str, Vec<&'static str>)> {
         ("Reach data by commands of their own", reaching(Reach::Data)),
         ("Run code, which is read", reaching(Reach::Code)),
         ("Pass on text or commands, which are followed", reaching(Reach::Text)),
+        (
+            "Start an agent, which must keep the guard",
+            Installable::all().flat_map(|it| it.programs).copied().collect(),
+        ),
         ("Run the command that follows their options", wrappers::names()),
         ("Change the files that they are given", files::names()),
         ("Touch nothing", vec![READERS, MUTE]),

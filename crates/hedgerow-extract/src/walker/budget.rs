@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 use std::mem;
-use std::time::Instant;
 
 use hedgerow_model::Unreadable;
+use hedgerow_model::time::Deadline;
 
 use super::Walker;
 use crate::text::{MAX_TEXT_BYTES, Text};
@@ -30,7 +30,7 @@ impl Walker<'_> {
     /// Pays for one unit of work. False means stop: the reason has been recorded.
     pub(crate) fn step(&mut self) -> bool {
         self.spent.steps += 1;
-        if self.surroundings.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        if self.surroundings.deadline.as_ref().is_some_and(Deadline::has_passed) {
             self.exhaust("time ran out before the whole call was read");
         } else if self.spent.steps > MAX_STEPS {
             self.exhaust(format_args!("the call is over the limit of {MAX_STEPS} steps"));

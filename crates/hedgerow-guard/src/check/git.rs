@@ -6,21 +6,33 @@ use std::process::{Command, Stdio};
 
 use hedgerow_workspace::Workspace;
 
+use super::Selection;
 use super::files::{Content, File};
-use super::{CheckError, Selection};
 
 const REGULAR_FILE: &str = "100";
 const SUBMODULE: &str = "160000";
 
-pub(super) fn changed(selection: &Selection) -> Result<Vec<File>, CheckError> {
-    list(selection).map_err(CheckError::Git)
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("git could not be run: {0}")]
+    NotRun(#[from] std::io::Error),
+    #[error("git: {0}")]
+    Failed(String),
+    #[error("git diff gave a line that was not expected: {0}")]
+    Unexpected(String),
+    #[error("{} is neither on disk nor known to git", .0.display())]
+    UnknownPath(PathBuf),
+    #[error(
+        "no commit was found that `{0}` and HEAD share; a shallow clone may need more history ({1})"
+    )]
+    NoForkPoint(String, Box<Self>),
 }
 
-pub(super) fn blob(repository: &Path, id: &str) -> Result<Vec<u8>, String> {
+pub(super) fn blob(repository: &Path, id: &str) -> Result<Vec<u8>, GitError> {
     git(repository, ["cat-file", "blob", id])
 }
 
-fn list(selection: &Selection) -> Result<Vec<File>, String> {
+pub(super) fn changed(selection: &Selection) -> Result<Vec<File>, GitError> {
     let Selection { dir, paths, staged, since } = selection;
     let repository = path_of(git(dir, ["rev-parse", "--show-toplevel"])?.trim_ascii_end());
     let base = since.as_deref().map(|revision| fork_point(dir, revision)).transpose()?;
@@ -41,7 +53,7 @@ fn list(selection: &Selection) -> Result<Vec<File>, String> {
         };
         !dir.join(path).exists() && known().is_err()
     }) {
-        return Err(format!("{} is neither on disk nor known to git", missing.display()));
+        return Err(GitError::UnknownPath(missing.clone()));
     }
     let listing = limited(&format!(
         "diff --raw -z --no-abbrev --no-relative --find-renames --diff-filter=d {} {}",
@@ -52,7 +64,7 @@ fn list(selection: &Selection) -> Result<Vec<File>, String> {
     let mut files = Vec::new();
     while let Some(header) = fields.next() {
         let header = String::from_utf8_lossy(header);
-        let unexpected = || format!("git diff gave a line that was not expected: {header}");
+        let unexpected = || GitError::Unexpected(header.to_string());
         let words: Vec<&str> = header.trim_start_matches(':').split(' ').collect();
         let [old_mode, mode, old_id, id, status] = words[..] else { return Err(unexpected()) };
         let mut next_path =
@@ -82,10 +94,9 @@ fn list(selection: &Selection) -> Result<Vec<File>, String> {
 }
 
 /// What the revision has gained since then is no part of this change.
-fn fork_point(dir: &Path, revision: &str) -> Result<String, String> {
-    let id = git(dir, ["merge-base", "--end-of-options", revision, "HEAD"]).map_err(|cause| {
-        format!("no commit was found that `{revision}` and HEAD share; a shallow clone may need more history ({cause})")
-    })?;
+fn fork_point(dir: &Path, revision: &str) -> Result<String, GitError> {
+    let id = git(dir, ["merge-base", "--end-of-options", revision, "HEAD"])
+        .map_err(|cause| GitError::NoForkPoint(revision.to_owned(), cause.into()))?;
     Ok(String::from_utf8_lossy(&id).trim().to_owned())
 }
 
@@ -95,16 +106,17 @@ fn reads_alike(old: &Path, new: &Path) -> bool {
     old == new || (old.extension() == new.extension() && root(old) == root(new))
 }
 
-fn git(dir: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>, String> {
+fn git(dir: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>, GitError> {
     let mut command = Command::new("git");
     command.args(["--literal-pathspecs", "--no-optional-locks"]).args(args);
-    let output = (command.current_dir(dir).stdin(Stdio::null()).output())
-        .map_err(|cause| format!("git could not be run: {cause}"))?;
+    let output = command.current_dir(dir).stdin(Stdio::null()).output()?;
     if output.status.success() {
         return Ok(output.stdout);
     }
     let complaint = String::from_utf8_lossy(&output.stderr);
-    Err(format!("git: {}", complaint.lines().next().unwrap_or("it failed without a message")))
+    Err(GitError::Failed(
+        complaint.lines().next().unwrap_or("it failed without a message").to_owned(),
+    ))
 }
 
 #[cfg(unix)]

@@ -35,8 +35,8 @@ pub struct Selection {
 pub enum CheckError {
     #[error("{}: {cause}", path.display())]
     Path { path: PathBuf, cause: std::io::Error },
-    #[error("{0}")]
-    Git(String),
+    #[error(transparent)]
+    Git(#[from] git::GitError),
     #[error(transparent)]
     Policy(#[from] WorkspaceError),
     #[error(transparent)]

@@ -1,25 +1,43 @@
 //! Finds what each file touches, on every core.
 
+use hedgerow_model::time::Clock;
 use std::io::Read;
 use std::num::NonZero;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::channel;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hedgerow_extract::{Surroundings, extract_file};
 use hedgerow_model::encoding::decode_code;
 use hedgerow_model::{Action, Position, Unreadable};
 
 use super::files::{Content, File};
-use super::git;
-use crate::supervisor::{Failure, supervise};
+use super::git::{self, GitError};
+use crate::deadline::{Failure, supervise};
 
 const LARGEST_FILE: usize = 32 << 20;
 /// Only so that one file cannot hold up a whole run for ever.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// How much of a file is looked at to tell a binary.
 const SAMPLE: usize = 8_192;
+
+/// Why a file was not read.
+#[derive(Debug, thiserror::Error)]
+enum Unread {
+    #[error("it cannot be read: {0}")]
+    Disk(#[from] std::io::Error),
+    #[error(transparent)]
+    Git(#[from] GitError),
+    #[error("{0}")]
+    Unreachable(String),
+    #[error("it is larger than {} MB", LARGEST_FILE >> 20)]
+    TooLarge,
+    #[error("time ran out before it was read")]
+    Late,
+    #[error("hedgerow failed: {0}")]
+    Crashed(String),
+}
 
 /// Each file with what it touches, in order. Binaries are left out.
 pub(super) fn all<'a>(
@@ -31,7 +49,8 @@ pub(super) fn all<'a>(
     let work = || {
         let waiting = std::iter::from_fn(|| files.get(next.fetch_add(1, Ordering::Relaxed)));
         let read = |file: &'a File| {
-            let action = read(file, root, surroundings).unwrap_or_else(|cause| Some(unread(cause)));
+            let action = read(file, root, surroundings)
+                .unwrap_or_else(|cause| Some(unread(cause.to_string())));
             Some((file.path.as_path(), action?))
         };
         sender.send(waiting.filter_map(read).collect::<Vec<_>>())
@@ -46,32 +65,33 @@ pub(super) fn all<'a>(
     actions
 }
 
-fn read(file: &File, root: &Path, surroundings: &Surroundings) -> Result<Option<Action>, String> {
+fn read(file: &File, root: &Path, surroundings: &Surroundings) -> Result<Option<Action>, Unread> {
     let Some(content) = text(&file.path, &file.content)? else { return Ok(None) };
     let earlier = file.earlier.as_ref().map(|it| text(&file.path, it)).transpose()?.flatten();
-    let deadline = Instant::now() + PATIENCE;
-    let surroundings = Surroundings { deadline: Some(deadline), ..surroundings.clone() };
+    let clock = Clock::start();
+    let surroundings =
+        Surroundings { deadline: Some(clock.deadline(PATIENCE)), ..surroundings.clone() };
     let (path, root) = (file.path.clone(), root.to_owned());
     let work = move || extract_file(&path, &content, earlier.as_deref(), &root, &surroundings);
-    match supervise(deadline + PATIENCE, work) {
+    match supervise(&clock.deadline(2 * PATIENCE), work) {
         Ok(action) => Ok(Some(action)),
-        Err(Failure::Late) => Err("time ran out before it was read".to_owned()),
-        Err(Failure::Crashed(cause)) => Err(format!("hedgerow failed: {cause}")),
+        Err(Failure::Late) => Err(Unread::Late),
+        Err(Failure::Crashed(cause)) => Err(Unread::Crashed(cause)),
     }
 }
 
 /// `None` for a binary.
-fn text(path: &Path, content: &Content) -> Result<Option<String>, String> {
+fn text(path: &Path, content: &Content) -> Result<Option<String>, Unread> {
     let bytes = match content {
-        Content::OnDisk => on_disk(path).map_err(|cause| format!("it cannot be read: {cause}"))?,
+        Content::OnDisk => on_disk(path)?,
         Content::Blob { repository, id } => git::blob(repository, id)?,
-        Content::Unreachable(cause) => return Err(cause.clone()),
+        Content::Unreachable(cause) => return Err(Unread::Unreachable(cause.clone())),
     };
     if is_binary(&decode_code(bytes.get(..SAMPLE).unwrap_or(&bytes))) {
         return Ok(None);
     }
     if bytes.len() > LARGEST_FILE {
-        return Err(format!("it is larger than {} MB", LARGEST_FILE >> 20));
+        return Err(Unread::TooLarge);
     }
     Ok(Some(decode_code(&bytes).into_owned()))
 }

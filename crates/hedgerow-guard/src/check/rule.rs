@@ -5,17 +5,17 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use hedgerow_catalog::{Catalog, Limits, LineageRequest};
-use hedgerow_model::{Action, Evidence, Match, Mode, Position, Provenance, Touch, Verdict};
+use hedgerow_model::{
+    Action, Evidence, Match, Mode, Position, Provenance, Touch, Verdict, rule_id,
+};
 use hedgerow_policy::{Circumstances, Policy};
 use jiff::Timestamp;
 
 use super::{Finding, Gap, Place};
-use crate::judge::BEFORE_A_TOOL;
 
 /// Bounds the evidence that is in memory at once.
 const BATCH: usize = 1_000;
 const PATIENCE: Duration = Duration::from_secs(300);
-const NEAR_A_CRITICAL_ASSET: &str = "ZR-008";
 
 pub(super) fn gaps(actions: &[(&Path, Action)], mode: Mode) -> Vec<Gap> {
     let parts =
@@ -36,8 +36,7 @@ pub(super) fn findings(
     mut catalog: Catalog,
     is_change: bool,
 ) -> (Vec<Finding>, Option<Provenance>) {
-    let when =
-        Circumstances { now: Timestamp::now(), hook_event: BEFORE_A_TOOL, asked_before: &[] };
+    let when = Circumstances::before_a_call(Timestamp::now());
     let mut occurrences: Vec<(&Path, &Action, &Touch)> = (actions.iter())
         .flat_map(|(file, action)| action.touches.iter().map(move |touch| (*file, action, touch)))
         .filter(|(.., touch)| is_change || !touch.is_deployed())
@@ -63,7 +62,7 @@ pub(super) fn findings(
             // A model that only lies there changes nothing.
             let is_idle = !is_change && touch.extractor == "dbt";
             let stops = |it: &Match| {
-                it.effect() != Verdict::Allow && !(is_idle && it.rule_id == NEAR_A_CRITICAL_ASSET)
+                it.effect() != Verdict::Allow && !(is_idle && it.rule_id == rule_id::NEAR_CRITICAL)
             };
             let decision = policy.decide(&alone(action, touch), &evidence, when);
             let mut matches = decision.matches.into_iter().filter(stops);

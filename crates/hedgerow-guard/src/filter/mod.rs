@@ -7,136 +7,152 @@ mod placing;
 mod prune;
 mod response;
 
+use std::fmt::Display;
 use std::path::Path;
-use std::sync::Arc;
-use std::time::Instant;
 
-use hedgerow_audit::Record;
+use hedgerow_audit::{AuditError, Record};
 use hedgerow_catalog::Limits;
 use hedgerow_extract::{Surroundings, extract};
-use hedgerow_model::text::{counted, inert};
+use hedgerow_model::text::{counted, inert, visible};
+use hedgerow_model::time::Clock;
 use hedgerow_model::{
-    Action, Decision, Match, Mode, Provenance, Risk, Standing, Subject, ToolKind, Verdict,
+    Action, Decision, LookupError, Match, Provenance, Risk, Standing, Subject, ToolCall, ToolKind,
+    Verdict, rule_id,
 };
-use hedgerow_policy::Policy;
-use hedgerow_workspace::{Settings, Workspace};
+use hedgerow_workspace::{Settings, Workspace, WorkspaceError};
 use serde_json::Value;
 
-use crate::aftermath::Fault;
-use crate::asked::put_to_person;
-use crate::events::Note;
-use crate::hosts::{Host, Reply, Request};
-use crate::judge::{DECIDE_BY, catalog_deadline};
-use crate::overflow;
-use crate::supervisor::supervise;
+use crate::deadline::CATALOG_BY;
+use crate::earlier_answers::put_to_person;
+use crate::{LoadedWorkspace, WorkspaceDecision};
 use placing::Places;
 use response::Blocks;
 
-/// Not a rule: the record's mark for a result from which something was withheld.
-const WITHHELD: &str = "ZR-020";
+const MOST_RECORDED: usize = 50;
 
-/// A result without what one workspace may not see.
-struct Sifted {
-    blocks: Blocks,
-    assets: usize,
-    subjects: Vec<Subject>,
-    provenance: Provenance,
+/// The workspaces that have a say in a result.
+pub struct ResultFilter(Vec<LoadedWorkspace>);
+
+/// A call that has run.
+pub struct ToolResult<'a> {
+    pub call: &'a ToolCall,
+    pub session_id: Option<&'a str>,
+    pub tool_use_id: Option<&'a str>,
 }
 
-/// No reply means that the result goes to the model as it is.
-pub(crate) fn screen(
-    host: Host,
-    request: &Request,
-    response: Option<Value>,
-    project: &Path,
-    started: Instant,
-) -> (Option<Reply>, Vec<Note>) {
-    let tool_name = &request.call.tool_name;
-    if !tool_name.starts_with("mcp__") {
-        return (None, Vec::new());
+#[derive(Default)]
+pub struct FilteredResult {
+    /// Blocks of text for the model, of which the last says what was withheld. With `None`, the
+    /// result goes to it as it is.
+    pub replacement: Option<Vec<String>>,
+    /// One for each workspace that withheld something, or would have outside audit mode.
+    pub decisions: Vec<WorkspaceDecision>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum FilterError {
+    #[error(transparent)]
+    Policy(#[from] WorkspaceError),
+    #[error(transparent)]
+    Catalog(#[from] LookupError),
+    #[error(transparent)]
+    Trail(#[from] AuditError),
+}
+
+impl ResultFilter {
+    pub fn for_folders(folders: [&Path; 2]) -> Self {
+        let mut workspaces: Vec<_> = folders.into_iter().filter_map(Workspace::find).collect();
+        workspaces.dedup();
+        Self(workspaces.into_iter().map(LoadedWorkspace::load).collect())
     }
-    let mut workspaces: Vec<_> =
-        [project, &request.call.cwd].into_iter().filter_map(Workspace::find).collect();
-    workspaces.dedup();
-    if workspaces.is_empty() {
-        return (None, Vec::new());
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
-    let mut blocks = Blocks::read(response);
-    let is_catalog =
-        is_catalog_call(request) || blocks.as_ref().is_ok_and(Blocks::look_like_datahub);
-    if !is_catalog || blocks.as_ref().is_ok_and(|blocks| blocks.targets().is_empty()) {
-        return (None, Vec::new());
-    }
-    let (mut withheld, mut notes) = (None, Vec::new());
-    for workspace in workspaces {
-        let policy = workspace.policy().map(Arc::new).map_err(|error| error.to_string());
-        let mode = policy.as_ref().map_or(Mode::Enforce, |policy| policy.mode);
-        if mode != Mode::Audit {
-            overflow::answer_with(host.reply(&withhold("hedgerow failed")));
-        }
-        let sifted = policy.and_then(|policy| {
-            let (blocks, workspace, request) =
-                (blocks.clone()?, workspace.clone(), request.clone());
-            let work = move || sift(blocks, &workspace, &policy, &request, started);
-            let outcome = supervise(started + DECIDE_BY, work).map_err(|it| it.to_string())?;
-            outcome.map_err(|fault| fault.to_string())
-        });
-        let Some(sifted) = sifted.transpose() else { continue };
-        let action = Action {
-            tool_name: tool_name.clone(),
-            tool_kind: ToolKind::McpCatalog,
-            ..Action::default()
+
+    /// `response` is `None` if it could not be read.
+    pub fn apply(
+        &self,
+        result: &ToolResult<'_>,
+        response: Option<Value>,
+        settings: &Settings,
+        clock: &Clock,
+    ) -> FilteredResult {
+        let blocks = Blocks::read(response);
+        let is_catalog =
+            is_catalog_call(result.call) || blocks.as_ref().is_ok_and(Blocks::look_like_datahub);
+        let mut blocks = match blocks {
+            Ok(blocks) if is_catalog && !blocks.targets().is_empty() => blocks,
+            Err(cause) if is_catalog => return self.unchecked(&cause),
+            _ => return FilteredResult::default(),
         };
-        notes.push(Note { workspace, action, decision: decision(&sifted, mode) });
-        if mode != Mode::Audit {
-            *withheld.get_or_insert(0) += sifted.as_ref().map_or(0, |sifted| sifted.assets);
-            blocks = sifted.map(|sifted| sifted.blocks);
+        let (mut withheld, mut failed, mut decisions) = (None, None, Vec::new());
+        for loaded in &self.0 {
+            match places(&blocks, loaded, result, settings, clock) {
+                Ok(places) => {
+                    let mut pruned = blocks.clone();
+                    let Some(assets) = prune::prune(&mut pruned, &places) else { continue };
+                    let matches = places.foreign.iter().take(MOST_RECORDED).map(foreign).collect();
+                    decisions.push(decision(loaded, matches, places.provenance));
+                    if loaded.enforces() {
+                        (blocks, withheld) = (pruned, Some(withheld.unwrap_or(0) + assets));
+                    }
+                }
+                Err(cause) => {
+                    decisions.push(unchecked(loaded, &cause));
+                    failed = failed.or(loaded.enforces().then(|| withhold(&cause)));
+                }
+            }
+        }
+        let texts = blocks.into_texts().map(|text| visible(&text).into_owned());
+        let pruned = withheld.map(|assets| texts.chain([notice(assets)]).collect());
+        FilteredResult { replacement: failed.or(pruned), decisions }
+    }
+
+    /// For a result that could not be checked. It is withheld, unless no workspace enforces.
+    pub fn unchecked(&self, cause: &dyn Display) -> FilteredResult {
+        FilteredResult {
+            replacement: self.0.iter().any(LoadedWorkspace::enforces).then(|| withhold(cause)),
+            decisions: self.0.iter().map(|loaded| unchecked(loaded, cause)).collect(),
         }
     }
-    let reply = withheld.map(|assets| match blocks {
-        Ok(blocks) => {
-            Reply::Result { blocks: blocks.into_texts().chain([notice(assets)]).collect() }
-        }
-        Err(cause) => withhold(&cause),
-    });
-    (reply, notes)
 }
 
-fn is_catalog_call(request: &Request) -> bool {
-    let name = request.call.tool_name.to_lowercase();
+impl FilteredResult {
+    /// For a failure that came before any workspace was known.
+    pub fn withheld(cause: &dyn Display) -> Self {
+        Self { replacement: Some(withhold(cause)), decisions: Vec::new() }
+    }
+}
+
+fn is_catalog_call(call: &ToolCall) -> bool {
+    let name = call.tool_name.to_lowercase();
     ["datahub", "acryl"].iter().any(|word| name.contains(word))
-        || extract(&request.call, &Surroundings::default()).tool_kind == ToolKind::McpCatalog
+        || extract(call, &Surroundings::default()).tool_kind == ToolKind::McpCatalog
 }
 
-/// `None` if nothing in it is foreign.
-fn sift(
-    mut blocks: Blocks,
-    workspace: &Workspace,
-    policy: &Policy,
-    request: &Request,
-    started: Instant,
-) -> Result<Option<Sifted>, Fault> {
-    let settings = Settings::from_env()?;
-    let catalog = settings.catalog(Some(workspace));
-    let deadline = catalog_deadline(&catalog, started);
-    let catalog = catalog.within(Limits { deadline, max_age: policy.max_evidence_age });
+fn places(
+    blocks: &Blocks,
+    loaded: &LoadedWorkspace,
+    result: &ToolResult<'_>,
+    settings: &Settings,
+    clock: &Clock,
+) -> Result<Places, FilterError> {
+    let policy = loaded.policy.clone()?;
+    let limits =
+        Limits { deadline: clock.deadline(CATALOG_BY).instant(), max_age: policy.max_evidence_age };
+    let catalog = settings.catalog(Some(&loaded.workspace)).within(limits);
     let approved = || {
-        let Some(session_id) = &request.session_id else { return Ok(Vec::new()) };
+        let Some(session_id) = result.session_id else { return Ok(Vec::new()) };
         let is_this_call = |record: &Record| {
             // A host without ids numbers each attempt at a call after a slash.
             let call = record.tool_use_id.as_deref().and_then(|id| id.split('/').next());
-            call.is_some() && call == request.tool_use_id.as_deref()
+            call.is_some() && call == result.tool_use_id
         };
         let urns = |found: &Match, _: &Action| found.subject.urns.clone();
-        Ok(put_to_person(&settings.home, policy, session_id, is_this_call, urns)?)
+        put_to_person(&settings.home, &policy, session_id, is_this_call, urns)
     };
-    let places = Places::find(blocks.targets(), policy, &catalog, approved)?;
-    Ok(prune::prune(&mut blocks, &places).map(|assets| Sifted {
-        blocks,
-        assets,
-        subjects: places.foreign,
-        provenance: places.provenance,
-    }))
+    Places::find(blocks.targets(), &policy, &catalog, approved)
 }
 
 fn notice(assets: usize) -> String {
@@ -150,19 +166,30 @@ fn notice(assets: usize) -> String {
     )
 }
 
-fn withhold(cause: &str) -> Reply {
-    let text = format!(
+fn withhold(cause: &dyn Display) -> Vec<String> {
+    vec![format!(
         "hedgerow withheld this result, because it could not be checked for other clients' assets: \
          {}. The call itself ran.",
-        inert(cause.trim_end_matches('.'))
-    );
-    Reply::Result { blocks: vec![text] }
+        inert(cause.to_string().trim_end_matches('.'))
+    )]
 }
 
-fn decision(sifted: &Result<Sifted, String>, mode: Mode) -> Decision {
-    const MOST_RECORDED: usize = 50;
-    let mark = |explanation, subject| Match {
-        rule_id: WITHHELD.to_owned(),
+fn foreign(subject: &Subject) -> Match {
+    let words = match &subject.inferred_from {
+        Some(source) => format!("probably another client's. That is inferred from {source}"),
+        None => "another client's".to_owned(),
+    };
+    mark(format!("{} is {words}.", subject.name), subject.clone())
+}
+
+fn unchecked(loaded: &LoadedWorkspace, cause: &dyn Display) -> WorkspaceDecision {
+    let mark = mark(format!("The result could not be checked: {cause}"), Subject::default());
+    decision(loaded, vec![mark], Provenance { degraded: true, ..Provenance::default() })
+}
+
+fn mark(explanation: String, subject: Subject) -> Match {
+    Match {
+        rule_id: rule_id::WITHHELD.to_owned(),
         title: "Withheld from a catalog result".to_owned(),
         verdict: Verdict::Deny,
         risk: Risk::Low,
@@ -172,25 +199,15 @@ fn decision(sifted: &Result<Sifted, String>, mode: Mode) -> Decision {
         required_approver: None,
         subject,
         alternative: None,
-    };
-    let foreign = |it: &Subject| {
-        let words = match &it.inferred_from {
-            Some(source) => format!("probably another client's. That is inferred from {source}"),
-            None => "another client's".to_owned(),
-        };
-        mark(format!("{} is {words}.", it.name), it.clone())
-    };
-    let (matches, provenance) = match sifted {
-        Ok(sifted) => (
-            sifted.subjects.iter().take(MOST_RECORDED).map(foreign).collect(),
-            sifted.provenance.clone(),
-        ),
-        Err(cause) => (
-            vec![mark(format!("The result could not be checked: {cause}"), Subject::default())],
-            Provenance { degraded: true, ..Provenance::default() },
-        ),
-    };
-    let verdict = if mode == Mode::Audit { Verdict::Allow } else { Verdict::Deny };
-    let evidence_urns = Vec::new();
-    Decision { verdict, policy_verdict: Verdict::Deny, mode, matches, evidence_urns, provenance }
+    }
+}
+
+fn decision(
+    loaded: &LoadedWorkspace,
+    matches: Vec<Match>,
+    provenance: Provenance,
+) -> WorkspaceDecision {
+    let verdict = if loaded.enforces() { Verdict::Deny } else { Verdict::Allow };
+    let (policy_verdict, mode, evidence_urns) = (Verdict::Deny, loaded.mode(), Vec::new());
+    loaded.decides(Decision { verdict, policy_verdict, mode, matches, evidence_urns, provenance })
 }

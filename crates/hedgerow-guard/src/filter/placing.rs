@@ -1,20 +1,21 @@
 //! Whose each name in a result is.
 
+use hedgerow_audit::AuditError;
 use std::collections::{BTreeSet, HashMap};
 
 use hedgerow_catalog::Catalog;
 use hedgerow_model::{
     Action, Asset, Candidate, Evidence, Lookup, LookupError, Namespace, Provenance, Resolution,
-    Standing, Subject, Target, Urn, Verdict,
+    Standing, Subject, Target, Urn, Verdict, rule_id,
 };
 use hedgerow_policy::{Circumstances, Policy};
 use jiff::Timestamp;
 
-use crate::aftermath::Fault;
+use super::FilterError;
 use crate::mentions::{look_up, reading};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum Whose {
     Ours,
     /// Another client's, which the person approved or an exception covers.
     Permitted,
@@ -24,7 +25,7 @@ pub(super) enum Place {
 /// A name with no domain has no place, and nor has one that only a guess makes ours.
 #[derive(Default)]
 pub(super) struct Places {
-    pub of: HashMap<Target, Place>,
+    pub of: HashMap<Target, Whose>,
     /// What the foreign domains are called.
     pub clients: BTreeSet<String>,
     pub foreign: Vec<Subject>,
@@ -37,8 +38,8 @@ impl Places {
         targets: Vec<Target>,
         policy: &Policy,
         catalog: &Catalog,
-        approved: impl FnOnce() -> Result<Vec<Urn>, Fault>,
-    ) -> Result<Self, Fault> {
+        approved: impl FnOnce() -> Result<Vec<Urn>, AuditError>,
+    ) -> Result<Self, FilterError> {
         let Evidence { provenance, resolutions } = look_up(catalog, &targets);
         let mut found = resolutions.iter().map(assets).collect::<Result<Vec<_>, _>>()?;
         place_containers(&mut found, policy, catalog)?;
@@ -61,11 +62,11 @@ impl Places {
             let shows_nothing = |it: &Asset| it.domains.is_empty() || it.is_guess();
             let place = match assets.iter().find(barred) {
                 _ if !is_theirs && assets.iter().all(shows_nothing) => continue,
-                _ if !is_theirs => Place::Ours,
-                None => Place::Permitted,
+                _ if !is_theirs => Whose::Ours,
+                None => Whose::Permitted,
                 Some(asset) => {
                     places.note_foreign(policy, asset);
-                    Place::Foreign
+                    Whose::Foreign
                 }
             };
             places.of.insert(target, place);
@@ -133,6 +134,7 @@ fn is_excepted(policy: &Policy, target: &Target, asset: &Asset) -> bool {
     let decision = policy.decide(&action, &evidence, when);
     let mut matches = decision.matches.iter();
     decision.policy_verdict != Verdict::Deny
-        && matches
-            .any(|it| it.rule_id == "ZR-002" && matches!(it.standing, Standing::Excepted { .. }))
+        && matches.any(|it| {
+            it.rule_id == rule_id::OTHER_CLIENTS && matches!(it.standing, Standing::Excepted { .. })
+        })
 }

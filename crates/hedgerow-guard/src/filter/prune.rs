@@ -10,7 +10,7 @@ use std::ops::Range;
 use hedgerow_model::Target;
 use serde_json::{Map, Value, json};
 
-use super::placing::{Place, Places};
+use super::placing::{Places, Whose};
 use super::response::{Blocks, COLUMN_KEY};
 use crate::mentions::mentions;
 
@@ -103,10 +103,10 @@ impl Pruner<'_> {
     }
 
     /// Returns the keys that went, and lowers the counts beside a list that shrank.
-    fn fields(&mut self, fields: &mut Map<String, Value>, place: Option<Place>) -> Vec<String> {
+    fn fields(&mut self, fields: &mut Map<String, Value>, place: Option<Whose>) -> Vec<String> {
         let (mut lost, mut shrunk) = (Vec::new(), 0);
         fields.retain(|key, value| {
-            if place == Some(Place::Permitted) && listed(WHEREABOUTS, key) {
+            if place == Some(Whose::Permitted) && listed(WHEREABOUTS, key) {
                 return true;
             }
             if !self.foreign_spans(key).is_empty() {
@@ -137,7 +137,7 @@ impl Pruner<'_> {
                 let place = mentions(value).first().and_then(|it| self.places.of.get(&it.target));
                 !value.starts_with("urn:li:")
                     || value.starts_with("urn:li:dataPlatform:")
-                    || place.is_some_and(|place| *place != Place::Foreign)
+                    || place.is_some_and(|place| *place != Whose::Foreign)
             });
         }
         let kept = self.keeps(facet, "");
@@ -183,7 +183,7 @@ impl Pruner<'_> {
             if placed.replace(mention.span.start) == Some(mention.span.start) {
                 continue;
             }
-            if *place == Place::Foreign {
+            if *place == Whose::Foreign {
                 spans.push(mention.span);
                 self.gone.extend(match mention.target {
                     Target::Urn(urn) if urn.entity_type() == "domain" => None,

@@ -20,10 +20,20 @@ pub(super) const COLUMN_KEY: &str = "fieldPath";
 #[derive(Clone)]
 pub(super) struct Blocks(pub Vec<Value>);
 
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Unreadable {
+    #[error("the hook's input did not hold it in full")]
+    Missing,
+    #[error("its JSON is not whole")]
+    Broken,
+    #[error("it was too large, and went to a file; ask for fewer results")]
+    InAFile,
+}
+
 impl Blocks {
-    pub(super) fn read(response: Option<Value>) -> Result<Self, String> {
+    pub(super) fn read(response: Option<Value>) -> Result<Self, Unreadable> {
         let mut blocks = Vec::new();
-        let mut pending = vec![response.ok_or("the hook's input did not hold it in full")?];
+        let mut pending = vec![response.ok_or(Unreadable::Missing)?];
         let is_block = |item: &Value| {
             matches!(item["type"].as_str(), Some("text" | "image" | "resource" | "resource_link"))
         };
@@ -93,14 +103,14 @@ impl Blocks {
     }
 }
 
-fn parse(text: String) -> Result<Vec<Value>, String> {
+fn parse(text: String) -> Result<Vec<Value>, Unreadable> {
     let opening: String = text.chars().filter(|c| !c.is_whitespace()).take(2).collect();
     if ["{\"", "[{", "[\""].contains(&opening.as_str()) {
         let values = serde_json::Deserializer::from_str(&text).into_iter();
-        return values.collect::<Result<_, _>>().map_err(|_| "its JSON is not whole".to_owned());
+        return values.collect::<Result<_, _>>().map_err(|_| Unreadable::Broken);
     }
     if SPILLED.iter().any(|notice| text.contains(notice)) {
-        return Err("it was too large, and went to a file; ask for fewer results".to_owned());
+        return Err(Unreadable::InAFile);
     }
     Ok(vec![Value::String(text)])
 }

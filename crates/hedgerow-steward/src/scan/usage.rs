@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use hedgerow_audit::{AuditError, Filter, Order, Record, Trail};
-use hedgerow_model::{Unknown, Urn, Verdict};
+use hedgerow_model::{Unknown, Urn, Verdict, rule_id};
 use jiff::Timestamp;
 
 use crate::Kind;
@@ -13,9 +13,9 @@ pub(super) const RECENT_DAYS: i64 = 30;
 
 /// The rules that ask because of a gap.
 const RULES: [(&str, Kind); 3] = [
-    ("ZR-006", Kind::DeprecatedInUse),
-    ("ZR-007", Kind::MissingOwner),
-    ("ZR-015", Kind::MissingDomain),
+    (rule_id::DEPRECATED, Kind::DeprecatedInUse),
+    (rule_id::UNOWNED, Kind::MissingOwner),
+    (rule_id::NO_DOMAIN, Kind::MissingDomain),
 ];
 
 #[derive(Default)]

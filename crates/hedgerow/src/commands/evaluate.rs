@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use hedgerow_guard::{Guard, Judgement, Ruling, explain};
+use hedgerow_guard::{CallDecision, Guard, WorkspaceDecision, explain};
 use hedgerow_model::encoding::decode_lossy;
 use hedgerow_model::{Action, Decision, ToolCall, ToolKind, Urn, Verdict};
 use hedgerow_workspace::Settings;
@@ -58,36 +57,37 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
-        let judgement = self.judge(context)?;
-        let ruling = ruling(&judgement)?;
-        judgement.notices.iter().for_each(|notice| output::warn(notice));
+        let decided = self.judge(context)?;
+        let deciding = deciding(&decided)?;
+        decided.notices.iter().for_each(|notice| output::warn(notice));
 
         if context.json {
-            let mut report = report(&ruling.decision, &judgement.action);
+            let mut report = report(&deciding.decision, &decided.action);
             if let (true, Some(report)) = (self.explain, report.as_object_mut()) {
-                report.insert("steps".to_owned(), verdict::steps_json(&judgement.action, ruling));
+                report.insert("steps".to_owned(), verdict::steps_json(&decided.action, deciding));
             }
             context.out.json(&report)?;
         } else {
             if self.explain {
-                verdict::print_steps(&mut context.out, &judgement.action, ruling);
+                verdict::print_steps(&mut context.out, &decided.action, deciding);
             }
-            verdict::print(&mut context.out, &ruling.decision, &judgement.action);
+            verdict::print(&mut context.out, &deciding.decision, &decided.action);
         }
-        Ok(exit_status(ruling.decision.verdict))
+        Ok(exit_status(deciding.decision.verdict))
     }
 
-    pub(super) fn judge(&self, context: &Context) -> Result<Judgement, Failure> {
+    pub(super) fn judge(&self, context: &Context) -> Result<CallDecision, Failure> {
         let workspace = context.require_workspace()?;
         let settings = Settings::from_env()?;
         // A first indexing may outlast the deadline. If it fails, the verdict gives the cause.
         if let Err(failure) = progress::refresh(&settings.catalog(Some(&workspace))) {
             output::warn(&failure.message);
         }
-        let guard = Arc::new(Guard::new(settings, context.dir.clone()));
-        let judgement = guard.judge(self.call(&context.dir)?);
-        self.check_tool(&judgement.action)?;
-        Ok(judgement)
+
+        let call = self.call(&context.dir)?;
+        let decided = Guard::new(settings).evaluate(context.dir.clone(), call);
+        self.check_tool(&decided.action)?;
+        Ok(decided)
     }
 
     fn call(&self, dir: &Path) -> Result<ToolCall, Failure> {
@@ -153,8 +153,8 @@ pub(crate) fn exit_status(verdict: Verdict) -> ExitCode {
     })
 }
 
-pub(super) fn ruling(judgement: &Judgement) -> Result<&Ruling, Failure> {
-    judgement.deciding().ok_or_else(|| Failure::new("the workspace has gone"))
+pub(super) fn deciding(decided: &CallDecision) -> Result<&WorkspaceDecision, Failure> {
+    decided.deciding().ok_or_else(|| Failure::new("the workspace has gone"))
 }
 
 pub(super) fn report(decision: &Decision, action: &Action) -> Value {

@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
-use hedgerow_guard::{Finalized, Finalizer, Scope, WriteBackError, Written};
 use hedgerow_model::text::counted;
+use hedgerow_review::{Finalized, Finalizer, Sessions, WriteBackError, Written};
 use hedgerow_workspace::Settings;
 use serde_json::{Value, json};
 
@@ -67,9 +67,9 @@ impl Args {
         let workspace = context.require_workspace()?;
         let finalizer = Finalizer::new(&Settings::from_env()?, &workspace).map_err(refused)?;
         let scope = match &self.session {
-            Some(id) => Scope::Session(id),
-            None if self.due => Scope::Due,
-            None => Scope::Unwritten,
+            Some(id) => Sessions::Session(id),
+            None if self.due => Sessions::Due,
+            None => Sessions::Unwritten,
         };
         Ok((finalizer.server().to_owned(), finalizer.run(scope).map_err(refused)?))
     }

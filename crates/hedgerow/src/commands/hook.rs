@@ -5,7 +5,8 @@ use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hedgerow_guard::{Chore, Host, run_hook};
+use hedgerow_hook::{BackgroundJob, run_hook};
+use hedgerow_hosts::Installable;
 
 use crate::failure::{CommandResult, Failure};
 
@@ -21,12 +22,12 @@ Examples:
 pub(crate) struct Args {
     /// The agent host that is calling
     #[arg(value_parser = host_parser())]
-    host: Host,
+    host: Installable,
 }
 
-pub(crate) fn host_parser() -> impl TypedValueParser<Value = Host> {
-    PossibleValuesParser::new(Host::ALL.map(Host::name))
-        .try_map(|name| Host::named(&name).ok_or("there is no such host"))
+pub(crate) fn host_parser() -> impl TypedValueParser<Value = Installable> {
+    PossibleValuesParser::new(Installable::all().map(Installable::name))
+        .try_map(|name| Installable::named(&name).ok_or("there is no such host"))
 }
 
 impl Args {
@@ -35,19 +36,23 @@ impl Args {
     pub(crate) fn from_process() -> Option<Self> {
         let mut words = std::env::args_os().skip(1);
         let Some(command) = words.next() else {
-            return has_lost_its_arguments().then_some(Self { host: Host::ClaudeCode });
+            return Installable::named("claude-code")
+                .filter(|_| has_lost_its_arguments())
+                .map(|host| Self { host });
         };
         let host = words.next()?;
-        let host = Host::named(host.to_str()?)?;
+        let host = Installable::named(host.to_str()?)?;
         (command == "hook" && words.next().is_none()).then_some(Self { host })
     }
 
     pub(crate) fn run(self) -> CommandResult {
         // Every host blocks a call on this status, and only some do on 1.
         const BLOCKING: u8 = 2;
-        run_hook(self.host, start_detached).map(|()| ExitCode::SUCCESS).map_err(|cause| Failure {
-            status: BLOCKING,
-            ..Failure::new(format!("hedgerow could not give its answer: {cause}"))
+        run_hook(self.host.host, start_detached).map(|()| ExitCode::SUCCESS).map_err(|cause| {
+            Failure {
+                status: BLOCKING,
+                ..Failure::new(format!("hedgerow could not give its answer: {cause}"))
+            }
         })
     }
 }
@@ -64,12 +69,12 @@ fn has_lost_its_arguments() -> bool {
 
 /// The child shares no pipe or process group with the hook, so a host neither waits for it nor
 /// ends it. A write-back reports through the outbox.
-fn start_detached(chore: Chore, workspace_root: &Path) -> io::Result<()> {
+fn start_detached(job: BackgroundJob, workspace_root: &Path) -> io::Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
-    match chore {
-        Chore::WriteBack => command.args(["finalize", "--due"]),
-        Chore::Index => command.arg("status"),
-        Chore::Tidy => command.args(["audit", "tidy"]),
+    match job {
+        BackgroundJob::WriteBack => command.args(["finalize", "--due"]),
+        BackgroundJob::Index => command.arg("status"),
+        BackgroundJob::Tidy => command.args(["audit", "tidy"]),
     };
     command.arg("-C").arg(workspace_root);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());

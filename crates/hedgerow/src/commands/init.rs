@@ -137,9 +137,13 @@ fn domains(settings: &Settings, workspace: &Workspace) -> Option<Vec<Domain>> {
 fn next_steps(context: &mut Context, has_catalog: bool, mode: Mode) {
     let connect = "Connect a catalog with `hedgerow catalog import FILE`. Until then the domain \
         is unchecked, and no table can be placed.";
+    let install = format!(
+        "Guard your agent with `hedgerow install HOST`, where HOST is {}.",
+        super::install::host_names()
+    );
     let steps = [
         "Review the policy's domains and environments, and commit it.",
-        "Guard your agent with `hedgerow install claude-code` (or codex, or gemini).",
+        &install,
         match mode {
             Mode::Audit => "When `hedgerow audit list` shows the right stops, set `mode: enforce`.",
             _ => "Check it all with `hedgerow doctor`.",

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use hedgerow_guard::Host;
+use hedgerow_hosts::Installable;
 use hedgerow_install::{
     InstallError, NAME, Places, Scope, Survey, install, is_transient, on_path, own_path, uninstall,
 };
@@ -12,9 +12,6 @@ use serde_json::json;
 use super::hook::host_parser;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
-
-pub(super) const TRUST_IN_CODEX: &str = "Start Codex and trust the hooks with /hooks. It skips, \
-    in silence, a hook that is new or has changed.";
 
 /// Add the guard's hooks to an agent's settings
 ///
@@ -47,7 +44,7 @@ pub(crate) struct Uninstall {
 struct Target {
     /// The agent host
     #[arg(value_parser = host_parser())]
-    host: Host,
+    host: Installable,
 
     /// Use this project's settings, which git shares, instead of your own
     #[arg(long)]
@@ -77,8 +74,8 @@ impl Install {
         steps.extend(survey.unreadable.iter().map(|error| format!("Mend {error}.")));
         steps.extend(survey.switched_off.iter().map(|how| format!("Hooks are disabled: {how}.")));
         steps.extend(elsewhere(host, &survey, &file, "The hooks are doubled by"));
-        if host == Host::Codex && (changed || survey.awaits_trust) {
-            steps.push(TRUST_IN_CODEX.into());
+        if changed || survey.awaits_trust {
+            steps.extend(host.trust.iter().map(|trust| trust.advice.to_owned()));
         }
         if context.workspace().is_none() {
             steps.push(
@@ -145,7 +142,7 @@ fn untouched(error: InstallError) -> Failure {
     Failure::from(error).with_help("Nothing was changed. Mend that, and run this again.")
 }
 
-fn elsewhere(host: Host, survey: &Survey, file: &Path, lead: &str) -> Vec<String> {
+fn elsewhere(host: Installable, survey: &Survey, file: &Path, lead: &str) -> Vec<String> {
     let others = survey.installations.iter().filter(|other| other.path != file);
     let step = |scope: Scope, path: &Path| {
         let removal = command_for("uninstall", host, scope);
@@ -159,10 +156,17 @@ fn elsewhere(host: Host, survey: &Survey, file: &Path, lead: &str) -> Vec<String
 }
 
 /// The command that installs or uninstalls the hooks of one scope.
-pub(super) fn command_for(verb: &str, host: Host, scope: Scope) -> String {
+pub(super) fn command_for(verb: &str, host: Installable, scope: Scope) -> String {
     match scope {
         Scope::User => format!("hedgerow {verb} {}", host.name()),
         Scope::Project => format!("hedgerow {verb} {} --project", host.name()),
         Scope::Plugin => format!("claude plugin {verb} hedgerow"),
     }
+}
+
+/// Such as `claude-code, codex or gemini`.
+pub(super) fn host_names() -> String {
+    let mut names: Vec<_> = Installable::all().map(Installable::name).collect();
+    let last = names.pop().unwrap_or_default();
+    format!("{} or {last}", names.join(", "))
 }

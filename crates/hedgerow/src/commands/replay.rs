@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use hedgerow_audit::{Filter, Order, Trail};
 use hedgerow_catalog::Catalog;
-use hedgerow_guard::replay::{Direction, LeftOut, Replay, Said, Tally, replay};
+use hedgerow_guard::replay::{Direction, LeftOut, Replay, RuleVerdict, Tally, replay};
 use hedgerow_model::Provider;
 use hedgerow_model::text::{clip, counted, inert};
 use hedgerow_workspace::{Settings, load_policy};
@@ -145,7 +145,7 @@ fn print_comparison(replay: &Replay, out: &mut Output) {
             false => "No checked call's verdict changes. The unchecked calls' verdicts may.",
         });
     }
-    let said = |Said { verdict, rule_id }: &Said| {
+    let said = |RuleVerdict { verdict, rule_id }: &RuleVerdict| {
         let rule_id = rule_id.as_deref().map(|id| format!(" {}", inert(id))).unwrap_or_default();
         format!("{}{rule_id}", verdict.as_str())
     };

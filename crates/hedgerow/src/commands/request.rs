@@ -4,12 +4,13 @@ use std::process::ExitCode;
 
 use clap::builder::NonEmptyStringValueParser;
 use hedgerow_audit::Trail;
-use hedgerow_guard::{
-    LONGEST_APPROVAL, Reply, RequestState, Terms, answer_request, list_requests, plan_requests,
-};
 use hedgerow_model::Verdict;
 use hedgerow_model::time::length;
 use hedgerow_policy::may_be_excepted;
+use hedgerow_review::{
+    LONGEST_APPROVAL, OwnerAnswer, RequestState, Terms, answer_request, list_requests,
+    plan_requests,
+};
 use hedgerow_workspace::Settings;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
@@ -124,7 +125,7 @@ impl Answer {
         approved_until: Option<Timestamp>,
     ) -> CommandResult {
         let client = settings.client(context.workspace().as_ref())?;
-        let reply = Reply { approved_until, reason: self.reason.unwrap_or_default() };
+        let reply = OwnerAnswer { approved_until, reason: self.reason.unwrap_or_default() };
         show(context, &answer_request(&client, &self.id, &reply)?)
     }
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use hedgerow_guard::{Pending, pending_write_backs};
 use hedgerow_model::Urn;
+use hedgerow_review::{PendingWrite, pending_write_backs};
 use hedgerow_workspace::Home;
 use serde_json::{Value, json};
 
@@ -53,13 +53,13 @@ impl Session {
         self.sandbox.event(event, &self.id, "", "").is_silent();
     }
 
-    fn pending(&self) -> Vec<Pending> {
+    fn pending(&self) -> Vec<PendingWrite> {
         pending_write_backs(&Home::at(self.sandbox.state())).unwrap()
     }
 
     /// Waits for the detached process to leave the outbox in this state.
     #[track_caller]
-    fn wait_until(&self, done: impl Fn(&[Pending]) -> bool) {
+    fn wait_until(&self, done: impl Fn(&[PendingWrite]) -> bool) {
         let give_up = Instant::now() + Duration::from_secs(120);
         while !done(&self.pending()) {
             assert!(Instant::now() < give_up, "{:?}", self.pending());

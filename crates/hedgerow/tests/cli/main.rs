@@ -22,6 +22,7 @@ mod contract_via_mcp;
 mod contract_write_back;
 mod corpus;
 mod dbt_import;
+mod deadline;
 mod demo;
 mod docs;
 mod doctor;

@@ -29,13 +29,14 @@ fn five_megabytes(line: &str) -> String {
 impl Sandbox {
     fn writing(&self, file: &str, content: &str) -> Run {
         let input = json!({ "file_path": file, "content": content });
-        self.hook(self.payload("Write", input).to_string())
+        self.unhurried("claude-code", &self.payload("Write", input))
     }
 
     /// A deny for `BAD_QUERY`, from a call that was read to its end.
     #[track_caller]
-    fn denies_in_time(&self, tool: &str, input: Value) {
-        let run = self.hook(self.payload(tool, input).to_string()).stops("deny", &["ZR-001"]);
+    fn reads_all_and_denies(&self, tool: &str, input: Value) {
+        let run =
+            self.unhurried("claude-code", &self.payload(tool, input)).stops("deny", &["ZR-001"]);
         assert!(!run.stdout.contains("ZR-018") && !run.stdout.contains("not recorded"), "{run:?}");
     }
 }
@@ -108,10 +109,10 @@ fn five_megabytes_of_inserts_do_not_hide_the_query_after_them() {
             json!({ "file_path": "n.ipynb", "content": json!({ "cells": [cell] }).to_string() }),
         ),
     ] {
-        sandbox.denies_in_time(tool, input);
+        sandbox.reads_all_and_denies(tool, input);
     }
     let write = sandbox.captured(GEMINI, "BeforeTool.write_file", json!({ "content": sql }));
-    sandbox.send(GEMINI, &write).refuses(GEMINI, "ZR-001");
+    sandbox.unhurried("gemini", &write).refuses(GEMINI, "ZR-001");
 }
 
 #[test]
@@ -119,7 +120,12 @@ fn five_megabytes_of_data_or_prose_are_silent() {
     let sandbox = guarded();
     let rows = five_megabytes("#,select one from the list,12.50\n");
     sandbox.writing("rows.csv", &rows).is_silent();
-    sandbox.bash(&format!("cat > rows.csv <<EOF\n{rows}EOF")).is_silent();
+    sandbox
+        .unhurried(
+            "claude-code",
+            &sandbox.bash_payload(&format!("cat > rows.csv <<EOF\n{rows}EOF")),
+        )
+        .is_silent();
     sandbox
         .writing("notes.md", &(five_megabytes("## Step #\n\nSome words.\n") + BAD_QUERY))
         .is_silent();
@@ -134,7 +140,7 @@ fn deep_nesting_and_long_sums_do_not_hide_a_query() {
         format!("select {sum}; {BAD_QUERY}"),
         BAD_QUERY.replace("email", &sum),
     ] {
-        sandbox.denies_in_time("Bash", json!({ "command": format!("psql -c '{sql}'") }));
+        sandbox.reads_all_and_denies("Bash", json!({ "command": format!("psql -c '{sql}'") }));
     }
     sandbox.bash(&nested("( ", BAD, " )")).stops("deny", &["ZR-001"]);
     let python = format!("x = {}\ncursor.execute('{BAD_QUERY}')", nested("[", "", "]"));

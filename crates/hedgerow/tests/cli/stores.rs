@@ -6,7 +6,7 @@ use std::fs;
 use std::net::TcpListener;
 
 use hedgerow_datahub::{Client, Connection};
-use hedgerow_guard::pending_write_backs;
+use hedgerow_review::pending_write_backs;
 use hedgerow_workspace::Home;
 use serde_json::{Value, json};
 

@@ -1,8 +1,8 @@
 //! `hedgerow audit prune`
 
 use hedgerow_audit::{Filter, Trail};
-use hedgerow_guard::prune_receipts;
 use hedgerow_model::text::counted;
+use hedgerow_review::prune_receipts;
 use hedgerow_workspace::Home;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;

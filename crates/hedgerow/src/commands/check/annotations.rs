@@ -1,5 +1,6 @@
 //! A check's report for code hosts: SARIF 2.1.0, and GitHub's workflow commands.
 
+use hedgerow_model::rule_id;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -34,7 +35,7 @@ fn annotations(report: &Report) -> impl Iterator<Item = Annotation<'_>> {
     findings.chain(report.gaps.iter().map(|gap| Annotation {
         place: &gap.place,
         level: "warning",
-        rule_id: "ZR-018",
+        rule_id: rule_id::UNREADABLE,
         title: "The file could not be read in full",
         message: format!("This was not checked: {}.", inert(&gap.cause)),
     }))

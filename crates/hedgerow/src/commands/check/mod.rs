@@ -3,6 +3,7 @@
 mod annotations;
 mod report;
 
+use hedgerow_model::rule_id;
 use std::path::{Component, Path, PathBuf};
 
 use hedgerow_guard::{CheckError, Report, Selection, check};
@@ -109,7 +110,8 @@ impl Args {
 }
 
 fn failing_verdict(report: &Report, fail_on: Option<FailOn>) -> Result<Verdict, Failure> {
-    let is_blind = report.findings.iter().any(|finding| finding.cause.rule_id == "ZR-017");
+    let is_blind =
+        report.findings.iter().any(|finding| finding.cause.rule_id == rule_id::CATALOG_FAILED);
     match (fail_on, report.policy_verdict()) {
         (None, _) => Ok(report.verdict()),
         (Some(FailOn::Deny), Verdict::Ask) if is_blind => {

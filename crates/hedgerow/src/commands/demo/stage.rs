@@ -4,9 +4,8 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
-use std::sync::Arc;
 
-use hedgerow_guard::{Guard, Judgement};
+use hedgerow_guard::{CallDecision, Guard};
 use hedgerow_model::ToolCall;
 use hedgerow_steward::{Filter, Scan, Steward};
 use hedgerow_workspace::{Home, Settings, Workspace};
@@ -52,16 +51,15 @@ impl Stage {
         Ok(Self { folder })
     }
 
-    pub(super) fn judge(&self, workspace: &str, command: &str) -> Result<Judgement, Failure> {
+    pub(super) fn judge(&self, workspace: &str, command: &str) -> Result<CallDecision, Failure> {
         let cwd = self.path(workspace);
         let settings = self.settings();
         progress::refresh(&settings.catalog(Workspace::at(&cwd).as_ref()))?;
-        let guard = Arc::new(Guard::isolated(settings, cwd.clone()));
-        Ok(guard.judge(ToolCall {
-            tool_name: "Bash".to_owned(),
-            input: json!({ "command": command }),
-            cwd,
-        }))
+        let guard = Guard { has_environment: false, ..Guard::new(settings) };
+        Ok(guard.evaluate(
+            cwd.clone(),
+            ToolCall { tool_name: "Bash".to_owned(), input: json!({ "command": command }), cwd },
+        ))
     }
 
     /// Sends an event to this binary's hook, which sees nothing of the user's environment.

@@ -67,24 +67,24 @@ pub(super) fn run(context: &mut Context) -> CommandResult {
         );
     }
     for (number, scene) in (1..).zip(&SCENES) {
-        let judgement = stage.judge(scene.workspace, scene.command)?;
-        let ruling =
-            judgement.deciding().ok_or_else(|| Failure::new("the demo's folder has gone"))?;
-        let decision = &ruling.decision;
+        let decided = stage.judge(scene.workspace, scene.command)?;
+        let deciding =
+            decided.deciding().ok_or_else(|| Failure::new("the demo's folder has gone"))?;
+        let decision = &deciding.decision;
         if context.json {
             results.push(json!({
                 "workspace": scene.workspace,
                 "command": scene.command,
                 "verdict": decision.verdict,
                 "rule_id": decision.rule_id(),
-                "reason": explain(decision, &judgement.action, Timestamp::now()),
+                "reason": explain(decision, &decided.action, Timestamp::now()),
             }));
             continue;
         }
         out.blank();
         out.heading(&format!("{number}. {}", scene.title));
         out.hanging(DIM, "$ ", scene.command);
-        verdict::print(out, decision, &judgement.action);
+        verdict::print(out, decision, &decided.action);
     }
     let scan = stage.scan("northstar")?;
     if context.json {

@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use hedgerow_guard::Host;
+use hedgerow_hosts::Installable;
 use hedgerow_install::{Installation, Misfire, Places, Scope, Survey};
 
 use super::Report;
-use crate::commands::install::{TRUST_IN_CODEX, command_for};
+use crate::commands::install::{command_for, host_names};
 
 const NAME: &str = "hooks";
 
 impl Report {
     pub(super) fn hooks(&mut self, dir: &Path) {
         let mut any = false;
-        for host in Host::ALL {
+        for host in Installable::all() {
             if let Some(places) = self.need(NAME, Places::from_env(host, dir), "Set HOME.") {
                 any |= self.host(host, &Survey::of(&places));
             }
@@ -22,14 +22,16 @@ impl Report {
             self.warn(
                 NAME,
                 "they are missing from every agent, so no tool call is checked",
-                "Run `hedgerow install` with claude-code, codex or gemini, unless you use only \
-                 `hedgerow check`.",
+                &format!(
+                    "Run `hedgerow install` with {}, unless you use only `hedgerow check`.",
+                    host_names()
+                ),
             );
         }
     }
 
     /// True if the host has hooks of ours.
-    fn host(&mut self, host: Host, survey: &Survey) -> bool {
+    fn host(&mut self, host: Installable, survey: &Survey) -> bool {
         let name = host.name();
         for error in &survey.unreadable {
             let fix = "Mend the file. The agent loads no hook from it as it is.";
@@ -45,8 +47,8 @@ impl Report {
                 "Change that setting.",
             );
         }
-        if survey.awaits_trust {
-            self.warn(NAME, format!("{name}: the hooks are not trusted yet"), TRUST_IN_CODEX);
+        if let Some(trust) = host.trust.as_ref().filter(|_| survey.awaits_trust) {
+            self.warn(NAME, format!("{name}: the hooks are not trusted yet"), trust.advice);
         }
         if let [first, .., last] = survey.installations.as_slice() {
             let files = format!("{} and {}", first.path.display(), last.path.display());
@@ -59,7 +61,7 @@ impl Report {
         is_used
     }
 
-    fn installation(&mut self, host: Host, found: &Installation) {
+    fn installation(&mut self, host: Installable, found: &Installation) {
         let say = |what: &str| format!("{}, {}: {what}", host.name(), found.path.display());
         let again = format!("`{}`", command_for("install", host, found.scope));
         let (fix, holes) = (format!("Run {again} again."), found.holes());

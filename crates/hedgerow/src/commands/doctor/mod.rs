@@ -8,10 +8,10 @@ use std::process::ExitCode;
 
 use hedgerow_audit::Trail;
 use hedgerow_catalog::Catalog;
-use hedgerow_guard::pending_write_backs;
 use hedgerow_model::Mode;
 use hedgerow_model::text::counted;
 use hedgerow_policy::Policy;
+use hedgerow_review::pending_write_backs;
 use hedgerow_workspace::{Home, Settings, Source, Workspace};
 use jiff::Timestamp;
 use serde::Serialize;

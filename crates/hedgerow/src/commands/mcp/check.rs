@@ -65,6 +65,6 @@ pub(super) fn call(context: &Context, arguments: Value) -> Result<Value, Failure
     let input = input.map(Value::Object).or(sql.map(|sql| json!({ "sql": sql })));
     let input = input.map(|input| input.to_string());
     let call = evaluate::Args { tool, command, file, content, input, ..Default::default() };
-    let judgement = call.judge(context)?;
-    Ok(report(&evaluate::ruling(&judgement)?.decision, &judgement.action))
+    let decided = call.judge(context)?;
+    Ok(report(&evaluate::deciding(&decided)?.decision, &decided.action))
 }

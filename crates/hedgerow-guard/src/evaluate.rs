@@ -1,0 +1,202 @@
+//! From a tool call to a decision by each workspace that applies.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hedgerow_audit::Record;
+use hedgerow_catalog::{Catalog, Limits};
+use hedgerow_extract::{Surroundings, extract};
+use hedgerow_model::time::Clock;
+use hedgerow_model::{
+    Action, Decision, Evidence, Match, Position, Provenance, ToolCall, Unreadable, Verdict,
+};
+use hedgerow_policy::{Agreement, Circumstances, Policy, decide_without_policy, may_ask_once};
+use hedgerow_review::approved_exceptions;
+use hedgerow_workspace::{Settings, Workspace};
+use jiff::Timestamp;
+
+use crate::alternative::suggest;
+use crate::deadline::{CATALOG_BY, DECIDE_BY, READ_BY, supervise};
+use crate::earlier_answers::put_to_person;
+use crate::evaluator::Evaluator;
+use crate::{CallDecision, LoadedWorkspace, PendingDecisions};
+
+/// How long a finished verdict may wait for an alternative.
+const FOR_ALTERNATIVES: Duration = Duration::from_millis(300);
+
+/// Decides about one call.
+pub struct Guard {
+    pub settings: Settings,
+    /// Whether the call is read as this process's environment would run it.
+    pub has_environment: bool,
+    /// The agent's session, in which some questions are asked only once.
+    pub session_id: Option<String>,
+    pub clock: Clock,
+    pub pending: PendingDecisions,
+}
+
+/// A workspace that has its verdict, and may still get an alternative.
+struct Decided<'a> {
+    loaded: &'a LoadedWorkspace,
+    policy: &'a Policy,
+    catalog: Catalog,
+    when: Circumstances<'static>,
+    decision: Decision,
+    evidence: Evidence,
+}
+
+impl Guard {
+    /// Its deadline starts now.
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            has_environment: true,
+            session_id: None,
+            clock: Clock::start(),
+            pending: PendingDecisions::default(),
+        }
+    }
+
+    /// Decides as the hook would for an agent that was started in `project_dir`.
+    pub fn evaluate(self, project_dir: PathBuf, call: ToolCall) -> CallDecision {
+        let (pending, deadline) = (self.pending.clone(), self.clock.deadline(DECIDE_BY));
+        let outcome = supervise(&deadline, move || {
+            let mut loaded = self.pending.load([project_dir.as_path(), &call.cwd]);
+            let action = self.read(&mut loaded, &call, None);
+            self.decide(&loaded, &action);
+        });
+        pending.close(outcome.err().as_ref())
+    }
+
+    /// Reads the call, and loads each further workspace that it reaches. `fault` is why part of the
+    /// host's payload could not be read.
+    pub fn read(
+        &self,
+        loaded: &mut Vec<LoadedWorkspace>,
+        call: &ToolCall,
+        fault: Option<String>,
+    ) -> Arc<Action> {
+        let of_process = || Surroundings::of_process(self.settings.home.dir().to_owned());
+        let mut surroundings = self.has_environment.then(of_process).unwrap_or_default();
+        surroundings.deadline = Some(self.clock.deadline(READ_BY));
+        let mut action = extract(call, &surroundings);
+        let unreadable =
+            |cause| Unreadable { cause, executes: true, position: Position::default() };
+        action.unreadable.extend(fault.map(unreadable));
+        let action = Arc::new(action);
+        self.pending.set_action(Arc::clone(&action));
+
+        let reached = action.target_paths.iter().chain(&action.visited_paths);
+        loaded.extend(self.pending.load(BTreeSet::from_iter(reached.map(|path| folder_of(path)))));
+        action
+    }
+
+    pub fn decide(&self, loaded: &[LoadedWorkspace], action: &Action) {
+        let decided: Vec<_> = loaded.iter().filter_map(|it| self.decide_for(it, action)).collect();
+        // Every verdict is made before any time goes to alternatives.
+        let deadline = self.catalog_deadline().min(Instant::now() + FOR_ALTERNATIVES);
+        decided.into_iter().for_each(|it| self.add_alternatives(it, action, deadline));
+    }
+
+    /// `None` if the catalog had no part in the decision.
+    fn decide_for<'a>(&self, loaded: &'a LoadedWorkspace, action: &Action) -> Option<Decided<'a>> {
+        let (pending, when) = (&self.pending, Circumstances::before_a_call(Timestamp::now()));
+        let policy = match &loaded.policy {
+            Ok(policy) => policy,
+            Err(cause) => {
+                pending.set(loaded, &decide_without_policy(action, &cause.to_string(), when), None);
+                return None;
+            }
+        };
+        pending.await_catalog(loaded);
+        if action.touches.is_empty() || !action.tampering.is_empty() {
+            // Tampering is denied whatever a catalog says, and even if it never answers.
+            let action = Action { touches: Vec::new(), ..action.clone() };
+            let nothing = Evidence { provenance: Provenance::default(), resolutions: Vec::new() };
+            pending.set(loaded, &policy.decide(&action, &nothing, when), None);
+        }
+        if action.touches.is_empty() {
+            return None;
+        }
+        let limits = Limits { deadline: self.catalog_deadline(), max_age: policy.max_evidence_age };
+        let catalog = self.settings.catalog_for_a_call(&loaded.workspace).within(limits);
+        let (mut decision, evidence) = Evaluator { policy, catalog: &catalog, when }.decide(action);
+        pending.set(loaded, &decision, Some(&evidence));
+
+        let asked_before = self.asked_before(policy, &decision);
+        let in_session = Circumstances { asked_before: &asked_before, ..when };
+        if !asked_before.is_empty() {
+            decision = policy.decide(action, &evidence, in_session);
+            pending.set(loaded, &decision, Some(&evidence));
+        }
+        if let Some(policy) = self.with_approvals(&loaded.workspace, policy, &decision) {
+            decision = policy.decide(action, &evidence, in_session);
+            pending.set(loaded, &decision, Some(&evidence));
+        }
+        // Without any evidence, the ask itself names the cause.
+        if evidence.provenance.degraded && evidence.provenance.observed_at.is_some() {
+            catalog.outage_notice().inspect(|notice| pending.notify(notice));
+        }
+        Some(Decided { loaded, policy, catalog, when, decision, evidence })
+    }
+
+    /// The policy with an exception for each owner's approval, if this ask has any.
+    fn with_approvals(
+        &self,
+        workspace: &Workspace,
+        policy: &Policy,
+        ask: &Decision,
+    ) -> Option<Policy> {
+        let (notify, deadline) =
+            (|notice: String| self.pending.notify(&notice), self.catalog_deadline());
+        let approvals =
+            approved_exceptions(&self.settings, workspace, policy, ask, deadline, notify)
+                .inspect_err(|cause| notify(format!("no owner's approval was counted: {cause}")))
+                .ok()
+                .filter(|approvals| !approvals.is_empty())?;
+        let mut policy = policy.clone();
+        policy.exceptions.extend(approvals);
+        Some(policy)
+    }
+
+    /// The trail is opened only for a decision that an earlier yes could change.
+    fn asked_before(&self, policy: &Policy, first: &Decision) -> Vec<Agreement> {
+        let asks_once = |it: &Match| it.effect() == Verdict::Ask && may_ask_once(&it.rule_id);
+        let may_change = first.verdict == Verdict::Ask && first.matches.iter().any(asks_once);
+        let Some(session_id) = self.session_id.as_deref().filter(|_| may_change) else {
+            return Vec::new();
+        };
+        let has_run = |record: &Record| record.outcome.is_some();
+        let agreed = |found: &Match, action: &Action| Agreement::to(found, action).collect();
+        put_to_person(&self.settings.home, policy, session_id, has_run, agreed)
+            .inspect_err(|cause| {
+                self.pending.notify(&format!("earlier answers could not be read: {cause}"))
+            })
+            .unwrap_or_default()
+    }
+
+    fn add_alternatives(&self, decided: Decided<'_>, action: &Action, deadline: Instant) {
+        let Decided { loaded, policy, catalog, when, mut decision, evidence } = decided;
+        let catalog = &catalog.hurried(Limits { deadline, max_age: policy.max_evidence_age });
+        let outcome =
+            suggest(&Evaluator { policy, catalog, when }, action, &evidence, &mut decision);
+        self.pending.set(loaded, &decision, Some(&evidence));
+        // A slow server is no news, and a failing one has been reported already.
+        let is_news = !evidence.provenance.degraded && Instant::now() < deadline;
+        if let Some(cause) = outcome.err().filter(|_| is_news) {
+            self.pending.notify(&format!("no alternative could be looked for: {cause}"));
+        }
+    }
+
+    fn catalog_deadline(&self) -> Instant {
+        self.clock.deadline(CATALOG_BY).instant()
+    }
+}
+
+/// Where the search for a path's workspace can start, so that the files of a folder share one.
+fn folder_of(path: &Path) -> &Path {
+    let leads_further = path.symlink_metadata().is_ok_and(|found| !found.is_file());
+    path.parent().filter(|_| !leads_further).unwrap_or(path)
+}

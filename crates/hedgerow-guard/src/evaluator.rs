@@ -1,0 +1,22 @@
+//! Asks the catalog about an action, and then the policy.
+
+use hedgerow_catalog::{Catalog, LineageRequest};
+use hedgerow_model::{Action, Decision, Evidence, Touch};
+use hedgerow_policy::{Circumstances, Policy};
+
+/// A policy with its catalog: all that is needed to decide about an action.
+pub(crate) struct Evaluator<'a> {
+    pub policy: &'a Policy,
+    pub catalog: &'a Catalog,
+    pub when: Circumstances<'a>,
+}
+
+impl Evaluator<'_> {
+    pub(crate) fn decide(&self, action: &Action) -> (Decision, Evidence) {
+        let wanted = |touch: &Touch| self.policy.wants_lineage(action, touch, self.when.hook_event);
+        let lineage =
+            LineageRequest { critical: &self.policy.critical_downstream, wanted: &wanted };
+        let evidence = self.catalog.evidence(&action.touches, &lineage);
+        (self.policy.decide(action, &evidence, self.when), evidence)
+    }
+}

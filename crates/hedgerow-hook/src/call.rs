@@ -1,0 +1,85 @@
+//! From the guard's decision on a call to the audit trail's row and the host's answer.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use hedgerow_catalog::awaits_index;
+use hedgerow_guard::deadline::{ANSWER_BY, RECORD_BY, supervise};
+use hedgerow_guard::{CallDecision, explain};
+use hedgerow_hosts::Answer;
+use hedgerow_model::Verdict;
+use hedgerow_model::text::inert;
+use jiff::Timestamp;
+
+use crate::approval::settle;
+use crate::error::HookError;
+use crate::recorder::{AuditRecorder, CallRecord};
+use crate::{BackgroundJob, Hook};
+
+/// What to print, if anything.
+pub(crate) fn answer(
+    hook: &Hook,
+    record: CallRecord,
+    recorder: Option<AuditRecorder>,
+) -> Option<String> {
+    let (caller, decided) = (record.caller.clone(), Arc::clone(&record.decided));
+    let mut answer = in_words(&decided);
+    // Indexing that missed the deadline ends with this process, and would miss it on every call.
+    for unindexed in
+        decided.workspaces.iter().filter(|it| it.evidence.as_ref().is_some_and(awaits_index))
+    {
+        if let Err(cause) = spawn(hook, BackgroundJob::Index, &unindexed.workspace_root) {
+            answer
+                .notices
+                .push(format!("indexing could not be started; run `hedgerow status`: {cause}"));
+        }
+    }
+    if record.worth_keeping().next().is_none() {
+        return caller.answer(&answer);
+    }
+    let recorded = AuditRecorder::record(recorder, hook, record, &hook.clock.deadline(RECORD_BY));
+    match &recorded {
+        Ok(recorded) => {
+            if let Some(id) =
+                recorded.requestable.as_ref().filter(|_| answer.verdict == Verdict::Ask)
+            {
+                answer.reason +=
+                    &format!("\nTo ask the asset's owner: `hedgerow request send {id}`");
+            }
+            if recorded.is_untidy {
+                // If this fails, a later hook does the work itself, and reports any fault.
+                spawn(hook, BackgroundJob::Tidy, &caller.project_dir).ok();
+            }
+        }
+        Err(cause) => answer
+            .notices
+            .push(format!("this call was not recorded: {}", inert(&cause.to_string()))),
+    }
+    if answer.verdict == Verdict::Ask && !caller.can_ask() {
+        settle(&mut answer, recorded.map(|it| it.admission));
+    }
+    caller.answer(&answer)
+}
+
+fn in_words(decided: &CallDecision) -> Answer {
+    let verdict = decided.verdict();
+    let stop = decided.deciding().filter(|_| verdict != Verdict::Allow);
+    let reason = stop.map(|deciding| {
+        let reason = explain(&deciding.decision, &decided.action, Timestamp::now());
+        match decided.workspaces.len() {
+            1 => reason,
+            _ => {
+                format!(
+                    "{reason}\nWorkspace: {}",
+                    inert(&deciding.workspace_root.to_string_lossy())
+                )
+            }
+        }
+    });
+    Answer { verdict, reason: reason.unwrap_or_default(), notices: decided.notices.clone() }
+}
+
+fn spawn(hook: &Hook, job: BackgroundJob, root: &Path) -> Result<(), HookError> {
+    let (spawn, root) = (hook.spawn, root.to_owned());
+    Ok(supervise(&hook.clock.deadline(ANSWER_BY), move || spawn(job, &root))??)
+}

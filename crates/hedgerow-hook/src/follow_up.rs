@@ -1,0 +1,51 @@
+//! The events that follow calls. They get no answer, whatever happens.
+
+use std::collections::BTreeSet;
+
+use std::path::{Path, PathBuf};
+
+use hedgerow_audit::Trail;
+use hedgerow_hosts::FollowUp;
+use hedgerow_review::{Finalizer, WriteBackError};
+use hedgerow_workspace::Workspace;
+use jiff::Timestamp;
+
+use crate::error::HookError;
+use crate::{BackgroundJob, Hook};
+
+pub(crate) fn follow_up(hook: &Hook, event: FollowUp, project: &Path) -> Result<(), HookError> {
+    let trail = Trail::open_existing(hook.settings()?.home.audit_path())?;
+    // Without a trail nothing was ever decided, so there is nothing to note or to write.
+    let Some(mut trail) = trail else { return Ok(()) };
+    match event {
+        FollowUp::Outcome { session_id, tool_use_id, outcome } => {
+            trail.record_outcome(&session_id, &tool_use_id, outcome, Timestamp::now())?;
+            Ok(())
+        }
+        FollowUp::Pause { session_id } => {
+            let reached = trail.activity(Some(&session_id))?;
+            let workspaces = reached.iter().filter_map(|it| Workspace::at(&it.workspace_root));
+            let mut seen = BTreeSet::<PathBuf>::new();
+
+            // A fault in one workspace does not keep the next from being written.
+            (Workspace::find(project).into_iter().chain(workspaces))
+                .filter(|workspace| seen.insert(workspace.root.clone()))
+                .map(|workspace| write_back(hook, &workspace, &session_id))
+                .fold(Ok(()), Result::and)
+        }
+    }
+}
+
+fn write_back(hook: &Hook, workspace: &Workspace, session_id: &str) -> Result<(), HookError> {
+    let finalizer = match Finalizer::new(hook.settings()?, workspace) {
+        // Nothing is to be written. Where that is a fault, each call on data has already said so.
+        Err(WriteBackError::Off | WriteBackError::Source(_) | WriteBackError::Policy(_)) => {
+            return Ok(());
+        }
+        other => other?,
+    };
+    if finalizer.enqueue(session_id)? {
+        (hook.spawn)(BackgroundJob::WriteBack, &workspace.root)?;
+    }
+    Ok(())
+}

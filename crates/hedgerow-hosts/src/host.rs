@@ -1,0 +1,56 @@
+//! What every host's module provides.
+
+use serde_json::Value;
+
+use crate::answer::{self, Answer, Reply};
+use crate::clues::Clues;
+use crate::event::EventKind;
+use crate::payload::Payload;
+use crate::setup::Setup;
+
+/// Most hosts copy Claude Code's hooks, so each default here is what Claude Code does.
+pub trait Host: Sync {
+    /// As the command line and the audit trail spell it.
+    fn name(&self) -> &'static str;
+
+    /// The signs that this host sent a payload. They are needed only by a host that runs the hooks
+    /// which were installed for Claude Code.
+    fn signs(&self, _: &Clues<'_>) -> Vec<bool> {
+        Vec::new()
+    }
+
+    /// Says which event a payload is, and puts its tool and arguments under Claude Code's names.
+    fn normalise(&self, payload: &mut Payload) -> EventKind {
+        EventKind::of(payload, &[])
+    }
+
+    /// The tool use id of the call that this one is the second half of.
+    fn first_half(&self, _: &Payload) -> Option<String> {
+        None
+    }
+
+    /// Names the folder that the host was started for, which no tool call can move.
+    fn project_variable(&self) -> Option<&'static str> {
+        Some("CLAUDE_PROJECT_DIR")
+    }
+
+    /// Whether an ask is sure to reach a person. If not, the call is refused until `approve`.
+    fn can_ask(&self) -> bool {
+        false
+    }
+
+    /// What to print before a call. `None` is silence.
+    fn answer(&self, answer: &Answer) -> Option<Value> {
+        answer::usual_answer(answer)
+    }
+
+    /// What to print on any other event. `None` if the host has no way to be told.
+    fn reply(&self, reply: &Reply) -> Option<String> {
+        Some(answer::usual_reply(reply))
+    }
+
+    /// `None` if `install` does not support the host.
+    fn setup(&self) -> Option<&'static Setup> {
+        None
+    }
+}

@@ -1,0 +1,63 @@
+//! The hosts that `install` supports.
+
+use std::ops::Deref;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use crate::known::HOSTS;
+use crate::{Host, Setup};
+
+/// A host that has a [`Setup`], whose fields it shows as its own.
+#[derive(Clone, Copy)]
+pub struct Installable {
+    pub host: &'static dyn Host,
+    setup: &'static Setup,
+}
+
+impl Installable {
+    /// In order of name.
+    pub fn all() -> impl Iterator<Item = Self> {
+        static ALL: LazyLock<Vec<Installable>> = LazyLock::new(|| {
+            let with_setup =
+                |&host: &&'static dyn Host| Some(Installable { host, setup: host.setup()? });
+            let mut all: Vec<_> = HOSTS.iter().filter_map(with_setup).collect();
+            all.sort_by_key(|it| it.name());
+            all
+        });
+        ALL.iter().copied()
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|host| host.name() == name)
+    }
+
+    /// The host that this program starts.
+    pub fn of_program(name: &str) -> Option<Self> {
+        Self::all().find(|host| host.programs.contains(&name))
+    }
+
+    /// The host whose settings folder has this name, in any letter case.
+    pub fn of_folder(folder: &Path) -> Option<Self> {
+        let name = folder.file_name()?.to_str()?.to_lowercase();
+        Self::all().find(|host| host.folder == name || host.system_folders.contains(&name.as_str()))
+    }
+
+    /// The host that reads this file as its settings.
+    pub fn of_file(path: &Path) -> Option<Self> {
+        let name = path.file_name()?;
+        Self::of_folder(path.parent()?)
+            .filter(|host| host.files().any(|it| name.eq_ignore_ascii_case(it)))
+    }
+
+    pub fn name(self) -> &'static str {
+        self.host.name()
+    }
+}
+
+impl Deref for Installable {
+    type Target = Setup;
+
+    fn deref(&self) -> &Setup {
+        self.setup
+    }
+}

@@ -1,0 +1,63 @@
+//! Copilot CLI, which runs a project's Claude Code hooks.
+
+use serde_json::{Value, json};
+
+use crate::answer::{usual_reply, with_own_refusal};
+use crate::clues::Clues;
+use crate::event::EventKind;
+use crate::{Answer, Host, Payload, Reply, spellings};
+
+pub(super) const HOST: &dyn Host = &Copilot;
+
+struct Copilot;
+
+impl Host for Copilot {
+    fn name(&self) -> &'static str {
+        "copilot"
+    }
+
+    fn signs(&self, clues: &Clues<'_>) -> Vec<bool> {
+        let has = |key| clues.has(key);
+        vec![
+            has("timestamp"),
+            has("timestamp")
+                && !["transcript_path", "permission_mode", "tool_use_id"].into_iter().any(has),
+            has("sessionId") && !has("session_id"),
+            has("toolName") && !has("tool_name"),
+            has("toolArgs") && !has("tool_input"),
+            clues.is_set("COPILOT_CLI"),
+        ]
+    }
+
+    fn normalise(&self, payload: &mut Payload) -> EventKind {
+        spellings::normalise(payload, |payload| {
+            payload.enter_folder("working_directory");
+            // It names an MCP tool `server-tool`.
+            let tool = payload.text("tool_name").filter(|tool| !tool.starts_with("mcp__"));
+            if let Some((server, name)) = tool.and_then(|tool| tool.rsplit_once('-')) {
+                payload.set("tool_name", format!("mcp__{server}__{name}"));
+            }
+        })
+    }
+
+    fn answer(&self, answer: &Answer) -> Option<Value> {
+        with_own_refusal(answer, "permissionDecision", &["permissionDecisionReason"])
+    }
+
+    fn reply(&self, reply: &Reply) -> Option<String> {
+        Some(match reply {
+            Reply::Start { context, notice, .. } => {
+                // It shows no `systemMessage`, but does show a line of progress before the answer.
+                let progress = notice.iter().map(|it| json!({ "type": "progress", "message": it }));
+                let lines = progress.chain([json!({ "additionalContext": context })]);
+                lines.map(|line| line.to_string()).collect::<Vec<_>>().join("\n")
+            }
+            Reply::Result { blocks } => {
+                let result =
+                    json!({ "resultType": "success", "textResultForLlm": blocks.join("\n") });
+                json!({ "modifiedResult": result }).to_string()
+            }
+            Reply::Prompt { .. } | Reply::BlockChange { .. } => usual_reply(reply),
+        })
+    }
+}

@@ -1,0 +1,37 @@
+//! Cursor, which runs Claude Code's hooks. This follows its documentation, and has not been run.
+
+use serde_json::Value;
+
+use crate::answer::with_own_refusal;
+use crate::clues::Clues;
+use crate::event::EventKind;
+use crate::{Answer, Host, Payload, spellings};
+
+pub(super) const HOST: &dyn Host = &Cursor;
+
+struct Cursor;
+
+impl Host for Cursor {
+    fn name(&self) -> &'static str {
+        "cursor"
+    }
+
+    fn signs(&self, clues: &Clues<'_>) -> Vec<bool> {
+        vec![
+            clues.has("cursor_version"),
+            clues.has("conversation_id"),
+            clues.has("generation_id"),
+            clues.has("workspace_roots"),
+            clues.has_among("hook_event_name", spellings::EVENTS),
+            clues.is_set("CURSOR_PROJECT_DIR"),
+        ]
+    }
+
+    fn normalise(&self, payload: &mut Payload) -> EventKind {
+        spellings::normalise(payload, |payload| payload.enter_folder("working_directory"))
+    }
+
+    fn answer(&self, answer: &Answer) -> Option<Value> {
+        with_own_refusal(answer, "permission", &["user_message", "agent_message"])
+    }
+}
