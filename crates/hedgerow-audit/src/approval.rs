@@ -14,7 +14,7 @@ pub const APPROVAL_LASTS: SignedDuration = SignedDuration::from_mins(10);
 
 /// A person's yes. It is on the record of the refusal, and on that of the call which then passed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Approval {
+pub struct CallApproval {
     /// The refused decision that was approved.
     pub decision_id: String,
     pub by: String,
@@ -91,7 +91,7 @@ fn find_approval(
     connection: &Connection,
     Prepared { entry: ask, questions: asked, .. }: &Prepared,
     identity: Identity,
-) -> Result<Option<Approval>, Problem> {
+) -> Result<Option<CallApproval>, Problem> {
     let lasts = APPROVAL_LASTS.as_millis();
     for standing in [UNDER_WAY, UNUSED] {
         // The time is read before the lock is won, so an approval may be a moment younger than it.
@@ -139,13 +139,13 @@ fn approvals_given(connection: &Connection, ask: &Entry, seal: &str) -> Result<i
 
 fn use_up(
     connection: &Connection,
-    approval: &Approval,
+    approval: &CallApproval,
     passing_id: &str,
     now: Timestamp,
 ) -> Result<(), Problem> {
     let update = "UPDATE decisions SET approval_id = ?1, approved_by = ?2, approved_ms = ?3,
         used_ms = ?4 WHERE id IN (?1, ?5)";
-    let Approval { decision_id, by, time, used_time } = approval;
+    let CallApproval { decision_id, by, time, used_time } = approval;
     let used = used_time.unwrap_or(now).as_millisecond();
     connection
         .execute(update, params![decision_id, by, time.as_millisecond(), used, passing_id])?;

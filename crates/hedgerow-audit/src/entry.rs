@@ -6,7 +6,7 @@ use hedgerow_model::{Action, Decision, Outcome, ToolCall, Verdict, WorkspaceIden
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::Approval;
+use crate::CallApproval;
 
 /// One decision to record. The trail redacts it.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +42,7 @@ pub struct Record {
     pub excerpt: String,
     /// An ask that the host could not put to anyone, and that `approve` can let through.
     pub refused: bool,
-    pub approval: Option<Approval>,
+    pub approval: Option<CallApproval>,
     pub outcome: Option<Outcome>,
     pub outcome_time: Option<Timestamp>,
     pub action: Action,

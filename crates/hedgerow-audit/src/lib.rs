@@ -15,7 +15,7 @@ mod session;
 mod tests;
 mod trail;
 
-pub use approval::{APPROVAL_LASTS, Admission, Approval, Identity};
+pub use approval::{APPROVAL_LASTS, Admission, CallApproval, Identity};
 pub use entry::{Entry, Record};
 pub use error::{AuditError, Problem};
 pub use filter::{Filter, WorkspaceKey};

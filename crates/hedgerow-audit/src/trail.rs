@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::approval::{Questions, questions};
 use crate::database::{Database, LONG_LOG, RETRY_PAUSE};
 use crate::filter::SELECTED;
-use crate::{Approval, AuditError, Entry, Filter, Outcome, Problem, Record, redact};
+use crate::{AuditError, CallApproval, Entry, Filter, Outcome, Problem, Record, redact};
 
 /// Crockford's base 32, which leaves out the letters that are mistaken for digits.
 const ID_ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
@@ -286,7 +286,7 @@ pub(crate) fn read_record(row: &Row) -> Result<Record, Problem> {
     let word = |word: String| Value::String(word).to_string();
     let outcome: Option<String> = row.get("outcome")?;
     let approval = |decision_id| -> Result<_, Problem> {
-        Ok(Approval {
+        Ok(CallApproval {
             decision_id,
             by: row.get("approved_by")?,
             time: time(row.get("approved_ms")?)?,

@@ -2,7 +2,7 @@
 
 mod alternatives;
 mod disk;
-mod evidence;
+
 mod search;
 mod stewardship;
 mod survey;
@@ -15,6 +15,7 @@ use hedgerow_model::{
     TableName, Target, Touch, Urn,
 };
 
+use crate::evidence::{LineageRequest, gap_in, resolve_touches};
 use crate::facts::Facts;
 use crate::graph::Graph;
 use crate::live::{Limits, Live};
@@ -23,13 +24,8 @@ use crate::source::Source;
 use crate::store::Snapshot;
 use crate::{ImportError, Progress};
 use disk::{Disk, Pin};
-use evidence::is_degraded;
-pub(crate) use evidence::resolve_touches;
-pub use evidence::{awaits_index, gap_in};
-pub use survey::Census;
 
-const UNINDEXED: &str = "the catalog's files could not be indexed within the deadline; the hook \
-    leaves that running in the background, and `hedgerow status` does it at once";
+pub use survey::Census;
 
 /// Making one does no I/O. Each question sees the catalog as it is then.
 #[derive(Clone, Debug)]
@@ -44,12 +40,6 @@ enum Backend {
     Disk(Disk),
     Live(Live),
     Unavailable { provider: Provider, origin: String, cause: LookupError },
-}
-
-/// Lineage is read only for the touches whose verdict it can change.
-pub struct LineageRequest<'a> {
-    pub critical: &'a [Urn],
-    pub wanted: &'a dyn Fn(&Touch) -> bool,
 }
 
 impl Catalog {
@@ -133,7 +123,7 @@ impl Catalog {
             let resolutions = resolve_touches(snapshot, graph, touches, lineage);
             let provenance = Provenance {
                 observed_at: graph.oldest_observation().or(snapshot.oldest_import()),
-                degraded: resolutions.iter().any(is_degraded),
+                degraded: resolutions.iter().any(|it| gap_in(it).is_some()),
                 ..provenance(Some(snapshot))
             };
             Ok(Evidence { provenance, resolutions })

@@ -1,9 +1,10 @@
 //! What can go wrong with the embedded catalog. Each message holds its own cause.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hedgerow_model::LookupError;
+use hedgerow_model::text::clip;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -49,9 +50,15 @@ pub enum ImportError {
     #[error("{}: {cause}", path.display())]
     Refused { path: PathBuf, cause: String },
     #[error("{} cannot be used as a fixture: {cause}", path.display())]
-    NotFixture { path: PathBuf, cause: String },
+    NotFixture { path: PathBuf, cause: crate::stamp::StampError },
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+impl ImportError {
+    pub(crate) fn refused(path: &Path, cause: impl ToString) -> Self {
+        Self::Refused { path: path.to_owned(), cause: clip(&cause.to_string(), 400).into() }
+    }
 }
 
 impl From<rusqlite::Error> for StoreError {

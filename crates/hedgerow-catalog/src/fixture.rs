@@ -8,44 +8,14 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use hedgerow_datahub::Client;
-use jiff::Timestamp;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::server::{CopyError, CopySummary, Copying};
+use crate::stamp::{Stamp, StampError, VERSION};
 use crate::store::{ServerCopy, Snapshot, indexed_fixture};
 use crate::{ImportError, Progress, StoreError};
 
-const VERSION: u64 = 1;
 const STAMP_BYTES: u64 = 64 << 10;
-
-pub(crate) const UNSTAMPED: &str = "it does not begin with a stamp of its origin and date; make a \
-    fixture with `hedgerow catalog record`, or list a metadata file under `catalog:`";
-
-#[derive(Clone, Debug, Deserialize)]
-pub(crate) struct Stamp {
-    /// The server's address.
-    pub origin: String,
-    pub recorded_at: Timestamp,
-}
-
-impl Stamp {
-    /// The error is the cause, in words for the user.
-    pub(crate) fn parse(json: &str) -> Result<Self, String> {
-        let damaged = |cause: &dyn std::fmt::Display| format!("its stamp is damaged ({cause})");
-        let value: Value = serde_json::from_str(json).map_err(|error| damaged(&error))?;
-        match value.get("version").and_then(Value::as_u64) {
-            Some(VERSION) => match Self::deserialize(value).map_err(|error| damaged(&error))? {
-                stamp if stamp.origin.trim().is_empty() => Err(damaged(&"`origin` is empty")),
-                stamp => Ok(stamp),
-            },
-            Some(found) if found > VERSION => Err(format!(
-                "it has version {found}, and this hedgerow reads version {VERSION}; upgrade hedgerow"
-            )),
-            _ => Err(damaged(&"`version` is not a number from 1 up")),
-        }
-    }
-}
 
 /// The fixture as a source. It is indexed on first use, and again when it changes.
 pub(crate) fn open(
@@ -67,16 +37,12 @@ pub struct Recording {
 
 impl Recording {
     /// Fails if the file is a newer version's fixture, which is not ours to replace.
-    pub fn may_replace(path: &Path) -> Result<(), String> {
+    pub fn may_replace(path: &Path) -> Result<(), StampError> {
         let lines = File::open(path).map(|file| BufReader::new(file.take(STAMP_BYTES)).lines());
         let line = lines.ok().and_then(|mut lines| lines.nth(1)?.ok()).unwrap_or_default();
         let record: Value = serde_json::from_str(line.trim_end_matches(',')).unwrap_or_default();
-        match record.get("hedgerowFixture") {
-            Some(stamp) if stamp.get("version").and_then(Value::as_u64) > Some(VERSION) => {
-                Stamp::parse(&stamp.to_string()).map(drop)
-            }
-            _ => Ok(()),
-        }
+        let version = record.pointer("/hedgerowFixture/version").and_then(Value::as_u64);
+        version.filter(|it| *it > VERSION).map_or(Ok(()), |it| Err(StampError::Newer(it)))
     }
 
     pub fn take(client: &Client, progress: &mut dyn FnMut(Copying)) -> Result<Self, CopyError> {

@@ -7,9 +7,8 @@
 //! - `graph` gathers all that an entity's facts depend on, and `facts` turns it into an `Asset`;
 //! - `lineage` finds paths to critical assets, and `similar` finds alternatives.
 //!
-//! [`Catalog`] is the front door. [`Store`] is the embedded provider, which `file` fills from
-//! DataHub metadata files, and `dbt` from a manifest. `aspects` holds the parts of DataHub's model
-//! that we read.
+//! [`Catalog`] is the front door. [`Store`] is the embedded provider, which an importer in
+//! `import` fills. `aspects` holds the parts of DataHub's model that we read.
 //!
 //! `live` reads a server for one call at a time, through an evidence cache.
 //! `server` works on a server's whole catalog. `mirror` and `fixture` keep copies of one, and
@@ -20,13 +19,15 @@
 mod aspects;
 mod catalog;
 mod compare;
-mod dbt;
+
 mod edit;
 mod error;
+mod evidence;
 mod facts;
 mod file;
 mod fixture;
 mod graph;
+mod import;
 mod inventory;
 mod lineage;
 mod live;
@@ -36,14 +37,16 @@ mod resolve;
 mod server;
 mod similar;
 mod source;
+mod stamp;
 mod store;
 
 pub use aspects::patch_aspect;
-pub use catalog::{Catalog, Census, LineageRequest, awaits_index, gap_in};
+pub use catalog::{Catalog, Census};
 pub use compare::{Difference, differences};
-pub use dbt::Placement;
 pub use error::{ImportError, StoreError};
+pub use evidence::{LineageRequest, awaits_index, gap_in};
 pub use fixture::Recording;
+pub use import::Placement;
 pub use live::Limits;
 pub use mirror::sync;
 pub use names::plain_field_path;

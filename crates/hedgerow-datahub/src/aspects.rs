@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use hedgerow_model::Urn;
+use hedgerow_model::{Approval, Urn};
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
-use crate::{Client, ServerError};
+use crate::{Client, ErrorKind, ServerError};
 
 const BATCH: usize = 100;
 pub(crate) const ABSENT_VERSION: &str = "-1";
@@ -69,6 +69,35 @@ impl Client {
         Ok(urns.iter().map(stored).collect())
     }
 
+    /// A repair. `value` is the whole aspect with the approved change made.
+    pub fn write_approved(
+        &self,
+        approval: Approval,
+        aspect: &str,
+        value: Value,
+    ) -> Result<(), ServerError> {
+        let (urn, change) = approval.parts();
+        let if_version = Some(change.before.version.clone());
+        self.write(&[Write { urn: urn.clone(), aspect: aspect.to_owned(), value, if_version }])
+    }
+
+    /// Write-back, which needs no approval and so may touch only hedgerow's own records.
+    pub fn write_own(&self, writes: &[Write]) -> Result<(), ServerError> {
+        let is_own = |it: &&Write| match it.urn.entity_type() {
+            "document" | "structuredProperty" => it.urn.id().starts_with("hedgerow"),
+            _ => it.aspect == "structuredProperties",
+        };
+        match writes.iter().find(|it| !is_own(it)) {
+            Some(other) => Err(self.error(
+                ErrorKind::Setup,
+                format!("may not be sent {} of {}", other.aspect, other.urn),
+            )),
+            None => self.write(writes),
+        }
+    }
+
+    /// Any write, which `clippy.toml` allows only here and in `demo seed`.
+    ///
     /// Synchronous, and one transaction for each entity type. An acknowledgement is not proof:
     /// only a fresh read shows that a write was kept.
     pub fn write(&self, writes: &[Write]) -> Result<(), ServerError> {

@@ -1,11 +1,10 @@
 //! Requests, and the sorting of replies into answers and errors.
 
-use hedgerow_model::digest;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use hedgerow_model::Urn;
 use hedgerow_model::text::{clip, inert};
+use hedgerow_model::{Urn, digest};
 use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -14,7 +13,7 @@ use serde_json::{Value, json};
 use ureq::http::{HeaderValue, Request};
 use ureq::{Agent, AsSendBody};
 
-use crate::{Connection, ErrorKind, ServerError, transport};
+use crate::{Connection, ErrorKind, ServerError, SetupError, transport};
 
 /// After decompression.
 const LARGEST_REPLY: u64 = 100 << 20;
@@ -34,7 +33,7 @@ pub struct Client {
 #[derive(Debug)]
 struct Shared {
     connection: Connection,
-    agent: OnceLock<Result<Agent, String>>,
+    agent: OnceLock<Result<Agent, SetupError>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -117,9 +116,9 @@ impl Client {
                 }
                 _ => ErrorKind::GraphQl,
             };
-            return Err(
-                self.error(kind, format!("answered with a GraphQL error ({})", text("/message")))
-            );
+            let said = self.quotable(text("/message").to_owned());
+            let problem = format!("answered with a GraphQL error ({said})");
+            return Err(ServerError { said, ..self.error(kind, problem) });
         }
         let data =
             reply.data.ok_or_else(|| self.error(ErrorKind::NotDataHub, "answered with no data"))?;
@@ -150,17 +149,18 @@ impl Client {
         urn.ok_or_else(|| self.error(ErrorKind::NotDataHub, "did not say who we are"))
     }
 
-    /// An error about this server. What the server said is clipped, and cleared of credentials.
     pub fn error(&self, kind: ErrorKind, problem: impl Into<String>) -> ServerError {
+        let (url, problem) = (self.url().to_owned(), self.quotable(problem.into()));
+        ServerError { kind, url, problem, status: None, said: String::new() }
+    }
+
+    /// Clipped, and cleared of credentials.
+    fn quotable(&self, text: String) -> String {
         let Connection { token, headers, .. } = &self.shared.connection;
         let secrets = token.iter().chain(headers.iter().map(|(_, value)| value));
-        let cleared = (secrets.map(ExposeSecret::expose_secret).filter(|secret| secret.len() > 3))
-            .fold(problem.into(), |text, secret| text.replace(secret, "[redacted]"));
-        ServerError {
-            kind,
-            url: self.url().to_owned(),
-            problem: inert(&clip(&cleared, 400)).into_owned(),
-        }
+        let secrets = secrets.map(ExposeSecret::expose_secret).filter(|secret| secret.len() > 3);
+        inert(&clip(&secrets.fold(text, |text, it| text.replace(it, "[redacted]")), 400))
+            .into_owned()
     }
 
     fn setup_error(&self, cause: impl std::fmt::Display) -> ServerError {
@@ -280,7 +280,8 @@ impl Client {
         let said: Value = serde_json::from_slice(body).unwrap_or_default();
         let said = ["error", "message"].map(|key| said.get(key).and_then(Value::as_str));
         let said: String = said.into_iter().flatten().map(|text| format!(": {text}")).collect();
-        self.error(kind, format!("{what} (HTTP {}{said})", reply.status))
+        let error = self.error(kind, format!("{what} (HTTP {}{said})", reply.status));
+        ServerError { status: Some(reply.status), said: self.quotable(said), ..error }
     }
 
     fn decode<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T, ServerError> {

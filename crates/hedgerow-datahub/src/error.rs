@@ -1,5 +1,7 @@
 //! Why a server gave no usable answer.
 
+use std::path::PathBuf;
+
 use hedgerow_model::LookupError;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -9,6 +11,9 @@ pub struct ServerError {
     pub url: String,
     /// A clause such as "refused the token (HTTP 401)".
     pub problem: String,
+    pub status: Option<u16>,
+    /// The server's own words, cleared of credentials.
+    pub(crate) said: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +40,20 @@ pub enum ErrorKind {
     Setup,
 }
 
+/// DataHub has no code for these faults, so its words are matched, here and nowhere else.
+impl ServerError {
+    /// A bare 400 or 404 may as well be a wrong address.
+    pub fn lacks_entity_type(&self) -> bool {
+        matches!(self.kind, ErrorKind::BadRequest | ErrorKind::NotFound | ErrorKind::Server)
+            && self.said.to_lowercase().replace(' ', "").contains("entityregistry")
+    }
+
+    /// Whether the server refused a field or a flag that only newer ones know.
+    pub fn rejects(&self, name: &str) -> bool {
+        self.said.contains(name)
+    }
+}
+
 impl ErrorKind {
     pub(crate) fn of_status(status: u64) -> Self {
         match status {
@@ -54,4 +73,21 @@ impl From<ServerError> for LookupError {
     fn from(error: ServerError) -> Self {
         Self::new(error)
     }
+}
+
+/// A fault in our own settings for a server. No message quotes an address, which can hold a login.
+#[derive(Debug, thiserror::Error)]
+pub enum SetupError {
+    #[error("it is not an address")]
+    NotAnAddress,
+    #[error("its address must begin with http:// or https://")]
+    NoScheme,
+    #[error("the proxy in the environment is not an address")]
+    BadProxy,
+    #[error("{}: {}", .0.display(), .1)]
+    Unreadable(PathBuf, std::io::Error),
+    #[error("{} is not PEM", .0.display())]
+    NotPem(PathBuf),
+    #[error("{} holds no {}", .0.display(), .1)]
+    Lacks(PathBuf, &'static str),
 }

@@ -4,6 +4,8 @@
 //! sends requests there and nowhere else: it follows no redirect. Any reply that is not a complete,
 //! successful JSON answer is a [`ServerError`], whose text never holds a credential.
 
+#![expect(clippy::disallowed_methods, reason = "the limited writes are built on the general one")]
+
 mod aspects;
 mod client;
 mod connection;
@@ -14,7 +16,7 @@ mod transport;
 pub use aspects::{Stored, Write, key_aspect};
 pub use client::{Client, ServerInfo};
 pub use connection::{Connection, Tls};
-pub use error::{ErrorKind, ServerError};
+pub use error::{ErrorKind, ServerError, SetupError};
 pub use incidents::{Incident, NewIncident, Stamp};
 pub use secrecy::SecretString;
 pub use transport::agent;

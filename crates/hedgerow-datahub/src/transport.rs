@@ -6,15 +6,14 @@ use std::sync::Arc;
 use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Proxy};
 
-use crate::{Connection, Tls};
+use crate::{Connection, SetupError, Tls};
 
 const PARALLEL_CONNECTIONS: usize = 16;
 
-/// An error is a clause about our own settings.
-pub fn agent(connection: &Connection) -> Result<Agent, String> {
-    let uri: ureq::http::Uri = connection.url().parse().map_err(|_| "it is not an address")?;
+pub fn agent(connection: &Connection) -> Result<Agent, SetupError> {
+    let uri: ureq::http::Uri = connection.url().parse().map_err(|_| SetupError::NotAnAddress)?;
     let (Some(scheme @ ("http" | "https")), Some(host)) = (uri.scheme_str(), uri.host()) else {
-        return Err("its address must begin with http:// or https://".to_owned());
+        return Err(SetupError::NoScheme);
     };
     let variable = |name: &str| {
         let spellings = [name.to_lowercase(), name.to_uppercase()];
@@ -23,7 +22,7 @@ pub fn agent(connection: &Connection) -> Result<Agent, String> {
             .find_map(|name| std::env::var(name).ok().filter(|it| !it.trim().is_empty()))
     };
     let proxy = proxy_for(scheme, host, variable).map(|address| Proxy::new(&address)).transpose();
-    let proxy = proxy.map_err(|_| "the proxy in the environment is not an address")?;
+    let proxy = proxy.map_err(|_| SetupError::BadProxy)?;
     let mut config = Agent::config_builder()
         .http_status_as_error(false)
         .max_redirects(0)
@@ -60,7 +59,7 @@ fn proxy_for(
     variable(&format!("{scheme}_proxy")).or_else(|| variable("all_proxy"))
 }
 
-fn tls_config(tls: &Tls) -> Result<TlsConfig, String> {
+fn tls_config(tls: &Tls) -> Result<TlsConfig, SetupError> {
     // A platform certificate that cannot be loaded shows up as a failed handshake, if it matters.
     let platform = rustls_native_certs::load_native_certs().certs;
     let mut roots: Vec<_> =
@@ -71,8 +70,8 @@ fn tls_config(tls: &Tls) -> Result<TlsConfig, String> {
     let identity = tls.client_certificate.as_ref().map(|path| {
         let key_path = tls.client_key.as_ref().unwrap_or(path);
         let key = PrivateKey::from_pem(&read(key_path)?)
-            .map_err(|_| format!("{} holds no private key", key_path.display()))?;
-        Ok::<_, String>(ClientCert::new_with_certs(&certificates(path)?, key))
+            .map_err(|_| SetupError::Lacks(key_path.clone(), "private key"))?;
+        Ok::<_, SetupError>(ClientCert::new_with_certs(&certificates(path)?, key))
     });
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is small")]
     let provider = rustls::crypto::ring::default_provider();
@@ -84,24 +83,22 @@ fn tls_config(tls: &Tls) -> Result<TlsConfig, String> {
         .build())
 }
 
-fn certificates(path: &Path) -> Result<Vec<Certificate<'static>>, String> {
+fn certificates(path: &Path) -> Result<Vec<Certificate<'static>>, SetupError> {
     let mut found = Vec::new();
     for item in parse_pem(&read(path)?) {
-        if let PemItem::Certificate(one) =
-            item.map_err(|_| format!("{} is not PEM", path.display()))?
-        {
+        if let PemItem::Certificate(one) = item.map_err(|_| SetupError::NotPem(path.to_owned()))? {
             found.push(one);
         }
     }
     if found.is_empty() {
-        Err(format!("{} holds no certificate", path.display()))
+        Err(SetupError::Lacks(path.to_owned(), "certificate"))
     } else {
         Ok(found)
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, String> {
-    std::fs::read(path).map_err(|cause| format!("{}: {cause}", path.display()))
+fn read(path: &Path) -> Result<Vec<u8>, SetupError> {
+    std::fs::read(path).map_err(|cause| SetupError::Unreadable(path.to_owned(), cause))
 }
 
 #[cfg(test)]

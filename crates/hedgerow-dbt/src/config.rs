@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use crate::files::items;
 use crate::scan::{part, tags};
+use crate::yaml::items;
 use crate::{Declarations, Node, Run};
 
 /// Where a table is. Any part may be, or hold, [`crate::UNKNOWN`].
@@ -95,7 +95,7 @@ impl Run {
     fn place_with(
         self: &Arc<Self>,
         node: &Node,
-        of_properties: Result<Option<&Value>, &String>,
+        of_properties: Result<Option<&Value>, &crate::DbtError>,
     ) -> Placed {
         let mut config = Map::new();
         let own = &self.project.own;
@@ -119,7 +119,7 @@ impl Run {
         }
         Placed {
             relation: self.name_table(node, &config),
-            doubt: of_properties.err().cloned(),
+            doubt: of_properties.err().map(ToString::to_string),
             config,
         }
     }

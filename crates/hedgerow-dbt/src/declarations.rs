@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::files::{items, text};
+use crate::yaml::{items, text};
 use crate::{Kind, Node};
 
 const CONFIGURED: [Kind; 5] = [Kind::Model, Kind::Seed, Kind::Snapshot, Kind::Test, Kind::Analysis];

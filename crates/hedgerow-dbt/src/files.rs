@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use hedgerow_model::encoding::{NOT_TEXT, decode_lossy};
+use hedgerow_model::encoding::decode_lossy;
 use serde_json::Value;
-use serde_saphyr::options::DuplicateKeyPolicy;
 
-use crate::Declarations;
-use crate::projects::lock;
+use crate::{DbtError, Declarations, parse_yaml};
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
@@ -19,8 +17,8 @@ pub type Overlay = BTreeMap<PathBuf, Arc<str>>;
 /// A file as it was first read, or why it could not be.
 pub(crate) struct File {
     pub(crate) path: PathBuf,
-    pub(crate) content: Result<Arc<str>, String>,
-    declarations: OnceLock<Result<Declarations, String>>,
+    pub(crate) content: Result<Arc<str>, DbtError>,
+    declarations: OnceLock<Result<Declarations, DbtError>>,
 }
 
 /// Every file that has been looked for on disk. Clones share them.
@@ -33,16 +31,15 @@ pub(crate) struct Files {
 }
 
 impl File {
-    fn new(path: &Path, content: Result<Arc<str>, String>) -> Arc<Self> {
+    fn new(path: &Path, content: Result<Arc<str>, DbtError>) -> Arc<Self> {
         Arc::new(Self { path: path.to_owned(), content, declarations: OnceLock::new() })
     }
 
-    fn yaml(&self) -> Result<Value, String> {
-        parse_yaml(&self.content.clone()?)
-            .map_err(|cause| format!("{} {cause}", self.path.display()))
+    fn yaml(&self) -> Result<Value, DbtError> {
+        parse_yaml(&self.content.clone()?).map_err(|cause| DbtError::Yaml(self.path.clone(), cause))
     }
 
-    pub(crate) fn declarations(&self) -> Result<&Declarations, &String> {
+    pub(crate) fn declarations(&self) -> Result<&Declarations, &DbtError> {
         self.declarations.get_or_init(|| Ok(Declarations::of(&self.path, &self.yaml()?))).as_ref()
     }
 }
@@ -61,14 +58,14 @@ impl Disk {
     }
 }
 
-fn read(path: &Path) -> Result<Arc<str>, String> {
-    let problem = |e: std::io::Error| format!("{} cannot be read ({})", path.display(), e.kind());
+fn read(path: &Path) -> Result<Arc<str>, DbtError> {
+    let problem = |e: std::io::Error| DbtError::Unreadable(path.to_owned(), e.kind());
     let metadata = path.metadata().map_err(problem)?;
     if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
-        return Err(format!("{} is not a regular file of at most 32 MB", path.display()));
+        return Err(DbtError::NotAFile(path.to_owned()));
     }
     let text: Arc<str> = decode_lossy(&std::fs::read(path).map_err(problem)?).into();
-    if text.contains('\0') { Err(format!("{}: {NOT_TEXT}", path.display())) } else { Ok(text) }
+    if text.contains('\0') { Err(DbtError::NotText(path.to_owned())) } else { Ok(text) }
 }
 
 impl Files {
@@ -83,11 +80,11 @@ impl Files {
         }
     }
 
-    pub(crate) fn read(&self, path: &Path) -> Result<Arc<str>, String> {
+    pub(crate) fn read(&self, path: &Path) -> Result<Arc<str>, DbtError> {
         self.open(path).content.clone()
     }
 
-    pub(crate) fn yaml(&self, path: &Path) -> Result<Value, String> {
+    pub(crate) fn yaml(&self, path: &Path) -> Result<Value, DbtError> {
         self.open(path).yaml()
     }
 
@@ -116,47 +113,6 @@ impl Files {
     }
 }
 
-/// Reads YAML as leniently as dbt does. The error quotes nothing, because profiles hold passwords.
-pub fn parse_yaml(text: &str) -> Result<Value, String> {
-    let options = serde_saphyr::options! {
-        duplicate_keys: DuplicateKeyPolicy::LastWins,
-        strict_booleans: true,
-        budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false },
-    };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-        match (yaml_limit(&error), error.location()) {
-            (Some(problem), _) => problem.to_owned(),
-            (None, Some(place)) => format!("is not valid YAML at line {}", place.line()),
-            (None, None) => "is not valid YAML".to_owned(),
-        }
-    })
-}
-
-/// What to say of YAML that may well be valid, and is too large or too deep for the parser.
-pub fn yaml_limit(error: &serde_saphyr::Error) -> Option<&'static str> {
-    use serde_saphyr::Error::*;
-    let is_limit = match error.without_snippet() {
-        Budget { .. } | AliasReplayLimitExceeded { .. } => true,
-        AliasError { error, .. } => return yaml_limit(error),
-        ExternalMessage { msg, .. } => msg.contains("recursion limit"),
-        _ => false,
-    };
-    is_limit.then_some("is over the limit of 250000 values or 64 levels")
-}
-
-/// The items of a list, or a lone value as a list of one.
-pub(crate) fn items(value: Option<&Value>) -> &[Value] {
-    match value {
-        None | Some(Value::Null) => &[],
-        Some(Value::Array(items)) => items,
-        Some(one) => std::slice::from_ref(one),
-    }
-}
-
-pub(crate) fn text<'a>(value: &'a Value, key: &str) -> Option<&'a str> {
-    value.get(key)?.as_str()
-}
-
 /// In lower case, since dbt finds its files in any. Empty if it is none that dbt reads.
 pub fn extension(path: &Path) -> &'static str {
     let is_it = |known: &&str| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(known));
@@ -165,4 +121,8 @@ pub fn extension(path: &Path) -> &'static str {
 
 pub(crate) fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -9,6 +9,7 @@
 
 mod config;
 mod declarations;
+mod error;
 mod files;
 pub mod manifest;
 mod profile;
@@ -20,10 +21,12 @@ mod render;
 mod run;
 mod scan;
 mod select;
+mod yaml;
 
 pub use config::{Placed, Relation, hooks_in};
 pub use declarations::{Declarations, Source};
-pub use files::{Overlay, extension, parse_yaml, yaml_limit};
+pub use error::{DbtError, YamlError};
+pub use files::{Overlay, extension};
 pub use profile::{Options, Output, PROFILES_FILE};
 pub use project::{Kind, Node, PROJECT_FILE, Project};
 pub use projects::Projects;
@@ -32,6 +35,7 @@ pub use render::Rendered;
 pub use run::{Run, Runs};
 pub use scan::{Scan, Use, essence};
 pub use select::{Selection, Selectors};
+pub use yaml::{parse_yaml, yaml_limit};
 
 /// Stands for text that only running dbt would reveal. The SQL reader uses the same word.
 pub const UNKNOWN: &str = "__unknown__";

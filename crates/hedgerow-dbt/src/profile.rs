@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use crate::files::{stem, text};
-use crate::{Project, Run, UNKNOWN};
+use crate::files::stem;
+use crate::yaml::text;
+use crate::{DbtError, Project, Run, UNKNOWN};
 
 pub const PROFILES_FILE: &str = "profiles.yml";
 
@@ -79,20 +80,20 @@ impl Output {
 }
 
 /// Every output of the project's profile, the chosen one first.
-pub(crate) fn outputs(bare: &Arc<Run>) -> Result<Vec<Output>, String> {
+pub(crate) fn outputs(bare: &Arc<Run>) -> Result<Vec<Output>, DbtError> {
     let (project, options) = (&bare.project, &bare.options);
-    let path = profiles_file(project, options).ok_or("no profiles.yml was found for dbt")?;
+    let path = profiles_file(project, options).ok_or(DbtError::NoProfilesFile)?;
     let profiles = project.files.yaml(&path)?;
     let chosen = |flag: &Option<String>, variable, default: Option<&Value>| {
         let given = flag.as_deref().or(options.variable(variable)).map(str::to_owned);
         given.or_else(|| bare.text("", default?))
     };
-    let missing = |what: &str, name: &str| match name.contains(UNKNOWN) {
-        true => format!("dbt's {what} is known only at run time"),
-        false => format!("{} has no {what} named {name:?}", path.display()),
+    let missing = |what, name: &str| match name.contains(UNKNOWN) {
+        true => DbtError::KnownAtRunTime(what),
+        false => DbtError::NotInProfiles { path: path.clone(), what, name: name.to_owned() },
     };
     let name = chosen(&options.profile, "PROFILE", project.settings().get("profile"));
-    let name = name.ok_or("the dbt project names no profile")?;
+    let name = name.ok_or(DbtError::NoProfile)?;
     let profile = profiles.get(&name).ok_or_else(|| missing("profile", &name))?;
     let target = chosen(&options.target, "TARGET", profile.get("target"));
     let target = target.unwrap_or_else(|| "default".into());

@@ -6,11 +6,13 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use crate::files::{Files, extension, items, stem, text};
+use crate::DbtError;
+use crate::files::{Files, extension, stem};
 use crate::profile::PROFILES_FILE;
 use crate::properties::Properties;
 use crate::render::Macros;
 use crate::scan::{Scan, blocks, part};
+use crate::yaml::{items, text};
 
 pub const PROJECT_FILE: &str = "dbt_project.yml";
 pub(crate) const SELECTORS_FILE: &str = "selectors.yml";
@@ -65,7 +67,7 @@ pub struct Node {
     pub path: PathBuf,
     /// Its package, its folders and its name.
     pub(crate) fqn: Vec<String>,
-    code: OnceLock<Result<Arc<str>, String>>,
+    code: OnceLock<Result<Arc<str>, DbtError>>,
 }
 
 type IndexedNodes = (Vec<Node>, HashMap<String, Vec<usize>>);
@@ -81,7 +83,7 @@ pub struct Project {
 }
 
 impl Package {
-    fn open(files: &Files, root: &Path) -> Result<Self, String> {
+    fn open(files: &Files, root: &Path) -> Result<Self, DbtError> {
         let settings = files.yaml(&root.join(PROJECT_FILE))?;
         let mut folders = Vec::new();
         for (kind, usual, key) in KINDS {
@@ -119,7 +121,7 @@ impl Project {
         path.ancestors().find(|folder| folder.join(PROJECT_FILE).is_file())
     }
 
-    pub(crate) fn open(root: &Path, files: Files) -> Result<Arc<Self>, String> {
+    pub(crate) fn open(root: &Path, files: Files) -> Result<Arc<Self>, DbtError> {
         Ok(Arc::new(Self {
             own: Package::open(&files, root)?,
             files,
@@ -252,8 +254,8 @@ impl Project {
         }
     }
 
-    pub fn code<'a>(&self, node: &'a Node) -> Result<&'a str, &'a str> {
-        node.code.get_or_init(|| self.files.read(&node.path)).as_deref().map_err(String::as_str)
+    pub fn code<'a>(&self, node: &'a Node) -> Result<&'a str, &'a DbtError> {
+        node.code.get_or_init(|| self.files.read(&node.path)).as_deref()
     }
 
     pub(crate) fn properties(&self) -> &Properties {

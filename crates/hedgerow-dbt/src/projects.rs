@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use crate::files::{Disk, Files};
-use crate::{Options, Overlay, Project, Run, Runs};
+use crate::files::{Disk, Files, lock};
+use crate::{DbtError, Options, Overlay, Project, Run, Runs};
 
 /// Bounds the memory that a script of many different commands can take.
 const MOST_COMMANDS: usize = 16;
@@ -18,14 +18,14 @@ pub struct Projects(Arc<Shared>);
 #[derive(Default)]
 struct Shared {
     disk: Disk,
-    projects: Mutex<HashMap<PathBuf, Result<Arc<Project>, String>>>,
+    projects: Mutex<HashMap<PathBuf, Result<Arc<Project>, DbtError>>>,
     runs: Mutex<HashMap<PathBuf, Runs>>,
     commands: Mutex<Vec<Arc<Run>>>,
 }
 
 impl Projects {
     /// The project with these files in place of its own.
-    pub fn open(&self, root: &Path, overlay: Overlay) -> Result<Arc<Project>, String> {
+    pub fn open(&self, root: &Path, overlay: Overlay) -> Result<Arc<Project>, DbtError> {
         let open = |overlay| Project::open(root, Files { overlay, disk: self.0.disk.clone() });
         let saved = lock(&self.0.projects)
             .entry(root.to_owned())
@@ -48,7 +48,7 @@ impl Projects {
         root: &Path,
         overlay: Overlay,
         options: impl FnOnce() -> Options,
-    ) -> Result<Runs, String> {
+    ) -> Result<Runs, DbtError> {
         let project = self.open(root, overlay)?;
         if !project.files.overlay.is_empty() {
             return Ok(Run::of_each_target(project, options()));
@@ -61,7 +61,7 @@ impl Projects {
     }
 
     /// The run that a command would make, or why its target cannot be told.
-    pub fn run(&self, project: &Arc<Project>, options: &Options) -> Result<Arc<Run>, String> {
+    pub fn run(&self, project: &Arc<Project>, options: &Options) -> Result<Arc<Run>, DbtError> {
         let mut known = lock(&self.0.commands);
         let is_same =
             |run: &&Arc<Run>| Arc::ptr_eq(&run.project, project) && *run.options == *options;
@@ -73,8 +73,4 @@ impl Projects {
         known.truncate(MOST_COMMANDS);
         Ok(run)
     }
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::files::{File, extension};
-use crate::{Node, Project, Source};
+use crate::{DbtError, Node, Project, Source};
 
 pub(crate) struct Properties {
     files: Vec<Listed>,
@@ -58,7 +58,7 @@ impl Properties {
         &self,
         node: &Node,
         except: Option<&Path>,
-    ) -> Result<Option<&Value>, &String> {
+    ) -> Result<Option<&Value>, &DbtError> {
         let files = || self.naming(&node.name, except).filter(|it| it.has_configs);
         match files().find_map(|it| it.file.declarations().ok()?.config(node)) {
             None => files().find_map(|it| it.file.declarations().err()).map_or(Ok(None), Err),
@@ -66,12 +66,12 @@ impl Properties {
         }
     }
 
-    pub(crate) fn source(&self, source: &str, table: &str) -> Result<Source<'_>, String> {
+    pub(crate) fn source(&self, source: &str, table: &str) -> Result<Source<'_>, DbtError> {
         self.declared((source, table), None).ok_or_else(|| {
             let broken = self.naming(source, None).find_map(|it| it.file.declarations().err());
             broken
                 .cloned()
-                .unwrap_or_else(|| format!("the dbt source {source}.{table} is not declared"))
+                .unwrap_or_else(|| DbtError::UndeclaredSource(source.to_owned(), table.to_owned()))
         })
     }
 

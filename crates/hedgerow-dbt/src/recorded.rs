@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::files::text;
 use crate::manifest::{self, Manifest};
+use crate::yaml::text;
 use crate::{PROJECT_FILE, Relation, Run, UNKNOWN};
 
 /// A node's table, and the tables that it reads.

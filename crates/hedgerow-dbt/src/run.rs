@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::config::Placed;
 use crate::profile::outputs;
 use crate::render::Known;
-use crate::{Node, Options, Output, Project, Relation, Source, Use};
+use crate::{DbtError, Node, Options, Output, Project, Relation, Source, Use};
 
 pub struct Run {
     pub project: Arc<Project>,
@@ -30,7 +30,7 @@ impl Run {
         outputs.into_iter().map(|output| bare.with(output)).collect()
     }
 
-    pub(crate) fn new(project: Arc<Project>, options: Options) -> Result<Arc<Self>, String> {
+    pub(crate) fn new(project: Arc<Project>, options: Options) -> Result<Arc<Self>, DbtError> {
         let bare = Self::bare(project, options);
         Ok(bare.with(outputs(&bare)?.into_iter().next().unwrap_or_else(Output::unknown)))
     }
@@ -78,7 +78,7 @@ impl Run {
     }
 
     /// The table that a `ref` or a `source` means.
-    pub fn relation(self: &Arc<Self>, used: &Use) -> Result<Relation, String> {
+    pub fn relation(self: &Arc<Self>, used: &Use) -> Result<Relation, DbtError> {
         match used {
             Use::Source { source, table } => {
                 Ok(self.source_relation(self.project.properties().source(source, table)?))

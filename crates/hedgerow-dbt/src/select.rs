@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::files::{items, text};
 use crate::project::SELECTORS_FILE;
+use crate::yaml::{items, text};
 use crate::{Run, Source, UNKNOWN, Use};
 
 const MAX_NESTING: usize = 8;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::not_known::{FileProblem, NotKnown};
 use crate::stream::Stream;
 use crate::text::Text;
 use crate::walker::Walker;
@@ -66,7 +67,7 @@ impl Walker<'_> {
         let content = match change {
             Change::Attributes => return,
             Change::Remove => {
-                Stream::unknown(format!("{} is removed before it is used", self.shown(path)))
+                NotKnown::File { name: self.shown(path), problem: FileProblem::Removed }.into()
             }
             Change::Copy(content) => content,
             Change::Write(content) => {
@@ -147,6 +148,6 @@ impl Walker<'_> {
             self.edited(&before, &after, |walker, code| language.read_written(walker, path, code));
         }
         let content = Text::source(Some(path), &after).into();
-        old.gap.map(Stream::unknown).into_iter().chain([content]).collect()
+        old.gap.map(Stream::from).into_iter().chain([content]).collect()
     }
 }

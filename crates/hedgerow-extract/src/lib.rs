@@ -34,6 +34,7 @@ mod jobs;
 mod language;
 mod literals;
 mod mcp;
+mod not_known;
 mod paths;
 mod programs;
 mod python;
@@ -56,11 +57,12 @@ use hedgerow_model::time::Deadline;
 use hedgerow_model::{Action, Tool, ToolCall, ToolKind};
 use serde_json::Value;
 
+use crate::text::Text;
+use crate::walker::Walker;
+
 pub use crate::hosts::weakens_hooks;
 pub use crate::reference::{client_reference, language_reference, program_reference};
 pub use crate::saved::{extract_file, may_hold_code};
-use crate::text::Text;
-use crate::walker::Walker;
 
 /// What a call's meaning depends on, besides the call and the files on disk.
 ///

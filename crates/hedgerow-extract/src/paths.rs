@@ -1,9 +1,9 @@
 //! Paths: `..`, symbolic links and globs.
 
-use hedgerow_model::wildcard::matches;
 use std::collections::VecDeque;
 use std::path::{Component, Path, PathBuf};
 
+use hedgerow_model::wildcard::matches;
 use hedgerow_sql::HOLE;
 
 use crate::walker::Walker;

@@ -1,8 +1,8 @@
 //! Reads a file that is already saved, as code that is written and not run.
 
-use hedgerow_model::time::Deadline;
 use std::path::Path;
 
+use hedgerow_model::time::Deadline;
 use hedgerow_model::{Action, ToolKind};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use hedgerow_model::encoding::{NOT_TEXT, decode_code, decode_lossy};
 use hedgerow_sql::HOLE;
 
+use crate::not_known::{FileProblem, NotKnown};
 use crate::text::{MAX_TEXT_BYTES, Text};
 use crate::walker::Walker;
 
@@ -28,8 +29,7 @@ enum Chunk {
     Text(Rc<Text>),
     /// As it is on disk before the call.
     File(PathBuf),
-    /// Holds the reason, as a clause.
-    Unknown(String),
+    Unknown(NotKnown),
     /// What lies past a limit, which the clause names.
     LeftOut(String),
     Listing(Rc<dyn Fn(&mut Walker<'_>) -> Text>),
@@ -41,12 +41,12 @@ enum Chunk {
 pub(crate) struct Loaded {
     pub(crate) text: Text,
     /// Why the first such part is not known.
-    pub(crate) gap: Option<String>,
+    pub(crate) gap: Option<NotKnown>,
 }
 
 impl Stream {
     pub(crate) fn unknown(cause: impl Into<String>) -> Self {
-        Self::of(Chunk::Unknown(cause.into()))
+        NotKnown::Other(cause.into()).into()
     }
 
     pub(crate) fn output_of(program: &str) -> Self {
@@ -98,6 +98,12 @@ impl From<Text> for Stream {
     }
 }
 
+impl From<NotKnown> for Stream {
+    fn from(cause: NotKnown) -> Self {
+        Self::of(Chunk::Unknown(cause))
+    }
+}
+
 impl FromIterator<Self> for Stream {
     fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
         let mut all = Self::default();
@@ -125,7 +131,7 @@ impl Walker<'_> {
                 Chunk::Unknown(cause) => Err(cause.clone()),
                 Chunk::LeftOut(limit) => {
                     self.leave_out(limit);
-                    Err(limit.clone())
+                    Err(NotKnown::Other(limit.clone()))
                 }
                 Chunk::Listing(list) => Ok(list(self)),
                 Chunk::Filtered(source, filter) => {
@@ -141,7 +147,9 @@ impl Walker<'_> {
                 format!("{HOLE}\n").as_str().into()
             });
             if !self.spend_bytes(part.weight()) {
-                loaded.gap.get_or_insert_with(|| "there is too much text to read".into());
+                loaded.gap.get_or_insert_with(|| {
+                    NotKnown::Other("there is too much text to read".into())
+                });
                 break;
             }
             if loaded.text.is_empty() && part.len() <= MAX_TEXT_BYTES {
@@ -157,17 +165,17 @@ impl Walker<'_> {
         loaded
     }
 
-    fn read_from_disk(&mut self, path: &Path) -> Result<Text, String> {
+    fn read_from_disk(&mut self, path: &Path) -> Result<Text, NotKnown> {
         self.consult(path);
         if !path.metadata().is_ok_and(|file| file.len() > MAX_TEXT_BYTES as u64) {
-            let text = read(path).map_err(|problem| format!("{} {problem}", self.shown(path)))?;
+            let text =
+                read(path).map_err(|problem| NotKnown::File { name: self.shown(path), problem })?;
             if crate::language::is_named_as_code(path) {
                 self.require_text(path, &text);
             }
             return Ok(text);
         }
-        let cause =
-            format!("{} is over the limit of {} MiB", self.shown(path), MAX_TEXT_BYTES >> 20);
+        let cause = NotKnown::File { name: self.shown(path), problem: FileProblem::TooLarge };
         // A script that is missing is no reason to ask, but one that goes unread is.
         if crate::language::may_be_script(path) {
             self.over_limit(&cause);
@@ -183,7 +191,7 @@ impl Walker<'_> {
     }
 
     /// The whole of a file, or the reason why it is not known.
-    pub(crate) fn read(&mut self, path: &Path) -> Result<Text, String> {
+    pub(crate) fn read(&mut self, path: &Path) -> Result<Text, NotKnown> {
         let loaded = self.load(&self.open(path));
         loaded.gap.map_or(Ok(loaded.text), Err)
     }
@@ -207,20 +215,20 @@ impl Walker<'_> {
     }
 }
 
-pub(crate) fn read(path: &Path) -> Result<Text, String> {
+pub(crate) fn read(path: &Path) -> Result<Text, FileProblem> {
     Ok(Text::source(Some(path), &decode_code(&read_bytes(path, MAX_TEXT_BYTES)?)))
 }
 
-fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>, String> {
+fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>, FileProblem> {
     let problem = |error: std::io::Error| match error.kind() {
-        _ if path.to_string_lossy().contains(HOLE) => "is a file named only at run time".to_owned(),
-        ErrorKind::NotFound => "does not exist".to_owned(),
-        kind => format!("cannot be read ({kind})"),
+        _ if path.to_string_lossy().contains(HOLE) => FileProblem::NamedAtRunTime,
+        ErrorKind::NotFound => FileProblem::Missing,
+        kind => FileProblem::Unreadable(kind),
     };
     // Opening a pipe or a device may wait for ever, and so may reading some files of /proc.
     let metadata = path.metadata().map_err(problem)?;
     if !metadata.is_file() {
-        return Err("is not a regular file".into());
+        return Err(FileProblem::NotRegular);
     }
     let mut bytes = Vec::new();
     let limit = metadata.len().min(limit as u64);

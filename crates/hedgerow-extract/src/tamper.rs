@@ -1,9 +1,9 @@
 //! The paths that belong to the guard itself.
 
-use hedgerow_hosts::Installable;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
+use hedgerow_hosts::Installable;
 use hedgerow_model::encoding::decode_lossy;
 use hedgerow_sql::HOLE;
 use serde_json::{Map, Value, json};

@@ -1,16 +1,15 @@
 //! Where a host cannot ask, an ask is refused until a person has approved that very call.
 
-use hedgerow_guard::CallDecision;
-use hedgerow_hosts::{Answer, CallEvent};
-use hedgerow_model::digest;
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use hedgerow_audit::Admission;
-use hedgerow_model::Verdict;
+use hedgerow_guard::CallDecision;
+use hedgerow_hosts::{Answer, CallEvent};
 use hedgerow_model::text::inert;
+use hedgerow_model::{Verdict, digest};
 use serde_json::{Value, json};
 
 use crate::error::HookError;

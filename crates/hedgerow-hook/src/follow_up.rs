@@ -1,7 +1,6 @@
 //! The events that follow calls. They get no answer, whatever happens.
 
 use std::collections::BTreeSet;
-
 use std::path::{Path, PathBuf};
 
 use hedgerow_audit::Trail;

@@ -5,10 +5,9 @@ use std::path::Path;
 
 use hedgerow_hosts::settings_file::{SyntaxError, json_tree, strict};
 use hedgerow_hosts::{Installable, InstalledHook};
-use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
-use jsonc_parser::{CollectOptions, parse_to_ast};
+use jsonc_parser::{CollectOptions, ast, parse_to_ast};
 use serde_json::{Value, json};
 
 use crate::command::{entry, is_ours};

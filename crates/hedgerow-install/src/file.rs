@@ -1,12 +1,12 @@
 //! Reading a settings file, and replacing it in one step.
 
-use hedgerow_disk::AtomicFile;
-use hedgerow_model::encoding::NOT_TEXT;
 use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use hedgerow_disk::AtomicFile;
 use hedgerow_hosts::Installable;
+use hedgerow_model::encoding::NOT_TEXT;
 
 use crate::document::Document;
 use crate::error::InstallError;

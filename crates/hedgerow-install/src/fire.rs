@@ -3,7 +3,6 @@
 //! The call is a write to the policy of a scratch workspace, with scratch state beside it, so
 //! nothing reaches the user's audit trail or catalog.
 
-use hedgerow_model::rule_id;
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
@@ -11,6 +10,7 @@ use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use hedgerow_hosts::Installable;
+use hedgerow_model::rule_id;
 use hedgerow_workspace::Workspace;
 use serde_json::{Value, json};
 

@@ -8,6 +8,7 @@
 //! optional keys, and must otherwise stay as it is.
 
 mod action;
+mod approval;
 mod asset;
 mod decision;
 pub mod digest;
@@ -28,13 +29,14 @@ mod urn;
 pub mod wildcard;
 
 pub use action::{Action, Outcome, Tampering, ToolCall, ToolKind, Unreadable};
+pub use approval::{Answer, Approval, Change, Editor, WriteError};
 pub use asset::{Asset, Basis, Column, Deprecation, Domain, Label, LineagePath, LineageStep};
 pub use decision::{Alternative, Decision, Match, Mode, Risk, Standing, Subject, Verdict};
 pub use evidence::{Candidate, Evidence, Provenance, Provider, Resolution};
 pub use identity::WorkspaceIdentity;
 pub use lookup::{Lookup, LookupError};
 pub use pattern::{Pattern, Sieve};
-pub use stewardship::{Dataset, Editor, Inventory, Sighting, Slot, SlotState, Unknown, WriteError};
+pub use stewardship::{Dataset, Inventory, Sighting, Slot, SlotState, Unknown};
 pub use tool::{Tool, snake_case};
 pub use touch::{Confidence, Intent, Namespace, ObjectPath, Position, TableName, Target, Touch};
 pub use urn::{DatasetKey, Urn, UrnError};

@@ -38,11 +38,23 @@ impl<T> Lookup<T> {
 
 /// Why a catalog could not be checked, in words for the user. It never holds a secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[error("{0}")]
-pub struct LookupError(String);
+#[error("{cause}")]
+#[serde(transparent)]
+pub struct LookupError {
+    cause: String,
+    /// The catalog's files are still to be indexed, which takes longer than a hook may.
+    #[serde(skip)]
+    pub awaits_index: bool,
+}
 
 impl LookupError {
     pub fn new(cause: impl ToString) -> Self {
-        Self(cause.to_string())
+        Self { cause: cause.to_string(), awaits_index: false }
+    }
+
+    pub fn unindexed() -> Self {
+        let cause = "the catalog's files could not be indexed within the deadline; the hook leaves that \
+            running in the background, and `hedgerow status` does it at once";
+        Self { awaits_index: true, ..Self::new(cause) }
     }
 }

@@ -85,31 +85,3 @@ pub struct SlotState {
     /// Changes whenever the aspect that holds the slot does.
     pub version: String,
 }
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum WriteError {
-    /// Nothing was written.
-    #[error("it has changed since it was read")]
-    Changed,
-    /// Nothing was written.
-    #[error("{0}")]
-    Refused(String),
-    /// It may have been written. Only a fresh read can tell.
-    #[error("{0}")]
-    Uncertain(String),
-}
-
-/// A catalog that can be repaired. Only the steward's gate calls [`Editor::write`].
-pub trait Editor {
-    fn read(&self, urn: &Urn, slot: &Slot) -> Result<SlotState, LookupError>;
-
-    /// Makes the slot hold exactly `values` if it is still as in `before`, and disturbs nothing
-    /// else. Returns the catalog's acknowledgement, which is not proof.
-    fn write(
-        &self,
-        urn: &Urn,
-        slot: &Slot,
-        before: &SlotState,
-        values: &[String],
-    ) -> Result<String, WriteError>;
-}

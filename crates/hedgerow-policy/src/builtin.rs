@@ -1,7 +1,8 @@
 //! The rules that ship with hedgerow. They are data, in `builtin.yaml`.
 
-use hedgerow_model::rule_id;
 use std::sync::LazyLock;
+
+use hedgerow_model::rule_id;
 
 use crate::format::RuleFile;
 use crate::rule::Rule;

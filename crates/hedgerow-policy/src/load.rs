@@ -1,10 +1,9 @@
 //! From a policy file's text to a checked [`Policy`].
 
-use hedgerow_model::digest;
 use std::time::Duration;
 
 use hedgerow_model::time::length;
-use hedgerow_model::{Urn, Verdict};
+use hedgerow_model::{Urn, Verdict, digest};
 
 use crate::builtin::{self, FLOOR, MARKS};
 use crate::condition::whole_match;

@@ -1,24 +1,11 @@
 //! A gap in the catalog.
 
-use hedgerow_model::digest;
-use std::str::FromStr;
 use std::sync::Arc;
 
-use hedgerow_model::Urn;
+use hedgerow_model::{Urn, digest};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    PiiUntagged,
-    MissingDomain,
-    MissingOwner,
-    DeprecatedInUse,
-    MissingDescription,
-    MissingAssertion,
-    MissingProperty,
-    Orphan,
-}
+use crate::Kind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -49,42 +36,6 @@ pub struct Finding {
 pub struct Factor {
     pub points: u32,
     pub reason: String,
-}
-
-impl Kind {
-    pub const ALL: [Self; 8] = [
-        Self::PiiUntagged,
-        Self::MissingDomain,
-        Self::MissingOwner,
-        Self::DeprecatedInUse,
-        Self::MissingDescription,
-        Self::MissingAssertion,
-        Self::MissingProperty,
-        Self::Orphan,
-    ];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::PiiUntagged => "pii-untagged",
-            Self::MissingDomain => "missing-domain",
-            Self::MissingOwner => "missing-owner",
-            Self::DeprecatedInUse => "deprecated-in-use",
-            Self::MissingDescription => "missing-description",
-            Self::MissingAssertion => "missing-assertion",
-            Self::MissingProperty => "missing-property",
-            Self::Orphan => "orphan",
-        }
-    }
-}
-
-impl FromStr for Kind {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let known = || Self::ALL.map(Self::as_str).join(", ");
-        (Self::ALL.into_iter().find(|kind| kind.as_str().eq_ignore_ascii_case(name)))
-            .ok_or_else(|| format!("`{name}` is not one of {}", known()))
-    }
 }
 
 impl Severity {

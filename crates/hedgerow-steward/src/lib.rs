@@ -1,5 +1,6 @@
 //! Finds a catalog's gaps, and repairs each only after a person's yes.
 
+mod detectors;
 pub mod drivers;
 mod finding;
 pub mod mend;
@@ -9,7 +10,8 @@ pub mod tools;
 mod trace;
 pub mod via_mcp;
 
-pub use finding::{Factor, Finding, Kind, Severity};
+pub use detectors::{Detector, Kind};
+pub use finding::{Factor, Finding, Severity};
 pub use mend::fixed_ids;
 pub use profile::{Measure, Profile};
 pub use scan::{

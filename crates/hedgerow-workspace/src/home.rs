@@ -1,10 +1,10 @@
 //! The folder that holds hedgerow's own state.
 
-use hedgerow_model::digest;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use hedgerow_datahub::Client;
+use hedgerow_model::digest;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Home {

@@ -4,6 +4,7 @@
 //! given a [`context::Context`], prints through [`output`], and returns an exit status or a
 //! [`failure::Failure`].
 
+mod arguments;
 mod cli;
 mod commands;
 mod context;

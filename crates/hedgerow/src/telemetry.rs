@@ -19,6 +19,23 @@ use crate::output;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(3);
 
+/// No message quotes a variable, since an address can hold a login.
+#[derive(Debug, thiserror::Error)]
+enum TraceError {
+    #[error("the OTLP protocol must be http/protobuf or http/json; grpc is not supported")]
+    Protocol,
+    #[error("the OTLP endpoint is not an address")]
+    Endpoint,
+    #[error("the collector cannot be used: {0}")]
+    Setup(#[from] hedgerow_datahub::SetupError),
+    #[error("the collector was not reached ({0})")]
+    Unreached(std::io::ErrorKind),
+    #[error("the collector did not answer in time")]
+    Late,
+    #[error("the collector answered {0}")]
+    Refused(ureq::http::StatusCode),
+}
+
 /// Runs a command under a root span. Nothing that befalls the traces changes its result.
 pub(crate) fn traced(command: &'static str, run: impl FnOnce() -> CommandResult) -> CommandResult {
     if !is_wanted() {
@@ -72,15 +89,11 @@ fn is_wanted() -> bool {
     }
 }
 
-/// An error never quotes a variable, since an address can hold a login.
-fn provider(first_fault: Arc<OnceLock<String>>) -> Result<SdkTracerProvider, String> {
+fn provider(first_fault: Arc<OnceLock<String>>) -> Result<SdkTracerProvider, TraceError> {
     let protocol = match setting("PROTOCOL").map(|it| it.to_lowercase()).as_deref() {
         None | Some("http/protobuf") => Protocol::HttpBinary,
         Some("http/json") => Protocol::HttpJson,
-        Some(_) => {
-            let why = "the OTLP protocol must be http/protobuf or http/json; grpc is not supported";
-            return Err(why.to_owned());
-        }
+        Some(_) => return Err(TraceError::Protocol),
     };
     let endpoint = variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT").unwrap_or_else(|| {
         let base = variable("OTEL_EXPORTER_OTLP_ENDPOINT");
@@ -91,8 +104,7 @@ fn provider(first_fault: Arc<OnceLock<String>>) -> Result<SdkTracerProvider, Str
     connection.tls.ca_bundle = setting("CERTIFICATE").map(Into::into);
     connection.tls.client_certificate = setting("CLIENT_CERTIFICATE").map(Into::into);
     connection.tls.client_key = setting("CLIENT_KEY").map(Into::into);
-    let agent = hedgerow_datahub::agent(&connection)
-        .map_err(|why| format!("the collector cannot be used: {why}"))?;
+    let agent = hedgerow_datahub::agent(&connection)?;
     let exporter = SpanExporter::builder()
         .with_http()
         .with_http_client(Collector { agent, first_fault })
@@ -100,7 +112,7 @@ fn provider(first_fault: Arc<OnceLock<String>>) -> Result<SdkTracerProvider, Str
         .with_protocol(protocol)
         .with_retry_policy(RetryPolicy::disabled())
         .build()
-        .map_err(|_| "the OTLP endpoint is not an address")?;
+        .map_err(|_| TraceError::Endpoint)?;
     Ok(SdkTracerProvider::builder().with_resource(resource()).with_batch_exporter(exporter).build())
 }
 
@@ -122,16 +134,16 @@ struct Collector {
 }
 
 impl Collector {
-    fn post(&self, request: Request<Bytes>) -> Result<Response<Bytes>, String> {
+    fn post(&self, request: Request<Bytes>) -> Result<Response<Bytes>, TraceError> {
         let request = self.agent.configure_request(request.map(Vec::from));
         let request = request.timeout_global(Some(REQUEST_TIMEOUT)).build();
         let reply = self.agent.run(request).map_err(|error| match error {
-            ureq::Error::Io(cause) => format!("the collector was not reached ({})", cause.kind()),
-            ureq::Error::Timeout(_) => "the collector did not answer in time".to_owned(),
-            _ => "the collector was not reached".to_owned(),
+            ureq::Error::Io(cause) => TraceError::Unreached(cause.kind()),
+            ureq::Error::Timeout(_) => TraceError::Late,
+            _ => TraceError::Unreached(std::io::ErrorKind::Other),
         })?;
         if !reply.status().is_success() {
-            return Err(format!("the collector answered {}", reply.status()));
+            return Err(TraceError::Refused(reply.status()));
         }
         Ok(reply.map(|_| Bytes::new()))
     }
@@ -143,7 +155,8 @@ impl HttpClient for Collector {
         request: Request<Bytes>,
     ) -> Pin<Box<dyn Future<Output = Result<Response<Bytes>, HttpError>> + Send + 'future>> {
         Box::pin(async move {
-            self.post(request).map_err(|why| self.first_fault.get_or_init(|| why).as_str().into())
+            self.post(request)
+                .map_err(|why| self.first_fault.get_or_init(|| why.to_string()).as_str().into())
         })
     }
 }

@@ -18,8 +18,9 @@ use hedgerow_model::{Action, Decision, ToolCall, ToolKind};
 use hedgerow_sql::outline;
 use serde_json::Value;
 
-pub use self::address::without_credentials;
 use self::known::Known;
+
+pub use self::address::without_credentials;
 
 /// How many characters of a call are kept, and how many bytes are read to get them.
 const EXCERPT_LIMIT: usize = 2_000;

@@ -10,11 +10,11 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-pub(crate) use patch::Patch;
-pub use patch::patch_aspect;
+use crate::file::limits::check_tree;
 use shapes::*;
 
-use crate::file::limits::check_tree;
+pub(crate) use patch::Patch;
+pub use patch::patch_aspect;
 
 pub(crate) const SCHEMA: &str = "schemaMetadata";
 

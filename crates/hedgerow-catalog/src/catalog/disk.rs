@@ -8,7 +8,7 @@ use std::{fmt, slice};
 
 use hedgerow_model::LookupError;
 
-use super::{Backend, Catalog, UNINDEXED};
+use super::{Backend, Catalog};
 use crate::graph::Graph;
 use crate::live::Limits;
 use crate::store::{self, Snapshot};
@@ -94,7 +94,7 @@ impl Disk {
         std::thread::Builder::new().spawn(index).map_err(LookupError::new)?;
         match receiver.recv_timeout(limits.deadline.saturating_duration_since(Instant::now())) {
             Ok(indexed) => indexed.map_err(LookupError::new),
-            Err(RecvTimeoutError::Timeout) => Err(LookupError::new(UNINDEXED)),
+            Err(RecvTimeoutError::Timeout) => Err(LookupError::unindexed()),
             Err(RecvTimeoutError::Disconnected) => {
                 Err(LookupError::new("the indexing of the catalog's files crashed"))
             }

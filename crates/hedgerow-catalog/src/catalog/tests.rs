@@ -1,14 +1,13 @@
 //! What a remote source relies on: few batches, and no failure mistaken for an answer.
 
 use std::cell::Cell;
+use std::time::Instant;
 
 use hedgerow_model::{Confidence, Intent, Position, Resolution};
 
-use std::time::Instant;
-
 use super::*;
 use crate::source::{Listing, NameQuery, Record};
-use crate::store;
+use crate::{awaits_index, store};
 
 /// Counts the batches that it is asked, and leaves one of them unanswered.
 struct Flaky<'a> {
@@ -130,4 +129,8 @@ fn files_that_cannot_be_indexed_in_time_are_told_from_other_failures() {
     let awaits = |catalog: Catalog| awaits_index(&catalog.evidence(&[touch("t")], &lineage));
     assert!(awaits(Catalog::files(&[file], &index).within(limits)));
     assert!(!awaits(Catalog::files(&[folder.path().join("missing")], &index)));
+}
+
+fn is_degraded(resolution: &hedgerow_model::Resolution) -> bool {
+    gap_in(resolution).is_some()
 }

@@ -6,9 +6,10 @@ pub(crate) mod slot;
 
 use std::path::PathBuf;
 
-use hedgerow_model::{Editor, LookupError, Slot, SlotState, Urn, WriteError};
+use hedgerow_model::{Approval, Change, Editor, LookupError, Slot, SlotState, Urn, WriteError};
 
 use crate::store::{Snapshot, Store};
+
 pub(crate) use server::ServerEditor;
 
 pub(crate) struct StoreEditor {
@@ -22,13 +23,8 @@ impl Editor for StoreEditor {
         (self.open)()?.slot(urn, slot)
     }
 
-    fn write(
-        &self,
-        urn: &Urn,
-        slot: &Slot,
-        before: &SlotState,
-        values: &[String],
-    ) -> Result<String, WriteError> {
+    fn write(&self, approval: Approval) -> Result<String, WriteError> {
+        let (urn, Change { slot, before, after: values, .. }) = approval.parts();
         slot::check(slot, values)?;
         drop((self.open)().map_err(refused)?);
         Store::open(&self.path).map_err(refused)?.repair(urn, slot, before, values)?;

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use hedgerow_datahub::{ErrorKind, ServerError, Stored, Write};
-use hedgerow_model::{Editor, LookupError, Slot, SlotState, Urn, WriteError};
+use hedgerow_datahub::{ErrorKind, ServerError, Stored};
+use hedgerow_model::{Approval, Change, Editor, LookupError, Slot, SlotState, Urn, WriteError};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -47,13 +47,8 @@ impl Editor for ServerEditor {
         Ok(self.current(urn, slot)?.0)
     }
 
-    fn write(
-        &self,
-        urn: &Urn,
-        slot: &Slot,
-        before: &SlotState,
-        values: &[String],
-    ) -> Result<String, WriteError> {
+    fn write(&self, approval: Approval) -> Result<String, WriteError> {
+        let (urn, Change { slot, before, after: values, .. }) = approval.parts();
         slot::check(slot, values)?;
         let (Self(live), mut place, schema) = (self, Place::default(), &mut Vec::new());
         let (state, aspect) = self.current(urn, slot).map_err(refused)?;
@@ -71,16 +66,14 @@ impl Editor for ServerEditor {
             }
         }
         let name = slot::aspect_of(slot);
-        let write = Write {
-            urn: urn.clone(),
-            aspect: name.to_owned(),
-            value: slot::with(slot, aspect, values, &place),
-            if_version: Some(state.version),
-        };
+        let value = slot::with(slot, aspect, values, &place);
         // Before as well as after, in case the process does not outlive the write.
         live.outdate_evidence();
         // A deadline forbids a second try, which could lose its condition to the first.
-        let written = live.client.with_deadline(Instant::now() + PATIENCE).write(&[write]);
+        let written = live
+            .client
+            .with_deadline(Instant::now() + PATIENCE)
+            .write_approved(approval, name, value);
         let caveat = match live.outdate_evidence() {
             true => "",
             false => "; the evidence cache could not be cleared, so the guard may lag by a minute",
@@ -96,7 +89,7 @@ fn failure(error: ServerError) -> WriteError {
         Conflict => WriteError::Changed,
         Unauthenticated | Forbidden | NotFound | BadRequest | Setup => refused(error),
         // The other status of this kind, 503, may come from a proxy that has passed the write on.
-        Throttled if error.problem.contains("(HTTP 429") => refused(error),
+        Throttled if error.status == Some(429) => refused(error),
         Throttled | Unreachable | Timeout | Server | NotDataHub | GraphQl => {
             WriteError::Uncertain(error.to_string())
         }

@@ -2,7 +2,7 @@
 
 mod columns;
 mod domains;
-mod origin;
+pub(crate) mod origin;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,6 +11,7 @@ use hedgerow_model::{Asset, Basis, Deprecation, Label, LookupError, Urn};
 use crate::aspects::Aspects;
 use crate::aspects::shapes::{Tags, Terms};
 use crate::graph::{Graph, reachable};
+
 pub(crate) use origin::Origin;
 
 /// Reads facts from a gathered graph, and remembers the first part that could not be read.

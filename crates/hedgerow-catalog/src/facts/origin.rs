@@ -5,7 +5,10 @@ use serde::Serialize;
 
 use super::Facts;
 use crate::aspects::Aspects;
-use crate::dbt::{BUILT, SOURCE};
+
+/// The sub-types that tell a manifest's datasets from those of a listing.
+pub(crate) const BUILT: &str = "Built by dbt";
+pub(crate) const SOURCE: &str = "dbt source";
 
 /// From the least telling to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -16,8 +16,9 @@ use hedgerow_model::text::clip;
 use hedgerow_model::{Urn, encoding};
 
 use crate::{ImportError, StoreError};
-pub(crate) use entry::{Change, ChangeType, Content, Entry, Subject};
 use window::Window;
+
+pub(crate) use entry::{Change, ChangeType, Content, Entry, Subject};
 
 const CHUNK: usize = 256 << 10;
 /// How many chunks the reader may be ahead.
@@ -116,8 +117,8 @@ impl<E: Into<StoreError>> From<E> for Refusal {
     }
 }
 
-pub(crate) fn invalid(message: impl Into<String>) -> Refusal {
-    Refusal::Invalid(message.into())
+pub(crate) fn invalid(message: impl ToString) -> Refusal {
+    Refusal::Invalid(message.to_string())
 }
 
 /// The words for a fault in one aspect.

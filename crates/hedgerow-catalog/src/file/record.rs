@@ -74,7 +74,7 @@ pub(super) fn entries(text: &str) -> Result<Vec<Entry>, Fault> {
         })?;
         Ok(Entry::Change(Change { urn: urn.clone(), kind, subject }))
     };
-    limits::check_values(text).map_err(whole)?;
+    limits::check_values(text).map_err(|it| whole(&it.to_string()))?;
     match serde_json::from_str(text).map_err(|error| inside(text, error))? {
         Record { hedgerow_fixture: Some(stamp), .. } => {
             limits::check_tree(stamp.get()).map_err(|error| inside(stamp.get(), error))?;
@@ -98,7 +98,7 @@ pub(super) fn entries(text: &str) -> Result<Vec<Entry>, Fault> {
                         let name = aspect_name(&class);
                         entries.push(change(&urn, ChangeType::Upsert, Some(&name), Some(json))?);
                     }
-                    limits::check_entries(entries.len()).map_err(whole)?;
+                    limits::check_entries(entries.len()).map_err(|it| whole(&it.to_string()))?;
                 }
             }
             Ok(entries)

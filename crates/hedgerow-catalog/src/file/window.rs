@@ -1,12 +1,12 @@
 //! Finds the records in a file, holding only a window of its text in memory.
 
-use hedgerow_model::encoding::NOT_TEXT;
 use std::io::Read;
 use std::path::Path;
 
+use hedgerow_model::encoding::NOT_TEXT;
 use serde::de::IgnoredAny;
 
-use super::limits::{self, LARGEST_RECORD, RECORD_TOO_LARGE};
+use super::limits::{self, LARGEST_RECORD, PastLimit};
 use super::{CHUNK, Entry, Place, Record, Subject, record, unreadable, without_position};
 use crate::ImportError;
 
@@ -57,7 +57,10 @@ impl<'a, R: Read> Window<'a, R> {
             return Err(self.invalid(0, "expected a record, which is a JSON object"));
         }
         let (entries, length) = self.entries()?;
-        entries.iter().try_for_each(check_names).map_err(|fault| self.invalid(0, &fault))?;
+        entries
+            .iter()
+            .try_for_each(check_names)
+            .map_err(|fault| self.invalid(0, &fault.to_string()))?;
         let place = self.place(0);
         self.known = (self.at, Place { record: place.record + 1, ..place });
         self.at += length;
@@ -110,7 +113,7 @@ impl<'a, R: Read> Window<'a, R> {
         self.at = 0;
         let held = self.text.len();
         if held >= LARGEST_RECORD {
-            return Err(self.invalid(0, RECORD_TOO_LARGE));
+            return Err(self.invalid(0, &PastLimit::RecordSize.to_string()));
         }
         // Doubling keeps the repeated attempts at one large record linear in its size.
         let wanted = CHUNK.max(held.min(LARGEST_RECORD - held));
@@ -158,7 +161,7 @@ impl<'a, R: Read> Window<'a, R> {
     }
 }
 
-fn check_names(entry: &Entry) -> Result<(), String> {
+fn check_names(entry: &Entry) -> Result<(), PastLimit> {
     let Entry::Change(change) = entry else { return Ok(()) };
     if let Subject::Unused(name) = &change.subject {
         limits::check_aspect_name(name)?;

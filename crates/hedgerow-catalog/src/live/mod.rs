@@ -21,7 +21,7 @@ use hedgerow_model::text::ago;
 use hedgerow_model::{Asset, Evidence, LookupError, Provenance, Touch, Urn};
 use jiff::Timestamp;
 
-use crate::catalog::{LineageRequest, gap_in, resolve_touches};
+use crate::evidence::{LineageRequest, gap_in, resolve_touches};
 use crate::graph::Graph;
 use crate::similar::features_of;
 use crate::source::{Listing, Source};

@@ -15,8 +15,9 @@ use hedgerow_model::{Lookup, LookupError, Resolution, Urn};
 use crate::facts::Facts;
 use crate::graph::{Extent, Graph};
 use crate::source::{Listing, NameQuery, Source, paired};
-pub(crate) use plan::Question;
 use plan::{Filter, Outcome, Step};
+
+pub(crate) use plan::Question;
 pub(crate) use select::distinct;
 
 /// The most datasets that are read for one target. Any more are a doubt.

@@ -1,8 +1,8 @@
 //! From the datasets that a step's queries found to the candidates that it yields.
 
-use hedgerow_model::wildcard::matches_stars;
 use std::collections::{BTreeMap, BTreeSet};
 
+use hedgerow_model::wildcard::matches_stars;
 use hedgerow_model::{Asset, Candidate, Urn};
 
 use super::plan::{Filter, Outcome, Scope, Step};

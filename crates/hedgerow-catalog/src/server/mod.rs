@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::StoreError;
+
 pub(crate) use kinds::KINDS;
 pub(crate) use scroll::Scroll;
 pub use seed::{Seed, SeedSummary};

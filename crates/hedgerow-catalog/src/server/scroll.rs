@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::hash::{BuildHasher, Hash};
 
-use hedgerow_datahub::{Client, ErrorKind, ServerError};
+use hedgerow_datahub::{Client, ErrorKind};
 use hedgerow_model::Urn;
 use serde::Deserialize;
 use serde::de::Error as _;
@@ -68,7 +68,7 @@ impl<'a> Scroll<'a> {
             ));
         }
         let Page { scroll_id, entities } = self.client.get(&target).map_err(|error| {
-            if lacks_type(&error) {
+            if error.kind == ErrorKind::BadRequest && error.lacks_entity_type() {
                 CopyError::UnknownType((*name).to_owned())
             } else {
                 error.into()
@@ -92,11 +92,6 @@ impl Iterator for Scroll<'_> {
         let cursor = self.cursor.take()?;
         Some(self.fetch(&cursor))
     }
-}
-
-/// Only the registry's own words count. A bare 400 or 404 may as well be a wrong address.
-fn lacks_type(error: &ServerError) -> bool {
-    error.kind == ErrorKind::BadRequest && error.problem.contains("in EntityRegistry")
 }
 
 impl Trail {

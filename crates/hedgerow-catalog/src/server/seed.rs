@@ -65,6 +65,10 @@ impl Seed {
         if writes.is_empty() {
             return Ok(summary);
         }
+        #[expect(
+            clippy::disallowed_methods,
+            reason = "the person has asked for the whole example"
+        )]
         client.write(&writes)?;
         let (after, unwritten) = self.plan(client)?;
         let mut lost: Vec<Urn> = unwritten.into_iter().map(|write| write.urn).collect();

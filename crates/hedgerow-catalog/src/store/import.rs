@@ -1,4 +1,4 @@
-//! Applies the records of metadata files in order, or a dbt manifest, as one source and in one transaction.
+//! Stores what an importer reads, as one source and in one transaction.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -11,8 +11,8 @@ use super::snapshot::after;
 use super::sources::{self, Files, NewSource, StoredSource};
 use super::writer::Writer;
 use super::{Store, commit, index};
-use crate::dbt::Project;
-use crate::{ImportError, Placement, file};
+use crate::import::{self, SourceIdentity};
+use crate::{ImportError, Placement};
 
 /// In bytes, over all the files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,16 +59,17 @@ impl Store {
         progress: &mut dyn FnMut(Progress),
     ) -> Result<ImportSummary, ImportError> {
         let inspected = Files::inspect(files)?;
-        let project = Project::read(files, placement)?;
+        let importer = import::open(files, placement)?;
+        let identity = importer.identity()?;
         let transaction = self.begin()?;
         let (mut replaced, mut others) = (Vec::new(), Vec::new());
         for source in sources::all(&transaction)? {
-            let is_replaced = match &project {
+            let is_replaced = match &identity {
                 None => inspected.replace(name, &source),
                 Some(_) if name.is_some() && source.named => name == Some(&source.info.name),
-                Some(project) => {
+                Some(identity) => {
                     name == Some(&source.info.name)
-                        || is_same_target(&transaction, project, &inspected, &source)?
+                        || is_same_source(&transaction, identity, &inspected, &source)?
                 }
             };
             if is_replaced { &mut replaced } else { &mut others }.push(source);
@@ -77,29 +78,17 @@ impl Store {
             sources::delete(&transaction, source.id)?;
         }
         let chosen = name.or(replaced.iter().find(|it| it.named).map(|it| it.info.name.as_str()));
-        let source = match (chosen, &project) {
+        let source = match (chosen, &identity) {
             (Some(name), _) => name.to_owned(),
-            (None, Some(project)) => sources::unused_name(project.source_name(), &others),
+            (None, Some(identity)) => sources::unused_name(identity.name.clone(), &others),
             (None, None) => inspected.readable_name(&others),
         };
         let id = others.iter().map(|other| other.id).max().unwrap_or(0) + 1;
 
         let mut writer = Writer::new(&transaction, id)?;
-        let (total, mut before, mut records) = (inspected.sizes.iter().sum(), 0, 0);
-        if let Some(project) = &project {
-            for (urn, aspects) in project.entities()? {
-                writer.put(&urn, aspects)?;
-                records += 1;
-            }
-        } else {
-            for (path, size) in files.iter().zip(&inspected.sizes) {
-                let mut report =
-                    |read: u64| progress(Progress { done: before + read.min(*size), total });
-                records +=
-                    file::read(path, &mut report, &mut |entry, weight| writer.take(entry, weight))?;
-                before += size;
-            }
-        }
+        let total = inspected.sizes.iter().sum();
+        let records = importer
+            .read(&mut writer, &mut |done| progress(Progress { done: done.min(total), total }))?;
         writer.flush()?;
         let skipped = writer.skipped;
 
@@ -114,27 +103,26 @@ impl Store {
         self.fold_log();
         progress(Progress { done: total, total });
         let replaced = replaced.into_iter().map(|source| source.info.name).collect();
-        let dbt_environment = project.map(|project| project.environment().to_owned());
+        let dbt_environment = identity.map(|identity| identity.environment);
         Ok(ImportSummary { source, datasets, records, skipped, replaced, dbt_environment })
     }
 }
 
-/// dbt writes every target's manifest to one path, so the path alone does not identify a source.
-fn is_same_target(
+fn is_same_source(
     connection: &Connection,
-    project: &Project<'_>,
+    identity: &SourceIdentity,
     files: &Files,
     source: &StoredSource,
 ) -> Result<bool, ImportError> {
-    if !files.canonical.get(project.file).is_some_and(|path| source.info.files.contains(path)) {
+    if !files.canonical.get(identity.file).is_some_and(|path| source.info.files.contains(path)) {
         return Ok(false);
     }
     let mut holds =
         connection.prepare("SELECT 1 FROM entities WHERE urn > ?1 AND urn < ?2 AND source = ?3")?;
-    for prefix in project.model_prefixes()? {
-        if holds.exists(params![prefix, after(&prefix), source.id])? {
+    for prefix in &identity.prefixes {
+        if holds.exists(params![prefix, after(prefix), source.id])? {
             return Ok(true);
         }
     }
-    Ok(source.info.name == project.source_name())
+    Ok(source.info.name == identity.name)
 }

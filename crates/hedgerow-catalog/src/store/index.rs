@@ -16,6 +16,7 @@ use crate::StoreError;
 use crate::aspects::Aspects;
 use crate::similar::features;
 use placed::{Placed, gathered};
+
 pub(super) use update::follow_domains;
 
 const BATCH: u32 = 250;

@@ -22,11 +22,13 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
 use crate::{ImportError, StoreError};
+
 pub(crate) use copy::ServerCopy;
 pub use import::{ImportSummary, Progress};
 pub(crate) use recorded::indexed_fixture;
 pub(crate) use snapshot::Snapshot;
 pub use sources::SourceInfo;
+pub(crate) use writer::Writer;
 
 const FORMAT: i64 = 1;
 const PATIENCE: Duration = Duration::from_secs(10);

@@ -7,7 +7,7 @@ use super::writer::Writer;
 use super::{Progress, Snapshot, Store, index, up_to_date};
 use crate::ImportError;
 use crate::file::{self, Entry};
-use crate::fixture::{Stamp, UNSTAMPED};
+use crate::stamp::{Stamp, StampError};
 
 /// The index of this fixture, brought up to date first if the file has changed.
 pub(crate) fn indexed_fixture(
@@ -40,14 +40,14 @@ impl Store {
                 parsed.as_ref().map(drop).map_err(file::invalid)
             }
             (Entry::Stamp(_), Some(_)) => Err(file::invalid("a fixture has only one stamp")),
-            (_, None) => Err(file::invalid(UNSTAMPED)),
+            (_, None) => Err(file::invalid(StampError::Missing)),
             (entry, Some(_)) => writer.take(entry, weight),
         });
         let refuse = |cause| ImportError::NotFixture { path: path.to_owned(), cause };
         let (records, stamp) = match (read, stamp) {
             (_, Some(Err(cause))) => return Err(refuse(cause)),
             (Ok(_) | Err(ImportError::Invalid { .. }), None) => {
-                return Err(refuse(UNSTAMPED.to_owned()));
+                return Err(refuse(StampError::Missing));
             }
             (Err(error), _) => return Err(error),
             (Ok(records), Some(Ok(stamp))) => (records, stamp),

@@ -1,8 +1,7 @@
 //! The steward's overlay. It belongs to no source, so an import leaves it alone, and it is laid
 //! over every source's version of a dataset alike. Without a version it shows nothing.
 
-use hedgerow_model::digest;
-use hedgerow_model::{LookupError, Slot, SlotState, Urn, WriteError};
+use hedgerow_model::{LookupError, Slot, SlotState, Urn, WriteError, digest};
 use rusqlite::{Connection, params};
 use serde_json::Value;
 

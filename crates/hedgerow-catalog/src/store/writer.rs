@@ -66,7 +66,7 @@ impl<'c> Writer<'c> {
     }
 
     /// `weight` is the entry's share of its record's length.
-    pub(super) fn take(&mut self, entry: Entry, weight: usize) -> Result<(), Refusal> {
+    pub(crate) fn take(&mut self, entry: Entry, weight: usize) -> Result<(), Refusal> {
         match entry {
             Entry::Change(change) => self.apply(change)?,
             Entry::Stamp(_) => {

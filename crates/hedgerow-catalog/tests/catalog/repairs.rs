@@ -1,5 +1,5 @@
 use hedgerow_catalog::{Catalog, Store};
-use hedgerow_model::{Intent, Lookup, Slot, WriteError};
+use hedgerow_model::{Answer, Approval, Change, Intent, Lookup, Slot, SlotState, Urn, WriteError};
 use serde_json::json;
 
 use crate::inventory::{datasets, schema};
@@ -14,7 +14,13 @@ fn bare() -> Vec<serde_json::Value> {
 fn set(catalog: &Catalog, slot: &Slot, values: &[&str]) -> Result<String, WriteError> {
     let (editor, urn) = (catalog.editor().unwrap(), urn(&dataset(NAME)));
     let values = Vec::from_iter(values.iter().map(|it| (*it).to_owned()));
-    editor.write(&urn, slot, &editor.read(&urn, slot).unwrap(), &values)
+    editor.write(approved(&urn, slot, editor.read(&urn, slot).unwrap(), values))
+}
+
+#[expect(clippy::disallowed_methods, reason = "the test stands for the person")]
+fn approved(urn: &Urn, slot: &Slot, before: SlotState, after: Vec<String>) -> Approval {
+    let change = Change { slot: slot.clone(), before, after, source: String::new() };
+    Approval::ask(urn, &change, |_| Ok::<_, ()>(Answer::Yes)).unwrap().unwrap()
 }
 
 fn held(catalog: &Catalog, slot: &Slot) -> Vec<String> {
@@ -79,7 +85,8 @@ fn a_stale_or_senseless_write_changes_nothing() {
     let stale = editor.read(&table, &Slot::Description).unwrap();
     set(&catalog, &Slot::Description, &["Theirs"]).unwrap();
     let before = scratch.asset(NAME);
-    let write = |urn| editor.write(urn, &Slot::Description, &stale, &["Ours".into()]);
+    let write =
+        |urn| editor.write(approved(urn, &Slot::Description, stale.clone(), vec!["Ours".into()]));
     assert_eq!(write(&table), Err(WriteError::Changed));
     for outcome in [
         write(&urn(&dataset("nowhere"))),

@@ -108,3 +108,11 @@ fn an_endless_reply_is_refused_at_the_limit_whether_compressed_or_not() {
         assert!(error.problem.contains("over the limit of 100 MiB"), "{header}{error}");
     }
 }
+
+#[test]
+fn write_back_cannot_change_what_is_not_ours() {
+    let (urn, value) = ("urn:li:domain:hedgerow".parse().unwrap(), Value::Null);
+    let write = crate::Write { urn, aspect: "ownership".into(), value, if_version: None };
+    let error = Client::new(Connection::to("")).write_own(&[write]).unwrap_err();
+    assert!(error.problem.contains("may not be sent ownership"), "{error}");
+}

@@ -12,11 +12,12 @@ use std::sync::{Arc, Mutex};
 use minijinja::value::Kwargs;
 use serde_json::{Map, Value};
 
-pub(crate) use self::macros::Macros;
 use self::scope::Scope;
 use self::values::{Watched, from_json};
-use crate::projects::lock;
+use crate::files::lock;
 use crate::{Relation, Run, UNKNOWN, Use};
+
+pub(crate) use self::macros::Macros;
 
 /// What rendering a template showed.
 #[derive(Debug, Default)]

@@ -10,7 +10,7 @@ use super::Rendered;
 use super::functions::FUNCTIONS;
 use super::macros::{FUEL, JINJA};
 use super::values::{Table, TargetValue, hole};
-use crate::projects::lock;
+use crate::files::lock;
 use crate::{Relation, Run, UNKNOWN};
 
 const MAX_DEPTH: usize = 12;

@@ -12,7 +12,6 @@ mod sql_server;
 use hedgerow_model::Intent;
 use hedgerow_sql::{Dialect, Session};
 
-pub(crate) use self::job::Job;
 use crate::address::database_in;
 use crate::clients::{Grammar, after_verbs};
 use crate::programs::Invocation;
@@ -20,6 +19,8 @@ use crate::stores::{self, Addressing};
 use crate::stream::Stream;
 use crate::text::listed;
 use crate::walker::Walker;
+
+pub(crate) use self::job::Job;
 
 /// What a name on the command line stands for.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,8 +1,9 @@
 //! How the data programs read their options and subcommands.
 
+use hedgerow_model::wildcard;
+
 use crate::programs::{Arguments, Syntax};
 use crate::text::{Text, listed};
-use hedgerow_model::wildcard;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Grammar<'a> {

@@ -13,16 +13,18 @@ mod unlisted;
 use hedgerow_sql::{Dialect, HOLE, Session, looks_like_sql};
 
 use self::connection::Connection;
-pub(crate) use self::grammar::{AWS, Grammar, after_verbs, is_set};
-pub(crate) use self::request::sent_with_curl;
 use self::script::Style;
 use self::table::{CLIENTS, Client, Role};
 use crate::bulk;
 use crate::change::Change;
+use crate::not_known::NotKnown;
 use crate::programs::{Arguments, Invocation, unknown};
 use crate::stream::Stream;
 use crate::text::{Text, ends_in, listed};
 use crate::walker::Walker;
+
+pub(crate) use self::grammar::{AWS, Grammar, after_verbs, is_set};
+pub(crate) use self::request::sent_with_curl;
 
 /// Stands for the output of a dump tool. It is written as a client's command, which none has.
 pub(crate) const DUMP: &str = "\\__dump__";
@@ -225,6 +227,6 @@ fn is_meant(walker: &mut Walker<'_>, call: &Invocation, given: &[(Role, Text)]) 
             let input = walker.load(input);
             looks_like_sql(&input.text)
                 || input.text.contains(';')
-                || input.gap.is_some_and(|cause| cause.contains(".sql "))
+                || matches!(input.gap, Some(NotKnown::File { name, .. }) if name.ends_with(".sql"))
         })
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hedgerow_dbt::{Kind, Node, PROFILES_FILE, Project, Relation, Run, Runs, essence};
+use hedgerow_dbt::{DbtError, Kind, Node, PROFILES_FILE, Project, Relation, Run, Runs, essence};
 use hedgerow_model::{Confidence, Intent, Target, Touch};
 use hedgerow_sql::HOLE;
 
@@ -30,7 +30,7 @@ fn runs(
     walker: &mut Walker<'_>,
     root: &Path,
     wanted: impl Fn(&Path) -> bool,
-) -> Result<Runs, String> {
+) -> Result<Runs, DbtError> {
     let overlay = super::overlay(walker, wanted);
     walker.surroundings.dbt.runs(root, overlay, || super::options(walker, root))
 }

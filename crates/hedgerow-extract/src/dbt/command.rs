@@ -1,11 +1,10 @@
 //! What a dbt command would build and read.
 
-use hedgerow_model::wildcard;
 use std::cell::LazyCell;
 use std::sync::Arc;
 
 use hedgerow_dbt::{Kind, Options, PROFILES_FILE, Run, Source, parse_yaml};
-use hedgerow_model::Intent;
+use hedgerow_model::{Intent, wildcard};
 use serde_json::{Map, Value};
 
 use super::flags::Flags;
@@ -104,7 +103,7 @@ fn open(
     call: &Invocation,
     flags: &Flags,
     repeats: bool,
-) -> Result<Arc<Run>, (String, Option<Arc<Run>>)> {
+) -> Result<Arc<Run>, (hedgerow_dbt::DbtError, Option<Arc<Run>>)> {
     let mut options = Options {
         profiles_dir: flags.value("--profiles-dir").map(|folder| walker.path(folder)),
         profile: flags.string("--profile"),
@@ -124,13 +123,8 @@ fn open(
     let holds_project =
         |folder: &&std::path::Path| walker.exists(&folder.join(hedgerow_dbt::PROJECT_FILE));
     let root = folder.ancestors().find(holds_project).filter(|_| paths::is_real(&folder));
-    let root = root.ok_or_else(|| {
-        (
-            format!("no dbt project was found at {}", folder.display())
-                .replace(hedgerow_sql::HOLE, "…"),
-            None,
-        )
-    })?;
+    let shown = || folder.to_string_lossy().replace(hedgerow_sql::HOLE, "…");
+    let root = root.ok_or_else(|| (hedgerow_dbt::DbtError::NoProject(shown()), None))?;
     walker.visit(root);
     let overlay = super::overlay(walker, |path| {
         path.ends_with(PROFILES_FILE) || (path.starts_with(root) && super::may_be_in_project(path))

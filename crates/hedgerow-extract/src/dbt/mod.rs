@@ -11,11 +11,12 @@ mod words;
 
 use std::path::Path;
 
-pub(crate) use change::{Watch, reads_sql_of};
-pub(crate) use command::run;
 use hedgerow_dbt::{Options, Overlay, PROFILES_FILE, PROJECT_FILE, extension};
 
 use crate::walker::Walker;
+
+pub(crate) use change::{Watch, reads_sql_of};
+pub(crate) use command::run;
 
 pub(crate) fn is_yaml(path: &Path) -> bool {
     matches!(extension(path), "yml" | "yaml")

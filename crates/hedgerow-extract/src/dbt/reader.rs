@@ -96,7 +96,7 @@ impl<'a, 'w> Reader<'a, 'w> {
         self.walker.touch(finding, Place { offset, ..(&self.code).into() });
     }
 
-    fn unreadable(&mut self, cause: impl Into<String>, offset: usize) {
+    fn unreadable(&mut self, cause: impl ToString, offset: usize) {
         self.walker.unreadable_at(cause, Place { offset, ..(&self.code).into() });
     }
 
@@ -231,7 +231,7 @@ impl<'a, 'w> Reader<'a, 'w> {
     fn depend(&mut self, used: &Use, offset: usize) {
         let relation = match self.run.relation(used) {
             Ok(relation) => relation,
-            Err(cause) => return self.unreadable(cause.replace(HOLE, "…"), offset),
+            Err(cause) => return self.unreadable(cause.to_string().replace(HOLE, "…"), offset),
         };
         self.remember(&relation);
         let is_inlined = |at: &usize| self.run.node(*at).is_some_and(|(_, it)| it.is_ephemeral());

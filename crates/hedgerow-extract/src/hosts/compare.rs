@@ -1,10 +1,10 @@
 //! Whether one version of a host's settings guards less than another.
 
-use hedgerow_hosts::{Installable, InstalledHook, Setup, settings_file};
 use std::collections::BTreeMap;
 use std::mem::discriminant;
 use std::path::Path;
 
+use hedgerow_hosts::{Installable, InstalledHook, Setup, settings_file};
 use hedgerow_sql::HOLE;
 use serde_json::Value;
 

@@ -1,8 +1,8 @@
 //! Changes to a host's settings and to its installed copy of our plugin.
 
-use hedgerow_hosts::Installable;
 use std::path::{Path, PathBuf};
 
+use hedgerow_hosts::Installable;
 use hedgerow_sql::HOLE;
 
 use super::{compare, lower_name, mentioned_key, names_us, settings_in, weakens_hooks};

@@ -1,7 +1,8 @@
 //! An agent's own command line: starting one without the guard, or removing our plugin.
 
-use hedgerow_hosts::{Installable, Setup};
 use std::path::Path;
+
+use hedgerow_hosts::{Installable, Setup};
 
 use super::{mentioned_key, names_us, steers_guard, weakens_hooks};
 use crate::programs::{Arguments, Invocation};

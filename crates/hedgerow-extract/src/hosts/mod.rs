@@ -7,14 +7,15 @@ mod compare;
 mod files;
 mod launch;
 
+use std::path::{Path, PathBuf};
+
 use hedgerow_hosts::Installable;
 use hedgerow_model::wildcard;
-use std::path::{Path, PathBuf};
+
+use crate::text::is_name_char;
 
 pub use compare::weakens_hooks;
 pub(crate) use launch::agent;
-
-use crate::text::is_name_char;
 
 /// Variables that decide whether the hook runs, which program it is, or what it believes.
 /// Each host adds its own.

@@ -131,5 +131,5 @@ pub(super) fn envsubst(walker: &mut Walker<'_>, call: &Invocation) -> Option<Str
             )
         })
     }));
-    Some(input.gap.map(Stream::unknown).into_iter().chain([text.into()]).collect())
+    Some(input.gap.map(Stream::from).into_iter().chain([text.into()]).collect())
 }

@@ -1,8 +1,9 @@
 //! `find`: which files it would print, delete or hand to a command.
 
-use hedgerow_model::wildcard::matches;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+
+use hedgerow_model::wildcard::matches;
 
 use super::Invocation;
 use super::listers::{MAX_ENTRIES, leave_out_entries, unfollowed};

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use hedgerow_model::wildcard::matches;
 use hedgerow_sql::HOLE;
 use ignore::WalkBuilder;
 
@@ -9,7 +10,6 @@ use super::{Arguments, Invocation, Syntax, sed};
 use crate::stream::Stream;
 use crate::text::{Text, ends_in, listed};
 use crate::walker::Walker;
-use hedgerow_model::wildcard::matches;
 
 /// Beyond this many entries, one unknown name stands for the rest.
 pub(super) const MAX_ENTRIES: usize = 5_000;

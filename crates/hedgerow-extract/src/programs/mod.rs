@@ -18,22 +18,22 @@ mod shells;
 mod unknown;
 mod wrappers;
 
-use hedgerow_hosts::Installable;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
+use hedgerow_hosts::Installable;
 use hedgerow_sql::HOLE;
-
-pub(crate) use arguments::{Arguments, Syntax};
-pub(crate) use printers::{printf, unescape};
-pub(crate) use shells::words;
-pub(crate) use unknown::unknown;
 
 use crate::stream::Stream;
 use crate::text::{Text, listed};
 use crate::walker::Walker;
 use crate::{clients, language, paths};
+
+pub(crate) use arguments::{Arguments, Syntax};
+pub(crate) use printers::{printf, unescape};
+pub(crate) use shells::words;
+pub(crate) use unknown::unknown;
 
 /// How a program's environment differs from ours. None removes a variable.
 pub(crate) type Env = BTreeMap<String, Option<Rc<Text>>>;

@@ -1,8 +1,8 @@
 //! The ways in which Python lists files.
 
-use hedgerow_model::wildcard;
 use std::path::Path;
 
+use hedgerow_model::wildcard;
 use hedgerow_sql::HOLE;
 
 use super::Python;

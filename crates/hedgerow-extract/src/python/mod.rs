@@ -34,16 +34,16 @@ use ruff_python_ast::token::TokenKind;
 use ruff_python_parser::{Mode, lexer, parse_unchecked_source};
 use ruff_text_size::Ranged;
 
-pub(crate) use self::launch::{flagged_notebooks, jupyter, launcher, papermill, python};
-pub(crate) use self::limits::calls_sink;
-pub(crate) use self::notebook::{edit_cell, read_notebook};
-
 use self::calls::Function;
 use self::value::Value;
 use crate::programs::Invocation;
 use crate::stream::Stream;
 use crate::text::Text;
 use crate::walker::Walker;
+
+pub(crate) use self::launch::{flagged_notebooks, jupyter, launcher, papermill, python};
+pub(crate) use self::limits::calls_sink;
+pub(crate) use self::notebook::{edit_cell, read_notebook};
 
 /// How deep a tree may be parsed, and how deep calls and expressions are followed together.
 const MAX_NESTING: usize = 600;

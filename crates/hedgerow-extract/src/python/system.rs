@@ -145,7 +145,7 @@ impl Python<'_, '_> {
         }
         match self.walker.read(&path) {
             Ok(text) => text.into(),
-            Err(cause) => Value::Unread(cause.into()),
+            Err(cause) => Value::Unread(cause.to_string().into()),
         }
     }
 

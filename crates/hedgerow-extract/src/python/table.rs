@@ -1,5 +1,6 @@
 //! The library calls that reach a database. Arguments are given by position and by keyword.
 
+use Effect::{Schema, Sql, SqlOrTable, Table, TemporaryView};
 use hedgerow_model::Intent::{self, Destructive, Mutate, Read, Write};
 
 #[derive(Clone, Copy)]
@@ -29,8 +30,6 @@ pub(super) struct Sink {
 const fn sink(names: &'static str, effect: Effect, subject: &'static str) -> Sink {
     Sink { names, within: "", effect, subject, schema: "schema schema_name", connection: "" }
 }
-
-use Effect::{Schema, Sql, SqlOrTable, Table, TemporaryView};
 
 /// Every row that has a call's name applies, so that a copy can read one table and write another.
 #[rustfmt::skip]

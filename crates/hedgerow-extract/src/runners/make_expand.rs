@@ -1,10 +1,11 @@
 //! Make's variables and functions. A function that is not known gives a hole.
 
+use hedgerow_model::wildcard::matches;
+
 use super::makefile::{Makefile, first_word};
 use super::output_of;
 use crate::text::{Text, listed, tail};
 use crate::walker::Walker;
-use hedgerow_model::wildcard::matches;
 
 impl Makefile {
     pub(super) fn expand(&mut self, walker: &mut Walker<'_>, text: &Text) -> Text {

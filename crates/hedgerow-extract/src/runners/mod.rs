@@ -10,16 +10,16 @@ mod workflow;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use just::just;
-pub(crate) use make::make;
-pub(crate) use npm::npm;
-pub(crate) use task::task;
-
 use crate::programs::{Env, Invocation};
 use crate::shell;
 use crate::stream::Stream;
 use crate::text::{Text, listed, tail};
 use crate::walker::Walker;
+
+pub(crate) use just::just;
+pub(crate) use make::make;
+pub(crate) use npm::npm;
+pub(crate) use task::task;
 
 /// Reads every task of a file that is being written.
 type Reader = fn(&mut Walker<'_>, &Text);

@@ -20,14 +20,14 @@ use std::rc::Rc;
 
 use brush_parser::{Parser, ParserOptions, ast};
 
-pub(crate) use powershell::from_powershell;
-
 use self::lexer::Outline;
 use self::state::{State, Variable, scalar};
 use crate::programs::{self, Invocation};
 use crate::stream::Stream;
 use crate::text::{Text, listed};
 use crate::walker::Walker;
+
+pub(crate) use powershell::from_powershell;
 
 /// None when nothing is piped or redirected in.
 type Stdin<'a> = Option<&'a Stream>;

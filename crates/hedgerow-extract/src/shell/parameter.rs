@@ -1,7 +1,8 @@
 //! `$NAME` and `${NAME…}`.
 
-use hedgerow_model::wildcard::matches;
 use std::rc::Rc;
+
+use hedgerow_model::wildcard::matches;
 
 use super::Shell;
 use super::state::{numbered, scalar};

@@ -6,11 +6,12 @@ mod web;
 use hedgerow_model::{Confidence, Intent, Namespace, ObjectPath, Target};
 use hedgerow_sql::{HOLE, object_path};
 
-pub(crate) use self::table::TOOLS;
-pub(crate) use self::web::fetch;
 use crate::bulk::Job;
 use crate::change::Change;
 use crate::text::Text;
+
+pub(crate) use self::table::TOOLS;
+pub(crate) use self::web::fetch;
 
 /// How a program tells a remote address from a local path, besides by a URL.
 #[derive(Clone, Copy)]

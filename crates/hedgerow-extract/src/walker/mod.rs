@@ -12,13 +12,14 @@ use std::rc::Rc;
 
 use hedgerow_model::{Action, Confidence, Intent, Position, Tampering, Target, Touch, Unreadable};
 
-pub(crate) use self::budget::EASY_STEPS;
 use self::budget::Spent;
 use self::unread::LeftOut;
 use crate::change::Appended;
 use crate::stream::Stream;
 use crate::text::Text;
 use crate::{Surroundings, paths};
+
+pub(crate) use self::budget::EASY_STEPS;
 
 const MAX_UNREADABLE: usize = 50;
 const MISREAD_NAME: &str = "a name holds a character that could not be decoded; save as UTF-8";
@@ -213,15 +214,11 @@ impl<'a> Walker<'a> {
     }
 
     /// Records that the command in hand may reach data in a way that cannot be read.
-    pub(crate) fn unreadable(&mut self, cause: impl Into<String>) {
+    pub(crate) fn unreadable(&mut self, cause: impl ToString) {
         self.unreadable_at(cause, &self.here.clone());
     }
 
-    pub(crate) fn unreadable_at<'t>(
-        &mut self,
-        cause: impl Into<String>,
-        place: impl Into<Place<'t>>,
-    ) {
+    pub(crate) fn unreadable_at<'t>(&mut self, cause: impl ToString, place: impl Into<Place<'t>>) {
         let (place, executes) = (place.into(), self.executes);
         self.report_limit();
         let alike = self.action.unreadable.iter().filter(|part| part.executes == executes);
@@ -232,7 +229,7 @@ impl<'a> Walker<'a> {
         };
         if counts && alike.count() < MAX_UNREADABLE {
             let part =
-                Unreadable { cause: cause.into(), executes, position: self.position(&place) };
+                Unreadable { cause: cause.to_string(), executes, position: self.position(&place) };
             if !self.action.unreadable.contains(&part) {
                 self.action.unreadable.push(part);
             }

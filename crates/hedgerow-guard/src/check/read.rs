@@ -1,6 +1,5 @@
 //! Finds what each file touches, on every core.
 
-use hedgerow_model::time::Clock;
 use std::io::Read;
 use std::num::NonZero;
 use std::path::Path;
@@ -10,6 +9,7 @@ use std::time::Duration;
 
 use hedgerow_extract::{Surroundings, extract_file};
 use hedgerow_model::encoding::decode_code;
+use hedgerow_model::time::Clock;
 use hedgerow_model::{Action, Position, Unreadable};
 
 use super::files::{Content, File};

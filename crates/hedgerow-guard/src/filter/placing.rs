@@ -1,8 +1,8 @@
 //! Whose each name in a result is.
 
-use hedgerow_audit::AuditError;
 use std::collections::{BTreeSet, HashMap};
 
+use hedgerow_audit::AuditError;
 use hedgerow_catalog::Catalog;
 use hedgerow_model::{
     Action, Asset, Candidate, Evidence, Lookup, LookupError, Namespace, Provenance, Resolution,

@@ -3,15 +3,14 @@
 //! The host names a changed file and not what it held, so each session keeps an outline of its
 //! settings. Their text may hold secrets, and an outline has only digests of it.
 
-use hedgerow_disk::json::{self, FileError, Problem};
-use hedgerow_guard::{CallDecision, LoadedWorkspace};
 use std::collections::BTreeMap;
-
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
+use hedgerow_disk::json::{self, FileError, Problem};
 use hedgerow_extract::weakens_hooks;
+use hedgerow_guard::{CallDecision, LoadedWorkspace};
 use hedgerow_model::{Action, Tampering, Tool};
 use hedgerow_policy::{Circumstances, decide_without_policy};
 use hedgerow_workspace::Home;

@@ -1,11 +1,9 @@
 //! Our own copy of each request: one file for each server, workspace, rule and asset.
 
-use hedgerow_disk::{FileError, json};
-use hedgerow_model::digest;
-
 use std::path::{Path, PathBuf};
 
-use hedgerow_model::Urn;
+use hedgerow_disk::{FileError, json};
+use hedgerow_model::{Urn, digest};
 use hedgerow_workspace::Home;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};

@@ -1,9 +1,8 @@
 //! The words of a request and of its answer, as an incident holds them.
 
 use hedgerow_datahub::Incident;
-use hedgerow_model::Urn;
-use hedgerow_model::digest;
 use hedgerow_model::text::{clip, code_span, inert, visible};
+use hedgerow_model::{Urn, digest};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;

@@ -37,7 +37,7 @@ pub(super) fn converge(
             if attempt == MOST_WRITES {
                 return Err(WriteBackError::Contended(first.aspect.clone(), first.urn.clone()));
             }
-            match client.write(&writes) {
+            match client.write_own(&writes) {
                 Ok(()) => acknowledged = writes,
                 Err(lost) if lost.kind == ErrorKind::Conflict => {
                     std::thread::sleep(PAUSE * attempt);

@@ -3,15 +3,14 @@
 //! Each is one small file, replaced atomically. A file names a session and a server, and holds
 //! neither a token nor what is to be written, which is read from the trail at each attempt.
 
-use hedgerow_disk::json::{self, FileError, Versioned};
 use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use hedgerow_audit::{Revision, Trail};
+use hedgerow_disk::json::{self, FileError, Versioned};
 use hedgerow_workspace::Home;
 use jiff::{SignedDuration, Timestamp};
-
 use serde::{Deserialize, Serialize};
 
 use super::{WriteBackError, digest};

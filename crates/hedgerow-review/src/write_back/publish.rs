@@ -127,7 +127,7 @@ fn lacks_documents(client: &Client, error: &ServerError) -> Result<bool, ServerE
     if !matches!(error.kind, ErrorKind::BadRequest | ErrorKind::NotFound | ErrorKind::Server) {
         return Ok(false);
     }
-    if error.problem.to_lowercase().replace(' ', "").contains("entityregistry") {
+    if error.lacks_entity_type() {
         return Ok(true);
     }
     let server = client.describe()?;

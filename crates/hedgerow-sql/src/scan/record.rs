@@ -6,8 +6,7 @@ use super::Scanner;
 use crate::name::Name;
 use crate::resolve::has_hole;
 use crate::script::insert_head;
-use crate::tokens::Kind;
-use crate::tokens::LOOKAHEAD;
+use crate::tokens::{Kind, LOOKAHEAD};
 use crate::{Analysis, Dialect, Gap, HOLE, Reference, object_path, parser};
 
 pub(super) struct Found {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Api, Call, INSTRUCTIONS, Reply, Stop, text_at};
-use crate::tools::{ToolResult, definitions};
+use super::{Api, BadReply, Call, INSTRUCTIONS, Reply, Stop, text_at};
+use crate::tools::{ToolError, ToolResult, definitions};
 
 const MAX_TOKENS: u32 = 8192;
 
@@ -29,27 +29,30 @@ fn request(model: &str, messages: &[Value]) -> Value {
     })
 }
 
-fn reply(body: &Value) -> Result<Reply, String> {
-    let content = body.get("content").and_then(Value::as_array).ok_or("it has no content")?;
+fn reply(body: &Value) -> Result<Reply, BadReply> {
+    let content =
+        body.get("content").and_then(Value::as_array).ok_or(BadReply::Lacks("content"))?;
     let stop = match text_at(body, "/stop_reason") {
         Some("end_turn" | "tool_use" | "stop_sequence") => Stop::Whole,
         Some("pause_turn") => Stop::Paused,
         Some("max_tokens") => Stop::CutOff,
-        Some("model_context_window_exceeded") => return Err("the context window is full".into()),
+        Some("model_context_window_exceeded") => return Err(BadReply::ContextFull),
         Some("refusal") => Stop::Refused,
-        other => return Err(format!("its stop_reason is {}", other.unwrap_or("missing"))),
+        other => {
+            return Err(BadReply::Stopped("stop_reason", other.unwrap_or("missing").to_owned()));
+        }
     };
     let blocks = |kind| content.iter().filter(move |it| text_at(it, "/type") == Some(kind));
     let call = |block| {
         Ok(Call {
-            id: text_at(block, "/id").ok_or("a tool call has no id")?.to_owned(),
+            id: text_at(block, "/id").ok_or(BadReply::NoCallId)?.to_owned(),
             name: text_at(block, "/name").unwrap_or_default().to_owned(),
-            arguments: block.get("input").cloned().ok_or_else(|| "there is no input".to_owned()),
+            arguments: block.get("input").cloned().ok_or(ToolError::NoInput),
         })
     };
     Ok(Reply {
         words: blocks("text").filter_map(|it| text_at(it, "/text")).collect::<Vec<_>>().join("\n"),
-        calls: blocks("tool_use").map(call).collect::<Result<_, String>>()?,
+        calls: blocks("tool_use").map(call).collect::<Result<_, BadReply>>()?,
         // Thinking blocks are signed, and must go back untouched.
         message: json!({ "role": "assistant", "content": content }),
         stop,

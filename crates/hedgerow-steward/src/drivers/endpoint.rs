@@ -53,18 +53,19 @@ pub struct Endpoint {
     pub(super) connection: Connection,
 }
 
-impl FromStr for Model {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+#[error("write it as PROVIDER:NAME, where PROVIDER is one of {}", PROVIDERS.each_ref().map(|it| it.name).join(", "))]
+pub struct UnknownModel;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for Model {
+    type Err = UnknownModel;
+
+    fn from_str(text: &str) -> Result<Self, UnknownModel> {
         let model = text.split_once(':').and_then(|(provider, name)| {
             let provider = PROVIDERS.iter().find(|it| it.name == provider)?;
             (!name.is_empty()).then(|| Self { provider, name: name.to_owned() })
         });
-        model.ok_or_else(|| {
-            let names = PROVIDERS.each_ref().map(|it| it.name).join(", ");
-            format!("write it as PROVIDER:NAME, where PROVIDER is one of {names}")
-        })
+        model.ok_or(UnknownModel)
     }
 }
 

@@ -13,9 +13,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use self::clock::Clock;
-pub use self::endpoint::{Endpoint, Model};
 use crate::mend::{Person, Step};
-use crate::tools::{ToolResult, Tools};
+use crate::tools::{ToolError, ToolResult, Tools};
+
+pub use self::endpoint::{Endpoint, Model};
 
 const INSTRUCTIONS: &str = "You help a person repair gaps in a data catalog. Scan first, then \
     put findings to them one at a time. They approve or decline each change at their own prompt; \
@@ -67,7 +68,7 @@ struct Api {
     /// Its name, and what comes before the key.
     key_header: (&'static str, &'static str),
     request: fn(model: &str, messages: &[Value]) -> Value,
-    reply: fn(body: &Value) -> Result<Reply, String>,
+    reply: fn(body: &Value) -> Result<Reply, BadReply>,
     /// The messages that answer these calls, each given by its id.
     results: fn(&[(String, ToolResult)]) -> Vec<Value>,
 }
@@ -83,7 +84,19 @@ struct Reply {
 struct Call {
     id: String,
     name: String,
-    arguments: Result<Value, String>,
+    arguments: Result<Value, ToolError>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum BadReply {
+    #[error("it has no {0}")]
+    Lacks(&'static str),
+    #[error("the context window is full")]
+    ContextFull,
+    #[error("its {0} is {1}")]
+    Stopped(&'static str, String),
+    #[error("a tool call has no id")]
+    NoCallId,
 }
 
 enum Stop {
@@ -103,7 +116,8 @@ pub fn drive(
     person: &mut dyn Person,
     tell: &mut dyn FnMut(Event<'_>),
 ) -> Result<(), DriveError> {
-    let agent = hedgerow_datahub::agent(&endpoint.connection).map_err(|it| endpoint.failed(&it))?;
+    let agent = hedgerow_datahub::agent(&endpoint.connection)
+        .map_err(|it| endpoint.failed(&it.to_string()))?;
     let (api, mut clock) = (endpoint.api, Clock::start(bounds.seconds, person));
     let from_user = |text: &str| json!({ "role": "user", "content": text });
     let mut messages = vec![from_user(prompt)];

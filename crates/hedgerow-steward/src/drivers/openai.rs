@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Api, Call, INSTRUCTIONS, Reply, Stop, text_at};
-use crate::tools::{ToolResult, definitions};
+use super::{Api, BadReply, Call, INSTRUCTIONS, Reply, Stop, text_at};
+use crate::tools::{ToolError, ToolResult, definitions};
 
 /// Thinking models refuse a history without their reasoning. Other fields are for replies only.
 const ECHOED: [&str; 4] = ["content", "reasoning_content", "reasoning", "reasoning_details"];
@@ -28,15 +28,15 @@ fn request(model: &str, messages: &[Value]) -> Value {
     json!({ "model": model, "tools": tools, "messages": messages })
 }
 
-fn reply(body: &Value) -> Result<Reply, String> {
-    let said = body.pointer("/choices/0/message").ok_or("it has no message")?;
+fn reply(body: &Value) -> Result<Reply, BadReply> {
+    let said = body.pointer("/choices/0/message").ok_or(BadReply::Lacks("message"))?;
     let refusal = text_at(said, "/refusal").filter(|text| !text.is_empty());
     let stop = match text_at(body, "/choices/0/finish_reason") {
         _ if refusal.is_some() => Stop::Refused,
         None | Some("stop" | "tool_calls") => Stop::Whole,
         Some("length") => Stop::CutOff,
         Some("content_filter") => Stop::Refused,
-        Some(other) => return Err(format!("its finish_reason is {other}")),
+        Some(other) => return Err(BadReply::Stopped("finish_reason", other.to_owned())),
     };
     let asked = said.get("tool_calls").and_then(Value::as_array).into_iter().flatten();
     let (calls, echoes): (Vec<Call>, Vec<Value>) = asked.enumerate().map(call).unzip();
@@ -56,9 +56,7 @@ fn call((position, asked): (usize, &Value)) -> (Call, Value) {
     let name = text_at(asked, "/function/name").unwrap_or_default().to_owned();
     let arguments = match asked.pointer("/function/arguments") {
         Some(Value::String(text)) if text.trim().is_empty() => Ok(Value::Null),
-        Some(Value::String(text)) => {
-            serde_json::from_str(text).map_err(|why| format!("the arguments are not JSON: {why}"))
-        }
+        Some(Value::String(text)) => serde_json::from_str(text).map_err(ToolError::NotJson),
         other => Ok(other.cloned().unwrap_or_default()),
     };
     let text = arguments.as_ref().ok().filter(|it| it.is_object()).map(Value::to_string);

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use hedgerow_model::{Editor, LookupError, SlotState, Urn, WriteError};
+use hedgerow_model::{Approval, Editor, LookupError, SlotState, WriteError};
 use jiff::Timestamp;
 
 use super::MendError;
@@ -33,12 +33,6 @@ pub trait Person {
     fn ask(&mut self, question: &Question<'_>) -> io::Result<Answer>;
 }
 
-/// Private fields, no `Clone`, no `Deserialize`: only [`confirm`] makes one, and spending it uses it up.
-pub(super) struct Approval {
-    urn: Urn,
-    change: Change,
-}
-
 /// Shows the step's change, and adds the answer to its decisions.
 pub(super) fn confirm(
     step: &mut Step,
@@ -46,21 +40,25 @@ pub(super) fn confirm(
     notes: &[String],
     person: &mut dyn Person,
 ) -> io::Result<Result<Approval, Answer>> {
-    let (finding, change) = (&step.finding, step.change.as_ref());
-    let undoes = step.undoes.as_deref();
+    let (finding, undoes) = (&step.finding, step.undoes.as_deref());
     let proposed_to = step.proposal.as_ref().map(|proposal| proposal.to.as_str());
-    let mut span = Span::about("hedgerow.confirmation", finding);
-    let answer = person.ask(&Question { finding, undoes, change, proposed_to, wanted, notes });
-    let answer = answer.inspect_err(|_| span.fail("there was no answer"))?;
-    span.answer(&answer);
-    let at = Timestamp::now();
-    step.decisions.push(Decision { by: person.name(), at, answer: answer.clone() });
-    Ok(match (answer, change) {
-        (Answer::Yes, Some(change)) => {
-            Ok(Approval { urn: finding.urn.clone(), change: change.clone() })
-        }
-        (answer, _) => Err(answer),
-    })
+    let mut ask = |change: Option<&Change>| {
+        let mut span = Span::about("hedgerow.confirmation", finding);
+        let answer = person.ask(&Question { finding, undoes, change, proposed_to, wanted, notes });
+        let answer = answer.inspect_err(|_| span.fail("there was no answer"))?;
+        span.answer(&answer);
+        step.decisions.push(Decision {
+            by: person.name(),
+            at: Timestamp::now(),
+            answer: answer.clone(),
+        });
+        Ok(answer)
+    };
+    #[expect(clippy::disallowed_methods, reason = "this is the gate")]
+    match &step.change {
+        Some(change) => Approval::ask(&finding.urn, change, |shown| ask(Some(shown))),
+        None => ask(None).map(Err),
+    }
 }
 
 /// Journals the intent, writes and reads back. `journal` must not return before the step is on disk.
@@ -70,15 +68,15 @@ pub(super) fn spend(
     step: &mut Step,
     journal: &mut dyn FnMut(&Step) -> Result<(), MendError>,
 ) -> Result<Ending, MendError> {
-    let Approval { urn, change } = approval;
-    match editor.read(&urn, &change.slot) {
+    let change = approval.parts().1.clone();
+    match editor.read(approval.parts().0, &change.slot) {
         Ok(now) if now == change.before => {}
         Ok(_) => return Ok(changed_meanwhile()),
         Err(cause) => return Ok(unreadable(&cause)),
     }
     step.conclude((Outcome::Unverified, "The write was approved, and not yet read back.".into()));
     journal(step)?;
-    let doubt = match write(editor, &urn, &change, &step.finding) {
+    let doubt = match write(editor, approval, &step.finding) {
         Ok(acknowledgement) => {
             step.acknowledgement = Some(acknowledgement);
             journal(step)?;
@@ -101,20 +99,14 @@ pub(super) fn spend_on_proposal(
     step: &mut Step,
     journal: &mut dyn FnMut(&Step) -> Result<(), MendError>,
 ) -> Result<Ending, MendError> {
-    let Approval { change, .. } = approval;
     step.conclude((Outcome::Unconfirmed, "It was approved, and not yet read back.".into()));
     journal(step)?;
-    Ok(proposer.submit(&change, step, earlier))
+    Ok(proposer.submit(approval, step, earlier))
 }
 
-fn write(
-    editor: &dyn Editor,
-    urn: &Urn,
-    change: &Change,
-    finding: &Finding,
-) -> Result<String, WriteError> {
+fn write(editor: &dyn Editor, approval: Approval, finding: &Finding) -> Result<String, WriteError> {
     let mut span = Span::about("hedgerow.write", finding);
-    let reply = editor.write(urn, &change.slot, &change.before, &change.after);
+    let reply = editor.write(approval);
     let word = match reply {
         Ok(_) => "acknowledged",
         Err(WriteError::Changed) => "conflict",

@@ -47,7 +47,7 @@ pub enum MendError {
     #[error("{} is from a newer hedgerow (format {version}), and was left as it is: upgrade", path.display())]
     Newer { path: PathBuf, version: u32 },
     #[error("{0}")]
-    BadChoice(String),
+    BadChoice(value::BadValue),
     #[error("cannot undo {id}: {why}")]
     CannotUndo { id: String, why: String },
 }

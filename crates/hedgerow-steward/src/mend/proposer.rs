@@ -1,8 +1,7 @@
 //! Suggests a change to others in place of making it: a proposal on DataHub Cloud, else an incident.
 
 use hedgerow_datahub::{Client, ErrorKind, NewIncident, ServerError};
-use hedgerow_model::digest;
-use hedgerow_model::{Asset, Inventory, Slot, Urn};
+use hedgerow_model::{Approval, Asset, Inventory, LookupError, Slot, Urn, digest};
 use serde_json::{Value, json};
 
 use super::step::{Change, Ending, Outcome, Step, Submission};
@@ -31,7 +30,7 @@ impl Proposer {
         &self,
         asset: &Asset,
         inventory: &dyn Inventory,
-    ) -> Result<Submission, String> {
+    ) -> Result<Submission, LookupError> {
         let addressed = |to, assignees| Ok(Submission { to, assignees, urn: None });
         if matches!(self.route, Route::Cloud) {
             let to = "the asset's reviewers, as a proposal in DataHub Cloud";
@@ -40,7 +39,7 @@ impl Proposer {
         let mut owners = asset.owners.clone();
         for domain in asset.domains.iter().filter(|_| asset.owners.is_empty()) {
             let found = inventory.entity(&domain.urn);
-            let found = found.answers().map_err(ToString::to_string)?;
+            let found = found.answers().map_err(Clone::clone)?;
             owners.extend(found.iter().flat_map(|it| &it.owners).cloned());
         }
         owners.sort();
@@ -58,10 +57,11 @@ impl Proposer {
     /// last attempt at the same proposal.
     pub(super) fn submit(
         &self,
-        change: &Change,
+        approval: Approval,
         step: &mut Step,
         earlier: Option<&Step>,
     ) -> Ending {
+        let (_, change) = approval.parts();
         let sent = match &self.route {
             Route::Cloud => self.propose(change, step, earlier),
             Route::Incident { by } => self.raise(change, step, by),

@@ -1,10 +1,10 @@
 //! The Markdown and JSON files that a round leaves. The journal can always make them again.
 
-use hedgerow_disk::AtomicFile;
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use hedgerow_disk::AtomicFile;
 use hedgerow_model::SlotState;
 use hedgerow_model::text::inert;
 use jiff::Timestamp;

@@ -1,19 +1,18 @@
 //! One sitting: findings go through the gate one at a time, and the journal keeps what happened.
 
-use hedgerow_model::digest;
 use std::cell::OnceCell;
 
-use hedgerow_model::{Dataset, Editor, Lookup, LookupError};
+use hedgerow_model::{Approval, Dataset, Editor, Lookup, LookupError, digest};
 use jiff::Timestamp;
 
 use super::MendError;
-use super::gate::{self, Approval, Person, changed_meanwhile, unreadable};
+use super::gate::{self, Person, changed_meanwhile, unreadable};
 use super::journal::{Event, Journal};
 use super::propose::{Census, Proposal, Search};
 use super::proposer::Proposer;
 use super::record::Record;
 use super::step::{Answer, Change, Ending, Outcome, Step, spell};
-use super::value::{Choices, Need};
+use super::value::{BadValue, Choices, Need};
 use crate::{Finding, Steward};
 
 pub struct Round<'a> {
@@ -128,7 +127,7 @@ impl<'a> Round<'a> {
         let finding = step.finding.clone();
         let for_review = || (Outcome::ForReview, "It has no automatic fix.".to_owned());
         let gone = || (Outcome::Gone, "The gap is no longer there.".to_owned());
-        let need = Need::of(finding.kind).ok_or_else(for_review)?;
+        let need = finding.kind.detector().repair.ok_or_else(for_review)?;
         let shown = self.read_gap(&finding)?.ok_or_else(gone)?;
         let address = self.proposer.map(|it| it.address(&shown.asset, self.steward.inventory()));
         step.proposal = address.transpose().map_err(|cause| {
@@ -240,14 +239,14 @@ impl<'a> Round<'a> {
         finding: &Finding,
         need: Need,
         Proposal { value, source }: Proposal,
-    ) -> Result<Result<Change, String>, Ending> {
+    ) -> Result<Result<Change, BadValue>, Ending> {
         if let Err(why) = need.check(&value, self.steward.inventory()) {
             return Ok(Err(why));
         }
         let slot = need.slot(finding, &value);
         let before = self.editor.read(&finding.urn, &slot).map_err(|cause| unreadable(&cause))?;
         if before.values.contains(&value) {
-            return Ok(Err(format!("it already has {value}, which does not close the gap")));
+            return Ok(Err(BadValue::AlreadyThere(value)));
         }
         Ok(Ok(Change { after: need.after(&before.values, &value), slot, before, source }))
     }

@@ -2,33 +2,13 @@
 
 use std::fmt;
 
-use hedgerow_model::{Slot, SlotState, Urn};
+use hedgerow_model::{SlotState, Urn};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Finding;
 
-/// One slot of one dataset, exactly as it is and as it would be.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Change {
-    pub slot: Slot,
-    pub before: SlotState,
-    pub after: Vec<String>,
-    /// Where the new value came from.
-    pub source: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "answer", content = "text", rename_all = "snake_case")]
-pub enum Answer {
-    Yes,
-    No,
-    /// Another value, which is shown and asked about in its turn.
-    Edit(String),
-    /// With the reason.
-    Dismiss(String),
-    Quit,
-}
+pub use hedgerow_model::{Answer, Change};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Decision {
@@ -124,39 +104,6 @@ impl fmt::Display for Outcome {
             Self::Quit => "quit",
             Self::Unanswered => "unanswered",
         })
-    }
-}
-
-impl fmt::Display for Answer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Yes => f.write_str("yes"),
-            Self::No => f.write_str("no"),
-            Self::Edit(value) => write!(f, "edit to {value}"),
-            Self::Dismiss(reason) => write!(f, "dismiss, because {reason}"),
-            Self::Quit => f.write_str("quit"),
-        }
-    }
-}
-
-impl Change {
-    /// The slot, in a person's words.
-    pub fn field(&self) -> String {
-        match &self.slot {
-            Slot::Owners => "the owners".to_owned(),
-            Slot::Description => "the editable description".to_owned(),
-            Slot::Domains => "the domains".to_owned(),
-            Slot::ColumnTags { column } => format!("the editable tags of column {column}"),
-            Slot::ColumnTerms { column } => format!("the editable terms of column {column}"),
-        }
-    }
-
-    /// A catalog may list URNs in an order of its own.
-    pub(super) fn is_in(&self, state: &SlotState) -> bool {
-        let (mut wanted, mut found) = (self.after.clone(), state.values.clone());
-        wanted.sort();
-        found.sort();
-        wanted == found
     }
 }
 

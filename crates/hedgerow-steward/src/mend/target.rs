@@ -13,6 +13,14 @@ pub struct Target {
     text: String,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum TargetError {
+    #[error("write it as KIND@TEXT or KIND/COLUMN@TEXT, where TEXT is part of a URN")]
+    Shape,
+    #[error(transparent)]
+    Kind(#[from] crate::detectors::UnknownKind),
+}
+
 impl Target {
     pub fn matches(&self, finding: &Finding) -> bool {
         let lower = |column: Option<&str>| column.map(str::to_lowercase);
@@ -24,11 +32,11 @@ impl Target {
 }
 
 impl FromStr for Target {
-    type Err = String;
+    type Err = TargetError;
 
-    fn from_str(target: &str) -> Result<Self, String> {
+    fn from_str(target: &str) -> Result<Self, TargetError> {
         let (head, text) = (target.split_once('@').filter(|(_, text)| !text.is_empty()))
-            .ok_or("write it as KIND@TEXT or KIND/COLUMN@TEXT, where TEXT is part of a URN")?;
+            .ok_or(TargetError::Shape)?;
         let (kind, column) = head.split_once('/').map_or((head, None), |(a, b)| (a, Some(b)));
         Ok(Self { kind: kind.parse()?, column: column.map(str::to_owned), text: text.to_owned() })
     }

@@ -1,18 +1,11 @@
 //! Which gaps a write can repair, and with what.
 
-use hedgerow_model::{Inventory, Lookup, Slot, Urn};
+use hedgerow_model::{Inventory, Lookup, LookupError, Slot, Urn, UrnError};
 
 use super::MendError;
 use crate::{Finding, Kind};
 
-/// The sort of value that repairs a kind of gap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Need {
-    Owner,
-    Description,
-    Domain,
-    Label,
-}
+pub(super) use crate::detectors::Need;
 
 /// Values that the user set outright, which take the place of evidence.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +14,22 @@ pub struct Choices {
     pub domain: Option<Urn>,
     /// A tag or a glossary term.
     pub pii_label: Option<Urn>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadValue {
+    #[error("a description cannot be blank")]
+    Blank,
+    #[error(transparent)]
+    NotAUrn(#[from] UrnError),
+    #[error("{0} is not {1}")]
+    WrongType(Urn, &'static str),
+    #[error("{0} does not exist in the catalog")]
+    Absent(Urn),
+    #[error("could not check that {0} exists: {1}")]
+    Unchecked(Urn, LookupError),
+    #[error("it already has {0}, which does not close the gap")]
+    AlreadyThere(String),
 }
 
 impl Choices {
@@ -46,24 +55,10 @@ impl Choices {
 
 /// The other kinds are for review, and are never written.
 pub fn is_repairable(kind: Kind) -> bool {
-    Need::of(kind).is_some()
+    kind.detector().repair.is_some()
 }
 
 impl Need {
-    /// `None` for a kind that is for review.
-    pub(super) fn of(kind: Kind) -> Option<Self> {
-        match kind {
-            Kind::MissingOwner => Some(Self::Owner),
-            Kind::MissingDescription => Some(Self::Description),
-            Kind::MissingDomain => Some(Self::Domain),
-            Kind::PiiUntagged => Some(Self::Label),
-            Kind::DeprecatedInUse
-            | Kind::MissingAssertion
-            | Kind::MissingProperty
-            | Kind::Orphan => None,
-        }
-    }
-
     pub(super) fn wanted(self) -> &'static str {
         match self {
             Self::Owner => "the URN of a user or a group",
@@ -74,24 +69,24 @@ impl Need {
     }
 
     /// A write would create a target that does not exist, so one that cannot be seen is refused.
-    pub(super) fn check(self, value: &str, inventory: &dyn Inventory) -> Result<(), String> {
+    pub(super) fn check(self, value: &str, inventory: &dyn Inventory) -> Result<(), BadValue> {
         let types: &[&str] = match self {
             Self::Description if value.trim().is_empty() => {
-                return Err("a description cannot be blank".to_owned());
+                return Err(BadValue::Blank);
             }
             Self::Description => return Ok(()),
             Self::Owner => &["corpuser", "corpGroup"],
             Self::Domain => &["domain"],
             Self::Label => &["tag", "glossaryTerm"],
         };
-        let urn = Urn::parse(value).map_err(|error| error.to_string())?;
+        let urn = Urn::parse(value)?;
         if !types.contains(&urn.entity_type()) {
-            return Err(format!("{urn} is not {}", self.wanted()));
+            return Err(BadValue::WrongType(urn, self.wanted()));
         }
         match inventory.entity(&urn) {
             Lookup::Found(_) | Lookup::Ambiguous(_) => Ok(()),
-            Lookup::Absent => Err(format!("{urn} does not exist in the catalog")),
-            Lookup::Failed(cause) => Err(format!("could not check that {urn} exists: {cause}")),
+            Lookup::Absent => Err(BadValue::Absent(urn)),
+            Lookup::Failed(cause) => Err(BadValue::Unchecked(urn, cause)),
         }
     }
 

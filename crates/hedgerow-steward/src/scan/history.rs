@@ -1,11 +1,11 @@
 //! What has changed since the last scan, or since a baseline.
 
-use hedgerow_disk::json::{self, Versioned};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use hedgerow_disk::json::{self, Versioned};
 use hedgerow_model::Urn;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};

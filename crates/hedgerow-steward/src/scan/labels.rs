@@ -8,19 +8,19 @@ use hedgerow_pii::says_personal;
 use crate::profile::Profile;
 
 /// Asks the catalog for each label's name at most once.
-pub(super) struct Labels<'a> {
+pub(crate) struct Labels<'a> {
     inventory: &'a dyn Inventory,
     by_name: HashMap<Urn, Result<Option<bool>, LookupError>>,
 }
 
 impl<'a> Labels<'a> {
-    pub(super) fn new(inventory: &'a dyn Inventory) -> Self {
+    pub(crate) fn new(inventory: &'a dyn Inventory) -> Self {
         Self { inventory, by_name: HashMap::new() }
     }
 
     /// Whether a label is, or is a kind of, a configured one. Names also count, as they do for the
     /// guard, unless the profile says which label personal data must have.
-    pub(super) fn classify<'l>(
+    pub(crate) fn classify<'l>(
         &mut self,
         labels: impl Iterator<Item = &'l Label>,
         profile: &Profile,

@@ -1,16 +1,16 @@
 //! From a catalog to ranked findings.
 //!
-//! `survey` passes over the catalog once and runs the `detect`ors. `rank` weighs each gap by the
+//! `survey` passes over the catalog once and runs the detectors. `rank` weighs each gap by the
 //! lineage `graph` and the audit trail's `usage`. `history` compares one scan with another.
 
 mod compact;
 mod coverage;
-mod detect;
+
 mod error;
 mod filter;
 mod graph;
 mod history;
-mod labels;
+pub(crate) mod labels;
 mod rank;
 mod steward;
 
@@ -18,7 +18,7 @@ mod survey;
 #[cfg(test)]
 mod tests;
 mod timed;
-mod usage;
+pub(crate) mod usage;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -27,19 +27,20 @@ use hedgerow_policy::Policy;
 use jiff::Timestamp;
 
 use self::compact::Pool;
+use self::history::{Mark, Seen};
+use self::rank::Weight;
+use self::survey::Survey;
+use self::usage::Usage;
+use crate::profile::Waiver;
+use crate::{Finding, Kind, Span};
+
 pub use self::coverage::{Counts, Coverage, Goal};
 pub use self::error::StewardError;
 pub use self::filter::Filter;
 pub use self::history::{Baseline, Changes, Fixed, History, Point, Queued};
-use self::history::{Mark, Seen};
-use self::rank::Weight;
 pub use self::steward::Steward;
 
-use self::survey::Survey;
 pub use self::timed::Timed;
-use self::usage::Usage;
-use crate::profile::Waiver;
-use crate::{Finding, Kind, Span};
 
 /// The version of the files that scans keep, and of what `scan --json` prints.
 pub const SCAN_VERSION: u32 = 1;

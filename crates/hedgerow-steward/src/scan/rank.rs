@@ -42,7 +42,7 @@ pub(super) fn finding(
         let times = counted(asks, "time");
         add(ASKED + for_count(asks), format!("the guard asked {times} because of this gap"));
     }
-    add(for_kind(kind), kind.as_str().to_owned());
+    add(kind.detector().points, kind.as_str().to_owned());
     if weight.is_sensitive {
         add(SENSITIVE, "holds sensitive data".to_owned());
     } else if weight.has_candidates && kind != Kind::PiiUntagged {
@@ -74,16 +74,6 @@ pub(super) fn sort(findings: &mut [Finding]) {
         (Reverse(it.score), it.kind, &it.urn, &it.column)
     }
     findings.sort_unstable_by(|a, b| key(a).cmp(&key(b)));
-}
-
-fn for_kind(kind: Kind) -> u32 {
-    match kind {
-        Kind::PiiUntagged => 45,
-        Kind::MissingDomain => 30,
-        Kind::MissingOwner | Kind::DeprecatedInUse => 25,
-        Kind::MissingDescription | Kind::MissingAssertion | Kind::MissingProperty => 10,
-        Kind::Orphan => 5,
-    }
 }
 
 /// Three points for one, and three more for each doubling.

@@ -1,21 +1,21 @@
 //! The steward's catalog, profile and state.
 
-use hedgerow_disk::json::{self, Versioned};
-use hedgerow_model::digest;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hedgerow_model::{Dataset, Inventory, Lookup, LookupError, Urn};
+use hedgerow_disk::json::{self, Versioned};
+use hedgerow_model::{Dataset, Inventory, Lookup, LookupError, Urn, digest};
 use hedgerow_policy::Policy;
 use hedgerow_workspace::{Home, Settings, Source, Workspace, refuse_misnamed};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::detect::{self, Reader};
 use super::labels::Labels;
 use super::usage::Usage;
 use super::{SCAN_VERSION, StewardError};
+use crate::detectors::deprecated_in_use::{Reader, in_use};
+use crate::detectors::pii_untagged::classified_columns;
 use crate::{Finding, Kind, Profile, via_mcp};
 
 pub struct Steward {
@@ -154,21 +154,17 @@ impl Steward {
         match finding.kind {
             Kind::PiiUntagged => {
                 let name = finding.column.as_deref().unwrap_or_default().to_lowercase();
-                let classified = detect::classified_columns(
-                    dataset,
-                    &self.profile,
-                    &mut Labels::new(inventory),
-                )?;
+                let classified =
+                    classified_columns(dataset, &self.profile, &mut Labels::new(inventory))?;
                 let exists = dataset.columns.iter().any(|it| it.name.to_lowercase() == name);
                 Ok(exists && !classified.contains(&name))
             }
             Kind::DeprecatedInUse if dataset.asset.deprecation.is_some() => {
                 let usage = Usage::read(&self.trail_path, Timestamp::now());
-                let found =
-                    detect::in_use(&finding.urn, &usage, |urn| Reader::read(inventory, urn));
+                let found = in_use(&finding.urn, &usage, |urn| Reader::read(inventory, urn));
                 Ok(found?.is_some())
             }
-            kind => Ok(detect::on_its_own(kind, dataset, &self.profile)?.is_some()),
+            kind => Ok((kind.detector().detect)(dataset, &self.profile)?.is_some()),
         }
     }
 }

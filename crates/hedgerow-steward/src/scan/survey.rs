@@ -9,10 +9,12 @@ use hedgerow_policy::Policy;
 
 use super::Coverage;
 use super::compact::{Names, Pool};
-use super::detect::{self, Detected, Reader};
 use super::graph::Graph;
 use super::labels::Labels;
 use super::usage::Usage;
+use crate::detectors::Detected;
+use crate::detectors::deprecated_in_use::{Reader, in_use};
+use crate::detectors::pii_untagged::classified_columns;
 use crate::{Kind, Profile};
 
 pub(super) struct Gap {
@@ -96,16 +98,16 @@ impl Survey {
             ..Summary::default()
         };
         for kind in summary.settled.clone() {
-            summary.note(kind, detect::on_its_own(kind, dataset, profile), &mut self.texts);
+            summary.note(kind, (kind.detector().detect)(dataset, profile), &mut self.texts);
         }
         if let Err(cause) = dataset.upstream.as_ref().and(dataset.downstream.as_ref()) {
             let (what, cause) = ("lineage".to_owned(), cause.to_string());
             self.unknown.push(Unknown { urn: Some(asset.urn.clone()), what, cause });
         }
         let own_labels = asset.tags.iter().chain(&asset.terms);
-        let marks = labels.classify(own_labels, profile, asset).and_then(|is_marked| {
-            Ok((is_marked, detect::classified_columns(dataset, profile, labels)?))
-        });
+        let marks = labels
+            .classify(own_labels, profile, asset)
+            .and_then(|is_marked| Ok((is_marked, classified_columns(dataset, profile, labels)?)));
         match marks {
             Ok((is_marked, classified)) => {
                 summary.is_sensitive = is_marked || !classified.is_empty();
@@ -201,7 +203,7 @@ impl Survey {
             self.datasets.iter().filter(|(_, it)| it.is_deprecated && it.settled.contains(&KIND));
         let judge = |(node, _): (&usize, _)| {
             let urn = self.graph.urns.value(*node)?;
-            Some((*node, detect::in_use(urn, usage, reader)))
+            Some((*node, in_use(urn, usage, reader)))
         };
         for (node, detected) in deprecated.filter_map(judge).collect::<Vec<_>>() {
             self.datasets.entry(node).or_default().note(KIND, detected, &mut self.texts);

@@ -4,22 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use hedgerow_audit::{AuditError, Filter, Order, Record, Trail};
-use hedgerow_model::{Unknown, Urn, Verdict, rule_id};
+use hedgerow_model::{Unknown, Urn, Verdict};
 use jiff::Timestamp;
 
 use crate::Kind;
 
-pub(super) const RECENT_DAYS: i64 = 30;
-
-/// The rules that ask because of a gap.
-const RULES: [(&str, Kind); 3] = [
-    (rule_id::DEPRECATED, Kind::DeprecatedInUse),
-    (rule_id::UNOWNED, Kind::MissingOwner),
-    (rule_id::NO_DOMAIN, Kind::MissingDomain),
-];
+pub(crate) const RECENT_DAYS: i64 = 30;
 
 #[derive(Default)]
-pub(super) struct Usage {
+pub(crate) struct Usage {
     touches: HashMap<Urn, usize>,
     asks: HashMap<Urn, HashMap<Kind, usize>>,
     /// The first part of the trail that could not be read.
@@ -28,7 +21,7 @@ pub(super) struct Usage {
 
 impl Usage {
     /// The recent calls of every workspace, since they all suffer from the same gaps.
-    pub(super) fn read(path: &Path, now: Timestamp) -> Self {
+    pub(crate) fn read(path: &Path, now: Timestamp) -> Self {
         let mut usage = Self::default();
         let trail = Trail::open_existing(path).unwrap_or_else(|error| {
             usage.fail(&error);
@@ -45,11 +38,11 @@ impl Usage {
         usage
     }
 
-    pub(super) fn touches(&self, urn: &Urn) -> usize {
+    pub(crate) fn touches(&self, urn: &Urn) -> usize {
         self.touches.get(urn).copied().unwrap_or(0)
     }
 
-    pub(super) fn asks(&self, urn: &Urn, kind: Kind) -> usize {
+    pub(crate) fn asks(&self, urn: &Urn, kind: Kind) -> usize {
         self.asks.get(urn).and_then(|kinds| kinds.get(&kind)).copied().unwrap_or(0)
     }
 
@@ -59,8 +52,10 @@ impl Usage {
         }
         let mut asked = HashSet::new();
         for found in record.decision.matches.iter().filter(|it| it.effect() != Verdict::Allow) {
-            if let Some((_, kind)) = RULES.iter().find(|(rule, _)| *rule == found.rule_id) {
-                asked.extend(found.subject.urns.iter().map(|urn| (urn, *kind)));
+            if let Some(kind) =
+                Kind::ALL.into_iter().find(|it| it.detector().rule == Some(&found.rule_id))
+            {
+                asked.extend(found.subject.urns.iter().map(|urn| (urn, kind)));
             }
         }
         for (urn, kind) in asked {

@@ -5,11 +5,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::{FIX, SCAN, ToolError};
 use crate::Kind;
 use crate::mend::is_repairable;
-
-pub const SCAN: &str = "scan_governance_gaps";
-pub const FIX: &str = "apply_governance_fix";
 
 const USUAL_PAGE: usize = 20;
 const LONGEST_PAGE: usize = 100;
@@ -83,43 +81,38 @@ pub(super) struct Fix {
 }
 
 /// Left alone, serde would take a list for a struct, and an object for a kind.
-pub(super) fn parse<T: DeserializeOwned>(arguments: &Value) -> Result<T, String> {
+pub(super) fn parse<T: DeserializeOwned>(arguments: &Value) -> Result<T, ToolError> {
     let fields = match arguments {
         Value::Null => serde_json::Map::new(),
         Value::Object(fields) => fields.clone(),
-        _ => return Err("the arguments must be one JSON object".to_owned()),
+        _ => return Err(ToolError::NotAnObject),
     };
     if let Some((key, _)) = fields.iter().find(|(_, it)| it.is_array() || it.is_object()) {
-        return Err(format!("no argument takes a list or an object, and `{key}` is one"));
+        return Err(ToolError::Nested(key.clone()));
     }
-    serde_json::from_value(Value::Object(fields)).map_err(|why| format!("bad arguments: {why}"))
+    serde_json::from_value(Value::Object(fields)).map_err(ToolError::BadArguments)
 }
 
 impl Page {
-    pub(super) fn limit(&self) -> Result<usize, String> {
+    pub(super) fn limit(&self) -> Result<usize, ToolError> {
         match self.limit.unwrap_or(USUAL_PAGE) {
             limit @ 1..=LONGEST_PAGE => Ok(limit),
-            _ => Err(format!("limit must be from 1 to {LONGEST_PAGE}")),
+            _ => Err(ToolError::PageSize(LONGEST_PAGE)),
         }
     }
 }
 
 impl Fix {
-    pub(super) fn draft(&self) -> Result<Option<&str>, String> {
+    pub(super) fn draft(&self) -> Result<Option<&str>, ToolError> {
         let Some(text) = self.description.as_deref().map(str::trim) else { return Ok(None) };
         if self.kind != Kind::MissingDescription {
-            Err("only missing-description takes a description".to_owned())
+            Err(ToolError::DraftNotWanted)
         } else if text.is_empty() || text.chars().nth(LONGEST_DRAFT).is_some() {
-            Err(format!("a description has from 1 to {LONGEST_DRAFT} characters"))
-        } else if inert(text) != text || text.contains(is_invisible) {
-            Err("a description is one line, with no control or invisible characters".to_owned())
+            Err(ToolError::DraftLength(LONGEST_DRAFT))
+        } else if inert(text) != text {
+            Err(ToolError::DraftNotPlain)
         } else {
             Ok(Some(text))
         }
     }
-}
-
-/// These could carry words that the person never sees. Joiners pass, as some scripts need them.
-fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{200B}' | '\u{2060}'..='\u{2064}' | '\u{FEFF}' | '\u{E0000}'..='\u{E01EF}')
 }

@@ -4,6 +4,7 @@
 //! the [`Round`] and its [`Person`], so nothing that a model says can approve anything.
 
 mod arguments;
+mod error;
 mod listing;
 
 use std::collections::HashSet;
@@ -12,10 +13,15 @@ use hedgerow_model::text::clip;
 use hedgerow_policy::Policy;
 use serde_json::{Value, json};
 
-pub use self::arguments::{Definition, FIX, SCAN, definitions};
 use self::arguments::{Fix, Page, parse};
 use crate::mend::{MendError, Outcome, Person, Record, Round, Step, Target, is_repairable};
 use crate::{Filter, Finding, Kind, Scan, Steward};
+
+pub use self::arguments::{Definition, definitions};
+pub use self::error::ToolError;
+
+pub const SCAN: &str = "scan_governance_gaps";
+pub const FIX: &str = "apply_governance_fix";
 
 pub struct ToolResult {
     /// For the model. A call that was refused gives `{"error": why}`.
@@ -26,8 +32,8 @@ pub struct ToolResult {
 }
 
 impl ToolResult {
-    pub fn error(why: &str) -> Self {
-        let json = json!({ "error": clip(why, listing::LONGEST_TEXT) });
+    pub fn error(why: &ToolError) -> Self {
+        let json = json!({ "error": clip(&why.to_string(), listing::LONGEST_TEXT) });
         Self { json, is_error: true, step: None }
     }
 }
@@ -37,7 +43,7 @@ pub struct Tools<'a> {
     boundary: Option<&'a Policy>,
     filter: Filter,
     targets: Vec<Target>,
-    begin: Box<dyn FnMut() -> Result<Round<'a>, String> + 'a>,
+    begin: Box<dyn FnMut() -> Result<Round<'a>, ToolError> + 'a>,
     round: Option<Round<'a>>,
     /// With the kind that it was asked for.
     latest: Option<(Option<Kind>, Scan)>,
@@ -55,7 +61,7 @@ impl<'a> Tools<'a> {
     pub fn new(
         steward: &'a Steward,
         boundary: Option<&'a Policy>,
-        begin: impl FnMut() -> Result<Round<'a>, String> + 'a,
+        begin: impl FnMut() -> Result<Round<'a>, ToolError> + 'a,
     ) -> Self {
         Self {
             steward,
@@ -74,7 +80,7 @@ impl<'a> Tools<'a> {
 
     /// For a round that has begun, and so gets a record whatever the model does.
     pub fn in_round(steward: &'a Steward, boundary: Option<&'a Policy>, round: Round<'a>) -> Self {
-        let over = || Err("the round is over".to_owned());
+        let over = || Err(ToolError::RoundOver);
         Self { round: Some(round), ..Self::new(steward, boundary, over) }
     }
 
@@ -88,13 +94,13 @@ impl<'a> Tools<'a> {
         let result = match name {
             SCAN => self.list(arguments),
             FIX => self.fix(arguments, person),
-            _ => Err(format!("the tools are {SCAN} and {FIX}, and not {name}")),
+            _ => Err(ToolError::NoSuchTool(name.to_owned())),
         };
         result.unwrap_or_else(|why| ToolResult::error(&why))
     }
 
     /// The finding that a fix with these arguments would put to the person, or why it is refused.
-    pub fn target(&self, arguments: &Value) -> Result<&Finding, String> {
+    pub fn target(&self, arguments: &Value) -> Result<&Finding, ToolError> {
         self.find(&parse(arguments)?)
     }
 
@@ -113,7 +119,7 @@ impl<'a> Tools<'a> {
         self.fault.take().map_or_else(|| round.map(Round::finish).transpose(), Err)
     }
 
-    fn list(&mut self, arguments: &Value) -> Result<ToolResult, String> {
+    fn list(&mut self, arguments: &Value) -> Result<ToolResult, ToolError> {
         let page: Page = parse(arguments)?;
         let (offset, limit) = (page.offset.unwrap_or(0), page.limit()?);
         let scan = match self.latest.take() {
@@ -125,10 +131,9 @@ impl<'a> Tools<'a> {
         Ok(ToolResult { json, is_error: false, step: None })
     }
 
-    fn scan(&mut self, kind: Option<Kind>) -> Result<Scan, String> {
+    fn scan(&mut self, kind: Option<Kind>) -> Result<Scan, ToolError> {
         self.spent.clear();
-        let scan = self.steward.scan_within(&self.filter, self.boundary, &mut |_, _| {});
-        let mut scan = scan.map_err(|why| format!("the scan failed: {why}"))?;
+        let mut scan = self.steward.scan_within(&self.filter, self.boundary, &mut |_, _| {})?;
         scan.findings.retain(|finding| {
             kind.is_none_or(|kind| kind == finding.kind)
                 && (self.targets.is_empty() || self.targets.iter().any(|it| it.matches(finding)))
@@ -136,14 +141,14 @@ impl<'a> Tools<'a> {
         Ok(scan)
     }
 
-    fn fix(&mut self, arguments: &Value, person: &mut dyn Person) -> Result<ToolResult, String> {
+    fn fix(&mut self, arguments: &Value, person: &mut dyn Person) -> Result<ToolResult, ToolError> {
         let fix: Fix = parse(arguments)?;
         let finding = self.find(&fix)?.clone();
         self.check_boundary(&finding)?;
         let round = self.round.take().map_or_else(&mut self.begin, Ok)?;
         let step = self.round.insert(round).mend(&finding, fix.draft()?, person);
         let step = step.map_err(|fault| {
-            let why = format!("the journal failed, so the outcome is not known: {fault}");
+            let why = ToolError::Journal(fault.to_string());
             (self.has_ended, self.fault) = (true, Some(fault));
             why
         })?;
@@ -156,38 +161,38 @@ impl<'a> Tools<'a> {
         Ok(ToolResult { json, is_error, step: Some(step) })
     }
 
-    fn find(&self, fix: &Fix) -> Result<&Finding, String> {
+    fn find(&self, fix: &Fix) -> Result<&Finding, ToolError> {
         if self.has_ended {
-            return Err("the round has ended, and nothing more is asked".to_owned());
+            return Err(ToolError::RoundEnded);
         }
         fix.draft()?;
-        let scan = self.latest_scan().ok_or_else(|| format!("call {SCAN} first"))?;
+        let scan = self.latest_scan().ok_or(ToolError::NoScanYet)?;
         let column = fix.column.as_deref().filter(|name| !name.is_empty());
         let finding = (scan.findings.iter())
             .find(|it| {
                 it.kind == fix.kind && it.urn.as_str() == fix.urn && it.column.as_deref() == column
             })
-            .ok_or("no finding of the latest scan has exactly that urn, kind and column")?;
+            .ok_or(ToolError::NoSuchFinding)?;
         if !is_repairable(finding.kind) {
-            Err("that kind is for review, and has no automatic fix".to_owned())
+            Err(ToolError::ForReview)
         } else if self.declined.contains(&finding.id) {
-            Err("the person declined that finding, and is not asked again".to_owned())
+            Err(ToolError::Declined)
         } else if self.spent.contains(&finding.id) {
-            Err("that finding has been dealt with since the latest scan".to_owned())
+            Err(ToolError::DealtWith)
         } else {
             Ok(finding)
         }
     }
 
     /// An asset may have moved to another client since the scan.
-    fn check_boundary(&self, finding: &Finding) -> Result<(), String> {
+    fn check_boundary(&self, finding: &Finding) -> Result<(), ToolError> {
         let Some(policy) = self.boundary else { return Ok(()) };
         let found = self.steward.inventory().dataset(&finding.urn);
-        let found = found.answers().map_err(|why| format!("it could not be read: {why}"))?;
+        let found = found.answers().map_err(|why| ToolError::Unreadable(why.clone()))?;
         if found.iter().all(|dataset| policy.boundary(&dataset.asset) == Some(true)) {
             Ok(())
         } else {
-            Err("that asset is no longer inside the boundary".to_owned())
+            Err(ToolError::LeftBoundary)
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The server's mutating tools as an editor.
 
 use hedgerow_catalog::plain_field_path;
-use hedgerow_model::{Editor, LookupError, Slot, SlotState, Urn, WriteError};
+use hedgerow_model::{Approval, Change, Editor, LookupError, Slot, SlotState, Urn, WriteError};
 use serde_json::{Value, json};
 
 use super::names::{Labelling, TAGS, TERMS};
@@ -10,22 +10,13 @@ use super::{Route, list, text};
 
 const NO_VERSION: &str = "unknown (MCP)";
 
-/// The errors that prove that nothing was written. After any other, only a read can tell.
-const REFUSALS: [&str; 4] =
-    ["Unknown tool", "not exist in DataHub", "Unauthorized", "403 Client Error"];
-
 impl Editor for Route {
     fn read(&self, urn: &Urn, slot: &Slot) -> Result<SlotState, LookupError> {
         self.slot(urn, slot).map(|(state, _)| state)
     }
 
-    fn write(
-        &self,
-        urn: &Urn,
-        slot: &Slot,
-        before: &SlotState,
-        values: &[String],
-    ) -> Result<String, WriteError> {
+    fn write(&self, approval: Approval) -> Result<String, WriteError> {
+        let (urn, Change { slot, before, after: values, .. }) = approval.parts();
         let added: Vec<&String> = values.iter().filter(|it| !before.values.contains(it)).collect();
         let removed: Vec<&String> =
             before.values.iter().filter(|it| !values.contains(it)).collect();
@@ -36,7 +27,7 @@ impl Editor for Route {
             return Err(WriteError::Changed);
         }
         let (verb, changed) = if added.is_empty() { ("remove", &removed) } else { ("add", &added) };
-        let (tool, arguments) = match (slot, values) {
+        let (tool, arguments) = match (slot, values.as_slice()) {
             (Slot::Description, []) => {
                 ("update_description".into(), json!({ "entity_urn": urn, "operation": "remove" }))
             }
@@ -70,12 +61,10 @@ impl Editor for Route {
                 json!({ "entity_urns": [urn], "term_urns": changed, "column_paths": [path] }),
             ),
         };
-        match self.rpc.call(&tool, &arguments).map_err(|cause| cause.to_string()) {
+        match self.rpc.try_call(&tool, &arguments) {
             Ok(answer) => Ok(format!("{tool} answered {answer}")),
-            Err(cause) if !self.rpc.is_broken() && REFUSALS.iter().any(|it| cause.contains(it)) => {
-                Err(WriteError::Refused(cause))
-            }
-            Err(cause) => Err(WriteError::Uncertain(cause)),
+            Err(error) if error.is_refusal => Err(refused(error.cause)),
+            Err(error) => Err(WriteError::Uncertain(error.cause.to_string())),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What the route cannot see or guarantee, in the words that people are shown.
 
-use crate::{Finding, Kind};
+use crate::Finding;
 
 pub(crate) const LIMITS: &[&str] = &[
     "Siblings and containers are not shown, so what a dataset inherits from them looks like a gap, \
@@ -17,14 +17,10 @@ pub(crate) const LIMITS: &[&str] = &[
 
 /// Rewords evidence that would otherwise claim more than the route can see.
 pub(crate) fn qualify(finding: &mut Finding) {
-    let (seen, unseen) = match finding.kind {
-        Kind::MissingOwner => ("No owner on it.", "a sibling's"),
-        Kind::MissingDescription => ("No description on it.", "a sibling's"),
-        Kind::MissingDomain => ("No domain on it.", "a sibling's or a container's"),
-        Kind::MissingProperty => (&*finding.evidence, "a sibling's"),
-        Kind::PiiUntagged => (&*finding.evidence, "every label, such as a sibling's"),
-        Kind::Orphan => (&*finding.evidence, "lineage that the search index lacks"),
-        Kind::DeprecatedInUse | Kind::MissingAssertion => return,
+    let Some(unseen) = finding.kind.detector().unseen_via_mcp else { return };
+    let seen = match finding.evidence.split_once(" on it") {
+        Some((lack, _)) if finding.column.is_none() => format!("{lack} on it."),
+        _ => finding.evidence.to_string(),
     };
     finding.evidence = format!("{seen} The MCP route cannot see {unseen}.").into();
 }

@@ -23,10 +23,11 @@ use hedgerow_datahub::{Connection, Tls};
 use hedgerow_model::{LookupError, Urn};
 use serde_json::Value;
 
-pub(crate) use self::limits::{LIMITS, qualify};
 use self::names::Names;
 use self::process::Process;
 use self::rpc::Rpc;
+
+pub(crate) use self::limits::{LIMITS, qualify};
 
 /// The release whose output this module was written against.
 const VERSION: &str = "0.8.0";

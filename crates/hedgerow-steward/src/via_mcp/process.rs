@@ -1,20 +1,19 @@
 //! The server's process: what it is told, and that it ends.
 
-use std::env;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use hedgerow_model::LookupError;
 use secrecy::ExposeSecret;
 
 use super::Launch;
 
-const LONGEST_MESSAGE: usize = 32 << 20;
+pub(super) const LONGEST_MESSAGE: usize = 32 << 20;
 const LONGEST_LOG_LINE: usize = 64 << 10;
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -56,10 +55,10 @@ pub(super) struct Process {
 pub(super) struct Pipes {
     /// `None` closes it.
     pub input: Sender<Option<String>>,
-    /// An error is the last thing that comes.
-    pub output: Receiver<Result<String, String>>,
+    /// `None` stands for a message that is too long.
+    pub output: Receiver<Option<String>>,
     /// The last lines of stderr.
-    pub last_words: Arc<Mutex<Vec<String>>>,
+    pub last_lines: Arc<Mutex<Vec<String>>>,
     /// Disconnects once stderr has been read to its end.
     pub silence: Receiver<()>,
 }
@@ -87,9 +86,9 @@ impl Process {
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let ((input, unsent), (received, output)) =
             (mpsc::channel::<Option<String>>(), mpsc::sync_channel(0));
-        let (last_words, (speaking, silence)) =
+        let (last_lines, (speaking, silence)) =
             (Arc::<Mutex<Vec<String>>>::default(), mpsc::channel());
-        let kept = Arc::clone(&last_words);
+        let kept = Arc::clone(&last_lines);
         // A failed write needs no report: the server has ended, and the reader finds that.
         thread::spawn(move || {
             let mut stdin = stdin?;
@@ -100,16 +99,7 @@ impl Process {
                 .ok()
         });
         thread::spawn(move || {
-            for line in lines(stdout?, LONGEST_MESSAGE) {
-                let Some(line) = line else {
-                    let limit = LONGEST_MESSAGE >> 20;
-                    let why =
-                        format!("the MCP server sent a message over the limit of {limit} MiB");
-                    return received.send(Err(why)).ok();
-                };
-                received.send(Ok(line)).ok()?;
-            }
-            Some(())
+            lines(stdout?, LONGEST_MESSAGE).try_for_each(|it| received.send(it).ok())
         });
         thread::spawn(move || {
             let _speaking: Sender<()> = speaking;
@@ -124,7 +114,7 @@ impl Process {
             }
             Some(())
         });
-        Ok((Self { child, input: input.clone() }, Pipes { input, output, last_words, silence }))
+        Ok((Self { child, input: input.clone() }, Pipes { input, output, last_lines, silence }))
     }
 }
 
@@ -151,7 +141,7 @@ impl Drop for Process {
 pub(super) fn version(words: &[String], dir: &Path, limit: Duration) -> Option<String> {
     let (_process, pipes) = Process::spawn(command(words, dir).ok()?.arg("--version")).ok()?;
     pipes.input.send(None).ok()?;
-    pipes.output.recv_timeout(limit).ok()?.ok()
+    pipes.output.recv_timeout(limit).ok()?
 }
 
 pub(super) fn is_on_path(program: &str) -> bool {

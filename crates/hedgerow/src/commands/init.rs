@@ -1,22 +1,21 @@
 //! `hedgerow init`
 
-use hedgerow_disk::AtomicFile;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hedgerow_model::text::inert;
+use hedgerow_disk::AtomicFile;
 use hedgerow_model::{Domain, Mode, Urn};
 use hedgerow_policy::{Policy, USUAL_TAGS};
 use hedgerow_workspace::{Settings, Source, Workspace};
 use serde_json::json;
 
+use crate::arguments::{client_name, domain_urn};
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
-use crate::output;
-use crate::progress;
+use crate::{output, progress};
 
 const TEMPLATE: &str = include_str!("init.yaml");
 const DOMAINS_OFFERED: usize = 20;
@@ -188,17 +187,4 @@ fn write_new(path: &Path, text: &str) -> std::io::Result<()> {
 fn mode() -> impl TypedValueParser<Value = Mode> {
     let named = |name: String| if name == "audit" { Mode::Audit } else { Mode::Enforce };
     PossibleValuesParser::new(["enforce", "audit"]).map(named)
-}
-
-fn client_name(text: &str) -> Result<String, &'static str> {
-    match text.trim() {
-        "" => Err("the client needs a name"),
-        name if inert(name) != name => Err("a name cannot hold control characters"),
-        name => Ok(name.to_owned()),
-    }
-}
-
-pub(super) fn domain_urn(text: &str) -> Result<Urn, &'static str> {
-    let urn = Urn::parse(text.trim()).ok().filter(|urn| urn.entity_type() == "domain");
-    urn.ok_or("a domain looks like urn:li:domain:acme; leave --domain out to list the catalog's")
 }

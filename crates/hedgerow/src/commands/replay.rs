@@ -13,8 +13,9 @@ use hedgerow_workspace::{Settings, load_policy};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::audit::{Damage, date_or_age, key_of};
+use super::audit::{Damage, key_of};
 use super::policy::with_source_line;
+use crate::arguments::date_or_age;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 use crate::output::{DIM, Output, PLAIN, WIDTH, verdict_style, warn};

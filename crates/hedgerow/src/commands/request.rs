@@ -5,7 +5,6 @@ use std::process::ExitCode;
 use clap::builder::NonEmptyStringValueParser;
 use hedgerow_audit::Trail;
 use hedgerow_model::Verdict;
-use hedgerow_model::time::length;
 use hedgerow_policy::may_be_excepted;
 use hedgerow_review::{
     LONGEST_APPROVAL, OwnerAnswer, RequestState, Terms, answer_request, list_requests,
@@ -58,7 +57,7 @@ Examples:
         #[command(flatten)]
         answer: Answer,
         /// How long it lasts, such as 90s, 4h or 7d. At most 30d
-        #[arg(long = "for", value_name = "DURATION", default_value = "1d", value_parser = duration)]
+        #[arg(long = "for", value_name = "DURATION", default_value = "1d", value_parser = crate::arguments::period)]
         lasts: SignedDuration,
         /// When it ends, such as 2027-03-01T17:00:00Z
         #[arg(long, value_name = "TIME", conflicts_with = "lasts")]
@@ -200,8 +199,4 @@ fn describe(context: &mut Context, terms: &Terms) {
     out.field("Workspace", &terms.workspace_id);
     out.field("From", terms.requester.as_str());
     out.list("To", &terms.owners);
-}
-
-fn duration(text: &str) -> Result<SignedDuration, &'static str> {
-    length(text).and_then(|it| it.try_into().ok()).ok_or("write it like 90s, 4h or 7d")
 }

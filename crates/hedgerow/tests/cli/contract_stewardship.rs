@@ -4,7 +4,10 @@ use std::time::{Duration, Instant};
 
 use hedgerow_catalog::{Catalog, Limits};
 use hedgerow_datahub::Write;
-use hedgerow_model::{Dataset, Inventory, Lookup, Sighting, Slot, Unknown, Urn, WriteError};
+use hedgerow_model::{
+    Answer, Approval, Change, Dataset, Inventory, Lookup, Sighting, Slot, SlotState, Unknown, Urn,
+    WriteError,
+};
 use serde_json::{Value, json};
 
 use crate::server::Server;
@@ -21,6 +24,13 @@ fn survey(server: &Server) -> (Vec<Dataset>, Vec<Unknown>) {
 
 fn with_columns(server: &Server) -> Dataset {
     survey(server).0.into_iter().find(|it| !it.columns.is_empty()).unwrap()
+}
+
+#[expect(clippy::disallowed_methods, reason = "the test stands for the person")]
+fn approved(urn: &Urn, slot: &Slot, before: &SlotState, after: &[String]) -> Approval {
+    let (slot, before, after) = (slot.clone(), before.clone(), after.to_vec());
+    let change = Change { slot, before, after, source: String::new() };
+    Approval::ask(urn, &change, |_| Ok::<_, ()>(Answer::Yes)).unwrap().unwrap()
 }
 
 fn failing(entity_type: &str) -> Value {
@@ -118,12 +128,12 @@ fn standin_the_guard_sees_each_repair_and_its_reverse_despite_cache_and_mirror()
         let before = editor.read(urn, &slot).unwrap();
         let mut values = if slot == Slot::Description { vec![] } else { before.values.clone() };
         values.push(value.to_owned());
-        editor.write(urn, &slot, &before, &values).unwrap();
+        editor.write(approved(urn, &slot, &before, &values)).unwrap();
         let after = editor.read(urn, &slot).unwrap();
         assert_eq!(after.values, values);
         assert!(guard_sees().contains(value), "{slot:?}");
-        assert_eq!(editor.write(urn, &slot, &before, &[]), Err(WriteError::Changed));
-        editor.write(urn, &slot, &after, &before.values).unwrap();
+        assert_eq!(editor.write(approved(urn, &slot, &before, &[])), Err(WriteError::Changed));
+        editor.write(approved(urn, &slot, &after, &before.values)).unwrap();
         assert_eq!(guard_sees(), original);
     }
     server.assert_no_warnings();
@@ -136,8 +146,9 @@ fn standin_a_failed_write_says_whether_it_may_have_happened() {
     let (urn, slot) = (with_columns(&server).asset.urn, Slot::Description);
     let editor = Catalog::uncached(server.client()).editor().unwrap();
     let before = editor.read(&urn, &slot).unwrap();
-    let write =
-        |urn: &Urn| format!("{:?}", editor.write(urn, &slot, &before, &["Text".to_owned()]));
+    let write = |urn: &Urn| {
+        format!("{:?}", editor.write(approved(urn, &slot, &before, &["Text".to_owned()])))
+    };
     for (code, outcome) in [
         (412, "Changed"),
         (403, "Refused"),

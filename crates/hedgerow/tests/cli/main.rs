@@ -1,5 +1,6 @@
 //! Tests that run the real binary, with one module for each command.
 #![cfg(test)]
+#![expect(clippy::disallowed_methods, reason = "tests put a server into any state")]
 
 mod adapters;
 #[cfg(unix)]

@@ -1,11 +1,11 @@
 //! A sample of each version of each stored format, which every later release must read. The same
 //! samples, marked as newer, must be refused untouched.
 
-use hedgerow_model::digest::sha256;
 use std::fs;
 use std::net::TcpListener;
 
 use hedgerow_datahub::{Client, Connection};
+use hedgerow_model::digest::sha256;
 use hedgerow_review::pending_write_backs;
 use hedgerow_workspace::Home;
 use serde_json::{Value, json};

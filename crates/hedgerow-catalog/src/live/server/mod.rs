@@ -52,7 +52,7 @@ impl Server {
     ) -> Result<T, ServerError> {
         if !self.lacks.has(flag) {
             match self.client.graphql(query, variables(true)) {
-                Err(error) if error.to_string().contains(flag) => self.lacks.add(flag),
+                Err(error) if error.rejects(flag) => self.lacks.add(flag),
                 outcome => return outcome,
             }
         }

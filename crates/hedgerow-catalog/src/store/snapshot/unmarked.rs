@@ -9,7 +9,7 @@ use super::{DOMAINS, Snapshot, after};
 use crate::StoreError;
 use crate::aspects::Aspects;
 use crate::aspects::shapes::SubTypes;
-use crate::dbt::{BUILT, SOURCE};
+use crate::facts::origin::{BUILT, SOURCE};
 use crate::store::sources::StoredSource;
 
 const EXPOSURES: &str = "urn:li:dashboard:(dbt,";

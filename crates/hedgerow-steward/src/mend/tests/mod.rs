@@ -92,13 +92,8 @@ impl Editor for Memory {
         Ok(SlotState { values, version })
     }
 
-    fn write(
-        &self,
-        _: &Urn,
-        _: &Slot,
-        _: &SlotState,
-        new: &[String],
-    ) -> Result<String, WriteError> {
+    fn write(&self, approval: hedgerow_model::Approval) -> Result<String, WriteError> {
+        let new = &approval.parts().1.after;
         self.writes.update(|writes| writes + 1);
         if !self.drops_writes.get() {
             self.set(new);

@@ -13,10 +13,10 @@ use hedgerow_model::Verdict;
 use hedgerow_model::text::counted;
 use hedgerow_workspace::{Home, Workspace};
 
-pub(super) use self::prune::date_or_age;
-pub(super) use self::show::{describe_approval, describe_touch, find_one, no_such_decision};
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
+
+pub(super) use self::show::{describe_approval, describe_touch, find_one, no_such_decision};
 
 /// Read, export and prune the record of decisions
 #[derive(clap::Args)]

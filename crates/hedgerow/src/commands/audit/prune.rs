@@ -4,12 +4,11 @@ use hedgerow_audit::{Filter, Trail};
 use hedgerow_model::text::counted;
 use hedgerow_review::prune_receipts;
 use hedgerow_workspace::Home;
-use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::Selection;
+use crate::arguments::{date, time_ago};
 use crate::context::Context;
 use crate::failure::Failure;
 
@@ -71,24 +70,4 @@ impl Args {
         ));
         Ok(())
     }
-}
-
-/// There is no `m`, which would delete nearly everything for someone who meant months.
-fn time_ago(age: &str) -> Result<Timestamp, &'static str> {
-    let hours = [('h', 1), ('d', 24), ('w', 24 * 7)].into_iter().find_map(|(unit, hours)| {
-        Some(i64::from(age.strip_suffix(unit)?.parse::<u32>().ok()?) * hours)
-    });
-    let hours = hours.ok_or("an age is a whole number and h, d or w, such as 90d")?;
-    let then = Timestamp::now().checked_sub(SignedDuration::from_hours(hours));
-    then.map_err(|_| "that is too long ago")
-}
-
-pub(crate) fn date_or_age(text: &str) -> Result<Timestamp, &'static str> {
-    (date(text).or_else(|_| time_ago(text)))
-        .map_err(|_| "give a date such as 2026-01-31, or an age such as 12h, 7d or 8w")
-}
-
-fn date(text: &str) -> Result<Timestamp, &'static str> {
-    let local = || TimeZone::system().to_timestamp(text.parse::<DateTime>().ok()?).ok();
-    text.parse().ok().or_else(local).ok_or("a date looks like 2026-01-31 or 2026-01-31T09:00:00Z")
 }

@@ -1,6 +1,6 @@
 //! `hedgerow audit show`
 
-use hedgerow_audit::{Approval, Outcome, Record, Trail};
+use hedgerow_audit::{CallApproval, Outcome, Record, Trail};
 use hedgerow_model::text::ago;
 use hedgerow_model::{Lookup, Match, Provenance, Standing, Touch};
 use jiff::Timestamp;
@@ -51,8 +51,8 @@ pub(crate) fn no_such_decision(id: &str) -> Failure {
         .with_help("`hedgerow audit list --all` shows the recent ones.")
 }
 
-pub(crate) fn describe_approval(record: &Record, approval: &Approval) -> String {
-    let Approval { decision_id, by, time, used_time } = approval;
+pub(crate) fn describe_approval(record: &Record, approval: &CallApproval) -> String {
+    let CallApproval { decision_id, by, time, used_time } = approval;
     let sequel = match used_time {
         _ if *decision_id != record.id => format!("as decision {decision_id}"),
         Some(used) => format!("used at {used:.0}"),

@@ -8,7 +8,7 @@ use hedgerow_model::text::counted;
 use hedgerow_workspace::Settings;
 
 use super::warn_if_outranked;
-use crate::commands::init::domain_urn;
+use crate::arguments::{domain_urn, environment};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::{self, Output};
@@ -70,11 +70,6 @@ impl Args {
         print(&summary, &mut context.out);
         Ok(())
     }
-}
-
-fn environment(text: &str) -> Result<String, &'static str> {
-    let is_word = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    is_word.then(|| text.to_uppercase()).ok_or("an environment is one word, such as DEV or PROD")
 }
 
 fn print(summary: &ImportSummary, out: &mut Output) {

@@ -1,10 +1,10 @@
 //! `hedgerow catalog record`
 
-use hedgerow_disk::AtomicFile;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use hedgerow_catalog::{CopyError, Recording};
+use hedgerow_disk::AtomicFile;
 use hedgerow_workspace::{Settings, Workspace};
 use serde_json::json;
 
@@ -84,7 +84,7 @@ fn destination(path: &Path) -> Result<PathBuf, Failure> {
         _ if path.exists() && !path.is_file() => "it is not a file".to_owned(),
         Some(folder) if folder.is_dir() => match Recording::may_replace(&path) {
             Ok(()) => return Ok(path),
-            Err(newer) => newer,
+            Err(newer) => newer.to_string(),
         },
         _ => "its folder does not exist".to_owned(),
     };

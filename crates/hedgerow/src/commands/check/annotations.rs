@@ -1,12 +1,11 @@
 //! A check's report for code hosts: SARIF 2.1.0, and GitHub's workflow commands.
 
-use hedgerow_model::rule_id;
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use hedgerow_guard::{Place, Report};
-use hedgerow_model::Verdict;
 use hedgerow_model::text::inert;
+use hedgerow_model::{Verdict, rule_id};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 

@@ -3,12 +3,11 @@
 mod annotations;
 mod report;
 
-use hedgerow_model::rule_id;
 use std::path::{Component, Path, PathBuf};
 
 use hedgerow_guard::{CheckError, Report, Selection, check};
-use hedgerow_model::Verdict;
 use hedgerow_model::text::counted;
+use hedgerow_model::{Verdict, rule_id};
 use hedgerow_workspace::Settings;
 
 use super::evaluate::exit_status;

@@ -1,5 +1,6 @@
 //! The gate's question, put to the person through MCP elicitation.
 
+use std::io;
 use std::time::Duration;
 
 use hedgerow_model::text::inert;
@@ -36,7 +37,7 @@ impl Form {
     }
 
     /// An error says why there is no answer.
-    pub(super) async fn put(&self, request: &RequestContext<RoleServer>) -> Result<Answer, String> {
+    pub(super) async fn put(&self, request: &RequestContext<RoleServer>) -> io::Result<Answer> {
         let (name, field) = match &self.wanted {
             Some(wanted) => {
                 ("value", json!({ "type": "string", "title": format!("Type {wanted}") }))
@@ -50,13 +51,13 @@ impl Form {
         let question = ElicitRequestParams::FormElicitationParams {
             meta: None,
             message: self.message.clone(),
-            requested_schema: serde_json::from_value(schema).map_err(|it| it.to_string())?,
+            requested_schema: serde_json::from_value(schema)?,
         };
         let reply = request.peer.create_elicitation_with_timeout(question, Some(PATIENCE));
         match request.ct.run_until_cancelled(reply).await {
             Some(Ok(reply)) if !request.ct.is_cancelled() => Ok(self.read(&reply, name)),
-            Some(Err(cause)) => Err(cause.to_string()),
-            _ => Err("the call was cancelled".to_owned()),
+            Some(Err(cause)) => Err(io::Error::other(cause.to_string())),
+            _ => Err(io::Error::other("the call was cancelled")),
         }
     }
 

@@ -21,7 +21,7 @@ use rmcp::service::{QuitReason, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 
-use self::steward::Desk;
+use self::steward::StewardThread;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 
@@ -51,8 +51,8 @@ pub(crate) fn project_dir() -> Option<PathBuf> {
 
 pub(crate) fn run(context: &Context) -> CommandResult {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let (desk, worker) = Desk::open(context.dir.clone())?;
-    let ended = runtime.block_on(serve(Server { dir: context.dir.clone(), desk }));
+    let (steward, worker) = StewardThread::open(context.dir.clone())?;
+    let ended = runtime.block_on(serve(Server { dir: context.dir.clone(), steward }));
     // A read of stdin cannot be interrupted, but a write to the catalog must be seen to its end.
     runtime.shutdown_background();
     worker.join().map_err(|_| Failure::new("the steward crashed"))?;
@@ -72,7 +72,7 @@ async fn serve(server: Server) -> Result<(), Failure> {
 
 struct Server {
     dir: PathBuf,
-    desk: Desk,
+    steward: StewardThread,
 }
 
 impl ServerHandler for Server {
@@ -105,7 +105,7 @@ impl ServerHandler for Server {
             check::NAME => check::call,
             find::NAME => find::call,
             name if steward::definitions().any(|tool| tool.name == name) => {
-                return Ok(self.desk.call(name, arguments, &client).await.into());
+                return Ok(self.steward.call(name, arguments, &client).await.into());
             }
             name => {
                 return Err(ErrorData::invalid_params(format!("no tool is named {name}"), None));

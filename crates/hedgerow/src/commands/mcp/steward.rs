@@ -9,7 +9,7 @@ use hedgerow_model::Editor;
 use hedgerow_model::text::visible;
 use hedgerow_policy::Policy;
 use hedgerow_steward::mend::{Answer, Choices, Journal, Person, Question, Round};
-use hedgerow_steward::tools::{self, Tools};
+use hedgerow_steward::tools::{self, ToolError, Tools};
 use hedgerow_steward::{Finding, Steward};
 use hedgerow_workspace::{Settings, Workspace};
 use rmcp::RoleServer;
@@ -29,7 +29,7 @@ pub(super) fn definitions() -> impl Iterator<Item = Tool> {
 }
 
 /// The runtime's side of the thread.
-pub(super) struct Desk(mpsc::Sender<Call>);
+pub(super) struct StewardThread(mpsc::Sender<Call>);
 
 struct Call {
     name: String,
@@ -39,22 +39,22 @@ struct Call {
 }
 
 enum Event {
-    Question(Form, mpsc::Sender<Result<Answer, String>>),
+    Question(Form, mpsc::Sender<io::Result<Answer>>),
     Done(CallToolResult),
 }
 
 /// The way back to the request, from whose task alone a question may be sent.
 struct Client(UnboundedSender<Event>);
 
-impl Desk {
-    /// The thread ends when the desk has been dropped.
+impl StewardThread {
+    /// The thread ends when this has been dropped.
     pub(super) fn open(dir: PathBuf) -> io::Result<(Self, JoinHandle<()>)> {
         let (sender, calls) = mpsc::channel::<Call>();
         let work = move || {
             let mut next = calls.recv().ok();
             while let Some(call) = next {
                 let client = Client(call.client.0.clone());
-                next = sit(&dir, call, &calls).unwrap_or_else(|failure| {
+                next = serve(&dir, call, &calls).unwrap_or_else(|failure| {
                     client.finish(failed(&failure));
                     calls.recv().ok()
                 });
@@ -85,7 +85,7 @@ impl Desk {
 
 /// Answers calls from one latest scan. Gives back the first call that needs a fresh start, because
 /// the policy changed or a question went unanswered. An error belongs to the first call.
-fn sit(dir: &Path, first: Call, calls: &mpsc::Receiver<Call>) -> Result<Option<Call>, Failure> {
+fn serve(dir: &Path, first: Call, calls: &mpsc::Receiver<Call>) -> Result<Option<Call>, Failure> {
     let (settings, workspace) = (Settings::from_env()?, Workspace::find(dir));
     let policy = workspace.as_ref().map(Workspace::policy).transpose()?;
     let steward = Steward::open(&settings, workspace.as_ref(), None)?;
@@ -94,8 +94,8 @@ fn sit(dir: &Path, first: Call, calls: &mpsc::Receiver<Call>) -> Result<Option<C
     let editor = catalog.editor();
     let name = format!("{} ({})", catalog.provider().as_str(), catalog.origin());
     let mut tools = Tools::new(&steward, policy.as_ref(), || {
-        let editor = editor.as_deref().map_err(ToString::to_string)?;
-        begin(&steward, editor, &name).map_err(|failure| failure.message)
+        let editor = editor.as_deref().map_err(|it| ToolError::NoEditor(it.clone()))?;
+        begin(&steward, editor, &name)
     });
     let is_current = || match Workspace::find(dir).map(|it| it.policy()).transpose() {
         Ok(now) => now.as_ref().map(Policy::hash) == policy.as_ref().map(Policy::hash),
@@ -116,7 +116,7 @@ fn begin<'a>(
     steward: &'a Steward,
     editor: &'a dyn Editor,
     catalog: &str,
-) -> Result<Round<'a>, Failure> {
+) -> Result<Round<'a>, ToolError> {
     let mut journal = Journal::open(steward.state_dir())?;
     for step in journal.settle(editor)?.iter().flat_map(|settlement| &settlement.steps) {
         log(&format!("An earlier write: {}", describe(step)));
@@ -127,7 +127,7 @@ fn begin<'a>(
 fn answer(tools: &mut Tools<'_>, call: &mut Call, dir: &Path) -> Result<CallToolResult, Failure> {
     restore_names(tools, &mut call.arguments);
     if call.name == tools::FIX && !call.can_ask {
-        let finding = tools.target(&call.arguments).map_err(Failure::new)?;
+        let finding = tools.target(&call.arguments)?;
         return Ok(refused(json!({
             "error": "this client cannot ask the person (it has no MCP elicitation), so nothing \
                 was written; give the person this command to run in their own terminal",
@@ -180,6 +180,6 @@ impl Person for Client {
         let gone = || io::Error::other("the client has left");
         let (sender, answer) = mpsc::channel();
         self.0.send(Event::Question(Form::of(question), sender)).map_err(|_| gone())?;
-        answer.recv().map_err(|_| gone())?.map_err(io::Error::other)
+        answer.recv().map_err(|_| gone())?
     }
 }

@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use self::audience::Audience;
 use self::decisions::Tally;
 use self::page::Page;
-use super::audit::date_or_age;
+use crate::arguments::date_or_age;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 use crate::output;

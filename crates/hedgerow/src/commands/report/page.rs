@@ -1,10 +1,10 @@
 //! The HTML file. Stops go straight into it, so that a long trail is never held in memory.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use hedgerow_disk::AtomicFile;
 use std::io::{self, Write};
 use std::path::Path;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hedgerow_disk::AtomicFile;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 

@@ -9,16 +9,16 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hedgerow_model::text::counted;
-use hedgerow_model::time::length;
 use hedgerow_steward::{Baseline, Filter, Kind, Steward, Timed, fixed_ids};
 use hedgerow_workspace::Settings;
 
-pub(super) use self::formats::print_findings;
 use self::report::Report;
 use super::via::Via;
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 use crate::{output, progress};
+
+pub(super) use self::formats::print_findings;
 
 /// Find the catalog's gaps, the most pressing first
 ///
@@ -64,7 +64,7 @@ pub(crate) struct Args {
     profile: Option<PathBuf>,
 
     /// Stop reading after this long, such as 90s or 10m. The rest is unknown
-    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(long, value_name = "TIME", value_parser = crate::arguments::seconds)]
     timeout: Option<Duration>,
 
     #[command(flatten)]
@@ -151,10 +151,4 @@ impl Args {
 
 fn kind_parser() -> impl TypedValueParser<Value = Kind> {
     PossibleValuesParser::new(Kind::ALL.map(Kind::as_str)).try_map(|name| name.parse())
-}
-
-/// A bare number is seconds.
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().map(Duration::from_secs);
-    seconds.or_else(|| length(text)).ok_or("a length of time looks like 90s, 10m or 2h")
 }

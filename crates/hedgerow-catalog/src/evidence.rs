@@ -4,11 +4,16 @@ use std::collections::HashMap;
 
 use hedgerow_model::{Asset, Evidence, Lookup, LookupError, Resolution, Touch, Urn};
 
-use super::{LineageRequest, UNINDEXED};
 use crate::graph::Graph;
 use crate::lineage::{Downstream, start_of};
 use crate::resolve::{Question, resolve};
 use crate::source::Source;
+
+/// Lineage is read only for the touches whose verdict it can change.
+pub struct LineageRequest<'a> {
+    pub critical: &'a [Urn],
+    pub wanted: &'a dyn Fn(&Touch) -> bool,
+}
 
 /// Resolves equal targets once, and then adds lineage where it is wanted.
 pub(crate) fn resolve_touches(
@@ -57,13 +62,9 @@ fn assets_of(resolution: &mut Resolution) -> impl Iterator<Item = &mut Asset> {
     candidates.iter_mut().flat_map(|candidate| &mut candidate.assets)
 }
 
-pub(super) fn is_degraded(resolution: &Resolution) -> bool {
-    gap_in(resolution).is_some()
-}
-
 /// Whether the evidence is missing because indexing takes longer than a deadline allows.
 pub fn awaits_index(evidence: &Evidence) -> bool {
-    evidence.resolutions.iter().filter_map(gap_in).any(|it| it.to_string() == UNINDEXED)
+    evidence.resolutions.iter().filter_map(gap_in).any(|it| it.awaits_index)
 }
 
 /// Why the resolution cannot allow.

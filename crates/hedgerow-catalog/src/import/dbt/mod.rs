@@ -10,36 +10,26 @@ use std::path::{Path, PathBuf};
 use hedgerow_dbt::manifest::{Catalog, Manifest, Node};
 use hedgerow_model::Urn;
 use hedgerow_model::encoding::{decode, decode_lossy};
-use hedgerow_model::text::clip;
 use serde::Deserialize;
 
+use super::{Importer, Open, Placement, SourceIdentity};
 use crate::ImportError;
 use crate::file::unreadable;
+use crate::store::Writer;
 
 /// DataHub's own default, and the safe guess.
 const PRODUCTION: &str = "PROD";
-/// The sub-types that tell a manifest's datasets from those of a listing.
-pub(crate) const BUILT: &str = "Built by dbt";
-pub(crate) const SOURCE: &str = "dbt source";
 /// dbt writes `metadata` first, and a tool that sorts keys writes one of the others.
 const FIRST_KEYS: [&str; 6] = ["metadata", "nodes", "sources", "child_map", "disabled", "errors"];
 
-/// What a manifest does not say about itself.
-#[derive(Clone, Debug, Default)]
-pub struct Placement {
-    pub domain: Option<Urn>,
-    /// Of the target that the manifest was made for.
-    pub environment: Option<String>,
-}
-
 /// One project as one target builds it.
-pub(crate) struct Project<'a> {
+struct Project {
     /// The manifest's place among the files.
-    pub file: usize,
-    path: &'a Path,
+    file: usize,
+    path: PathBuf,
     manifest: Manifest,
     catalog: Catalog,
-    placement: &'a Placement,
+    placement: Placement,
 }
 
 #[derive(Deserialize)]
@@ -47,12 +37,30 @@ struct Header {
     metadata: hedgerow_dbt::manifest::Metadata,
 }
 
-impl<'a> Project<'a> {
-    /// `None` if the files are DataHub's and not dbt's.
-    pub(crate) fn read(
-        files: &'a [PathBuf],
-        placement: &'a Placement,
-    ) -> Result<Option<Self>, ImportError> {
+pub(super) const OPEN: Open = Project::open;
+
+impl Importer for Project {
+    fn read(&self, writer: &mut Writer<'_>, _: &mut dyn FnMut(u64)) -> Result<u64, ImportError> {
+        let put = |count, (urn, aspects)| writer.put(&urn, aspects).map(|()| count + 1);
+        Ok(self.entities()?.into_iter().try_fold(0, put)?)
+    }
+
+    /// dbt writes every target's manifest to one path, so a source is named after its project.
+    fn identity(&self) -> Result<Option<SourceIdentity>, ImportError> {
+        let from_nodes = self.models().map(|node| node.package_name.as_str()).next();
+        let project =
+            self.manifest.metadata.project_name.as_deref().or(from_nodes).unwrap_or("dbt");
+        let (environment, prefixes) = (self.environment().to_owned(), self.model_prefixes()?);
+        let name = format!("{project}-{}", environment.to_lowercase());
+        Ok(Some(SourceIdentity { name, file: self.file, prefixes, environment }))
+    }
+}
+
+impl Project {
+    fn open(
+        files: &[PathBuf],
+        placement: &Placement,
+    ) -> Result<Option<Box<dyn Importer>>, ImportError> {
         let (mut manifests, mut catalogs, mut others) = (Vec::new(), Vec::new(), Vec::new());
         for (index, path) in files.iter().enumerate() {
             if !is_artifact(path).map_err(|cause| unreadable(path, cause))? {
@@ -60,57 +68,55 @@ impl<'a> Project<'a> {
                 continue;
             }
             let bytes = std::fs::read(path).map_err(|cause| unreadable(path, cause))?;
-            let json = decode(&bytes).map_err(|cause| refused(path, cause))?;
-            let header: Header = serde_json::from_str(&json)
-                .map_err(|cause| refused(path, format!("not a valid dbt artifact: {cause}")))?;
+            let json = decode(&bytes).map_err(|cause| ImportError::refused(path, cause))?;
+            let header: Header = serde_json::from_str(&json).map_err(|cause| {
+                ImportError::refused(path, format!("not a valid dbt artifact: {cause}"))
+            })?;
             if header.metadata.schema().is_some_and(|(kind, _)| kind == "catalog") {
-                catalogs.push((path, Catalog::parse(&json).map_err(|it| refused(path, it))?));
+                catalogs.push((
+                    path,
+                    Catalog::parse(&json).map_err(|it| ImportError::refused(path, it))?,
+                ));
             } else {
-                let manifest = Manifest::parse(&json).map_err(|it| refused(path, it))?;
+                let manifest =
+                    Manifest::parse(&json).map_err(|it| ImportError::refused(path, it))?;
                 manifests.push((path, index, manifest));
             }
         }
         let Some((path, file, manifest)) = manifests.pop() else {
-            let is_placed = placement.domain.is_some() || placement.environment.is_some();
-            return match (catalogs.first(), others.first()) {
-                (Some((path, _)), _) => Err(refused(path, "give its manifest.json with it")),
-                (None, Some(path)) if is_placed => Err(refused(
-                    path,
-                    "--domain and --env place a dbt manifest, and this file is not one; \
-                     DataHub metadata carries its own domains and environments",
-                )),
-                _ => Ok(None),
+            let alone = |(path, _): &(&PathBuf, _)| {
+                Err(ImportError::refused(path, "give its manifest.json with it"))
             };
+            return catalogs.first().map_or(Ok(None), alone);
         };
         let catalog = catalogs.pop();
         let extra = manifests.iter().map(|it| it.0).chain(catalogs.iter().map(|it| it.0));
         if let Some(extra) = extra.chain(others).next() {
             let advice = "import each dbt manifest on its own, or with only its catalog.json";
-            return Err(refused(extra, advice));
+            return Err(ImportError::refused(extra, advice));
         }
         if let Some((path, catalog)) = &catalog {
             let mut ids = catalog.nodes.keys().chain(catalog.sources.keys()).peekable();
             if ids.peek().is_some() && ids.all(|id| manifest.node(id).is_none()) {
-                return Err(refused(path, "none of its tables is in the manifest"));
+                return Err(ImportError::refused(path, "none of its tables is in the manifest"));
             }
         }
         let catalog = catalog.map(|(_, catalog)| catalog).unwrap_or_default();
-        Ok(Some(Self { file, path, manifest, catalog, placement }))
+        Ok(Some(Box::new(Self {
+            file,
+            path: path.clone(),
+            manifest,
+            catalog,
+            placement: placement.clone(),
+        })))
     }
 
-    /// Every manifest's file has the same name, so a source is named after its project.
-    pub(crate) fn source_name(&self) -> String {
-        let from_nodes = self.models().map(|node| node.package_name.as_str()).next();
-        let project = self.manifest.metadata.project_name.as_deref().or(from_nodes);
-        format!("{}-{}", project.unwrap_or("dbt"), self.environment().to_lowercase())
-    }
-
-    pub(crate) fn environment(&self) -> &str {
+    fn environment(&self) -> &str {
         self.placement.environment.as_deref().unwrap_or(PRODUCTION)
     }
 
     /// How each model's URN begins, in any environment.
-    pub(crate) fn model_prefixes(&self) -> Result<Vec<String>, ImportError> {
+    fn model_prefixes(&self) -> Result<Vec<String>, ImportError> {
         let mut prefixes = Vec::new();
         for node in self.models() {
             let urn = self.dataset(node, PRODUCTION)?;
@@ -134,7 +140,10 @@ impl<'a> Project<'a> {
         let urn = |parts: Vec<&str>| {
             Urn::for_dataset(platform, &parts.join(".").to_lowercase(), environment)
         };
-        node.relation().map(urn).transpose().map_err(|cause| refused(self.path, cause))
+        node.relation()
+            .map(urn)
+            .transpose()
+            .map_err(|cause| ImportError::refused(&self.path, cause))
     }
 }
 
@@ -148,8 +157,4 @@ fn is_artifact(path: &Path) -> std::io::Result<bool> {
     let start = decode_lossy(&start);
     let key = start.trim_start().strip_prefix('{').and_then(|rest| rest.split('"').nth(1));
     Ok(key.is_some_and(|key| FIRST_KEYS.contains(&key)))
-}
-
-fn refused(path: &Path, cause: impl ToString) -> ImportError {
-    ImportError::Refused { path: path.to_owned(), cause: clip(&cause.to_string(), 400).into() }
 }

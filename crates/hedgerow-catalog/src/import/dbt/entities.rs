@@ -6,17 +6,18 @@ use hedgerow_dbt::manifest::{Column, Exposure, Node, Owner};
 use hedgerow_model::Urn;
 use serde_json::{Value, json};
 
-use super::{BUILT, PRODUCTION, Project, SOURCE, labels, refused};
+use super::{PRODUCTION, Project, labels};
 use crate::ImportError;
 use crate::aspects::Aspects;
+use crate::facts::origin::{BUILT, SOURCE};
 
 /// The dataset of each node that is in the warehouse, by dbt's unique id.
 type Datasets<'a> = HashMap<&'a str, Urn>;
 /// The nodes that name one relation. A seed, for example, may also be declared as a source.
 type Aliases<'a> = Vec<(&'a str, &'a Node)>;
 
-impl Project<'_> {
-    pub(crate) fn entities(&self) -> Result<Vec<(Urn, Aspects)>, ImportError> {
+impl Project {
+    pub(super) fn entities(&self) -> Result<Vec<(Urn, Aspects)>, ImportError> {
         let (mut datasets, mut relations) = (Datasets::new(), BTreeMap::<Urn, Aliases<'_>>::new());
         for (id, node) in self.manifest.nodes.iter().chain(&self.manifest.sources) {
             let Some(mut urn) = self.dataset(node, self.environment())? else { continue };
@@ -36,8 +37,8 @@ impl Project<'_> {
             .map(|urn| (urn.to_string(), json!({ "status": { "removed": false } })));
         let entity = |(urn, aspects): (String, Value)| {
             let aspects = serde_json::from_value(aspects)
-                .map_err(|cause| refused(self.path, format!("{urn}: {cause}")))?;
-            Ok((Urn::parse(urn).map_err(|cause| refused(self.path, cause))?, aspects))
+                .map_err(|cause| ImportError::refused(&self.path, format!("{urn}: {cause}")))?;
+            Ok((Urn::parse(urn).map_err(|cause| ImportError::refused(&self.path, cause))?, aspects))
         };
         tables.chain(dashboards).chain(domain).map(entity).collect()
     }
