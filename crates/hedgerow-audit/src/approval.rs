@@ -1,33 +1,19 @@
 //! Asks that were refused because the host cannot ask, and a person's approval of them.
 
-use std::collections::BTreeSet;
-
-use hedgerow_model::{Decision, Verdict};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
-use serde::Serialize;
 
-use crate::trail::{Prepared, Refusal, read_record, stored_id, stored_path};
-use crate::{AuditError, Entry, Problem, Record, Trail, redact};
+use crate::row::{Prepared, Refusal, questions, read_record, stored_id, stored_path};
+use crate::{AuditError, CallApproval, Entry, Problem, Record, Trail};
 
 pub const APPROVAL_LASTS: SignedDuration = SignedDuration::from_mins(10);
-
-/// A person's yes. It is on the record of the refusal, and on that of the call which then passed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct CallApproval {
-    /// The refused decision that was approved.
-    pub decision_id: String,
-    pub by: String,
-    pub time: Timestamp,
-    /// When the repeated call passed.
-    pub used_time: Option<Timestamp>,
-}
 
 /// What makes two calls the same call.
 #[derive(Clone, Copy, Debug)]
 pub struct Identity<'a> {
     /// A digest of everything that the verdict was drawn from, but for the catalog.
-    pub seal: &'a str,
+    /// Its column is named `seal`.
+    pub digest: &'a str,
     /// The tool use id of the call that this one is the second half of.
     pub part_of: Option<&'a str>,
 }
@@ -63,9 +49,9 @@ impl Trail {
             let passes = approvals.iter().all(Option::is_some);
             let mut waiting = Vec::new();
             for (row, approval) in rows.iter().zip(approvals) {
-                let (seal, time) = (identity.seal, row.entry.time);
-                let round = approvals_given(&transaction, row.entry, seal)?;
-                let refusal = Refusal { seal, round, is_lifted: passes };
+                let (digest, time) = (identity.digest, row.entry.time);
+                let round = approvals_given(&transaction, row.entry, digest)?;
+                let refusal = Refusal { digest, round, is_lifted: passes };
                 let id = row.insert(&transaction, Some(refusal))?;
                 match approval {
                     Some(approval) if passes => use_up(&transaction, &approval, &id, time)?,
@@ -103,7 +89,7 @@ fn find_approval(
             stored_id(ask.session_id),
             stored_path(ask.workspace_root),
             ask.time.as_millisecond(),
-            identity.seal,
+            identity.digest,
             stored_id(ask.tool_use_id),
             stored_id(identity.part_of),
             ask.policy_hash(),
@@ -118,23 +104,10 @@ fn find_approval(
     Ok(None)
 }
 
-/// Each rule that asks, with what it asks about, as the trail would store them.
-pub(crate) type Questions = BTreeSet<Vec<String>>;
-
-pub(crate) fn questions(decision: &Decision) -> Questions {
-    let asks = decision.matches.iter().filter(|found| found.effect() != Verdict::Allow);
-    asks.map(|found| {
-        let urns = found.subject.urns.iter().map(ToString::to_string);
-        let parts = [found.rule_id.clone(), found.subject.name.clone()].into_iter().chain(urns);
-        parts.map(|part| redact::without_credentials(&part)).collect()
-    })
-    .collect()
-}
-
-fn approvals_given(connection: &Connection, ask: &Entry, seal: &str) -> Result<i64, Problem> {
+fn approvals_given(connection: &Connection, ask: &Entry, digest: &str) -> Result<i64, Problem> {
     let count =
         "SELECT count(*) FROM decisions WHERE session_id IS ? AND seal = ? AND approval_id = id";
-    Ok(connection.query_row(count, params![stored_id(ask.session_id), seal], |row| row.get(0))?)
+    Ok(connection.query_row(count, params![stored_id(ask.session_id), digest], |row| row.get(0))?)
 }
 
 fn use_up(

@@ -6,8 +6,6 @@ use hedgerow_model::{Action, Decision, Outcome, ToolCall, Verdict, WorkspaceIden
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::CallApproval;
-
 /// One decision to record. The trail redacts it.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry<'a> {
@@ -53,4 +51,15 @@ impl Entry<'_> {
     pub(crate) fn policy_hash(&self) -> Option<&str> {
         self.workspace.map(|it| it.policy_hash.as_str())
     }
+}
+
+/// A person's yes. It is on the record of the refusal, and on that of the call which then passed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct CallApproval {
+    /// The refused decision that was approved.
+    pub decision_id: String,
+    pub by: String,
+    pub time: Timestamp,
+    /// When the repeated call passed.
+    pub used_time: Option<Timestamp>,
 }

@@ -9,7 +9,7 @@ use rusqlite::{Connection, Row};
 use serde_json::json;
 
 use crate::Problem;
-use crate::trail::stored_path;
+use crate::row::stored_path;
 
 /// Holds for the rows that a [`Filter`], bound to the first four parameters, selects.
 ///
@@ -65,7 +65,7 @@ impl Filter<'_> {
         Ok((
             self.workspace.map(|it| it.keys(connection)).transpose()?,
             self.session_id.map(str::to_owned),
-            self.policy_verdict.map(Verdict::as_str),
+            self.policy_verdict.map(|it| it.into_str()),
             self.before.map(Timestamp::as_millisecond),
         ))
     }

@@ -10,13 +10,14 @@ mod entry;
 mod error;
 mod filter;
 pub mod redact;
+mod row;
 mod session;
 #[cfg(test)]
 mod tests;
 mod trail;
 
-pub use approval::{APPROVAL_LASTS, Admission, CallApproval, Identity};
-pub use entry::{Entry, Record};
+pub use approval::{APPROVAL_LASTS, Admission, Identity};
+pub use entry::{CallApproval, Entry, Record};
 pub use error::{AuditError, Problem};
 pub use filter::{Filter, WorkspaceKey};
 pub use hedgerow_model::Outcome;

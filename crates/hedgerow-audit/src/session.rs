@@ -6,7 +6,7 @@ use hedgerow_model::WorkspaceIdentity;
 use rusqlite::{Row, params_from_iter};
 use serde::{Deserialize, Serialize};
 
-use crate::trail::read_record;
+use crate::row::read_record;
 use crate::{AuditError, Problem, Record, Trail};
 
 /// How far a session has got. Each new decision or outcome makes it greater.

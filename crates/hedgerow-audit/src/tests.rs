@@ -201,7 +201,7 @@ fn an_approval_lasts_ten_minutes_from_when_it_was_given() {
     for (second, passes) in [(900, false), (1_000, true), (1_600, true), (1_601, false)] {
         let ((_folder, path), case) = (scratch(), Case::shell("psql"));
         let mut trail = Trail::open(path).unwrap();
-        let identity = Identity { seal: "seal", part_of: None };
+        let identity = Identity { digest: "digest", part_of: None };
         let Ok(Admission::Refused(ids)) = trail.admit(&[case.entry("1")], identity) else {
             panic!("it passed without an approval");
         };

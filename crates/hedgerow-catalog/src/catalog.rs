@@ -15,24 +15,24 @@ use hedgerow_model::{
     TableName, Target, Touch, Urn,
 };
 
-use crate::evidence::{LineageRequest, gap_in, resolve_touches};
+use crate::evidence::resolve_touches;
 use crate::facts::Facts;
 use crate::graph::Graph;
-use crate::live::{Limits, Live};
+use crate::live::Live;
 use crate::resolve::{Question, resolve};
 use crate::source::Source;
 use crate::store::Snapshot;
-use crate::{ImportError, Progress};
-use disk::{Disk, Pin};
+use crate::{ImportError, Limits, LineageRequest, Progress, gap_in};
+use disk::{Disk, OpenStore};
 
-pub use survey::Census;
+pub use survey::DatasetCounts;
 
 /// Making one does no I/O. Each question sees the catalog as it is then.
 #[derive(Clone, Debug)]
 pub struct Catalog {
     backend: Backend,
     limits: Option<Limits>,
-    pin: Option<Pin>,
+    pin: Option<OpenStore>,
 }
 
 #[derive(Clone, Debug)]

@@ -10,10 +10,9 @@ use std::path::Path;
 use hedgerow_datahub::Client;
 use serde_json::{Value, json};
 
-use crate::server::{CopyError, CopySummary, Copying};
 use crate::stamp::{Stamp, StampError, VERSION};
 use crate::store::{ServerCopy, Snapshot, indexed_fixture};
-use crate::{ImportError, Progress, StoreError};
+use crate::{CopyError, CopySummary, Copying, ImportError, Progress, StoreError};
 
 const STAMP_BYTES: u64 = 64 << 10;
 

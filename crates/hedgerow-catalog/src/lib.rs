@@ -41,7 +41,7 @@ mod stamp;
 mod store;
 
 pub use aspects::patch_aspect;
-pub use catalog::{Catalog, Census};
+pub use catalog::{Catalog, DatasetCounts};
 pub use compare::{Difference, differences};
 pub use error::{ImportError, StoreError};
 pub use evidence::{LineageRequest, awaits_index, gap_in};

@@ -10,9 +10,8 @@ use std::path::Path;
 use hedgerow_datahub::Client;
 use hedgerow_disk::create_private;
 
-use crate::StoreError;
-use crate::server::{CopyError, CopySummary, Copying};
 use crate::store::{ServerCopy, Snapshot, cannot_open};
+use crate::{CopyError, CopySummary, Copying, StoreError};
 
 pub(crate) const MIRROR: &str = "mirror.db";
 const UNFINISHED: &str = "mirror.unfinished";

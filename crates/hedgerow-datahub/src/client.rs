@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use hedgerow_model::text::{clip, inert};
+use hedgerow_model::text::{clip, escape_controls};
 use hedgerow_model::{Urn, digest};
 use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use ureq::http::{HeaderValue, Request};
 use ureq::{Agent, AsSendBody};
 
-use crate::{Connection, ErrorKind, ServerError, SetupError, transport};
+use crate::{Endpoint, ErrorKind, ServerError, SetupError, transport};
 
 /// After decompression.
 const LARGEST_REPLY: u64 = 100 << 20;
@@ -32,7 +32,7 @@ pub struct Client {
 
 #[derive(Debug)]
 struct Shared {
-    connection: Connection,
+    connection: Endpoint,
     agent: OnceLock<Result<Agent, SetupError>>,
 }
 
@@ -43,14 +43,14 @@ pub struct ServerInfo {
     pub cloud: bool,
 }
 
-struct Reply {
+struct HttpReply {
     status: u16,
     retry_after: Option<Duration>,
     body: Vec<u8>,
 }
 
 impl Client {
-    pub fn new(connection: Connection) -> Self {
+    pub fn new(connection: Endpoint) -> Self {
         Self { shared: Arc::new(Shared { connection, agent: OnceLock::new() }), deadline: None }
     }
 
@@ -156,10 +156,10 @@ impl Client {
 
     /// Clipped, and cleared of credentials.
     fn quotable(&self, text: String) -> String {
-        let Connection { token, headers, .. } = &self.shared.connection;
+        let Endpoint { token, headers, .. } = &self.shared.connection;
         let secrets = token.iter().chain(headers.iter().map(|(_, value)| value));
         let secrets = secrets.map(ExposeSecret::expose_secret).filter(|secret| secret.len() > 3);
-        inert(&clip(&secrets.fold(text, |text, it| text.replace(it, "[redacted]")), 400))
+        escape_controls(&clip(&secrets.fold(text, |text, it| text.replace(it, "[redacted]")), 400))
             .into_owned()
     }
 
@@ -194,7 +194,7 @@ impl Client {
         method: &str,
         path: &str,
         body: impl AsSendBody,
-    ) -> Result<Reply, ServerError> {
+    ) -> Result<HttpReply, ServerError> {
         let Shared { connection, agent } = &*self.shared;
         let agent = agent.get_or_init(|| transport::agent(connection)).as_ref();
         let agent = agent.map_err(|cause| self.setup_error(cause))?;
@@ -230,7 +230,7 @@ impl Client {
         let retry_after =
             response.headers().get("Retry-After").and_then(|it| it.to_str().ok()?.parse().ok());
         let body = response.body_mut().with_config().limit(LARGEST_REPLY).read_to_vec();
-        Ok(Reply {
+        Ok(HttpReply {
             status: response.status().as_u16(),
             retry_after: retry_after.map(Duration::from_secs),
             body: body.map_err(|cause| self.transport_error(cause))?,
@@ -263,7 +263,7 @@ impl Client {
         self.error(kind, problem)
     }
 
-    fn refusal(&self, reply: &Reply) -> ServerError {
+    fn refusal(&self, reply: &HttpReply) -> ServerError {
         let kind = ErrorKind::of_status(reply.status.into());
         let what = match kind {
             ErrorKind::NotDataHub => "answered with a redirect, which is never followed",

@@ -1,6 +1,6 @@
 //! Talks to one DataHub server over HTTP.
 //!
-//! A [`Connection`] is an address with the credentials that were configured beside it. A [`Client`]
+//! A [`Endpoint`] is an address with the credentials that were configured beside it. A [`Client`]
 //! sends requests there and nowhere else: it follows no redirect. Any reply that is not a complete,
 //! successful JSON answer is a [`ServerError`], whose text never holds a credential.
 
@@ -8,14 +8,14 @@
 
 mod aspects;
 mod client;
-mod connection;
+mod endpoint;
 mod error;
 mod incidents;
 mod transport;
 
 pub use aspects::{Stored, Write, key_aspect};
 pub use client::{Client, ServerInfo};
-pub use connection::{Connection, Tls};
+pub use endpoint::{Endpoint, Tls};
 pub use error::{ErrorKind, ServerError, SetupError};
 pub use incidents::{Incident, NewIncident, Stamp};
 pub use secrecy::SecretString;

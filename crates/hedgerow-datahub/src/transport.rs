@@ -6,11 +6,11 @@ use std::sync::Arc;
 use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Proxy};
 
-use crate::{Connection, SetupError, Tls};
+use crate::{Endpoint, SetupError, Tls};
 
 const PARALLEL_CONNECTIONS: usize = 16;
 
-pub fn agent(connection: &Connection) -> Result<Agent, SetupError> {
+pub fn agent(connection: &Endpoint) -> Result<Agent, SetupError> {
     let uri: ureq::http::Uri = connection.url().parse().map_err(|_| SetupError::NotAnAddress)?;
     let (Some(scheme @ ("http" | "https")), Some(host)) = (uri.scheme_str(), uri.host()) else {
         return Err(SetupError::NoScheme);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::manifest::{self, Manifest};
 use crate::yaml::text;
-use crate::{PROJECT_FILE, Relation, Run, UNKNOWN};
+use crate::{HOLE, PROJECT_FILE, Relation, Run};
 
 /// A node's table, and the tables that it reads.
 pub struct Recorded {
@@ -39,14 +39,14 @@ impl Run {
                 continue;
             };
             let ours = &self.node(index)?.1.relation;
-            let same = |a: &str, b: &str| a.contains(UNKNOWN) || a.eq_ignore_ascii_case(b);
+            let same = |a: &str, b: &str| a.contains(HOLE) || a.eq_ignore_ascii_case(b);
             let databases = ours.database.as_ref().zip(relation.database.as_ref());
             if !same(&ours.schema, &relation.schema) || databases.is_some_and(|(a, b)| !same(a, b))
             {
                 return None;
             }
-            agrees |= !ours.schema.contains(UNKNOWN)
-                && databases.is_none_or(|(a, _)| !a.contains(UNKNOWN));
+            agrees |=
+                !ours.schema.contains(HOLE) && databases.is_none_or(|(a, _)| !a.contains(HOLE));
             let parents = entry.depends_on.nodes.iter().filter_map(|id| manifest.node(id));
             found.insert(
                 index,

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::project::SELECTORS_FILE;
 use crate::yaml::{items, text};
-use crate::{Run, Source, UNKNOWN, Use};
+use crate::{HOLE, Run, Source, Use};
 
 const MAX_NESTING: usize = 8;
 
@@ -157,7 +157,7 @@ impl<'a> Selecting<'a> {
 
     /// Such as `2+tag:nightly+`.
     fn term(&self, term: &str) -> Option<Set> {
-        if term.contains(UNKNOWN) || term.contains("{{") {
+        if term.contains(HOLE) || term.contains("{{") {
             return None;
         }
         let steps =

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::{bulk, clients, language, programs};
+use crate::programs::{bulk, sql_clients};
+use crate::{languages, programs};
 
 /// Each program that reaches data, and the subcommands that are read.
 pub fn client_reference() -> Vec<[String; 3]> {
-    let queries = clients::commands().map(|(names, verbs)| (names, 0, verbs));
+    let queries = sql_clients::commands().map(|(names, verbs)| (names, 0, verbs));
     let others = bulk::tools()
         .flat_map(|tool| tool.commands.iter().map(|(verbs, _)| (tool.names, 1, *verbs)));
     let mut programs: BTreeMap<&str, [Vec<String>; 2]> = BTreeMap::new();
@@ -30,7 +31,7 @@ pub fn program_reference() -> Vec<[String; 2]> {
 
 /// The extensions of the files that are read as code, and the interpreters that `#!` may name.
 pub fn language_reference() -> Vec<[String; 2]> {
-    language::names().map(|names| names.map(words)).collect()
+    languages::names().map(|names| names.map(words)).collect()
 }
 
 fn words(list: &str) -> String {

@@ -6,15 +6,13 @@ use hedgerow_model::time::Deadline;
 use hedgerow_model::{Action, ToolKind};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-use crate::change::Change;
-use crate::dbt::is_yaml;
-use crate::text::Text;
-use crate::walker::Walker;
-use crate::{Surroundings, language};
+use crate::base::{Change, Text};
+use crate::programs::dbt::is_yaml;
+use crate::{ExtractContext, Walker, languages};
 
 /// Whether [`extract_file`] could find anything in a file of this name.
 pub fn may_hold_code(path: &Path) -> bool {
-    language::may_be_code(path) || is_yaml(path)
+    languages::may_be_code(path) || is_yaml(path)
 }
 
 /// Every occurrence of everything that the file touches. Given the file's `earlier` content, only
@@ -24,9 +22,9 @@ pub fn extract_file(
     content: &str,
     earlier: Option<&str>,
     start: &Path,
-    surroundings: &Surroundings,
+    context: &ExtractContext,
 ) -> Action {
-    let mut walker = Walker::new(start, surroundings);
+    let mut walker = Walker::new(start, context);
     walker.every_occurrence = true;
     let (tool_name, tool_kind, change) = match earlier {
         None => {
@@ -38,7 +36,7 @@ pub fn extract_file(
             // git may keep other line endings than the work tree has.
             let [earlier, content] = [earlier, content].map(|text| text.replace("\r\n", "\n"));
             walker.remember(path, Text::source(Some(path), &earlier).into());
-            let deadline = surroundings.deadline.as_ref().map(Deadline::instant);
+            let deadline = context.deadline.as_ref().map(Deadline::instant);
             let edit = move |before: Text| {
                 let [old, new] =
                     [before.as_str(), &content].map(|it| Vec::from_iter(it.split_inclusive('\n')));

@@ -1,6 +1,6 @@
 //! Reads a call in a folder that does not exist, so that its only files are those it writes.
 
-use hedgerow_extract::{Surroundings, extract};
+use hedgerow_extract::{ExtractContext, extract};
 use hedgerow_model::{Action, ToolCall};
 use serde_json::{Value, json};
 
@@ -9,10 +9,10 @@ use crate::PLANTED;
 pub(crate) const WORKSPACE: &str = "/hedgerow-fuzz/workspace";
 
 pub(crate) fn read(call: &ToolCall) -> Action {
-    let surroundings = Surroundings {
+    let surroundings = ExtractContext {
         home: Some("/hedgerow-fuzz".into()),
         state_dir: Some("/hedgerow-fuzz/state".into()),
-        ..Surroundings::default()
+        ..ExtractContext::default()
     };
     let action = extract(call, &surroundings);
     let stored = serde_json::to_string(&action).expect("an action can be recorded");

@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use hedgerow_audit::Record;
 use hedgerow_catalog::{Catalog, Limits};
-use hedgerow_extract::{Surroundings, extract};
+use hedgerow_extract::{ExtractContext, extract};
 use hedgerow_model::time::Clock;
 use hedgerow_model::{
     Action, Decision, Evidence, Match, Position, Provenance, ToolCall, Unreadable, Verdict,
 };
-use hedgerow_policy::{Agreement, Circumstances, Policy, decide_without_policy, may_ask_once};
+use hedgerow_policy::{Agreement, DecisionContext, Policy, decide_without_policy, may_ask_once};
 use hedgerow_review::approved_exceptions;
 use hedgerow_workspace::{Settings, Workspace};
 use jiff::Timestamp;
@@ -42,7 +42,7 @@ struct Decided<'a> {
     loaded: &'a LoadedWorkspace,
     policy: &'a Policy,
     catalog: Catalog,
-    when: Circumstances<'static>,
+    when: DecisionContext<'static>,
     decision: Decision,
     evidence: Evidence,
 }
@@ -78,7 +78,7 @@ impl Guard {
         call: &ToolCall,
         fault: Option<String>,
     ) -> Arc<Action> {
-        let of_process = || Surroundings::of_process(self.settings.home.dir().to_owned());
+        let of_process = || ExtractContext::of_process(self.settings.home.dir().to_owned());
         let mut surroundings = self.has_environment.then(of_process).unwrap_or_default();
         surroundings.deadline = Some(self.clock.deadline(READ_BY));
         let mut action = extract(call, &surroundings);
@@ -102,7 +102,7 @@ impl Guard {
 
     /// `None` if the catalog had no part in the decision.
     fn decide_for<'a>(&self, loaded: &'a LoadedWorkspace, action: &Action) -> Option<Decided<'a>> {
-        let (pending, when) = (&self.pending, Circumstances::before_a_call(Timestamp::now()));
+        let (pending, when) = (&self.pending, DecisionContext::before_a_call(Timestamp::now()));
         let policy = match &loaded.policy {
             Ok(policy) => policy,
             Err(cause) => {
@@ -126,7 +126,7 @@ impl Guard {
         pending.set(loaded, &decision, Some(&evidence));
 
         let asked_before = self.asked_before(policy, &decision);
-        let in_session = Circumstances { asked_before: &asked_before, ..when };
+        let in_session = DecisionContext { asked_before: &asked_before, ..when };
         if !asked_before.is_empty() {
             decision = policy.decide(action, &evidence, in_session);
             pending.set(loaded, &decision, Some(&evidence));

@@ -2,13 +2,13 @@
 
 use hedgerow_catalog::{Catalog, LineageRequest};
 use hedgerow_model::{Action, Decision, Evidence, Touch};
-use hedgerow_policy::{Circumstances, Policy};
+use hedgerow_policy::{DecisionContext, Policy};
 
 /// A policy with its catalog: all that is needed to decide about an action.
 pub(crate) struct Evaluator<'a> {
     pub policy: &'a Policy,
     pub catalog: &'a Catalog,
-    pub when: Circumstances<'a>,
+    pub when: DecisionContext<'a>,
 }
 
 impl Evaluator<'_> {

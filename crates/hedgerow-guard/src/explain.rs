@@ -1,6 +1,6 @@
 //! The words of a stop, as the model and the person read them.
 
-use hedgerow_model::text::{ago, clip, inert};
+use hedgerow_model::text::{ago, clip, escape_controls};
 use hedgerow_model::{Action, Decision, Match, Provenance, Provider, Standing, Verdict, rule_id};
 use jiff::Timestamp;
 
@@ -51,10 +51,11 @@ pub fn explain(decision: &Decision, action: &Action, now: Timestamp) -> String {
         format!("{rule_id} {}{hedge}", subject.name)
     });
     let safe: Vec<String> =
-        lines.iter().map(|line| inert(&clip(line, LONGEST_LINE)).into_owned()).collect();
+        lines.iter().map(|line| escape_controls(&clip(line, LONGEST_LINE)).into_owned()).collect();
     let mut lines = vec![clip(&safe.join("\n"), LONGEST_BODY).into_owned()];
     lines.extend(
-        labelled("Likewise", rest).map(|line| inert(&clip(&line, LONGEST_LINE)).into_owned()),
+        labelled("Likewise", rest)
+            .map(|line| escape_controls(&clip(&line, LONGEST_LINE)).into_owned()),
     );
     if !action.touches.is_empty() {
         lines.push(format!("Evidence: {}.", describe_evidence(&decision.provenance, now)));
@@ -146,9 +147,9 @@ pub fn describe_evidence(provenance: &Provenance, now: Timestamp) -> String {
         Provider::Local => "imported",
         Provider::Fixture => "recorded",
     };
-    let mut text = format!("{} catalog", provenance.provider.as_str());
+    let mut text = format!("{} catalog", provenance.provider.into_str());
     if !provenance.origin.is_empty() {
-        text += &format!(" ({})", inert(&clip(&provenance.origin, 200)));
+        text += &format!(" ({})", escape_controls(&clip(&provenance.origin, 200)));
     }
     if let Some(then) = provenance.observed_at {
         text += &format!(", {obtained} {}", ago(then, now));

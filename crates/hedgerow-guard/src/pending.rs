@@ -79,7 +79,7 @@ impl PendingDecisions {
     }
 
     pub(crate) fn notify(&self, notice: &str) {
-        self.state().notices.push(hedgerow_model::text::inert(notice).into_owned());
+        self.state().notices.push(hedgerow_model::text::escape_controls(notice).into_owned());
     }
 
     /// `failure` is why any workspace is still undecided.

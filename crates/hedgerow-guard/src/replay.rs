@@ -8,7 +8,7 @@ use hedgerow_model::{
     Action, Decision, Evidence, LookupError, Position, Provenance, Provider, Resolution, Standing,
     Subject, Tool, ToolKind, Touch, Verdict,
 };
-use hedgerow_policy::{Agreement, BEFORE_A_CALL, Circumstances, Policy};
+use hedgerow_policy::{Agreement, BEFORE_A_CALL, DecisionContext, Policy};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -166,7 +166,7 @@ impl Replayer<'_> {
         };
         let resolutions = self.questions(action).map(answer).collect::<Result<_, LookupError>>()?;
         let evidence = Evidence { provenance: Provenance::default(), resolutions };
-        let when = Circumstances { now: self.now, hook_event: BEFORE_A_CALL, asked_before };
+        let when = DecisionContext { now: self.now, hook_event: BEFORE_A_CALL, asked_before };
         Ok(RuleVerdict::of(&self.policy.decide(action, &evidence, when)))
     }
 }

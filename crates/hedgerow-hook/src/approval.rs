@@ -8,7 +8,7 @@ use std::path::Path;
 use hedgerow_audit::Admission;
 use hedgerow_guard::CallDecision;
 use hedgerow_hosts::{Answer, CallEvent};
-use hedgerow_model::text::inert;
+use hedgerow_model::text::escape_controls;
 use hedgerow_model::{Verdict, digest};
 use serde_json::{Value, json};
 
@@ -72,7 +72,7 @@ pub(crate) fn settle(answer: &mut Answer, recorded: Result<Option<Admission>, Ho
         Err(cause) => format!(
             "There is no decision id to approve, because the decision could not be recorded: {}. \
              Ask the person to run `hedgerow doctor`.",
-            inert(&cause.to_string())
+            escape_controls(&cause.to_string())
         ),
     };
     answer.verdict = Verdict::Deny;

@@ -8,7 +8,7 @@ use hedgerow_guard::deadline::{ANSWER_BY, RECORD_BY, supervise};
 use hedgerow_guard::{CallDecision, explain};
 use hedgerow_hosts::Answer;
 use hedgerow_model::Verdict;
-use hedgerow_model::text::inert;
+use hedgerow_model::text::escape_controls;
 use jiff::Timestamp;
 
 use crate::approval::settle;
@@ -53,7 +53,7 @@ pub(crate) fn answer(
         }
         Err(cause) => answer
             .notices
-            .push(format!("this call was not recorded: {}", inert(&cause.to_string()))),
+            .push(format!("this call was not recorded: {}", escape_controls(&cause.to_string()))),
     }
     if answer.verdict == Verdict::Ask && !caller.can_ask() {
         settle(&mut answer, recorded.map(|it| it.admission));
@@ -71,7 +71,7 @@ fn in_words(decided: &CallDecision) -> Answer {
             _ => {
                 format!(
                     "{reason}\nWorkspace: {}",
-                    inert(&deciding.workspace_root.to_string_lossy())
+                    escape_controls(&deciding.workspace_root.to_string_lossy())
                 )
             }
         }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use hedgerow_guard::deadline::{DECIDE_BY, RECORD_BY, abort, supervise};
 use hedgerow_guard::{CallDecision, FilteredResult, LoadedWorkspace, ResultFilter, ToolResult};
 use hedgerow_hosts::{CallEvent, Caller, Event, FollowUp, Reply};
-use hedgerow_model::text::inert;
+use hedgerow_model::text::escape_controls;
 use hedgerow_model::{Action, Outcome, Tampering, Tool, ToolKind};
 use hedgerow_workspace::Workspace;
 use serde_json::Value;
@@ -114,7 +114,7 @@ impl Responder {
                 writeln!(
                     io::stderr(),
                     "hedgerow could not attend to this event: {}",
-                    inert(&cause.to_string())
+                    escape_controls(&cause.to_string())
                 )
                 .ok();
             }
@@ -227,7 +227,7 @@ fn refusal(loaded: Option<&LoadedWorkspace>, tampering: Tampering) -> Response {
     let reason = format!(
         "hedgerow kept this settings change out of the running session (ZR-014): {}. \
          The file stays changed: undo that, or restart the agent if you meant it.",
-        inert(&format!("{}: {}", tampering.target, tampering.cause))
+        escape_controls(&format!("{}: {}", tampering.target, tampering.cause))
     );
     let decided = loaded.map(|it| session::denial(it, tampering)).unwrap_or_default();
     Response { reply: Some(Reply::BlockChange { reason }), decided }

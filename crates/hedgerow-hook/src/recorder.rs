@@ -98,8 +98,9 @@ impl CallRecord {
             }
         }
         let part_of = call.and_then(|it| it.part_of.as_deref());
-        let admission =
-            digest.map(|seal| trail.admit(&asks, Identity { seal: &seal, part_of })).transpose()?;
+        let admission = digest
+            .map(|digest| trail.admit(&asks, Identity { digest: &digest, part_of }))
+            .transpose()?;
         if let (Some(Admission::Refused(ids)), [ask]) = (&admission, asks.as_slice()) {
             ids.iter().for_each(|id| recorded.offer(ask, id));
         }

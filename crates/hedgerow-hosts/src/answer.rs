@@ -1,7 +1,7 @@
 //! What a host is told, and the forms in which Claude Code takes it.
 
 use hedgerow_model::Verdict;
-use hedgerow_model::text::{clip, inert};
+use hedgerow_model::text::{clip, escape_controls};
 use serde_json::{Map, Value, json};
 
 /// The verdict on a call.
@@ -38,7 +38,7 @@ impl Answer {
 pub(crate) fn usual_answer(answer: &Answer) -> Option<Value> {
     answer.in_form(json!({ "hookSpecificOutput": {
         "hookEventName": "PreToolUse",
-        "permissionDecision": answer.verdict.as_str(),
+        "permissionDecision": answer.verdict.into_str(),
         "permissionDecisionReason": answer.reason,
     } }))
 }
@@ -91,7 +91,7 @@ pub(crate) fn refuse_in_every_form(event: &str, answer: &Answer) -> Value {
     let Answer { reason, notices, .. } = answer;
     let warning = format!(
         "hedgerow does not know the event {}, so the agent may have run this call anyway.\n{reason}",
-        inert(&clip(event, 100))
+        escape_controls(&clip(event, 100))
     );
     json!({
         "hookSpecificOutput": {

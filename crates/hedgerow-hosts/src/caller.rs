@@ -6,9 +6,9 @@ use hedgerow_model::Verdict;
 use serde_json::Value;
 
 use crate::answer::refuse_in_every_form;
-use crate::clues::{Clues, Variable};
 use crate::known::HOSTS;
-use crate::{Answer, Event, Host, Payload};
+use crate::signs::SenderSigns;
+use crate::{Answer, Event, Host, Payload, Variable};
 
 #[derive(Clone)]
 pub struct Caller {
@@ -27,7 +27,7 @@ impl Caller {
         variable: Variable,
         dir: Option<&Path>,
     ) -> Self {
-        let host = recognise(named, &Clues { payload, variable });
+        let host = recognise(named, &SenderSigns { payload, variable });
         let project = host.project_variable().and_then(variable).filter(|it| !it.is_empty());
         let project_dir =
             project.map(PathBuf::from).or(dir.map(Path::to_owned)).unwrap_or_default();
@@ -82,11 +82,11 @@ impl Caller {
 
 /// Hosts add keys often and inherit each other's variables, so no one sign decides. Another host
 /// needs two signs, and more than there are of Claude Code.
-fn recognise(named: &'static dyn Host, clues: &Clues<'_>) -> &'static dyn Host {
+fn recognise(named: &'static dyn Host, signs: &SenderSigns<'_>) -> &'static dyn Host {
     if HOSTS.first().is_some_and(|usual| usual.name() != named.name()) {
         return named;
     }
-    let signs =
-        |host: &&dyn Host| host.signs(clues).into_iter().filter(|sign| *sign).count().max(1);
-    HOSTS.iter().copied().rev().max_by_key(signs).unwrap_or(named)
+    let count =
+        |host: &&dyn Host| host.signs(signs).into_iter().filter(|sign| *sign).count().max(1);
+    HOSTS.iter().copied().rev().max_by_key(count).unwrap_or(named)
 }

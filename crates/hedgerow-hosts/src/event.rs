@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use hedgerow_model::{Outcome, ToolCall};
 use serde_json::{Value, json};
 
-use crate::payload::Payload;
+use crate::Payload;
 
 /// The event that a payload names.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,11 +2,10 @@
 
 use serde_json::Value;
 
-use crate::answer::{self, Answer, Reply};
-use crate::clues::Clues;
+use crate::answer;
 use crate::event::EventKind;
-use crate::payload::Payload;
-use crate::setup::Setup;
+use crate::signs::SenderSigns;
+use crate::{Answer, Payload, Reply, Setup};
 
 /// Most hosts copy Claude Code's hooks, so each default here is what Claude Code does.
 pub trait Host: Sync {
@@ -15,7 +14,7 @@ pub trait Host: Sync {
 
     /// The signs that this host sent a payload. They are needed only by a host that runs the hooks
     /// which were installed for Claude Code.
-    fn signs(&self, _: &Clues<'_>) -> Vec<bool> {
+    fn signs(&self, _: &SenderSigns<'_>) -> Vec<bool> {
         Vec::new()
     }
 

@@ -6,7 +6,6 @@
 
 mod answer;
 mod caller;
-mod clues;
 mod event;
 mod host;
 mod installable;
@@ -14,13 +13,14 @@ mod known;
 mod payload;
 pub mod settings_file;
 mod setup;
+mod signs;
 mod spellings;
 
 pub use answer::{Answer, Reply};
 pub use caller::Caller;
-pub use clues::Variable;
 pub use event::{CallEvent, Event, FollowUp};
 pub use host::Host;
 pub use installable::Installable;
 pub use payload::{Input, Payload};
 pub use setup::{InstalledHook, Setup};
+pub use signs::Variable;

@@ -100,7 +100,7 @@ impl Payload {
             return;
         }
         let mut json = serde_json::Deserializer::from_str(text);
-        let salvage = Salvage { fields: &mut self.fields, fault: &mut self.fault, top: true };
+        let salvage = FieldByField { fields: &mut self.fields, fault: &mut self.fault, top: true };
         if let Err(error) = salvage.deserialize(&mut json).and_then(|()| json.end()) {
             // serde's own message may quote the input, and so a secret.
             let problem = if error.is_eof() { "is cut short" } else { "is not the JSON of a call" };
@@ -157,13 +157,13 @@ impl Payload {
 }
 
 /// Reads an object one field at a time, so that a bad field loses only itself.
-struct Salvage<'a> {
+struct FieldByField<'a> {
     fields: &'a mut Map<String, Value>,
     fault: &'a mut Option<String>,
     top: bool,
 }
 
-impl<'de> DeserializeSeed<'de> for Salvage<'_> {
+impl<'de> DeserializeSeed<'de> for FieldByField<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
@@ -171,7 +171,7 @@ impl<'de> DeserializeSeed<'de> for Salvage<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Salvage<'_> {
+impl<'de> Visitor<'de> for FieldByField<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -191,7 +191,7 @@ impl<'de> Visitor<'de> for Salvage<'_> {
         while let Some(key) = map.next_key::<String>()? {
             if self.top && key == TOOL_INPUT {
                 let mut input = Map::new();
-                let outcome = map.next_value_seed(Salvage {
+                let outcome = map.next_value_seed(FieldByField {
                     fields: &mut input,
                     fault: self.fault,
                     top: false,

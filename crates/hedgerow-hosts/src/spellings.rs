@@ -3,8 +3,8 @@
 
 use serde_json::{Value, json};
 
+use crate::Payload;
 use crate::event::EventKind;
-use crate::payload::Payload;
 
 const FIELDS: &[(&str, &str)] = &[
     ("conversation_id", "session_id"),

@@ -5,7 +5,8 @@ use std::path::Path;
 use hedgerow_hosts::Installable;
 use serde_json::{Map, Value};
 
-use crate::program::{NAME, has_our_name};
+use crate::NAME;
+use crate::program::has_our_name;
 
 /// Well above the hook's own deadline, because a host throws a late answer away.
 const SECONDS: u64 = 15;

@@ -10,8 +10,8 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use jsonc_parser::{CollectOptions, ast, parse_to_ast};
 use serde_json::{Value, json};
 
+use crate::InstallError;
 use crate::command::{entry, is_ours};
-use crate::error::InstallError;
 
 /// Older versions of Gemini CLI keep these settings among the events.
 const NOT_EVENTS: [&str; 3] = ["enabled", "disabled", "notifications"];
@@ -102,7 +102,7 @@ impl Document {
 
     pub(crate) fn remove_hooks(&self) {
         if self.retain(|_, _, _| false)
-            && self.hooks().is_some_and(|events| is_husk(&events.children()))
+            && self.hooks().is_some_and(|events| is_bare(&events.children()))
             && let Some(hooks) = self.root.object_value().and_then(|root| root.get("hooks"))
         {
             hooks.remove();
@@ -134,7 +134,7 @@ impl Document {
                     }
                 }
             }
-            if went && is_husk(&groups.children()) {
+            if went && is_bare(&groups.children()) {
                 event.remove();
             }
             any_went |= went;
@@ -144,7 +144,7 @@ impl Document {
 }
 
 /// Nothing but brackets and blanks. A comment is the user's, and keeps its container.
-fn is_husk(children: &[CstNode]) -> bool {
+fn is_bare(children: &[CstNode]) -> bool {
     children.iter().all(|it| it.is_token() || it.is_whitespace() || it.is_newline())
 }
 

@@ -8,8 +8,8 @@ use hedgerow_disk::AtomicFile;
 use hedgerow_hosts::Installable;
 use hedgerow_model::encoding::NOT_TEXT;
 
+use crate::InstallError;
 use crate::document::Document;
-use crate::error::InstallError;
 
 const MOST_LINKS: usize = 40;
 

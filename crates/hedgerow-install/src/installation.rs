@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use hedgerow_hosts::{Installable, InstalledHook};
 use serde_json::Value;
 
+use crate::Scope;
 use crate::command::is_ours;
-use crate::places::Scope;
 
 /// The hook gives its answer within two seconds of starting.
 const LEAST_SECONDS: f64 = 3.0;

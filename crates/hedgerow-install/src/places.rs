@@ -4,25 +4,17 @@ use std::path::{Path, PathBuf};
 
 use hedgerow_hosts::Installable;
 use hedgerow_workspace::Workspace;
+use strum::IntoStaticStr;
 
-use crate::error::InstallError;
+use crate::InstallError;
 use crate::program::is_same_file;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
 pub enum Scope {
     User,
     Project,
     Plugin,
-}
-
-impl Scope {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::User => "user",
-            Self::Project => "project",
-            Self::Plugin => "plugin",
-        }
-    }
 }
 
 pub struct Places {

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::error::InstallError;
+use crate::InstallError;
 
 pub const NAME: &str = "hedgerow";
 

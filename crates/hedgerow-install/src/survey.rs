@@ -6,11 +6,9 @@ use hedgerow_hosts::{Installable, InstalledHook, settings_file};
 use serde_json::Value;
 
 use crate::document::Document;
-use crate::error::InstallError;
 use crate::file::read;
-use crate::installation::Installation;
-use crate::places::{Places, Scope};
-use crate::program::{NAME, is_same_file};
+use crate::program::is_same_file;
+use crate::{InstallError, Installation, NAME, Places, Scope};
 
 #[derive(Default)]
 pub struct Survey {

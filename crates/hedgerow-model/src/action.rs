@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::{Position, Touch};
 
@@ -15,8 +16,9 @@ pub struct ToolCall {
     pub cwd: PathBuf,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", const_into_str)]
 pub enum ToolKind {
     Shell,
     FileWrite,
@@ -63,19 +65,6 @@ pub struct Tampering {
     pub cause: String,
 }
 
-impl ToolKind {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Shell => "shell",
-            Self::FileWrite => "file_write",
-            Self::FileEdit => "file_edit",
-            Self::McpCatalog => "mcp_catalog",
-            Self::Mcp => "mcp",
-            Self::Other => "other",
-        }
-    }
-}
-
 impl Action {
     /// Whether the call reaches data, or may do so in a part that could not be read.
     pub fn touches_data(&self) -> bool {
@@ -84,18 +73,10 @@ impl Action {
 }
 
 /// What became of a call that was let through.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", const_into_str)]
 pub enum Outcome {
     Ran,
     Failed,
-}
-
-impl Outcome {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Ran => "ran",
-            Self::Failed => "failed",
-        }
-    }
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::{Asset, Lookup, LookupError, Urn};
 
@@ -39,8 +40,9 @@ pub struct Provenance {
     pub degraded: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", const_into_str)]
 pub enum Provider {
     Live,
     Local,
@@ -85,16 +87,5 @@ impl From<Lookup<Candidate>> for Resolution {
 impl From<Asset> for Candidate {
     fn from(asset: Asset) -> Self {
         Self { assets: vec![asset] }
-    }
-}
-
-impl Provider {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Live => "live",
-            Self::Local => "local",
-            Self::Fixture => "fixture",
-            Self::None => "none",
-        }
     }
 }

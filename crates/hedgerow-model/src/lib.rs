@@ -35,8 +35,11 @@ pub use decision::{Alternative, Decision, Match, Mode, Risk, Standing, Subject, 
 pub use evidence::{Candidate, Evidence, Provenance, Provider, Resolution};
 pub use identity::WorkspaceIdentity;
 pub use lookup::{Lookup, LookupError};
-pub use pattern::{Pattern, Sieve};
-pub use stewardship::{Dataset, Inventory, Sighting, Slot, SlotState, Unknown};
+pub use pattern::{NameFilter, Pattern};
+pub use stewardship::{Dataset, Inventory, InventoryItem, Slot, SlotState, Unknown};
 pub use tool::{Tool, snake_case};
 pub use touch::{Confidence, Intent, Namespace, ObjectPath, Position, TableName, Target, Touch};
 pub use urn::{DatasetKey, Urn, UrnError};
+
+/// Stands in SQL text for a value that only running the call would reveal, such as `$(date)`.
+pub const HOLE: &str = "__unknown__";

@@ -15,11 +15,11 @@ pub struct Pattern {
     /// Upper-cased, as in a URN.
     pub environment: Option<String>,
     /// Sees the name of the database, project or catalog.
-    pub database: Sieve,
+    pub database: NameFilter,
     /// Sees the schema's bare name, unless `qualified_schemas` is set.
-    pub schema: Sieve,
+    pub schema: NameFilter,
     /// Sees `database.schema.table`.
-    pub table: Sieve,
+    pub table: NameFilter,
     /// `schema` sees `database.schema`.
     pub qualified_schemas: bool,
 }
@@ -27,7 +27,7 @@ pub struct Pattern {
 /// DataHub's allow and deny lists: regular expressions that are anchored only at the start.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Sieve {
+pub struct NameFilter {
     /// Without it, everything is allowed. An empty list allows nothing.
     pub allow: Option<Vec<String>>,
     /// It comes first.
@@ -35,7 +35,7 @@ pub struct Sieve {
     pub case_sensitive: bool,
 }
 
-impl Sieve {
+impl NameFilter {
     /// Allows exactly these names.
     pub fn of_names(names: &[String]) -> Self {
         let exactly = |name: &String| format!("^{}$", Self::escape(name));
@@ -108,11 +108,11 @@ impl fmt::Display for Pattern {
         let mut limits = Vec::new();
         limits.extend(self.instance.iter().map(|name| format!("instance {name}")));
         limits.extend(self.environment.iter().map(|name| format!("environment {name}")));
-        for (level, sieve) in
+        for (level, names) in
             [("database", &self.database), ("schema", &self.schema), ("table", &self.table)]
         {
-            limits.extend(sieve.allow.iter().map(|it| format!("{level} {}", it.join(" or "))));
-            limits.extend(sieve.deny.iter().map(|it| format!("{level} not {it}")));
+            limits.extend(names.allow.iter().map(|it| format!("{level} {}", it.join(" or "))));
+            limits.extend(names.deny.iter().map(|it| format!("{level} not {it}")));
         }
         write!(f, "{} datasets", self.platform.as_deref().unwrap_or("all"))?;
         if limits.is_empty() { Ok(()) } else { write!(f, " with {}", limits.join(" and ")) }
@@ -138,7 +138,7 @@ mod tests {
             assert_eq!(literal_start(expression).0, start, "{expression}");
         }
         let names = vec!["a.b$".to_owned(), "c-d".to_owned()];
-        assert_eq!(Sieve::of_names(&names).names(), Some(names));
+        assert_eq!(NameFilter::of_names(&names).names(), Some(names));
     }
 
     #[test]

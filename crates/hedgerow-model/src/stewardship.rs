@@ -33,7 +33,7 @@ pub struct Unknown {
 
 /// What a pass over a whole catalog comes upon.
 #[derive(Clone, Debug)]
-pub enum Sighting {
+pub enum InventoryItem {
     Dataset(Box<Dataset>),
     /// An edge that no dataset reports, such as a chart's to its dashboard.
     Edge {
@@ -50,8 +50,8 @@ pub enum Sighting {
 
 /// A catalog as the steward reads it. No answer comes from a cache.
 pub trait Inventory {
-    /// Visits every dataset once. Whatever is missed is reported as [`Sighting::Unknown`].
-    fn survey(&self, visit: &mut dyn FnMut(Sighting));
+    /// Visits every dataset once. Whatever is missed is reported as [`InventoryItem::Unknown`].
+    fn survey(&self, visit: &mut dyn FnMut(InventoryItem));
 
     /// Absent if it is gone or soft-deleted.
     fn dataset(&self, urn: &Urn) -> Lookup<Dataset>;

@@ -17,11 +17,11 @@ pub fn unseen_space(text: &str, line: u64) -> Option<String> {
 
 /// Keeps text from a catalog or a call on one line, stops it from steering a terminal, and shows
 /// what it holds that only a model could read.
-pub fn inert(text: &str) -> Cow<'_, str> {
+pub fn escape_controls(text: &str) -> Cow<'_, str> {
     escape_unseen(text, &[], |c, shown| shown.extend(c.escape_default()))
 }
 
-/// [`inert`] for text whose lines matter. Its escapes are JSON's, so JSON keeps its value.
+/// [`escape_controls`] for text whose lines matter. Its escapes are JSON's, so JSON keeps its value.
 pub fn visible(text: &str) -> Cow<'_, str> {
     escape_unseen(text, &['\n', '\r', '\t'], |c, shown| {
         shown.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
@@ -75,7 +75,7 @@ fn shapes(before: Option<char>, c: char, after: Option<char>) -> bool {
 
 /// Inside a code span, Markdown makes no link, image or HTML of anything.
 pub fn code_span(text: &str) -> String {
-    format!("`{}`", inert(text).replace('`', "'"))
+    format!("`{}`", escape_controls(text).replace('`', "'"))
 }
 
 /// At most `limit` characters, ending in `…` if some were cut.
@@ -108,7 +108,7 @@ mod tests {
 
     #[test]
     fn escapes_and_line_breaks_are_shown_not_obeyed() {
-        assert_eq!(inert("a\u{1b}[2J\nb\u{202e}é"), "a\\u{1b}[2J\\nb\\u{202e}é");
+        assert_eq!(escape_controls("a\u{1b}[2J\nb\u{202e}é"), "a\\u{1b}[2J\\nb\\u{202e}é");
     }
 
     #[test]
@@ -119,13 +119,13 @@ mod tests {
         for c in unseen.chars() {
             for text in [format!("a{c}b"), format!("1{c}"), format!("{c}م"), format!("م{c}{c}م")]
             {
-                assert!(!inert(&text).contains(c), "{text:?}");
+                assert!(!escape_controls(&text).contains(c), "{text:?}");
                 let json = serde_json::to_string(&text).unwrap();
                 assert!(!visible(&json).contains(c), "{text:?}");
                 assert_eq!(serde_json::from_str::<String>(&visible(&json)).unwrap(), text);
             }
         }
-        assert_eq!(inert("❤\u{fe0f}\u{fe0f}"), "❤\u{fe0f}\\u{fe0f}");
+        assert_eq!(escape_controls("❤\u{fe0f}\u{fe0f}"), "❤\u{fe0f}\\u{fe0f}");
         assert_eq!(visible("a\n\tb\u{e0041}"), "a\n\tb\\udb40\\udc41");
     }
 
@@ -137,7 +137,7 @@ mod tests {
             "क्\u{200d}ष",
             "👩🏽\u{200d}💻 ❤\u{fe0f}\u{200d}🔥 1\u{fe0f}\u{20e3} 🇫🇷",
         ] {
-            assert_eq!((&*inert(name), &*visible(name)), (name, name));
+            assert_eq!((&*escape_controls(name), &*visible(name)), (name, name));
         }
     }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::{Pattern, Urn};
 
@@ -68,8 +69,11 @@ pub struct ObjectPath {
 }
 
 /// What happens to the thing touched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", const_into_str)]
 pub enum Intent {
     /// Listing or searching for names.
     Search,
@@ -87,9 +91,21 @@ pub enum Intent {
 
 /// How sure the extractor is that the text names data.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    IntoStaticStr,
 )]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", const_into_str)]
 pub enum Confidence {
     /// It may be no name at all, such as a word in a search. It counts only if the catalog agrees.
     Low,
@@ -142,28 +158,6 @@ impl TableName {
 impl Intent {
     pub fn changes(self) -> bool {
         self >= Self::Write
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Search => "search",
-            Self::Read => "read",
-            Self::Unknown => "unknown",
-            Self::Write => "write",
-            Self::Mutate => "mutate",
-            Self::Destructive => "destructive",
-        }
-    }
-}
-
-impl Confidence {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Low => "low",
-            Self::Medium => "medium",
-            Self::High => "high",
-            Self::Exact => "exact",
-        }
     }
 }
 

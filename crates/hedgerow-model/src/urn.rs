@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Serialize};
 
 const PREFIX: &str = "urn:li:";
 const DATASET_PREFIX: &str = "urn:li:dataset:";
@@ -12,7 +12,8 @@ const PLATFORM_PREFIX: &str = "urn:li:dataPlatform:";
 
 /// A well-formed DataHub URN. Case matters, and escapes are kept as written.
 /// Clones share their text.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Urn(Arc<str>);
 
 /// The three parts of a dataset's URN.
@@ -149,29 +150,11 @@ impl FromStr for Urn {
     }
 }
 
-impl Serialize for Urn {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.0)
-    }
-}
+impl TryFrom<String> for Urn {
+    type Error = UrnError;
 
-impl<'de> Deserialize<'de> for Urn {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        /// Takes the text where it lies, with no `String` in between.
-        struct Text;
-
-        impl de::Visitor<'_> for Text {
-            type Value = Result<Urn, UrnError>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a string")
-            }
-
-            fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
-                Ok(Urn::parse(text))
-            }
-        }
-        deserializer.deserialize_string(Text)?.map_err(de::Error::custom)
+    fn try_from(text: String) -> Result<Self, UrnError> {
+        Self::parse(text)
     }
 }
 

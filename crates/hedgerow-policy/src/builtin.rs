@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use hedgerow_model::rule_id;
 
+use crate::Rule;
 use crate::format::RuleFile;
-use crate::rule::Rule;
 
 /// Rules about tampering and about not knowing. A policy may make them stricter, and no more.
 pub(crate) const FLOOR: [&str; 5] = [

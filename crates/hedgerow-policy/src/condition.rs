@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use hedgerow_model::Urn;
 use regex_lite::{Regex, RegexBuilder};
 
-use crate::Policy;
-use crate::error::{Place, PolicyError};
+use crate::error::Place;
 use crate::field::{Field, Type, Value};
 use crate::format::{At, Operand, TestsFile};
 use crate::spelling::{plain, urn_of_type};
+use crate::{Policy, PolicyError};
 
 const LISTS: [&str; 5] = [
     "$allowed_domains",

@@ -19,14 +19,14 @@ pub const BEFORE_A_CALL: &str = "PreToolUse";
 
 /// What a decision depends on, beside the call and its evidence.
 #[derive(Clone, Copy, Debug)]
-pub struct Circumstances<'a> {
+pub struct DecisionContext<'a> {
     pub now: Timestamp,
     pub hook_event: &'a str,
     /// What this session was asked about and then ran.
     pub asked_before: &'a [Agreement],
 }
 
-impl Circumstances<'_> {
+impl DecisionContext<'_> {
     /// The usual case: a call is about to run, and nothing was agreed to earlier.
     pub fn before_a_call(now: Timestamp) -> Self {
         Self { now, hook_event: BEFORE_A_CALL, asked_before: &[] }
@@ -40,7 +40,7 @@ fn needs_no_builtin_rule(action: &Action) -> bool {
 
 struct Engine<'a> {
     rules: Vec<&'a Rule>,
-    circumstances: Circumstances<'a>,
+    context: DecisionContext<'a>,
     call: Facts<'a>,
 }
 
@@ -49,7 +49,7 @@ impl Policy {
         &self,
         action: &Action,
         evidence: &Evidence,
-        when: Circumstances<'_>,
+        when: DecisionContext<'_>,
     ) -> Decision {
         let engine = Engine::new(self, action, when);
         let mut matches = Vec::new();
@@ -103,7 +103,7 @@ impl Policy {
 }
 
 impl<'a> Engine<'a> {
-    fn new(policy: &'a Policy, action: &'a Action, circumstances: Circumstances<'a>) -> Self {
+    fn new(policy: &'a Policy, action: &'a Action, context: DecisionContext<'a>) -> Self {
         let plain = needs_no_builtin_rule(action);
         let mut rules = if plain { policy.own_rules.iter().collect() } else { policy.rules() };
         if !plain {
@@ -112,9 +112,9 @@ impl<'a> Engine<'a> {
             rules.extend(replaced.filter_map(|own| builtin::find(&own.id)));
         }
         rules.retain(|rule| rule.enabled);
-        let hook_event = circumstances.hook_event;
+        let hook_event = context.hook_event;
         let call = Facts { policy, action, hook_event, touch: None, about: About::Call };
-        Self { rules, circumstances, call }
+        Self { rules, context, call }
     }
 
     fn judge_touch(&self, facts: Facts<'_>, touch: &Touch, resolution: &Resolution) -> Vec<Match> {
@@ -209,12 +209,12 @@ impl<'a> Engine<'a> {
             return found;
         }
         if let Some(asset) = facts.asset() {
-            found.standing = facts.policy.standing(&rule.id, asset, self.circumstances.now);
+            found.standing = facts.policy.standing(&rule.id, asset, self.context.now);
         }
         let only_written = facts.touch.is_some_and(|(_, touch)| !touch.executes);
         let asks_once =
             may_ask_once(&rule.id) && (rule.id != rule_id::NEAR_CRITICAL || only_written);
-        let earlier = self.circumstances.asked_before;
+        let earlier = self.context.asked_before;
         if asks_once
             && found.effect() == Verdict::Ask
             && let Some(wanted) = facts.touch.and_then(|(_, touch)| Agreement::of(&found, touch))
@@ -329,5 +329,5 @@ fn describe_candidate(policy: &Policy, candidate: &Candidate, matches: &[Match])
         }
         _ => (asset.name.clone(), format!("{client}, {environment}")),
     };
-    format!("{name} ({place}: {}{rule})", verdict.as_str())
+    format!("{name} ({place}: {}{rule})", verdict.into_str())
 }

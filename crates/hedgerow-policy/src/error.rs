@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hedgerow_model::text::{inert, unseen_space};
+use hedgerow_model::text::{escape_controls, unseen_space};
 use serde_saphyr::{Error as YamlError, MessageFormatter, UserMessageFormatter};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,7 +24,7 @@ impl Place {
     pub(crate) const START: Self = Self { line: 1, column: 1 };
 
     pub(crate) fn error(self, message: impl AsRef<str>) -> PolicyError {
-        let message = inert(message.as_ref()).into_owned();
+        let message = escape_controls(message.as_ref()).into_owned();
         PolicyError { line: self.line, column: self.column, message, help: None }
     }
 
@@ -51,7 +51,7 @@ impl PolicyError {
     }
 
     pub(crate) fn help(self, help: impl AsRef<str>) -> Self {
-        Self { help: Some(inert(help.as_ref()).into_owned()), ..self }
+        Self { help: Some(escape_controls(help.as_ref()).into_owned()), ..self }
     }
 }
 

@@ -54,11 +54,11 @@ impl<'a> Facts<'a> {
         };
         match field {
             Field::ToolName => Value::text(&self.action.tool_name),
-            Field::ToolKind => Value::text(self.action.tool_kind.as_str()),
+            Field::ToolKind => Value::text(self.action.tool_kind.into_str()),
             Field::HookEvent => Value::text(self.hook_event),
             Field::Intent => intent.map_or(Value::Unknown, |intent| {
                 let codegen = (executes == Some(false)).then_some("codegen");
-                Value::list([intent.as_str()].into_iter().chain(codegen))
+                Value::list([intent.into_str()].into_iter().chain(codegen))
             }),
             Field::Executes => executes.map_or(Value::Unknown, Value::Flag),
             Field::IsSensitive => Value::Flag(intent.is_some_and(Intent::changes)),
@@ -74,7 +74,7 @@ impl<'a> Facts<'a> {
     fn touch_value(&self, field: Field, touch: &'a Touch) -> Value<'a> {
         match (field, self.asset()) {
             (Field::Name, _) => Value::Text(self.name().into()),
-            (Field::Confidence, _) => Value::text(touch.confidence.as_str()),
+            (Field::Confidence, _) => Value::text(touch.confidence.into_str()),
             (Field::Extractor, _) => Value::text(&touch.extractor),
             (Field::Resolved, asset) => Value::Flag(asset.is_some()),
             (Field::Status, _) => Value::text(match self.about {
@@ -211,7 +211,7 @@ impl<'a> Facts<'a> {
 
 pub(crate) fn workspace_value(field: Field, policy: &Policy) -> Value<'_> {
     match field {
-        Field::Mode => Value::text(policy.mode.as_str()),
+        Field::Mode => Value::text(policy.mode.into_str()),
         Field::ActiveClient => Value::text(&policy.active_client),
         Field::ActiveDomain => Value::text_if_known(policy.active_domain.as_ref().map(Urn::as_str)),
         Field::AllowedDomains => Value::list(policy.allowed_domains.iter().map(Urn::as_str)),

@@ -2,9 +2,6 @@
 
 use std::borrow::Cow;
 
-use crate::error::PolicyError;
-use crate::format::At;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Type {
     Flag,
@@ -100,11 +97,6 @@ fields! {
 impl Field {
     pub(crate) fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|field| field.name() == name)
-    }
-
-    pub(crate) fn parse(name: &At<String>) -> Result<Self, PolicyError> {
-        Self::named(&name.value)
-            .ok_or_else(|| name.place.unknown("field", &name.value, &Self::names()))
     }
 
     pub(crate) fn names() -> Vec<&'static str> {

@@ -10,6 +10,7 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_saphyr::Spanned;
 
+use crate::PolicyError;
 use crate::error::Place;
 use crate::field::Field;
 
@@ -191,7 +192,7 @@ pub(crate) struct ExceptionFile {
 /// Exactly one of the two keys.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(rename = "Scope")]
+#[schemars(rename = "ExceptionScope")]
 pub(crate) struct ScopeFile {
     pub urn: Option<At<String>>,
     pub domain: Option<At<String>>,
@@ -322,5 +323,12 @@ impl<'de> Deserialize<'de> for Operand {
         }
 
         from.deserialize_any(AnyOperand)
+    }
+}
+
+impl Field {
+    pub(crate) fn parse(name: &At<String>) -> Result<Self, PolicyError> {
+        Self::named(&name.value)
+            .ok_or_else(|| name.place.unknown("field", &name.value, &Self::names()))
     }
 }

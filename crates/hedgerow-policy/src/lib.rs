@@ -9,7 +9,7 @@ mod builtin;
 mod condition;
 mod engine;
 mod error;
-mod exception;
+
 mod facts;
 mod field;
 mod format;
@@ -18,20 +18,20 @@ mod load;
 mod name_pattern;
 mod policy;
 mod reach;
-mod rule;
+
 mod sensitive;
 mod spelling;
 mod template;
 mod unjudged;
 
 pub use agreement::{Agreement, may_ask_once};
-pub use engine::{BEFORE_A_CALL, Circumstances};
+pub use engine::{BEFORE_A_CALL, DecisionContext};
 pub use error::PolicyError;
-pub use exception::{Exception, Scope, may_be_excepted};
 pub use field::field_reference;
 pub use format::{UnknownReads, WriteBack, json_schema};
 pub use name_pattern::NamePattern;
 pub use policy::Policy;
-pub use rule::Rule;
+pub use policy::exception::{Exception, ExceptionScope, may_be_excepted};
+pub use policy::rule::Rule;
 pub use sensitive::USUAL_TAGS;
 pub use unjudged::{Obstacle, decide_without_policy, unjudged};

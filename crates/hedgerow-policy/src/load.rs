@@ -7,11 +7,11 @@ use hedgerow_model::{Urn, Verdict, digest};
 
 use crate::builtin::{self, FLOOR, MARKS};
 use crate::condition::whole_match;
-use crate::error::{Place, PolicyError};
+use crate::error::Place;
 use crate::format::{At, Header, PolicyFile, RuleFile};
-use crate::rule::{Rule, canonical_id};
-use crate::spelling::{critical_urn, is_environment, unknown_environment, urn_of_type};
-use crate::{Exception, Policy, reach};
+use crate::policy::rule::canonical_id;
+use crate::spelling::{critical_urn, filled, is_environment, unknown_environment, urn_of_type};
+use crate::{Exception, Policy, PolicyError, Rule, reach};
 
 const FORMAT_VERSION: u64 = 1;
 const DEFAULT_EVIDENCE_AGE: Duration = Duration::from_secs(15 * 60);
@@ -139,13 +139,6 @@ fn check_id(rule: &RuleFile, all: &[RuleFile]) -> Result<(), PolicyError> {
             Err(rule.id.place.error(message).help(help))
         }
         None => Ok(()),
-    }
-}
-
-pub(crate) fn filled(text: &At<String>, key: &str) -> Result<String, PolicyError> {
-    match text.value.trim() {
-        "" => Err(text.place.error(format!("`{key}` is empty"))),
-        value => Ok(value.to_owned()),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The policy's patterns over datasets. Only a catalog can show that one matches nothing.
 
-use hedgerow_model::{Sieve, Urn};
+use hedgerow_model::{NameFilter, Urn};
 use regex_lite::Regex;
 
 use crate::Policy;
@@ -33,8 +33,9 @@ impl NamePattern<'_> {
 
     /// Lower-cased text that begins every name that it matches. It may be empty.
     pub fn start(&self) -> String {
-        let sieve = Sieve { allow: Some(vec![self.text().to_owned()]), ..Sieve::default() };
-        sieve.starts().unwrap_or_default().concat()
+        let names =
+            NameFilter { allow: Some(vec![self.text().to_owned()]), ..NameFilter::default() };
+        names.starts().unwrap_or_default().concat()
     }
 
     pub fn matches(&self, dataset: &Urn) -> bool {

@@ -3,11 +3,11 @@
 use hedgerow_model::{Intent, Verdict};
 
 use crate::condition::Condition;
-use crate::error::{Place, PolicyError};
+use crate::error::Place;
 use crate::field::{Field, Type, Value};
 use crate::format::RuleFile;
 use crate::spelling::{check_platform, entity_types, is_environment, unknown_environment};
-use crate::{Policy, Rule};
+use crate::{Policy, PolicyError, Rule};
 
 /// Every host's events are given these names before a rule sees them.
 const EVENTS: [&str; 3] = ["PreToolUse", "PostToolUse", "ConfigChange"];
@@ -131,7 +131,7 @@ impl<'a> Reach<'a> {
         };
         admits(Value::Unknown, Value::Unknown, false)
             || [Read, Search, Write, Mutate, Destructive, Unknown].into_iter().any(|intent| {
-                let (word, changes) = (intent.as_str(), intent.changes());
+                let (word, changes) = (intent.into_str(), intent.changes());
                 admits(Value::list([word]), Value::Flag(true), changes)
                     || admits(Value::list([word, "codegen"]), Value::Flag(false), changes)
             })

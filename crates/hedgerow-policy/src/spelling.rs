@@ -3,7 +3,8 @@
 
 use hedgerow_model::Urn;
 
-use crate::error::{Place, PolicyError, suggestion};
+use crate::PolicyError;
+use crate::error::{Place, suggestion};
 use crate::format::At;
 
 /// DataHub's `FabricType`.
@@ -164,4 +165,11 @@ fn check_parts(urn: &Urn, place: Place) -> Result<(), PolicyError> {
 
 fn did_you_mean(meant: &str) -> String {
     format!("did you mean `{meant}`?")
+}
+
+pub(crate) fn filled(text: &At<String>, key: &str) -> Result<String, PolicyError> {
+    match text.value.trim() {
+        "" => Err(text.place.error(format!("`{key}` is empty"))),
+        value => Ok(value.to_owned()),
+    }
 }

@@ -1,8 +1,9 @@
 //! A rule's text, with its placeholders.
 
-use hedgerow_model::text::{clip, inert};
+use hedgerow_model::text::{clip, escape_controls};
 
-use crate::error::{Place, PolicyError};
+use crate::PolicyError;
+use crate::error::Place;
 use crate::facts::Facts;
 use crate::field::{Field, Value};
 
@@ -100,7 +101,7 @@ impl Piece {
 }
 
 pub(crate) fn safe(value: &str) -> String {
-    inert(&clip(value, LONGEST_VALUE)).into_owned()
+    escape_controls(&clip(value, LONGEST_VALUE)).into_owned()
 }
 
 fn shown(value: &Value<'_>) -> String {

@@ -1,11 +1,11 @@
 //! Decisions for when the engine cannot run. None of them allows a call that may reach data.
 
-use hedgerow_model::text::inert;
+use hedgerow_model::text::escape_controls;
 use hedgerow_model::{
     Action, Decision, Evidence, Match, Mode, Provenance, Risk, Standing, Subject, Verdict, rule_id,
 };
 
-use crate::{Circumstances, Policy, UnknownReads, WriteBack};
+use crate::{DecisionContext, Policy, UnknownReads, WriteBack};
 
 /// What kept a call from being judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +48,10 @@ pub fn unjudged(obstacle: Obstacle, cause: &str) -> Decision {
         verdict: Verdict::Ask,
         risk: Risk::High,
         standing: Standing::Applies,
-        explanation: format!("This call was not checked: {}.", inert(cause.trim_end_matches('.'))),
+        explanation: format!(
+            "This call was not checked: {}.",
+            escape_controls(cause.trim_end_matches('.'))
+        ),
         remediation: remediation.to_owned(),
         required_approver: None,
         subject: Subject::default(),
@@ -65,7 +68,7 @@ pub fn unjudged(obstacle: Obstacle, cause: &str) -> Decision {
 }
 
 /// Under a broken policy, tampering is still denied, data is asked about, and the rest is silent.
-pub fn decide_without_policy(action: &Action, cause: &str, when: Circumstances<'_>) -> Decision {
+pub fn decide_without_policy(action: &Action, cause: &str, when: DecisionContext<'_>) -> Decision {
     if action.tampering.is_empty() && action.touches_data() {
         return unjudged(Obstacle::Policy, cause);
     }

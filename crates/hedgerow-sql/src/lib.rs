@@ -23,13 +23,11 @@ mod tokens;
 
 pub use analysis::{Analysis, Gap, Reference, Tables};
 pub use dialect::{Dialect, UnknownDialect};
+pub use hedgerow_model::HOLE;
 pub use location::object_path;
 pub use outline::{MASK, outline, push_mask};
 pub use prose::looks_like_sql;
 pub use resolve::Memory;
-
-/// Stands in SQL text for a value that only running the call would reveal, such as `$(date)`.
-pub const HOLE: &str = "__unknown__";
 
 /// What a connection remembers from one statement to the next.
 #[derive(Clone, Debug, Default)]
@@ -52,6 +50,6 @@ impl Session {
 
     /// Reads a script, and applies its `USE` statements and the like to this session.
     pub fn analyze(&mut self, sql: &str) -> Analysis {
-        script::read(self, sql, script::Context::default(), &mut script::Budget::for_script(sql))
+        script::read(self, sql, scan::Context::default(), &mut scan::Budget::for_script(sql))
     }
 }

@@ -2,34 +2,9 @@
 
 use crate::keywords::{is_control_flow, starts_statement};
 use crate::lexer::Lexer;
-use crate::scan::Scanner;
+use crate::scan::{Budget, Context, Scanner};
 use crate::tokens::{Kind, Tokens};
 use crate::{Analysis, Gap, Reference, Session};
-
-/// Limits that a script shares with all the SQL quoted inside it.
-pub(crate) struct Budget {
-    /// Bytes that the parser may still read.
-    pub(crate) parser: usize,
-    /// Bytes of quoted SQL and of variables' values that may still be read.
-    pub(crate) quoted: usize,
-}
-
-/// Where a statement stands.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Context {
-    /// How many strings enclose it.
-    pub(crate) depth: usize,
-    /// In a block or a routine, where a statement may start with a variable's name.
-    pub(crate) procedural: bool,
-    /// After a branch or in a loop, where an assignment may or may not have run.
-    pub(crate) branched: bool,
-}
-
-impl Budget {
-    pub(crate) fn for_script(sql: &str) -> Self {
-        Self { parser: 32 << 10, quoted: (1 << 20) + 2 * sql.len() }
-    }
-}
 
 pub(crate) fn read(
     session: &mut Session,

@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use hedgerow_model::{Urn, digest};
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::Kind;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", const_into_str)]
 pub enum Severity {
     Low,
     Medium,
@@ -45,15 +49,6 @@ impl Severity {
             40.. => Self::High,
             20.. => Self::Medium,
             _ => Self::Low,
-        }
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Low => "low",
-            Self::Medium => "medium",
-            Self::High => "high",
-            Self::Critical => "critical",
         }
     }
 }

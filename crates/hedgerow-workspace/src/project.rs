@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde_saphyr::Spanned;
 
-use crate::file::{may_exist, read_if_present, refuse_misnamed};
+use crate::file::{may_exist, read_if_present};
 use crate::yaml::{self, Field, Node};
-use crate::{Workspace, WorkspaceError};
+use crate::{Workspace, WorkspaceError, refuse_misnamed};
 
 const VERSION: u64 = 1;
 const SOURCES: [&str; 3] = ["catalog", "fixture", "datahub"];
@@ -151,5 +151,12 @@ impl Reader<'_> {
 
     fn fault<T>(&self, at: &Spanned<T>, message: impl Into<String>) -> WorkspaceError {
         yaml::fault(&self.file, at, message)
+    }
+}
+
+impl Workspace {
+    /// The files that `project.yaml` names under `catalog:`, and its fixture.
+    pub fn catalog_files(&self) -> Result<(Vec<PathBuf>, Option<PathBuf>), WorkspaceError> {
+        Project::load(self).map(|project| (project.catalog, project.fixture))
     }
 }

@@ -6,12 +6,12 @@
 
 use std::path::{Path, PathBuf};
 
-use hedgerow_datahub::{Client, Connection, SecretString, Tls};
+use hedgerow_datahub::{Client, Endpoint, SecretString, Tls};
 use serde_saphyr::Spanned;
 
-use crate::WorkspaceError;
-use crate::file::{read_if_present, refuse_misnamed};
+use crate::file::read_if_present;
 use crate::yaml::{self, Node};
+use crate::{WorkspaceError, refuse_misnamed};
 
 const SETTINGS_VERSION: u64 = 1;
 const SETTINGS_KEYS: [&str; 7] = [
@@ -26,7 +26,7 @@ const SETTINGS_KEYS: [&str; 7] = [
 
 #[derive(Clone, Debug)]
 pub struct Server {
-    pub connection: Connection,
+    pub connection: Endpoint,
     /// The variable or the file that names it.
     pub set_by: String,
 }
@@ -40,7 +40,7 @@ pub(crate) enum Variables {
 
 impl Server {
     pub(crate) fn new(url: &str, set_by: &str) -> Self {
-        Self { connection: Connection::to(url), set_by: set_by.to_owned() }
+        Self { connection: Endpoint::to(url), set_by: set_by.to_owned() }
     }
 
     /// Safe to show.

@@ -7,8 +7,8 @@ use hedgerow_datahub::Client;
 use hedgerow_model::{LookupError, Provider};
 
 use crate::project::Project;
-use crate::servers::{self, Server, Variables};
-use crate::{Home, NoHome, Workspace, WorkspaceError};
+use crate::servers::{self, Variables};
+use crate::{Home, NoHome, Server, Workspace, WorkspaceError};
 
 const HOW_TO_CONNECT: &str = "no catalog is connected: set DATAHUB_GMS_URL and DATAHUB_GMS_TOKEN, \
     or run `hedgerow catalog import FILE`";

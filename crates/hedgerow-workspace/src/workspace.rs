@@ -6,9 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 use hedgerow_policy::Policy;
 
-use crate::WorkspaceError;
-use crate::file::{may_exist, misnamed, read_text, saved_as_text, stem};
-use crate::project::Project;
+use crate::file::{may_exist, misnamed, saved_as_text, stem};
+use crate::{WorkspaceError, read_text};
 
 pub const POLICY_FOLDER: &str = ".hedgerow";
 pub const POLICY_FILE: &str = "policy.yaml";
@@ -68,11 +67,6 @@ impl Workspace {
 
     pub fn project_path(&self) -> PathBuf {
         self.policy_dir().join("project.yaml")
-    }
-
-    /// The files that `project.yaml` names under `catalog:`, and its fixture.
-    pub fn catalog_files(&self) -> Result<(Vec<PathBuf>, Option<PathBuf>), WorkspaceError> {
-        Project::load(self).map(|project| (project.catalog, project.fixture))
     }
 
     pub fn policy(&self) -> Result<Policy, WorkspaceError> {

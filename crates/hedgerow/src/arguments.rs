@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hedgerow_model::Urn;
-use hedgerow_model::text::inert;
+use hedgerow_model::text::escape_controls;
 use hedgerow_model::time::length;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -65,7 +65,7 @@ pub(crate) fn seconds(text: &str) -> Result<Duration, BadArgument> {
 pub(crate) fn client_name(text: &str) -> Result<String, BadArgument> {
     match text.trim() {
         "" => Err(BadArgument::NoName),
-        name if inert(name) != name => Err(BadArgument::ControlsInName),
+        name if escape_controls(name) != name => Err(BadArgument::ControlsInName),
         name => Ok(name.to_owned()),
     }
 }

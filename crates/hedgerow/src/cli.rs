@@ -4,11 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands;
-use crate::context::Context;
-use crate::failure::CommandResult;
 use crate::output::WIDTH;
 use crate::telemetry::traced;
+use crate::{CommandResult, Context, commands};
 
 /// Keeps a coding agent inside one client's data, using the DataHub catalog
 #[derive(Parser)]

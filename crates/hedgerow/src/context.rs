@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use hedgerow_workspace::Workspace;
 
-use crate::failure::Failure;
+use crate::Failure;
 use crate::output::Output;
 
 pub(crate) struct Context {

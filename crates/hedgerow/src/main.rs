@@ -22,7 +22,7 @@ use clap::Parser;
 
 use crate::cli::{Cli, Command};
 use crate::context::Context;
-use crate::failure::CommandResult;
+use crate::failure::{CommandResult, Failure};
 
 fn main() -> ExitCode {
     survive_file_size_limit();

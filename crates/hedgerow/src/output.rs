@@ -1,6 +1,6 @@
 //! Everything that commands print. Results go to stdout, the rest to stderr.
 //!
-//! All text is made inert or visible here, so that no command can forget to.
+//! All text is escaped here, so that no command can forget to.
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
@@ -8,10 +8,10 @@ use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use hedgerow_model::Verdict;
-use hedgerow_model::text::{inert, visible};
+use hedgerow_model::text::{escape_controls, visible};
 use serde::Serialize;
 
-use crate::failure::Failure;
+use crate::Failure;
 
 pub(crate) const WIDTH: usize = 80;
 const LABEL_WIDTH: usize = 13;
@@ -69,7 +69,7 @@ impl Output {
     /// A leading apostrophe keeps a spreadsheet from running a cell as a formula.
     pub(crate) fn csv_row(&mut self, cells: &[String]) {
         let quoted = |text: &String| {
-            let text = inert(text);
+            let text = escape_controls(text);
             let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
             format!("\"{guard}{}\"", text.replace('"', "\"\""))
         };
@@ -84,7 +84,7 @@ impl Output {
     pub(crate) fn spans(&mut self, spans: &[(Style, &str)]) {
         for (style, text) in spans {
             let style = if self.coloured { *style } else { PLAIN };
-            self.write(format_args!("{style}{}{style:#}", inert(text)));
+            self.write(format_args!("{style}{}{style:#}", escape_controls(text)));
         }
         self.blank();
     }
@@ -166,12 +166,12 @@ fn wrap(text: &str, width: usize) -> Vec<String> {
     let options = textwrap::Options::new(width)
         .break_words(false)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::wrap(&inert(text), options).into_iter().map(Into::into).collect()
+    textwrap::wrap(&escape_controls(text), options).into_iter().map(Into::into).collect()
 }
 
 /// A line of progress.
 pub(crate) fn log(message: &str) {
-    to_stderr(&format!("{}\n", inert(message)));
+    to_stderr(&format!("{}\n", escape_controls(message)));
 }
 
 pub(crate) fn warn(message: &str) {
@@ -180,7 +180,7 @@ pub(crate) fn warn(message: &str) {
 
 pub(crate) fn report(failure: &Failure) {
     let mut text = labelled(BAD, "error", &failure.message);
-    text.extend(failure.details.iter().map(|line| format!("  {}\n", inert(line))));
+    text.extend(failure.details.iter().map(|line| format!("  {}\n", escape_controls(line))));
     text.extend(failure.help.iter().map(|help| labelled(BOLD, "help", help)));
     to_stderr(&text);
 }
@@ -191,7 +191,7 @@ fn labelled(style: Style, label: &str, message: &str) -> String {
     let lines = if io::stderr().is_terminal() {
         wrap(message, WIDTH - indent)
     } else {
-        vec![inert(message).into_owned()]
+        vec![escape_controls(message).into_owned()]
     };
     format!("{style}{label}:{style:#} {}\n", lines.join(&format!("\n{:indent$}", "")))
 }

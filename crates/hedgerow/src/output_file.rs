@@ -8,7 +8,7 @@ use hedgerow_install::{NAME, on_path, settings_files};
 use hedgerow_model::encoding::decode_lossy;
 use hedgerow_workspace::{Home, Workspace, is_policy_folder, load_policy, resolve_links};
 
-use crate::failure::Failure;
+use crate::Failure;
 
 /// How much of a file is read to tell whether it is a catalog.
 const SAMPLE_BYTES: u64 = 64 << 10;

@@ -3,7 +3,7 @@
 use hedgerow_catalog::{Catalog, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::failure::Failure;
+use crate::Failure;
 
 /// Runs `work` under a bar on stderr, which is drawn only on a terminal and cleared afterwards.
 pub(crate) fn with_bar<T>(

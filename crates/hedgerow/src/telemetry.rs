@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use hedgerow_datahub::Connection;
+use hedgerow_datahub::Endpoint;
 use hedgerow_steward::Span;
 use opentelemetry::{Key, KeyValue};
 use opentelemetry_http::{Bytes, HttpClient, HttpError, Request, Response};
@@ -13,8 +13,7 @@ use opentelemetry_otlp::{Protocol, RetryPolicy, SpanExporter, WithExportConfig, 
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::trace::SdkTracerProvider;
 
-use crate::failure::CommandResult;
-use crate::output;
+use crate::{CommandResult, output};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(3);
@@ -100,7 +99,7 @@ fn provider(first_fault: Arc<OnceLock<String>>) -> Result<SdkTracerProvider, Tra
         let base = base.as_deref().unwrap_or("http://localhost:4318");
         format!("{}/v1/traces", base.trim_end_matches('/'))
     });
-    let mut connection = Connection::to(&endpoint);
+    let mut connection = Endpoint::to(&endpoint);
     connection.tls.ca_bundle = setting("CERTIFICATE").map(Into::into);
     connection.tls.client_certificate = setting("CLIENT_CERTIFICATE").map(Into::into);
     connection.tls.client_key = setting("CLIENT_KEY").map(Into::into);

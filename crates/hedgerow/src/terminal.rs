@@ -3,9 +3,9 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Write};
 
-use hedgerow_model::text::inert;
+use hedgerow_model::text::escape_controls;
 
-use crate::failure::Failure;
+use crate::Failure;
 
 /// The controlling terminal, which no pipe or redirection can stand in for.
 pub(crate) struct Terminal(File);
@@ -40,7 +40,7 @@ impl Terminal {
         question: &str,
     ) -> io::Result<Option<String>> {
         for line in lines {
-            writeln!(self.0, "{}", inert(line))?;
+            writeln!(self.0, "{}", escape_controls(line))?;
         }
         platform::discard_typed(&self.0)?;
         self.read_line(&format!("{question} [y/N]"))
@@ -49,7 +49,7 @@ impl Terminal {
     /// Text that approves nothing, and so may be typed ahead. `None` at the end of input.
     pub(crate) fn read_line(&mut self, prompt: &str) -> io::Result<Option<String>> {
         // One write, so that the echo of a quick answer cannot land inside the prompt.
-        self.0.write_all(format!("{} ", inert(prompt)).as_bytes())?;
+        self.0.write_all(format!("{} ", escape_controls(prompt)).as_bytes())?;
         let mut answer = Vec::new();
         BufReader::new(&self.0).read_until(b'\n', &mut answer)?;
         if !answer.ends_with(b"\n") {

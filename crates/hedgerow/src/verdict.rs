@@ -12,7 +12,7 @@ const MOST_ASSETS: usize = 10;
 
 /// The verdict, then the very words that the hook would give.
 pub(crate) fn print(out: &mut Output, decision: &Decision, action: &Action) {
-    let verdict = decision.verdict.as_str().to_uppercase();
+    let verdict = decision.verdict.into_str().to_uppercase();
     out.spans(&[(verdict_style(decision.verdict), &verdict)]);
     for line in explain(decision, action, Timestamp::now()).lines() {
         let text = line.trim_start();
@@ -27,12 +27,12 @@ pub(crate) fn print(out: &mut Output, decision: &Decision, action: &Action) {
 
 pub(crate) fn print_steps(out: &mut Output, action: &Action, deciding: &WorkspaceDecision) {
     out.field("Workspace", &deciding.workspace_root.to_string_lossy());
-    out.field("Tool", &format!("{} ({})", action.tool_name, action.tool_kind.as_str()));
+    out.field("Tool", &format!("{} ({})", action.tool_name, action.tool_kind.into_str()));
     for (index, touch) in action.touches.iter().enumerate() {
         out.blank();
         let when = if touch.executes { "runs now" } else { "only written" };
-        out.field("Touch", &format!("{} {} ({when})", touch.intent.as_str(), touch.target));
-        let confidence = touch.confidence.as_str();
+        out.field("Touch", &format!("{} {} ({when})", touch.intent.into_str(), touch.target));
+        let confidence = touch.confidence.into_str();
         out.field("Found", &format!("at {}, by {}, {confidence}", touch.position, touch.extractor));
         if let (Some(resolution), Some(policy)) = (resolution(deciding, index), &deciding.policy) {
             out.list("Catalog", describe(resolution, policy));
@@ -66,7 +66,7 @@ fn resolution(deciding: &WorkspaceDecision, touch: usize) -> Option<&Resolution>
 fn rules(decision: &Decision, touch: Option<usize>) -> Vec<String> {
     let on_touch = decision.matches.iter().filter(|found| found.subject.touch == touch);
     on_touch
-        .map(|it| format!("{} {}: {}", it.rule_id, it.effect().as_str(), it.shown_title()))
+        .map(|it| format!("{} {}: {}", it.rule_id, it.effect().into_str(), it.shown_title()))
         .collect()
 }
 

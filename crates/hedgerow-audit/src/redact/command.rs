@@ -30,7 +30,7 @@ struct Reader<'a> {
 
 /// What the word before says about the next one.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum NextWord {
     Program,
     Argument,
     /// Perhaps the value of a flag that we know nothing about.
@@ -68,7 +68,7 @@ impl Reader<'_> {
     }
 
     fn command(self, tokens: &[Token], shown: &mut String) {
-        let (mut place, mut tokens) = (Place::Program, tokens.iter().peekable());
+        let (mut place, mut tokens) = (NextWord::Program, tokens.iter().peekable());
         while let Some(token) = tokens.next() {
             match token {
                 Token::Space(text) => shown.push_str(text),
@@ -81,7 +81,7 @@ impl Reader<'_> {
                 Token::Operator(operator) => {
                     shown.push_str(operator);
                     let redirects = operator.contains(['<', '>']);
-                    place = if redirects { Place::AfterFlag } else { Place::Program };
+                    place = if redirects { NextWord::AfterFlag } else { NextWord::Program };
                 }
                 Token::Word(word) => {
                     // In `PW=ab&cd`, the shell takes the rest of the value for a program.
@@ -105,34 +105,39 @@ impl Reader<'_> {
         }
     }
 
-    fn word(self, word: &Word, next: &mut Place, may_be_value: bool) -> String {
-        let (text, place) = (word.text.as_str(), std::mem::replace(next, Place::Argument));
+    fn word(self, word: &Word, next: &mut NextWord, may_be_value: bool) -> String {
+        let (text, place) = (word.text.as_str(), std::mem::replace(next, NextWord::Argument));
         let bare = text.get(..word.quoted_from.unwrap_or(text.len())).unwrap_or_default();
         if let Some((flag, value)) = flag(text, place) {
-            let role = if vocabulary::takes_name(flag) { Place::Name } else { Place::AfterFlag };
+            let role =
+                if vocabulary::takes_name(flag) { NextWord::Name } else { NextWord::AfterFlag };
             if value.is_empty() {
-                *next = if flag == "--" { Place::Argument } else { role };
+                *next = if flag == "--" { NextWord::Argument } else { role };
                 return flag.to_owned();
             }
             let (sign, value) = value.strip_prefix('=').map_or(("", value), |it| ("=", it));
-            let role = if sign.is_empty() { Place::AfterFlag } else { role };
+            let role = if sign.is_empty() { NextWord::AfterFlag } else { role };
             return format!("{flag}{sign}{}", self.value(value, word, role));
         }
-        if place == Place::Program {
+        if place == NextWord::Program {
             if let Some((name, _)) =
                 bare.split_once('=').filter(|(name, _)| is_variable(name) && !may_be_value)
             {
                 // In `PW= secret`, the value has strayed.
-                *next = if text.len() == name.len() + 1 { Place::Argument } else { Place::Program };
+                *next = if text.len() == name.len() + 1 {
+                    NextWord::Argument
+                } else {
+                    NextWord::Program
+                };
                 let value = self.value(
                     text.get(name.len() + 1..).unwrap_or_default(),
                     word,
-                    Place::AfterFlag,
+                    NextWord::AfterFlag,
                 );
                 return format!("{}={value}", if self.is_shell { name } else { MASK });
             }
             if vocabulary::precedes_program(text) {
-                *next = Place::Program;
+                *next = NextWord::Program;
                 return text.to_owned();
             }
             let is_name = |c: char| c.is_ascii_lowercase() || "-_./".contains(c);
@@ -154,10 +159,10 @@ impl Reader<'_> {
         }
     }
 
-    fn value(self, text: &str, word: &Word, place: Place) -> String {
+    fn value(self, text: &str, word: &Word, place: NextWord) -> String {
         let is_kept = vocabulary::is_program(text)
-            || (place != Place::AfterFlag && vocabulary::is_subcommand(text))
-            || (place == Place::Name && address::is_name(text))
+            || (place != NextWord::AfterFlag && vocabulary::is_subcommand(text))
+            || (place == NextWord::Name && address::is_name(text))
             || text.strip_prefix('$').is_some_and(is_upper_case_name)
             || self.known.has_name(text)
             || self.known.has_path(text);
@@ -200,7 +205,7 @@ impl Reader<'_> {
 }
 
 /// A flag's name, and whatever is attached to it. After `-p`, even letters may be a password.
-fn flag(text: &str, place: Place) -> Option<(&str, &str)> {
+fn flag(text: &str, place: NextWord) -> Option<(&str, &str)> {
     let name = text.split('=').next().unwrap_or_default();
     let is_lower_case = |c: char| c.is_ascii_lowercase() || "-_".contains(c);
     let length = match name.strip_prefix("--") {
@@ -209,7 +214,7 @@ fn flag(text: &str, place: Place) -> Option<(&str, &str)> {
         None => {
             let mut letters = name.strip_prefix('-')?.chars();
             // This may be the value of the flag before it, of which no letter is to be kept.
-            let is_doubtful = place == Place::AfterFlag && name.contains(char::is_numeric);
+            let is_doubtful = place == NextWord::AfterFlag && name.contains(char::is_numeric);
             (letters.next()?.is_ascii_alphabetic() && !is_doubtful).then_some(2)?
         }
     };

@@ -10,9 +10,8 @@ use hedgerow_model::LookupError;
 
 use super::{Backend, Catalog};
 use crate::graph::Graph;
-use crate::live::Limits;
 use crate::store::{self, Snapshot};
-use crate::{ImportError, Progress, StoreError, fixture};
+use crate::{ImportError, Limits, Progress, StoreError, fixture};
 
 #[derive(Clone, Debug)]
 pub(super) enum Disk {
@@ -23,11 +22,11 @@ pub(super) enum Disk {
 
 /// The open store, and the entities that have been read from it.
 #[derive(Clone, Default)]
-pub(super) struct Pin(Arc<Mutex<Option<(Snapshot, Graph)>>>);
+pub(super) struct OpenStore(Arc<Mutex<Option<(Snapshot, Graph)>>>);
 
-impl fmt::Debug for Pin {
+impl fmt::Debug for OpenStore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Pin")
+        f.write_str("OpenStore")
     }
 }
 
@@ -45,7 +44,7 @@ impl Catalog {
             Err(StoreError::Empty) => return Ok(false),
             opened => opened?,
         };
-        if let Some(Pin(pin)) = &self.pin {
+        if let Some(OpenStore(pin)) = &self.pin {
             let mut held = pin.lock().unwrap_or_else(PoisonError::into_inner);
             held.get_or_insert((snapshot, Graph::default()));
         }
@@ -57,7 +56,7 @@ impl Catalog {
         disk: &Disk,
         work: impl FnOnce(&Snapshot, &mut Graph) -> Result<T, LookupError>,
     ) -> Result<T, LookupError> {
-        let Pin(pin) = self.pin.clone().unwrap_or_default();
+        let OpenStore(pin) = self.pin.clone().unwrap_or_default();
         let mut held = pin.lock().unwrap_or_else(PoisonError::into_inner);
         let (snapshot, graph) = match &mut *held {
             Some(open) => open,

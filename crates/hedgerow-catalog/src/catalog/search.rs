@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use hedgerow_model::{Asset, Inventory, LookupError, Provider, Sighting, Urn};
+use hedgerow_model::{Asset, Inventory, InventoryItem, LookupError, Provider, Urn};
 
 use super::Catalog;
 use crate::facts::Facts;
@@ -52,12 +52,12 @@ impl Catalog {
 
     fn offer_all(&self, best: &mut Best<'_>) -> Result<(), LookupError> {
         let (mut is_empty, mut failure) = (true, None);
-        self.survey(&mut |sighting| match sighting {
-            Sighting::Dataset(dataset) => {
+        self.survey(&mut |item| match item {
+            InventoryItem::Dataset(dataset) => {
                 is_empty = false;
                 best.offer(dataset.asset);
             }
-            Sighting::Unknown(unknown) => {
+            InventoryItem::Unknown(unknown) => {
                 // A dataset that could not be read may be another client's, and the cause may name it.
                 failure.get_or_insert_with(|| match unknown.urn {
                     Some(_) => "a dataset could not be read".to_owned(),

@@ -1,13 +1,14 @@
 //! The steward's two doors to a catalog, for each provider.
 
-use hedgerow_model::{Asset, Dataset, Editor, Inventory, Lookup, LookupError, Sighting, Urn};
+use hedgerow_model::{Asset, Dataset, Editor, Inventory, InventoryItem, Lookup, LookupError, Urn};
 
 use super::{Backend, Catalog, Disk};
-use crate::edit::{ServerEditor, StoreEditor};
+use crate::edit::ServerEditor;
 use crate::inventory::{self, server, unknown};
+use crate::store::StoreEditor;
 
 impl Inventory for Catalog {
-    fn survey(&self, visit: &mut dyn FnMut(Sighting)) {
+    fn survey(&self, visit: &mut dyn FnMut(InventoryItem)) {
         let opened = match &self.backend {
             Backend::Live(live) => return server::survey(live, visit),
             Backend::Disk(disk) => disk.open(None),

@@ -11,21 +11,21 @@ use crate::store::Snapshot;
 
 /// A server stops counting at 10,000, but every count that is truly zero is zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Census {
+pub struct DatasetCounts {
     pub datasets: u64,
     pub outside_prod: u64,
 }
 
 impl Catalog {
-    pub fn census(&self) -> Result<Census, LookupError> {
+    pub fn dataset_counts(&self) -> Result<DatasetCounts, LookupError> {
         let on_server = |client: &Client| {
             let elsewhere = json!({ "field": "origin", "values": ["PROD"], "negated": true });
-            Ok(Census {
+            Ok(DatasetCounts {
                 datasets: search(client, None)?.total,
                 outside_prod: search(client, Some(elsewhere))?.total,
             })
         };
-        self.on_either(on_server, |snapshot| Ok(snapshot.census()?))
+        self.on_either(on_server, |snapshot| Ok(snapshot.dataset_counts()?))
     }
 
     /// Those of these entities that nobody wrote and nothing refers to.

@@ -7,11 +7,11 @@ use hedgerow_model::{Approval, Change, Editor, LookupError, Slot, SlotState, Urn
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::slot::{self, Place};
+use super::slot::{self, NewColumn};
 use super::{no_column, no_dataset, refused};
+use crate::CopyError;
 use crate::aspects::Aspects;
 use crate::live::Live;
-use crate::server::CopyError;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -50,7 +50,7 @@ impl Editor for ServerEditor {
     fn write(&self, approval: Approval) -> Result<String, WriteError> {
         let (urn, Change { slot, before, after: values, .. }) = approval.parts();
         slot::check(slot, values)?;
-        let (Self(live), mut place, schema) = (self, Place::default(), &mut Vec::new());
+        let (Self(live), mut place, schema) = (self, NewColumn::default(), &mut Vec::new());
         let (state, aspect) = self.current(urn, slot).map_err(refused)?;
         if state != *before {
             return Err(WriteError::Changed);

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::refused;
 use crate::aspects::Aspects;
-use crate::names::plain_field_path;
+use crate::plain_field_path;
 
 const FIELDS: &str = "editableSchemaFieldInfo";
 
@@ -23,7 +23,7 @@ const TERMS: (&str, List) = ("glossaryTerms", List("terms", Some("urn")));
 
 /// What a column's new entry needs.
 #[derive(Default)]
-pub(crate) struct Place<'a> {
+pub(crate) struct NewColumn<'a> {
     /// As the schema spells it.
     pub path: Option<&'a str>,
     pub audit_stamp: Option<Value>,
@@ -76,7 +76,7 @@ pub(crate) fn values(slot: &Slot, aspects: &[Value]) -> Vec<String> {
 }
 
 /// The aspect with exactly these values in the slot. Entries that stay are not touched.
-pub(crate) fn with(slot: &Slot, aspect: Value, values: &[String], place: &Place<'_>) -> Value {
+pub(crate) fn with(slot: &Slot, aspect: Value, values: &[String], place: &NewColumn<'_>) -> Value {
     let present = held(slot, &aspect);
     let mut added: Vec<&String> = Vec::new();
     for value in values.iter().filter(|value| !present.contains(&value.as_str())) {
@@ -128,7 +128,7 @@ fn label(
     (key, list): (&str, List),
     values: &[String],
     added: &[&String],
-    place: &Place<'_>,
+    place: &NewColumn<'_>,
 ) {
     let Value::Array(fields) = aspect.entry(FIELDS).or_insert_with(|| json!([])) else { return };
     fields.retain_mut(|field| {
@@ -244,7 +244,7 @@ mod tests {
         ];
         for (slot, before, after) in cases {
             let is_terms = matches!(slot, Slot::ColumnTerms { .. });
-            let place = Place { path: Some(path), audit_stamp: is_terms.then(|| json!(7)) };
+            let place = NewColumn { path: Some(path), audit_stamp: is_terms.then(|| json!(7)) };
             let old = values(&slot, std::slice::from_ref(&before));
             let new = [old.clone(), vec!["new".to_owned()]].concat();
             assert_eq!(with(&slot, before.clone(), &new, &place), after);

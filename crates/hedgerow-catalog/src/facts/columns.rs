@@ -7,7 +7,7 @@ use hedgerow_model::{Column, Urn};
 use super::Facts;
 use crate::aspects::field_of;
 use crate::aspects::shapes::{Tags, Terms};
-use crate::names::plain_field_path;
+use crate::plain_field_path;
 
 #[derive(Default)]
 struct Draft<'a> {

@@ -20,7 +20,7 @@ pub(super) struct Fault {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Record<'a> {
+struct RawRecord<'a> {
     entity_urn: Option<Urn>,
     change_type: Option<ChangeType>,
     aspect_name: Option<String>,
@@ -76,18 +76,18 @@ pub(super) fn entries(text: &str) -> Result<Vec<Entry>, Fault> {
     };
     limits::check_values(text).map_err(|it| whole(&it.to_string()))?;
     match serde_json::from_str(text).map_err(|error| inside(text, error))? {
-        Record { hedgerow_fixture: Some(stamp), .. } => {
+        RawRecord { hedgerow_fixture: Some(stamp), .. } => {
             limits::check_tree(stamp.get()).map_err(|error| inside(stamp.get(), error))?;
             Ok(vec![Entry::Stamp(stamp.get().to_owned())])
         }
-        Record { entity_urn: Some(_), aspect_name: None, aspect: Some(_), .. } => {
+        RawRecord { entity_urn: Some(_), aspect_name: None, aspect: Some(_), .. } => {
             Err(whole("the record has an `aspect` but no `aspectName`"))
         }
-        Record { entity_urn: Some(urn), change_type, aspect_name, aspect, .. } => {
+        RawRecord { entity_urn: Some(urn), change_type, aspect_name, aspect, .. } => {
             let json = aspect.and_then(|body| body.json.or(body.value));
             Ok(vec![change(&urn, change_type.unwrap_or_default(), aspect_name.as_deref(), json)?])
         }
-        Record { proposed_snapshot: Some(snapshots), .. } => {
+        RawRecord { proposed_snapshot: Some(snapshots), .. } => {
             let mut entries = Vec::new();
             for Snapshot { urn, aspects } in snapshots.into_values() {
                 entries.push(change(&urn, ChangeType::Upsert, None, None)?);
@@ -103,7 +103,7 @@ pub(super) fn entries(text: &str) -> Result<Vec<Entry>, Fault> {
             }
             Ok(entries)
         }
-        Record { bucket: Some(_), .. } => Ok(vec![Entry::Usage]),
+        RawRecord { bucket: Some(_), .. } => Ok(vec![Entry::Usage]),
         _ => Err(whole(
             "this is not a DataHub metadata record: it has no `entityUrn` or `proposedSnapshot`",
         )),

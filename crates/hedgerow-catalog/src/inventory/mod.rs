@@ -9,30 +9,29 @@ pub(crate) mod server;
 use std::borrow::Borrow;
 use std::collections::{BTreeSet, HashSet};
 
-use hedgerow_model::{Asset, Dataset, Lookup, LookupError, Sighting, Unknown, Urn};
+use hedgerow_model::{Asset, Dataset, InventoryItem, Lookup, LookupError, Unknown, Urn};
 use rusqlite::Connection;
 
-use crate::StoreError;
 use crate::aspects::Aspects;
 use crate::facts::Facts;
 use crate::graph::{Graph, reachable};
-use crate::names::plain_field_path;
 use crate::source::Source;
 use crate::store::Snapshot;
+use crate::{StoreError, plain_field_path};
 use gaps::Gaps;
 
 /// How many datasets are in memory at once.
 const PAGE: u32 = 500;
 
 /// What is known of a dataset apart from its [`Asset`].
-struct Ties {
+struct Related {
     upstream: Result<Vec<Urn>, LookupError>,
     downstream: Result<Vec<Urn>, LookupError>,
     has_assertion: Result<bool, LookupError>,
     properties: Result<Vec<Urn>, LookupError>,
 }
 
-pub(crate) fn survey(snapshot: &Snapshot, visit: &mut dyn FnMut(Sighting)) {
+pub(crate) fn survey(snapshot: &Snapshot, visit: &mut dyn FnMut(InventoryItem)) {
     survey_with(snapshot, snapshot, &Gaps::default(), visit);
 }
 
@@ -45,15 +44,19 @@ pub(crate) fn entity(source: &dyn Source, urn: &Urn) -> Lookup<Asset> {
     lookup(asset_in(&gathered(source, urn), urn))
 }
 
-pub(crate) fn unknown(urn: Option<&Urn>, what: &str, cause: impl ToString) -> Sighting {
-    Sighting::Unknown(Unknown { urn: urn.cloned(), what: what.into(), cause: cause.to_string() })
+pub(crate) fn unknown(urn: Option<&Urn>, what: &str, cause: impl ToString) -> InventoryItem {
+    InventoryItem::Unknown(Unknown {
+        urn: urn.cloned(),
+        what: what.into(),
+        cause: cause.to_string(),
+    })
 }
 
 fn survey_with<C: Borrow<Connection>>(
     snapshot: &Snapshot<C>,
     source: &dyn Source,
     gaps: &Gaps,
-    visit: &mut dyn FnMut(Sighting),
+    visit: &mut dyn FnMut(InventoryItem),
 ) {
     let mut last = None;
     loop {
@@ -69,14 +72,16 @@ fn survey_with<C: Borrow<Connection>>(
         graph.gather(source, urns.iter().cloned());
         for urn in &urns {
             match dataset_in(&graph, urn, || stored_ties(snapshot, &graph, gaps, urn)) {
-                Lookup::Found(dataset) => visit(Sighting::Dataset(dataset.into())),
+                Lookup::Found(dataset) => visit(InventoryItem::Dataset(dataset.into())),
                 Lookup::Failed(cause) => visit(unknown(Some(urn), "the dataset", cause)),
                 Lookup::Absent | Lookup::Ambiguous(_) => {}
             }
         }
         last = urns.pop();
     }
-    if let Err(cause) = snapshot.other_edges(&mut |from, to| visit(Sighting::Edge { from, to })) {
+    if let Err(cause) =
+        snapshot.other_edges(&mut |from, to| visit(InventoryItem::Edge { from, to }))
+    {
         visit(unknown(None, "the lineage beyond datasets", cause));
     }
 }
@@ -106,7 +111,7 @@ fn asset_in(graph: &Graph, urn: &Urn) -> Result<Option<Asset>, LookupError> {
     facts.doubt.map_or(Ok(united), Err)
 }
 
-fn dataset_in(graph: &Graph, urn: &Urn, ties: impl FnOnce() -> Ties) -> Lookup<Dataset> {
+fn dataset_in(graph: &Graph, urn: &Urn, related: impl FnOnce() -> Related) -> Lookup<Dataset> {
     if urn.entity_type() != "dataset" {
         return Lookup::Absent;
     }
@@ -117,7 +122,7 @@ fn dataset_in(graph: &Graph, urn: &Urn, ties: impl FnOnce() -> Ties) -> Lookup<D
             .collect();
         let columns = asset.columns.iter().filter(|it| own.contains(&it.name.to_lowercase()));
         let above = reachable(urn, |it| held(graph, it).iter().flat_map(Aspects::containers));
-        let Ties { upstream, downstream, has_assertion, properties } = ties();
+        let Related { upstream, downstream, has_assertion, properties } = related();
         let others = |urns: Vec<Urn>| distinct(urns.into_iter().filter(|other| other != urn));
         Dataset {
             columns: columns.cloned().collect(),
@@ -146,7 +151,7 @@ fn stored_ties<C: Borrow<Connection>>(
     graph: &Graph,
     gaps: &Gaps,
     urn: &Urn,
-) -> Ties {
+) -> Related {
     let group = graph.sibling_group(urn);
     let unless = |gap: &Option<LookupError>, read: Result<Vec<Urn>, StoreError>| {
         gap.clone().map_or_else(|| Ok(read?), Err)
@@ -154,7 +159,7 @@ fn stored_ties<C: Borrow<Connection>>(
     let inputs = held(graph, urn).iter().flat_map(Aspects::inputs).cloned();
     let upstream = snapshot.producers(urn).map(|jobs| inputs.chain(jobs).collect());
     let asserted = group.iter().try_fold(false, |any, it| Ok(any || snapshot.is_asserted(it)?));
-    Ties {
+    Related {
         upstream: unless(&gaps.upstream, upstream),
         downstream: unless(&gaps.downstream, snapshot.consumers(urn)),
         has_assertion: match (asserted, &gaps.assertions) {

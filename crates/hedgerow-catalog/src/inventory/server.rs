@@ -1,17 +1,17 @@
 //! A server's inventory. Nothing here writes to the server, or reads the evidence cache.
 
 use hedgerow_datahub::Client;
-use hedgerow_model::{Asset, Dataset, Lookup, LookupError, Sighting, Urn};
+use hedgerow_model::{Asset, Dataset, InventoryItem, Lookup, LookupError, Urn};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 
 use super::gaps::{Gaps, Partial};
-use super::{Ties, dataset_in, gathered, properties, survey_with, unknown};
-use crate::StoreError;
+use super::{Related, dataset_in, gathered, properties, survey_with, unknown};
 use crate::aspects::Aspects;
 use crate::live::Live;
-use crate::server::{CopyError, KINDS, Scroll};
+use crate::server::{KINDS, Scroll};
 use crate::store::ServerCopy;
+use crate::{CopyError, StoreError};
 
 /// The types that a dataset's facts and lineage rest on.
 const SURVEYED: &str = "dataset container dataJob chart dashboard mlModel mlFeature mlPrimaryKey \
@@ -19,7 +19,7 @@ const SURVEYED: &str = "dataset container dataJob chart dashboard mlModel mlFeat
 /// The largest page that every server gives.
 const MOST_EDGES: usize = 5_000;
 
-pub(crate) fn survey(live: &Live, visit: &mut dyn FnMut(Sighting)) {
+pub(crate) fn survey(live: &Live, visit: &mut dyn FnMut(InventoryItem)) {
     let mut run = || -> Result<(), StoreError> {
         let copy = ServerCopy::temporary()?;
         let gaps = fill(&copy, &live.client, visit)?;
@@ -47,7 +47,7 @@ pub(crate) fn entity(live: &Live, urn: &Urn) -> Lookup<Asset> {
 fn fill(
     copy: &ServerCopy,
     client: &Client,
-    visit: &mut dyn FnMut(Sighting),
+    visit: &mut dyn FnMut(InventoryItem),
 ) -> Result<Gaps, StoreError> {
     let (mut writer, mut gaps) = (copy.writer()?, Gaps::default());
     for kind in KINDS.iter().filter(|kind| SURVEYED.split(' ').any(|name| name == kind.name)) {
@@ -80,7 +80,7 @@ fn fill(
                 writer.put(urn, aspects)?;
             }
             done += page.len() as u64;
-            visit(Sighting::Fetched { entity_type: kind.name, done });
+            visit(InventoryItem::Fetched { entity_type: kind.name, done });
         }
     }
     writer.flush()?;
@@ -91,7 +91,7 @@ fn malformed_aspect(urn: &Urn, aspect: &str, cause: serde_json::Error) -> Lookup
     LookupError::new(CopyError::Shape { urn: urn.clone(), aspect: aspect.to_owned(), cause })
 }
 
-fn ties(client: &Client, urn: &Urn, group: &[Urn]) -> Ties {
+fn ties(client: &Client, urn: &Urn, group: &[Urn]) -> Related {
     let upstream = || {
         let own = read(client, std::slice::from_ref(urn), "upstreamLineage")?;
         let mut upstream = naming(client, urn, &["Produces"], &["dataJob"])?;
@@ -106,7 +106,7 @@ fn ties(client: &Client, urn: &Urn, group: &[Urn]) -> Ties {
         Ok(read(client, &assertions, "status")?.iter().any(|it| !it.removed()))
     };
     let consumers = ["dataset", "dataJob", "chart", "dashboard", "mlFeature", "mlPrimaryKey"];
-    Ties {
+    Related {
         upstream: upstream(),
         downstream: naming(client, urn, &["DownstreamOf", "Consumes", "DerivedFrom"], &consumers),
         has_assertion: has_assertion(),

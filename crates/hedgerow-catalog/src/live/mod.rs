@@ -2,11 +2,11 @@
 //!
 //! `server` turns questions into requests. `reader` puts `cache` and the mirror in front of it, by
 //! the rules of age, and `outage` keeps hooks from waiting for a server that has just failed.
-//! `foresight` saves round trips, and `trips` counts them.
+//! `prefetch` saves round trips, and `trips` counts them.
 
 mod cache;
-mod foresight;
 mod outage;
+mod prefetch;
 mod question;
 mod reader;
 mod server;
@@ -21,15 +21,16 @@ use hedgerow_model::text::ago;
 use hedgerow_model::{Asset, Evidence, LookupError, Provenance, Touch, Urn};
 use jiff::Timestamp;
 
-use crate::evidence::{LineageRequest, gap_in, resolve_touches};
+use crate::evidence::resolve_touches;
 use crate::graph::Graph;
 use crate::similar::features_of;
 use crate::source::{Listing, Source};
+use crate::{LineageRequest, gap_in};
 use cache::Cache;
 use question::Ask;
 use reader::{CHANGED, FRESH_FOR, Mirror, Reader, State};
 use server::{Lacks, Server};
-use trips::Trips;
+use trips::RequestCount;
 
 /// What an older server lacks is kept in the cache, so that finding out costs a request an hour.
 const LACKS: &str = "lacks";
@@ -49,7 +50,7 @@ pub(crate) struct Live {
     pub cache_dir: Option<PathBuf>,
     /// The deadline is too short for a miss to say anything about the server.
     pub is_hurried: bool,
-    pub trips: Trips,
+    pub trips: RequestCount,
 }
 
 impl std::fmt::Debug for Live {
@@ -60,7 +61,7 @@ impl std::fmt::Debug for Live {
 
 impl Live {
     pub(crate) fn new(client: Client, cache_dir: Option<PathBuf>) -> Self {
-        Self { client, cache_dir, is_hurried: false, trips: Trips::default() }
+        Self { client, cache_dir, is_hurried: false, trips: RequestCount::default() }
     }
 
     pub(crate) fn evidence(
@@ -94,7 +95,7 @@ impl Live {
         let named = Vec::from_iter(named);
         let wanted = Vec::from_iter(assets.iter().map(|asset| Vec::from_iter(features_of(asset))));
         self.reading(limits, FRESH_FOR, |reader| {
-            reader.state.foresight.borrow_mut().expect(&named);
+            reader.state.prefetch.borrow_mut().expect(&named);
             let shortlists = reader.shortlists(&wanted, within).into_iter().flatten();
             Graph::default().gather(reader, shortlists.flat_map(|it| it.urns).chain(named));
         });

@@ -8,7 +8,7 @@ use hedgerow_model::LookupError;
 use jiff::Timestamp;
 
 use super::cache::{Cache, Entry, is_younger};
-use super::foresight::Foresight;
+use super::prefetch::Prefetch;
 use super::question::{Ask, Fault, Reply, Upstream};
 use crate::source::{Source, paired};
 
@@ -36,8 +36,8 @@ pub(super) struct State {
     mirror: OnceCell<Option<Mirror>>,
     changed_at: OnceCell<Option<Timestamp>>,
     /// What the server said in this call, so that nothing is asked twice.
-    heard: RefCell<HashMap<String, Result<Entry, LookupError>>>,
-    pub foresight: RefCell<Foresight>,
+    replies: RefCell<HashMap<String, Result<Entry, LookupError>>>,
+    pub prefetch: RefCell<Prefetch>,
     /// Set for a second look, which asks the server nothing and takes evidence of any age.
     pub takes_anything: Cell<bool>,
     pub oldest: Cell<Option<Timestamp>>,
@@ -74,7 +74,7 @@ impl Reader<'_> {
         let keys: Vec<String> = asks.iter().map(serde_json::to_string).collect::<Result<_, _>>()?;
         let kept = self.cache.get_all(&Vec::from_iter(keys.iter().map(String::as_str)));
         let pending = |((ask, key), kept)| {
-            let is_new = !self.state.heard.borrow().contains_key(&key);
+            let is_new = !self.state.replies.borrow().contains_key(&key);
             let fresh = is_new.then(|| self.stored(ask, &kept, Some(FRESH_FOR.min(self.max_age))));
             Pending { ask, key, kept, fresh: fresh.flatten() }
         };
@@ -84,7 +84,7 @@ impl Reader<'_> {
     /// Asks the server what is still open, if anything is, and with it what will come next.
     fn hear(&self, pending: &[Pending<'_>]) {
         let is_open = |it: &&Pending<'_>| {
-            it.fresh.is_none() && !self.state.heard.borrow().contains_key(&it.key)
+            it.fresh.is_none() && !self.state.replies.borrow().contains_key(&it.key)
         };
         let open: Vec<&Pending<'_>> = pending.iter().filter(is_open).collect();
         // A search most likely finds what it found last time, so a refresh takes one round.
@@ -92,7 +92,7 @@ impl Reader<'_> {
             open.iter().filter(|it| matches!(it.ask, Ask::Name(_) | Ask::Resembling { .. }));
         let earlier = searches.filter_map(|it| Some((it.ask, parsed(it.kept.as_ref()?).ok()?.0)));
         earlier.for_each(|(ask, reply)| self.follow(ask, &reply));
-        let foreseen = self.state.foresight.borrow_mut().take();
+        let foreseen = self.state.prefetch.borrow_mut().take();
         if open.is_empty() || self.state.takes_anything.get() {
             return;
         }
@@ -113,28 +113,28 @@ impl Reader<'_> {
                 self.upstream.answer(&Vec::from_iter(questions.iter().map(|it| it.ask)))
             }
         };
-        let mut heard = self.state.heard.borrow_mut();
+        let mut replies = self.state.replies.borrow_mut();
         for (question, answer) in paired(questions.clone(), answers, |it| Err(Fault::local(it))) {
             if let Ask::Hints(_) = question.ask {
                 // Without hints, the same entities are read in more rounds.
                 if let Ok(Reply::Listing(listing)) = answer {
-                    self.state.foresight.borrow_mut().follow_hints(&listing.hints);
+                    self.state.prefetch.borrow_mut().follow_hints(&listing.hints);
                 }
                 continue;
             }
             answer.iter().for_each(|reply| self.follow(question.ask, reply));
             let value = answer.and_then(|it| serde_json::to_string(&it).map_err(Fault::local));
             let entry = value.map(|value| Entry { at, value }).map_err(|fault| self.note(fault));
-            heard.insert(question.key.clone(), entry);
+            replies.insert(question.key.clone(), entry);
         }
         let entries = (questions.into_iter().map(|it| it.key.as_str()))
-            .filter_map(|key| Some((key, heard.get(key)?.as_ref().ok()?.value.as_str())));
+            .filter_map(|key| Some((key, replies.get(key)?.as_ref().ok()?.value.as_str())));
         self.cache.put_all(at, &Vec::from_iter(entries));
     }
 
     fn follow(&self, ask: &Ask, reply: &Reply) {
         if let Reply::Listing(listing) = reply {
-            self.state.foresight.borrow_mut().follow(ask, listing);
+            self.state.prefetch.borrow_mut().follow(ask, listing);
         }
     }
 
@@ -152,7 +152,7 @@ impl Reader<'_> {
         key: &str,
         kept: &Option<Entry>,
     ) -> Result<(Reply, Timestamp), LookupError> {
-        let cause = match self.state.heard.borrow().get(key) {
+        let cause = match self.state.replies.borrow().get(key) {
             Some(Ok(entry)) => return parsed(entry).map_err(LookupError::new),
             Some(Err(cause)) => cause.clone(),
             None => LookupError::new("the server was not asked again"),

@@ -72,7 +72,7 @@ impl Source for Reader<'_> {
     }
 
     fn read(&self, urns: &[Urn]) -> Vec<Record> {
-        self.state.foresight.borrow_mut().scout(urns);
+        self.state.prefetch.borrow_mut().scout(urns);
         let mut replies = self.replies(&Vec::from_iter(urns.iter().flat_map(about))).into_iter();
         urns.iter().map_while(|urn| self.record(urn, &mut replies)).collect()
     }

@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 /// Clones share the count.
 #[derive(Clone, Default)]
-pub(crate) struct Trips {
+pub(crate) struct RequestCount {
     made: Arc<AtomicUsize>,
     ran_out: Arc<AtomicBool>,
     /// Only optional work has a limit.
     pub most: Option<usize>,
 }
 
-impl Trips {
+impl RequestCount {
     /// Whether work that is of no use with fewer than `needed` more can begin.
     pub(super) fn afford(&self, needed: usize) -> bool {
         let fits = self.most.is_none_or(|most| self.made.load(Relaxed) + needed <= most);

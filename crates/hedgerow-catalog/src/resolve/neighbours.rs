@@ -7,11 +7,11 @@ use std::collections::BTreeSet;
 
 use hedgerow_model::{Asset, Basis, Candidate, Urn};
 
-use super::plan::Scope;
+use super::plan::Subject;
 use crate::facts::{Facts, Origin};
 use crate::names::Name;
 
-impl Scope {
+impl Subject {
     /// One candidate for each client and environment among the neighbours.
     pub(super) fn placed<'a>(
         &self,

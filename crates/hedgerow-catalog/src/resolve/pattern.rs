@@ -1,61 +1,9 @@
-//! Which datasets a pattern picks, and how little of the catalog has to be listed to find them.
+//! Which datasets a pattern picks.
 
-use hedgerow_model::{Pattern, Sieve, Urn};
+use hedgerow_model::{NameFilter, Pattern, Urn};
 use regex_lite::{Regex, RegexBuilder};
 
-use super::plan::{Filter, Outcome, Scope, Step};
-use crate::names::{Name, Space};
-use crate::source::NameQuery;
-
-/// With more starts than this, one listing of the platform is cheaper.
-const MOST_STARTS: usize = 25;
-
-pub(super) fn steps(pattern: &Pattern) -> Vec<Step> {
-    let mut steps = vec![matching(pattern)];
-    if pattern.instance.is_some() {
-        steps.push(matching(&Pattern { instance: None, ..pattern.clone() }));
-    }
-    // Tables that are not catalogued yet belong to whoever has their database.
-    let database_of = |start: &String| start.split('.').next().unwrap_or(start).to_owned();
-    let named = || Some(pattern.table.starts()?.iter().map(database_of).collect());
-    if let Some(databases) = pattern.database.starts().or_else(named) {
-        let around = Pattern {
-            database: Sieve { deny: pattern.database.deny.clone(), ..Sieve::of_names(&databases) },
-            environment: pattern.environment.clone(),
-            ..Pattern::default()
-        };
-        steps.push(Step {
-            queries: databases
-                .iter()
-                .map(|it| NameQuery::Sample(Space::Table, it.clone()))
-                .collect(),
-            filter: Filter::Pattern(Box::new(Matcher::new(around))),
-            outcome: Outcome::Placed(Scope::of(&pattern.to_string(), &databases.join(", "))),
-        });
-    }
-    steps
-}
-
-fn matching(pattern: &Pattern) -> Step {
-    let limits = [&pattern.table, &pattern.database, &pattern.schema];
-    let narrowest = (limits.into_iter().filter_map(Sieve::starts))
-        .filter(|starts| starts.len() <= MOST_STARTS)
-        .chain(pattern.instance.iter().map(|instance| vec![format!("{instance}.")]))
-        .max_by_key(|starts| starts.iter().map(String::len).min().unwrap_or(usize::MAX));
-    let query = |start| NameQuery::Starting { platform: pattern.platform.clone(), start };
-    let matcher = Matcher::new(pattern.clone());
-    let takes_whole_databases = pattern.schema.allow.is_none() && pattern.table.allow.is_none();
-    Step {
-        queries: narrowest.unwrap_or_else(|| vec![String::new()]).into_iter().map(query).collect(),
-        // Where the match is too wide, any one dataset may or may not be meant.
-        outcome: match (matcher.is_exact(), takes_whole_databases) {
-            (true, true) => Outcome::Everything(Scope::of(&pattern.to_string(), "")),
-            (true, false) => Outcome::Together,
-            (false, _) => Outcome::Each,
-        },
-        filter: Filter::Pattern(Box::new(matcher)),
-    }
-}
+use crate::names::Name;
 
 pub(super) struct Matcher {
     pattern: Pattern,
@@ -72,13 +20,13 @@ struct Compiled {
 }
 
 impl Matcher {
-    fn new(pattern: Pattern) -> Self {
+    pub(super) fn new(pattern: Pattern) -> Self {
         let [database, schema, table] =
             [&pattern.database, &pattern.schema, &pattern.table].map(Compiled::new);
         Self { pattern, database, schema, table }
     }
 
-    fn is_exact(&self) -> bool {
+    pub(super) fn is_exact(&self) -> bool {
         self.database.is_exact && self.schema.is_exact && self.table.is_exact
     }
 
@@ -116,17 +64,17 @@ impl Matcher {
 }
 
 impl Compiled {
-    fn new(sieve: &Sieve) -> Self {
+    fn new(names: &NameFilter) -> Self {
         let compile = |expression: &String, case_sensitive: bool| {
             let anchored = format!("^(?:{})", expression.replace(r"\Z", r"\z"));
             RegexBuilder::new(&anchored).case_insensitive(!case_sensitive).build().ok()
         };
         // The catalog may not keep the warehouse's letter case, so an allow never depends on it.
         let allow: Option<Vec<Regex>> =
-            sieve.allow.as_ref().and_then(|all| all.iter().map(|it| compile(it, false)).collect());
+            names.allow.as_ref().and_then(|all| all.iter().map(|it| compile(it, false)).collect());
         let deny: Vec<Regex> =
-            sieve.deny.iter().filter_map(|it| compile(it, sieve.case_sensitive)).collect();
-        let is_exact = allow.is_some() == sieve.allow.is_some() && deny.len() == sieve.deny.len();
+            names.deny.iter().filter_map(|it| compile(it, names.case_sensitive)).collect();
+        let is_exact = allow.is_some() == names.allow.is_some() && deny.len() == names.deny.len();
         Self { allow, deny, is_exact }
     }
 

@@ -1,8 +1,8 @@
 //! The ways to read each kind of target, in order. The first step that finds anything decides.
 
-use hedgerow_model::{Intent, Namespace, TableName, Target, Touch, Urn};
+use hedgerow_model::{Intent, NameFilter, Namespace, Pattern, TableName, Target, Touch, Urn};
 
-use super::pattern::{self, Matcher};
+use super::pattern::Matcher;
 use crate::aspects::field_of;
 use crate::names::{Name, Space};
 use crate::source::NameQuery;
@@ -40,26 +40,26 @@ pub(super) enum Outcome {
     /// Each is a different reading of the name.
     Each,
     /// The same, for a change whose name has no schema, and so may mean a table that dbt lacks.
-    EachOrUnlisted(Scope),
+    EachOrUnlisted(Subject),
     /// All are touched at once.
     Together,
     /// The same, with whatever else the namespace holds.
-    Everything(Scope),
+    Everything(Subject),
     /// All in one namespace are touched at once, and each namespace with this ending is a reading.
-    ByNamespace(Scope),
+    ByNamespace(Subject),
     /// They only show the client and environment of something that is not catalogued.
-    Placed(Scope),
+    Placed(Subject),
 }
 
 /// What is asked about, and the namespace whose datasets may show whose it is.
-pub(super) struct Scope {
+pub(super) struct Subject {
     pub name: String,
     pub namespace: String,
     /// It is one table, and its schema is not known.
     pub is_bare: bool,
 }
 
-impl Scope {
+impl Subject {
     pub(super) fn of(name: &str, namespace: &str) -> Self {
         Self { name: name.to_owned(), namespace: namespace.to_owned(), is_bare: false }
     }
@@ -99,7 +99,7 @@ impl<'a> Question<'a> {
             Target::Urn(urn) => {
                 entity(field_of(urn).map_or_else(|| urn.clone(), |(parent, _)| parent))
             }
-            Target::Pattern(pattern) => pattern::steps(pattern),
+            Target::Pattern(pattern) => by_pattern(pattern),
             Target::Unknown => Vec::new(),
         }
     }
@@ -133,12 +133,12 @@ fn table(name: &TableName, may_change: bool) -> Vec<Step> {
         steps.push(ending(vec![parts.to_vec()]));
     }
     let (shown, is_bare) = (name.to_string(), namespace.schema.is_none());
-    let scope = Scope { is_bare, ..Scope::of(&shown, &namespace.to_string()) };
+    let scope = Subject { is_bare, ..Subject::of(&shown, &namespace.to_string()) };
     let mut by_name = ending(completions(&namespace, leaf));
     match by_name.outcome {
         Outcome::Each if is_bare && may_change => by_name.outcome = Outcome::EachOrUnlisted(scope),
         _ if leaf == "*" => {
-            by_name.outcome = Outcome::Everything(Scope { is_bare: false, ..scope })
+            by_name.outcome = Outcome::Everything(Subject { is_bare: false, ..scope })
         }
         _ => {}
     }
@@ -229,19 +229,19 @@ fn scopes(namespace: &Namespace) -> impl Iterator<Item = (String, Filter)> {
 
 fn placement(namespace: &Namespace, name: &str, is_bare: bool) -> Vec<Step> {
     let step = |(within, filter): (String, Filter)| {
-        placed(Space::Table, filter, Scope { is_bare, ..Scope::of(name, &within) })
+        placed(Space::Table, filter, Subject { is_bare, ..Subject::of(name, &within) })
     };
     scopes(namespace).map(step).collect()
 }
 
-fn placed(space: Space, filter: Filter, scope: Scope) -> Step {
+fn placed(space: Space, filter: Filter, scope: Subject) -> Step {
     let queries = vec![NameQuery::Sample(space, scope.namespace.clone())];
     Step { queries, filter, outcome: Outcome::Placed(scope) }
 }
 
 fn contents(namespace: &Namespace, name: &str) -> Option<Step> {
     let (namespace, filter) = scopes(namespace).next()?;
-    let outcome = Outcome::ByNamespace(Scope::of(name, &namespace));
+    let outcome = Outcome::ByNamespace(Subject::of(name, &namespace));
     let all = NameQuery::Inside { space: Space::Table, namespace, prefix: String::new() };
     Some(Step { queries: vec![all], filter, outcome })
 }
@@ -266,8 +266,61 @@ fn path(written: &[String], beneath: bool) -> Vec<Step> {
         Step { queries, filter: Filter::Path { segments, beneath }, outcome: Outcome::Each };
     let name = written.join("/");
     let by_folder = |folder: String| {
-        let scope = Scope::of(&name, &folder);
+        let scope = Subject::of(&name, &folder);
         placed(Space::Path, Filter::Inside(Space::Path, folder), scope)
     };
     std::iter::once(catalogued).chain(folders.into_iter().map(by_folder)).collect()
+}
+
+/// With more starts than this, one listing of the platform is cheaper.
+const MOST_STARTS: usize = 25;
+
+fn by_pattern(pattern: &Pattern) -> Vec<Step> {
+    let mut steps = vec![matching(pattern)];
+    if pattern.instance.is_some() {
+        steps.push(matching(&Pattern { instance: None, ..pattern.clone() }));
+    }
+    // Tables that are not catalogued yet belong to whoever has their database.
+    let database_of = |start: &String| start.split('.').next().unwrap_or(start).to_owned();
+    let named = || Some(pattern.table.starts()?.iter().map(database_of).collect());
+    if let Some(databases) = pattern.database.starts().or_else(named) {
+        let around = Pattern {
+            database: NameFilter {
+                deny: pattern.database.deny.clone(),
+                ..NameFilter::of_names(&databases)
+            },
+            environment: pattern.environment.clone(),
+            ..Pattern::default()
+        };
+        steps.push(Step {
+            queries: databases
+                .iter()
+                .map(|it| NameQuery::Sample(Space::Table, it.clone()))
+                .collect(),
+            filter: Filter::Pattern(Box::new(Matcher::new(around))),
+            outcome: Outcome::Placed(Subject::of(&pattern.to_string(), &databases.join(", "))),
+        });
+    }
+    steps
+}
+
+fn matching(pattern: &Pattern) -> Step {
+    let limits = [&pattern.table, &pattern.database, &pattern.schema];
+    let narrowest = (limits.into_iter().filter_map(NameFilter::starts))
+        .filter(|starts| starts.len() <= MOST_STARTS)
+        .chain(pattern.instance.iter().map(|instance| vec![format!("{instance}.")]))
+        .max_by_key(|starts| starts.iter().map(String::len).min().unwrap_or(usize::MAX));
+    let query = |start| NameQuery::Starting { platform: pattern.platform.clone(), start };
+    let matcher = Matcher::new(pattern.clone());
+    let takes_whole_databases = pattern.schema.allow.is_none() && pattern.table.allow.is_none();
+    Step {
+        queries: narrowest.unwrap_or_else(|| vec![String::new()]).into_iter().map(query).collect(),
+        // Where the match is too wide, any one dataset may or may not be meant.
+        outcome: match (matcher.is_exact(), takes_whole_databases) {
+            (true, true) => Outcome::Everything(Subject::of(&pattern.to_string(), "")),
+            (true, false) => Outcome::Together,
+            (false, _) => Outcome::Each,
+        },
+        filter: Filter::Pattern(Box::new(matcher)),
+    }
 }

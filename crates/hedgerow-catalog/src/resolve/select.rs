@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hedgerow_model::wildcard::matches_stars;
 use hedgerow_model::{Asset, Candidate, Urn};
 
-use super::plan::{Filter, Outcome, Scope, Step};
+use super::plan::{Filter, Outcome, Step, Subject};
 use crate::aspects::Aspects;
 use crate::facts::Facts;
 use crate::names::{Name, Space, ends_with};
@@ -138,7 +138,7 @@ fn each(entities: Vec<Vec<Asset>>) -> Vec<Candidate> {
     entities.into_iter().flatten().map(Candidate::from).collect()
 }
 
-fn everything<'a>(scope: &Scope, urns: Vec<&'a Urn>, facts: &mut Facts<'a>) -> Vec<Candidate> {
+fn everything<'a>(scope: &Subject, urns: Vec<&'a Urn>, facts: &mut Facts<'a>) -> Vec<Candidate> {
     let known = together(distinct(urns.clone(), facts));
     scope.add_unlisted(&urns, facts, known)
 }

@@ -14,8 +14,8 @@ use super::snapshot::{Snapshot, aspects_in, urn_in};
 use super::sources::NewSource;
 use super::writer::Writer;
 use super::{cannot_open, connect, index, keep_plans, lay_out};
-use crate::StoreError;
-use crate::server::{CopyError, CopySummary, Copying, KINDS, Scroll};
+use crate::server::{KINDS, Scroll};
+use crate::{CopyError, CopySummary, Copying, StoreError};
 
 pub(crate) struct ServerCopy {
     connection: Connection,

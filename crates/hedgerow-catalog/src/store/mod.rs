@@ -3,6 +3,7 @@
 //! It uses a write-ahead log, so a reader sees the last finished import and never waits for one.
 
 mod copy;
+mod editor;
 mod import;
 mod index;
 mod links;
@@ -21,9 +22,11 @@ use hedgerow_disk::create_private;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
+use crate::error::cause_of;
 use crate::{ImportError, StoreError};
 
 pub(crate) use copy::ServerCopy;
+pub(crate) use editor::StoreEditor;
 pub use import::{ImportSummary, Progress};
 pub(crate) use recorded::indexed_fixture;
 pub(crate) use snapshot::Snapshot;
@@ -215,7 +218,7 @@ fn connect(path: &Path, access: OpenFlags) -> Result<(Connection, i64), StoreErr
         Some(rusqlite::ErrorCode::ReadOnly) => open(OpenFlags::SQLITE_OPEN_READ_WRITE),
         _ => Err(error),
     });
-    match opened.map_err(|error| cannot_open(path, crate::error::cause_of(&error)))? {
+    match opened.map_err(|error| cannot_open(path, cause_of(&error)))? {
         (_, found) if found > FORMAT => {
             Err(StoreError::Newer { path: path.to_owned(), found, supported: FORMAT })
         }

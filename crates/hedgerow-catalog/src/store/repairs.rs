@@ -1,51 +1,16 @@
 //! The steward's overlay. It belongs to no source, so an import leaves it alone, and it is laid
 //! over every source's version of a dataset alike. Without a version it shows nothing.
 
-use hedgerow_model::{LookupError, Slot, SlotState, Urn, WriteError, digest};
+use hedgerow_model::{LookupError, Slot, SlotState, Urn, digest};
 use rusqlite::{Connection, params};
 use serde_json::Value;
 
-use super::{Snapshot, Store, index};
 use crate::StoreError;
 use crate::aspects::Aspects;
-use crate::edit::slot::{self, Place};
-use crate::edit::{no_column, no_dataset, refused};
-use crate::error::cause_of;
+use crate::edit::no_dataset;
+use crate::edit::slot::{self, NewColumn};
 
-impl Store {
-    /// One transaction, on the condition that the slot is still as in `before`.
-    pub(crate) fn repair(
-        &mut self,
-        urn: &Urn,
-        slot: &Slot,
-        before: &SlotState,
-        values: &[String],
-    ) -> Result<(), WriteError> {
-        let transaction = self.begin().map_err(|cause| refused(StoreError::from(cause)))?;
-        let snapshot = Snapshot::of(&*transaction).map_err(refused)?;
-        if snapshot.slot(urn, slot).map_err(refused)? != *before {
-            return Err(WriteError::Changed);
-        }
-        let (imported, _) = snapshot.imported(urn).map_err(refused)?;
-        if let Some(column) = slot::column_of(slot)
-            && slot::schema_path(&imported, column).is_none()
-            && values != before.values
-        {
-            return Err(no_column(urn, column));
-        }
-        let save = || save(&transaction, urn, slot, &imported, values);
-        match slot {
-            Slot::Domains => index::follow_domains(&transaction, urn, save),
-            _ => save(),
-        }
-        .map_err(refused)?;
-        transaction.commit().map_err(|cause| WriteError::Uncertain(cause_of(&cause)))?;
-        self.fold_log();
-        Ok(())
-    }
-}
-
-fn save(
+pub(super) fn save(
     connection: &Connection,
     urn: &Urn,
     slot: &Slot,
@@ -110,7 +75,7 @@ pub(super) fn apply(
             continue;
         }
         let path = path.flatten().map(str::to_owned);
-        let place = Place { path: path.as_deref(), audit_stamp: None };
+        let place = NewColumn { path: path.as_deref(), audit_stamp: None };
         for (version, aspect) in versions.iter_mut().zip(aspects) {
             let repaired = slot::with(&slot, aspect, &values, &place);
             version.set(slot::aspect_of(&slot), &repaired.to_string())?;

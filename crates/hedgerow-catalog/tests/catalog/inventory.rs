@@ -1,19 +1,19 @@
 use hedgerow_catalog::Catalog;
-use hedgerow_model::{Dataset, Inventory, Lookup, Sighting, Urn};
+use hedgerow_model::{Dataset, Inventory, InventoryItem, Lookup, Urn};
 use serde_json::json;
 
 use crate::support::*;
 
-fn sightings(catalog: &Catalog) -> Vec<Sighting> {
+fn sightings(catalog: &Catalog) -> Vec<InventoryItem> {
     let mut all = Vec::new();
-    catalog.survey(&mut |sighting| all.push(sighting));
+    catalog.survey(&mut |item| all.push(item));
     all
 }
 
 pub(crate) fn datasets(catalog: &Catalog) -> Vec<Dataset> {
-    let dataset = |sighting| match sighting {
-        Sighting::Dataset(dataset) => Some(*dataset),
-        Sighting::Unknown(unknown) => panic!("{unknown:?}"),
+    let dataset = |item| match item {
+        InventoryItem::Dataset(dataset) => Some(*dataset),
+        InventoryItem::Unknown(unknown) => panic!("{unknown:?}"),
         _ => None,
     };
     sightings(catalog).into_iter().filter_map(dataset).collect()
@@ -56,7 +56,7 @@ fn lineage_has_every_kind_of_edge_but_none_to_itself() {
     assert_eq!(texts(found[0].downstream.as_ref().unwrap()), [chart, feature]);
     assert_eq!((&found[1].upstream, &found[1].downstream), (&Ok(vec![]), &Ok(vec![])));
     let edges = sightings(&scratch.catalog()).into_iter().filter_map(|it| match it {
-        Sighting::Edge { from, to } => Some((from, to)),
+        InventoryItem::Edge { from, to } => Some((from, to)),
         _ => None,
     });
     assert_eq!(Vec::from_iter(edges), [(urn(chart), urn(board))]);
@@ -103,6 +103,6 @@ fn an_entity_exists_only_if_it_was_written_and_not_removed() {
 #[test]
 fn a_catalog_that_cannot_be_opened_is_unknown_and_not_clean() {
     let scratch = Scratch::new();
-    assert!(matches!(sightings(&scratch.catalog())[..], [Sighting::Unknown(_)]));
+    assert!(matches!(sightings(&scratch.catalog())[..], [InventoryItem::Unknown(_)]));
     assert!(matches!(scratch.catalog().dataset(&urn(&dataset("a"))), Lookup::Failed(_)));
 }

@@ -12,7 +12,7 @@ fn token() -> String {
 fn serve(replies: Vec<(&'static str, String)>) -> (Client, JoinHandle<Vec<String>>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut connection =
-        Connection::to(&format!("http://{}/api/gms/", listener.local_addr().unwrap()));
+        Endpoint::to(&format!("http://{}/api/gms/", listener.local_addr().unwrap()));
     connection.token = Some(token().into());
     let answer = move |(status, body): (&str, String)| {
         let mut stream = BufReader::new(listener.accept().unwrap().0);
@@ -78,11 +78,11 @@ fn a_redirect_is_not_followed() {
 #[test]
 fn a_silent_server_and_a_bad_address_are_told_apart() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let client = Client::new(Connection::to(&format!("http://{}", silent.local_addr().unwrap())));
+    let client = Client::new(Endpoint::to(&format!("http://{}", silent.local_addr().unwrap())));
     let hurried = client.with_deadline(Instant::now() + Duration::from_millis(50));
     assert_eq!(hurried.me().unwrap_err().kind, ErrorKind::Timeout);
     assert_eq!(
-        Client::new(Connection::to("localhost:8080")).me().unwrap_err().kind,
+        Client::new(Endpoint::to("localhost:8080")).me().unwrap_err().kind,
         ErrorKind::Setup
     );
 }
@@ -103,7 +103,7 @@ fn an_endless_reply_is_refused_at_the_limit_whether_compressed_or_not() {
             while stream.write_all(&block).is_ok() {}
         });
         let patient = Instant::now() + Duration::from_secs(600);
-        let client = Client::new(Connection::to(&url)).with_deadline(patient);
+        let client = Client::new(Endpoint::to(&url)).with_deadline(patient);
         let error = client.describe().unwrap_err();
         assert!(error.problem.contains("over the limit of 100 MiB"), "{header}{error}");
     }
@@ -113,6 +113,6 @@ fn an_endless_reply_is_refused_at_the_limit_whether_compressed_or_not() {
 fn write_back_cannot_change_what_is_not_ours() {
     let (urn, value) = ("urn:li:domain:hedgerow".parse().unwrap(), Value::Null);
     let write = crate::Write { urn, aspect: "ownership".into(), value, if_version: None };
-    let error = Client::new(Connection::to("")).write_own(&[write]).unwrap_err();
+    let error = Client::new(Endpoint::to("")).write_own(&[write]).unwrap_err();
     assert!(error.problem.contains("may not be sent ownership"), "{error}");
 }

@@ -3,51 +3,29 @@
 //! [`run`] looks a name up among the SQL clients, [`PROGRAMS`], the wrappers and the programs that
 //! change files. Anything else is a script on disk, is known only to read, or is `unknown`.
 
-mod arguments;
-mod files;
-mod filters;
-mod find;
-mod git;
-mod jq;
-mod listers;
+pub(crate) mod bulk;
+pub(crate) mod datahub;
+pub(crate) mod dbt;
+pub(crate) mod grammar;
 mod own;
-mod patch;
-mod printers;
-mod sed;
-mod shells;
+pub(crate) mod runners;
+pub(crate) mod sql_clients;
+pub(crate) mod stores;
+mod unix;
 mod unknown;
-mod wrappers;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
-use std::rc::Rc;
 
 use hedgerow_hosts::Installable;
-use hedgerow_sql::HOLE;
 
-use crate::stream::Stream;
-use crate::text::{Text, listed};
-use crate::walker::Walker;
-use crate::{clients, language, paths};
+use self::unix::{files, filters, find, git, jq, listers, patch, printers, sed, shells, wrappers};
+use crate::base::{HOLE, Invocation, Stream, listed, program_name};
+use crate::{Walker, languages, paths};
 
-pub(crate) use arguments::{Arguments, Syntax};
 pub(crate) use printers::{printf, unescape};
 pub(crate) use shells::words;
 pub(crate) use unknown::unknown;
-
-/// How a program's environment differs from ours. None removes a variable.
-pub(crate) type Env = BTreeMap<String, Option<Rc<Text>>>;
-
-#[derive(Clone, Default)]
-pub(crate) struct Invocation {
-    pub(crate) program: Text,
-    pub(crate) args: Vec<Text>,
-    /// None when nothing is piped or redirected in.
-    pub(crate) stdin: Option<Stream>,
-    pub(crate) env: Env,
-    /// The name was only seen among an unknown program's arguments, and may be a mere word.
-    pub(crate) guessed: bool,
-}
 
 /// Records what a program touches, and returns what it prints. None means that is not known.
 type Reader = fn(&mut Walker<'_>, &Invocation) -> Option<Stream>;
@@ -63,29 +41,37 @@ enum Reach {
 
 const PROGRAMS: &[(&str, Reach, Reader)] = &[
     ("sh bash zsh ksh dash ash fish", Reach::Code, shells::shell),
-    ("dbt dbtf", Reach::Data, crate::dbt::run),
+    ("dbt dbtf", Reach::Data, dbt::run),
     ("pwsh powershell", Reach::Code, shells::powershell),
-    ("make gmake", Reach::Code, crate::runners::make),
-    ("just", Reach::Text, crate::runners::just),
-    ("task go-task", Reach::Text, crate::runners::task),
-    ("npm pnpm yarn", Reach::Text, crate::runners::npm),
-    (crate::hosts::OUR_NAMES, Reach::Code, own::own),
+    ("make gmake", Reach::Code, runners::make),
+    ("just", Reach::Text, runners::just),
+    ("task go-task", Reach::Text, runners::task),
+    ("npm pnpm yarn", Reach::Text, runners::npm),
+    (crate::tamper::OUR_NAMES, Reach::Code, own::own),
     ("cargo", Reach::Text, own::cargo),
     ("patch", Reach::Text, patch::patch),
-    ("apply_patch applypatch", Reach::Text, crate::apply_patch::program),
+    ("apply_patch applypatch", Reach::Text, crate::tools::apply_patch::program),
     ("jq", Reach::Text, jq::jq),
     ("su runuser script", Reach::Text, shells::command_option),
     ("run-parts", Reach::Text, shells::run_parts),
     ("xargs parallel", Reach::Text, shells::xargs),
-    ("python py ipython pypy", Reach::Code, crate::python::python),
-    ("spark-submit pyspark streamlit coverage marimo", Reach::Code, crate::python::launcher),
-    ("jupyter jupyter-nbconvert jupyter-execute nbconvert", Reach::Code, crate::python::jupyter),
-    ("papermill", Reach::Code, crate::python::papermill),
-    (crate::literals::INTERPRETERS, Reach::Code, |walker, call| {
-        crate::literals::run(walker, call);
+    ("python py ipython pypy", Reach::Code, crate::languages::python::python),
+    (
+        "spark-submit pyspark streamlit coverage marimo",
+        Reach::Code,
+        crate::languages::python::launcher,
+    ),
+    (
+        "jupyter jupyter-nbconvert jupyter-execute nbconvert",
+        Reach::Code,
+        crate::languages::python::jupyter,
+    ),
+    ("papermill", Reach::Code, crate::languages::python::papermill),
+    (crate::languages::literals::INTERPRETERS, Reach::Code, |walker, call| {
+        crate::languages::literals::run(walker, call);
         if files::knows(&call.name()) { files::run(walker, call) } else { unknown(walker, call) }
     }),
-    ("datahub acryl-datahub", Reach::Data, crate::datahub::cli::run),
+    ("datahub acryl-datahub", Reach::Data, datahub::cli::run),
     ("find", Reach::Text, find::find),
     ("git", Reach::Text, git::git),
     ("echo", Reach::Text, printers::echo),
@@ -119,58 +105,6 @@ const RUNNERS: &str =
 /// Like the readers, and they print nothing.
 const MUTE: &str = "true false : return break continue wait shopt umask ulimit let";
 
-impl Invocation {
-    pub(crate) fn name(&self) -> String {
-        program_name(&self.program)
-    }
-
-    /// The same input and environment, for another command line.
-    pub(crate) fn with_words(&self, words: &[Text]) -> Option<Self> {
-        let (program, args) = words.split_first()?;
-        let (stdin, env) = (self.stdin.clone(), self.env.clone());
-        Some(Self { program: program.clone(), args: args.to_vec(), stdin, env, guessed: false })
-    }
-
-    pub(crate) fn variable(&self, walker: &Walker<'_>, name: &str) -> Option<Text> {
-        match self.env.get(name) {
-            Some(value) => value.as_deref().cloned(),
-            None => (walker.surroundings.env.get(name).map(|value| value.as_str().into()))
-                .or_else(|| walker.saved_settings.get(name).cloned()),
-        }
-    }
-
-    /// A file among the arguments, where `-` is the input.
-    pub(crate) fn open(&self, walker: &Walker<'_>, name: &str) -> Stream {
-        if listed("- /dev/stdin /dev/fd/0", name) {
-            return self
-                .stdin
-                .clone()
-                .unwrap_or_else(|| Stream::unknown("the input is typed at run time"));
-        }
-        walker.open(&walker.path(name))
-    }
-
-    /// The files one after another, or the input if there are none.
-    fn input(&self, walker: &Walker<'_>, files: &[Text]) -> Stream {
-        if files.is_empty() {
-            self.open(walker, "-")
-        } else {
-            files.iter().map(|file| self.open(walker, file)).collect()
-        }
-    }
-}
-
-/// `C:\Tools\PSQL.exe` is `psql`.
-pub(crate) fn program_name(program: &str) -> String {
-    let name = program.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
-    let name = [".exe", ".cmd", ".bat"]
-        .iter()
-        .find_map(|suffix| name.strip_suffix(suffix))
-        .unwrap_or(&name);
-    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    if listed("python ipython pypy", unversioned) { unversioned } else { name }.to_owned()
-}
-
 /// Records what a program touches, and returns what it prints.
 pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Stream {
     let name = call.name();
@@ -184,14 +118,14 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Stream {
         }
         if call.program.contains('/') && !(is_known && call.program.starts_with('/')) {
             let output = walker.run_file(call, None);
-            let is_ours = listed(crate::hosts::OUR_NAMES, &name);
+            let is_ours = listed(crate::tamper::OUR_NAMES, &name);
             if output.is_some() && reach(&name) != Some(Reach::Data) && !is_ours {
                 return output;
             }
         }
         if name == "curl" {
-            crate::datahub::http::curl(walker, call);
-            clients::sent_with_curl(walker, call);
+            datahub::http::curl(walker, call);
+            sql_clients::sent_with_curl(walker, call);
         }
         reader(&name).unwrap_or(unknown::unknown)(walker, call)
     });
@@ -226,8 +160,8 @@ fn reader(name: &str) -> Option<Reader> {
         return Some(*read);
     }
     let families: [(bool, Reader); 6] = [
-        (Installable::of_program(name).is_some(), crate::hosts::agent),
-        (clients::knows(name), clients::run),
+        (Installable::of_program(name).is_some(), crate::tamper::agent),
+        (sql_clients::knows(name), sql_clients::run),
         (wrappers::knows(name), wrappers::run),
         (files::knows(name), files::run),
         (listed(READERS, name), |_, _| None),
@@ -238,7 +172,7 @@ fn reader(name: &str) -> Option<Reader> {
 
 fn reach(name: &str) -> Option<Reach> {
     let row = PROGRAMS.iter().find(|(names, ..)| listed(names, name));
-    row.map(|(_, reach, _)| *reach).or_else(|| clients::knows(name).then_some(Reach::Data))
+    row.map(|(_, reach, _)| *reach).or_else(|| sql_clients::knows(name).then_some(Reach::Data))
 }
 
 pub(crate) fn knows(name: &str) -> bool {
@@ -263,7 +197,7 @@ pub(crate) fn may_run_code(text: &str) -> bool {
         matches!(reach(&name), Some(Reach::Data | Reach::Code))
             || listed(RUNNERS, &name)
             || listed("source eval", word)
-            || (Path::new(word).extension().is_some() && language::may_be_script(word.as_ref()))
+            || (Path::new(word).extension().is_some() && languages::may_be_script(word.as_ref()))
     };
     let mut commands = text.split(['(', '`', ';', '|', '&', '\n', '{']).map(str::trim_start);
     names_in(text).any(runs)
@@ -277,7 +211,7 @@ pub(crate) fn may_run_code(text: &str) -> bool {
 pub(crate) fn mentions_data(code: &str) -> bool {
     let mut strings = code.split(['"', '\'', '`']);
     names_data_program(code)
-        || crate::python::calls_sink(code)
+        || crate::languages::python::calls_sink(code)
         || strings
             .any(|it| hedgerow_sql::looks_like_sql(it) || hedgerow_sql::object_path(it).is_some())
 }

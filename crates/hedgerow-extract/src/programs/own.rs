@@ -1,10 +1,9 @@
 //! Our own commands. Those that change what the guard believes are for a person to run.
 
-use super::{Arguments, Invocation, program_name, unknown};
-use crate::hosts::OUR_NAMES;
-use crate::stream::Stream;
-use crate::text::{Text, listed};
-use crate::walker::Walker;
+use super::unknown;
+use crate::Walker;
+use crate::base::{Arguments, Invocation, Stream, Text, listed, program_name};
+use crate::tamper::OUR_NAMES;
 
 /// A command, the subcommands with which it changes something (none for all), and what it changes.
 const CHANGING: &[(&str, &str, &str)] = &[
@@ -29,7 +28,7 @@ pub(super) fn own(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     }
     for file in args.values("--out") {
         let content = Stream::output_of("hedgerow");
-        walker.change(&walker.path(file), crate::change::Change::Write(content));
+        walker.change(&walker.path(file), crate::base::Change::Write(content));
     }
     let (command, rest) = args.operands.split_first()?;
     let changes = |(commands, subcommands, _): &&(&str, &str, &str)| {

@@ -2,11 +2,10 @@
 
 use hedgerow_sql::{Session, looks_like_sql};
 
-use super::{Invocation, Reach, program_name, reach};
-use crate::stream::Stream;
-use crate::text::{Text, ends_in, listed};
-use crate::walker::Walker;
-use crate::{embedded, shell, sql};
+use super::{Reach, reach};
+use crate::Walker;
+use crate::base::{HOLE, Invocation, Stream, Text, ends_in, listed, program_name};
+use crate::languages::{embedded, shell, sql};
 
 const INTERPRETERS: &str = "node ruby perl php deno bun";
 const WRITING_CALLS: &[&str] = &[
@@ -15,7 +14,7 @@ const WRITING_CALLS: &[&str] = &[
 ];
 
 pub(crate) fn unknown(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
-    if call.program.ends_with(hedgerow_sql::HOLE) {
+    if call.program.ends_with(HOLE) {
         // `$PSQL -c "select …"`.
         for query in call.args.iter().filter(|arg| looks_like_sql(arg)) {
             sql::judge(walker, &mut Session::default(), query);
@@ -61,7 +60,7 @@ pub(crate) fn unknown(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stre
         }
     }
     queries(walker, call);
-    crate::python::flagged_notebooks(walker, call);
+    crate::languages::python::flagged_notebooks(walker, call);
     check_paths(walker, call);
     None
 }

@@ -18,7 +18,7 @@ mod unread;
 
 use std::path::PathBuf;
 
-use hedgerow_extract::{Surroundings, extract};
+use hedgerow_extract::{ExtractContext, extract};
 use hedgerow_model::{Action, ToolCall};
 use serde_json::{Value, json};
 
@@ -40,7 +40,7 @@ const FILES: &[(&str, &str)] = &[
 struct Scratch {
     _folder: tempfile::TempDir,
     root: PathBuf,
-    surroundings: Surroundings,
+    surroundings: ExtractContext,
 }
 
 impl Scratch {
@@ -55,7 +55,7 @@ impl Scratch {
         }
         let env = [("FROM_PROCESS".into(), "a.p".into())].into();
         let surroundings =
-            Surroundings { home: Some(home), state_dir: Some(state), env, ..Default::default() };
+            ExtractContext { home: Some(home), state_dir: Some(state), env, ..Default::default() };
         Self { _folder: folder, root, surroundings }
     }
 
@@ -92,7 +92,7 @@ impl Scratch {
 /// Such as `read a.b, (write a.c), unreadable`. Brackets mark code that is only written.
 fn summary(action: &Action) -> String {
     let touches = action.touches.iter().map(|touch| {
-        let text = format!("{} {}", touch.intent.as_str(), touch.target);
+        let text = format!("{} {}", touch.intent.into_str(), touch.target);
         if touch.executes { text } else { format!("({text})") }
     });
     let mut parts: Vec<String> = touches.collect();

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hedgerow_catalog::ImportError;
-use hedgerow_extract::{Surroundings, may_hold_code};
+use hedgerow_extract::{ExtractContext, may_hold_code};
 use hedgerow_model::{Match, Mode, Provenance, Verdict};
 use hedgerow_workspace::{Settings, Workspace, WorkspaceError};
 
@@ -120,7 +120,7 @@ pub fn check(settings: &Settings, selection: &Selection) -> Result<Report, Check
     let is_change = selection.staged || selection.since.is_some();
     let files = if is_change { git::changed(selection)? } else { files::walk(selection)? };
     let mut report = Report::default();
-    let mut surroundings = Surroundings::of_process(None);
+    let mut surroundings = ExtractContext::of_process(None);
     for (workspace, files) in by_workspace(files, &mut report) {
         let policy = workspace.policy()?;
         let catalog = settings.catalog(Some(&workspace));
@@ -142,7 +142,7 @@ pub fn check(settings: &Settings, selection: &Selection) -> Result<Report, Check
             it.place.clone(),
             it.cause.rule_id.clone(),
             it.cause.subject.name.clone(),
-            it.mode.as_str(),
+            it.mode.into_str(),
         )
     };
     report.findings.sort_by_cached_key(key);

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::channel;
 use std::time::Duration;
 
-use hedgerow_extract::{Surroundings, extract_file};
+use hedgerow_extract::{ExtractContext, extract_file};
 use hedgerow_model::encoding::decode_code;
 use hedgerow_model::time::Clock;
 use hedgerow_model::{Action, Position, Unreadable};
@@ -43,7 +43,7 @@ enum Unread {
 pub(super) fn all<'a>(
     files: &'a [File],
     root: &Path,
-    surroundings: &Surroundings,
+    surroundings: &ExtractContext,
 ) -> Vec<(&'a Path, Action)> {
     let (next, (sender, receiver)) = (AtomicUsize::new(0), channel());
     let work = || {
@@ -65,12 +65,12 @@ pub(super) fn all<'a>(
     actions
 }
 
-fn read(file: &File, root: &Path, surroundings: &Surroundings) -> Result<Option<Action>, Unread> {
+fn read(file: &File, root: &Path, surroundings: &ExtractContext) -> Result<Option<Action>, Unread> {
     let Some(content) = text(&file.path, &file.content)? else { return Ok(None) };
     let earlier = file.earlier.as_ref().map(|it| text(&file.path, it)).transpose()?.flatten();
     let clock = Clock::start();
     let surroundings =
-        Surroundings { deadline: Some(clock.deadline(PATIENCE)), ..surroundings.clone() };
+        ExtractContext { deadline: Some(clock.deadline(PATIENCE)), ..surroundings.clone() };
     let (path, root) = (file.path.clone(), root.to_owned());
     let work = move || extract_file(&path, &content, earlier.as_deref(), &root, &surroundings);
     match supervise(&clock.deadline(2 * PATIENCE), work) {

@@ -8,7 +8,7 @@ use hedgerow_catalog::{Catalog, Limits, LineageRequest};
 use hedgerow_model::{
     Action, Evidence, Match, Mode, Position, Provenance, Touch, Verdict, rule_id,
 };
-use hedgerow_policy::{Circumstances, Policy};
+use hedgerow_policy::{DecisionContext, Policy};
 use jiff::Timestamp;
 
 use super::{Finding, Gap, Place};
@@ -36,7 +36,7 @@ pub(super) fn findings(
     mut catalog: Catalog,
     is_change: bool,
 ) -> (Vec<Finding>, Option<Provenance>) {
-    let when = Circumstances::before_a_call(Timestamp::now());
+    let when = DecisionContext::before_a_call(Timestamp::now());
     let mut occurrences: Vec<(&Path, &Action, &Touch)> = (actions.iter())
         .flat_map(|(file, action)| action.touches.iter().map(move |touch| (*file, action, touch)))
         .filter(|(.., touch)| is_change || !touch.is_deployed())

@@ -12,8 +12,8 @@ use std::path::Path;
 
 use hedgerow_audit::{AuditError, Record};
 use hedgerow_catalog::Limits;
-use hedgerow_extract::{Surroundings, extract};
-use hedgerow_model::text::{counted, inert, visible};
+use hedgerow_extract::{ExtractContext, extract};
+use hedgerow_model::text::{counted, escape_controls, visible};
 use hedgerow_model::time::Clock;
 use hedgerow_model::{
     Action, Decision, LookupError, Match, Provenance, Risk, Standing, Subject, ToolCall, ToolKind,
@@ -128,7 +128,7 @@ impl FilteredResult {
 fn is_catalog_call(call: &ToolCall) -> bool {
     let name = call.tool_name.to_lowercase();
     ["datahub", "acryl"].iter().any(|word| name.contains(word))
-        || extract(call, &Surroundings::default()).tool_kind == ToolKind::McpCatalog
+        || extract(call, &ExtractContext::default()).tool_kind == ToolKind::McpCatalog
 }
 
 fn places(
@@ -170,7 +170,7 @@ fn withhold(cause: &dyn Display) -> Vec<String> {
     vec![format!(
         "hedgerow withheld this result, because it could not be checked for other clients' assets: \
          {}. The call itself ran.",
-        inert(cause.to_string().trim_end_matches('.'))
+        escape_controls(cause.to_string().trim_end_matches('.'))
     )]
 }
 

@@ -8,7 +8,7 @@ use hedgerow_model::{
     Action, Asset, Candidate, Evidence, Lookup, LookupError, Namespace, Provenance, Resolution,
     Standing, Subject, Target, Urn, Verdict, rule_id,
 };
-use hedgerow_policy::{Circumstances, Policy};
+use hedgerow_policy::{DecisionContext, Policy};
 use jiff::Timestamp;
 
 use super::FilterError;
@@ -130,7 +130,7 @@ fn is_excepted(policy: &Policy, target: &Target, asset: &Asset) -> bool {
     let resolutions = vec![Lookup::Found(Candidate::from(asset.clone())).into()];
     let evidence = Evidence { provenance: Provenance::default(), resolutions };
     let when =
-        Circumstances { now: Timestamp::now(), hook_event: "PostToolUse", asked_before: &[] };
+        DecisionContext { now: Timestamp::now(), hook_event: "PostToolUse", asked_before: &[] };
     let decision = policy.decide(&action, &evidence, when);
     let mut matches = decision.matches.iter();
     decision.policy_verdict != Verdict::Deny

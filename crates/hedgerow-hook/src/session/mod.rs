@@ -5,7 +5,7 @@ mod settings;
 
 use hedgerow_hosts::Reply;
 use hedgerow_model::Mode;
-use hedgerow_model::text::{clip, inert};
+use hedgerow_model::text::{clip, escape_controls};
 use hedgerow_workspace::Workspace;
 
 pub(crate) use prompt::caution;
@@ -55,5 +55,5 @@ pub(crate) fn briefing(workspace: &Workspace) -> Reply {
 }
 
 fn shown(text: &str) -> String {
-    inert(&clip(text, 400)).into_owned()
+    escape_controls(&clip(text, 400)).into_owned()
 }

@@ -12,7 +12,7 @@ use hedgerow_disk::json::{self, FileError, Problem};
 use hedgerow_extract::weakens_hooks;
 use hedgerow_guard::{CallDecision, LoadedWorkspace};
 use hedgerow_model::{Action, Tampering, Tool};
-use hedgerow_policy::{Circumstances, decide_without_policy};
+use hedgerow_policy::{DecisionContext, decide_without_policy};
 use hedgerow_workspace::Home;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -101,7 +101,7 @@ pub(crate) fn denial(loaded: &LoadedWorkspace, tampering: Tampering) -> CallDeci
         tampering: vec![tampering],
         ..Action::default()
     };
-    let when = Circumstances {
+    let when = DecisionContext {
         now: Timestamp::now(),
         hook_event: Tool::SETTINGS_CHANGE,
         asked_before: &[],

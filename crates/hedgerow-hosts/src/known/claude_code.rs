@@ -1,6 +1,6 @@
 //! Claude Code. Its payloads and answers are the defaults of [`Host`].
 
-use crate::clues::Clues;
+use crate::signs::SenderSigns;
 use crate::{Host, Setup};
 
 pub(super) const HOST: &dyn Host = &ClaudeCode;
@@ -39,14 +39,14 @@ impl Host for ClaudeCode {
         "claude-code"
     }
 
-    fn signs(&self, clues: &Clues<'_>) -> Vec<bool> {
+    fn signs(&self, signs: &SenderSigns<'_>) -> Vec<bool> {
         vec![
-            clues.has("prompt_id"),
-            clues.has("context_window"),
-            clues.has("effort"),
-            clues.transcript().any(|name| name == ".claude"),
-            clues.transcript().nth(2) == Some("projects"),
-            clues.is_claude_model() == Some(true),
+            signs.has("prompt_id"),
+            signs.has("context_window"),
+            signs.has("effort"),
+            signs.transcript().any(|name| name == ".claude"),
+            signs.transcript().nth(2) == Some("projects"),
+            signs.is_claude_model() == Some(true),
         ]
     }
 

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::answer::usual_reply;
-use crate::clues::Clues;
 use crate::setup::Trust;
+use crate::signs::SenderSigns;
 use crate::{Host, InstalledHook, Payload, Reply, Setup};
 
 pub(super) const HOST: &dyn Host = &Codex;
@@ -49,16 +49,16 @@ impl Host for Codex {
         "codex"
     }
 
-    fn signs(&self, clues: &Clues<'_>) -> Vec<bool> {
+    fn signs(&self, signs: &SenderSigns<'_>) -> Vec<bool> {
         // Codex gives a plugin's folder under its own name as well as under Claude Code's.
-        let root = (clues.variable)("PLUGIN_ROOT");
-        let runs_our_plugin = root.is_some() && root == (clues.variable)("CLAUDE_PLUGIN_ROOT");
+        let root = (signs.variable)("PLUGIN_ROOT");
+        let runs_our_plugin = root.is_some() && root == (signs.variable)("CLAUDE_PLUGIN_ROOT");
         vec![
-            clues.has("turn_id"),
-            clues.transcript().next().is_some_and(|name| name.starts_with("rollout-")),
-            clues.transcript().any(|name| name == ".codex"),
-            clues.is_claude_model() == Some(false),
-            clues.payload.text("tool_name") == Some("apply_patch"),
+            signs.has("turn_id"),
+            signs.transcript().next().is_some_and(|name| name.starts_with("rollout-")),
+            signs.transcript().any(|name| name == ".codex"),
+            signs.is_claude_model() == Some(false),
+            signs.payload.text("tool_name") == Some("apply_patch"),
             // Two variables that agree.
             runs_our_plugin,
             runs_our_plugin,

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::answer::{usual_reply, with_own_refusal};
-use crate::clues::Clues;
 use crate::event::EventKind;
+use crate::signs::SenderSigns;
 use crate::{Answer, Host, Payload, Reply, spellings};
 
 pub(super) const HOST: &dyn Host = &Copilot;
@@ -16,8 +16,8 @@ impl Host for Copilot {
         "copilot"
     }
 
-    fn signs(&self, clues: &Clues<'_>) -> Vec<bool> {
-        let has = |key| clues.has(key);
+    fn signs(&self, signs: &SenderSigns<'_>) -> Vec<bool> {
+        let has = |key| signs.has(key);
         vec![
             has("timestamp"),
             has("timestamp")
@@ -25,7 +25,7 @@ impl Host for Copilot {
             has("sessionId") && !has("session_id"),
             has("toolName") && !has("tool_name"),
             has("toolArgs") && !has("tool_input"),
-            clues.is_set("COPILOT_CLI"),
+            signs.is_set("COPILOT_CLI"),
         ]
     }
 

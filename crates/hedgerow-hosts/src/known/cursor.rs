@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::answer::with_own_refusal;
-use crate::clues::Clues;
 use crate::event::EventKind;
+use crate::signs::SenderSigns;
 use crate::{Answer, Host, Payload, spellings};
 
 pub(super) const HOST: &dyn Host = &Cursor;
@@ -16,14 +16,14 @@ impl Host for Cursor {
         "cursor"
     }
 
-    fn signs(&self, clues: &Clues<'_>) -> Vec<bool> {
+    fn signs(&self, signs: &SenderSigns<'_>) -> Vec<bool> {
         vec![
-            clues.has("cursor_version"),
-            clues.has("conversation_id"),
-            clues.has("generation_id"),
-            clues.has("workspace_roots"),
-            clues.has_among("hook_event_name", spellings::EVENTS),
-            clues.is_set("CURSOR_PROJECT_DIR"),
+            signs.has("cursor_version"),
+            signs.has("conversation_id"),
+            signs.has("generation_id"),
+            signs.has("workspace_roots"),
+            signs.has_among("hook_event_name", spellings::EVENTS),
+            signs.is_set("CURSOR_PROJECT_DIR"),
         ]
     }
 

@@ -4,8 +4,8 @@ use hedgerow_model::digest;
 use serde_json::{Value, json};
 
 use crate::answer::with_notice;
-use crate::clues::Clues;
 use crate::event::EventKind;
+use crate::signs::SenderSigns;
 use crate::spellings::{UNTRUSTED, content_blocks};
 use crate::{Answer, Host, Payload, Reply, Setup};
 
@@ -65,15 +65,15 @@ impl Host for Gemini {
         "gemini"
     }
 
-    fn signs(&self, clues: &Clues<'_>) -> Vec<bool> {
-        let has_own_event = clues.has_among("hook_event_name", EVENTS);
+    fn signs(&self, signs: &SenderSigns<'_>) -> Vec<bool> {
+        let has_own_event = signs.has_among("hook_event_name", EVENTS);
         vec![
             has_own_event,
-            has_own_event && (clues.has("timestamp") || clues.has_among("tool_name", TOOLS)),
-            clues.has("mcp_context"),
-            clues.transcript().any(|name| name == ".gemini"),
-            clues.transcript().nth(1) == Some("chats") && clues.transcript().nth(3) == Some("tmp"),
-            clues.is_set("GEMINI_PROJECT_DIR"),
+            has_own_event && (signs.has("timestamp") || signs.has_among("tool_name", TOOLS)),
+            signs.has("mcp_context"),
+            signs.transcript().any(|name| name == ".gemini"),
+            signs.transcript().nth(1) == Some("chats") && signs.transcript().nth(3) == Some("tmp"),
+            signs.is_set("GEMINI_PROJECT_DIR"),
         ]
     }
 

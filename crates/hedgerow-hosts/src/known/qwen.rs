@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use crate::answer::usual_reply;
-use crate::clues::Clues;
 use crate::event::EventKind;
+use crate::signs::SenderSigns;
 use crate::{Host, Payload, Reply, spellings};
 
 pub(super) const HOST: &dyn Host = &Qwen;
@@ -16,14 +16,14 @@ impl Host for Qwen {
         "qwen"
     }
 
-    fn signs(&self, clues: &Clues<'_>) -> Vec<bool> {
-        let folder = |up| clues.transcript().nth(up);
+    fn signs(&self, signs: &SenderSigns<'_>) -> Vec<bool> {
+        let folder = |up| signs.transcript().nth(up);
         vec![
-            clues.has("timestamp") && folder(0).is_some() && clues.has("permission_mode"),
-            clues.has("tool_call_id"),
-            clues.transcript().any(|name| name == ".qwen"),
+            signs.has("timestamp") && folder(0).is_some() && signs.has("permission_mode"),
+            signs.has("tool_call_id"),
+            signs.transcript().any(|name| name == ".qwen"),
             folder(1) == Some("chats") && folder(3) == Some("projects"),
-            clues.is_set("QWEN_PROJECT_DIR"),
+            signs.is_set("QWEN_PROJECT_DIR"),
         ]
     }
 

@@ -1,5 +1,5 @@
 use hedgerow_model::*;
-use hedgerow_policy::{Circumstances, Policy};
+use hedgerow_policy::{DecisionContext, Policy};
 
 pub(crate) const BASE: &str = "\
 workspace_id: w
@@ -96,9 +96,9 @@ pub(crate) fn touch(intent: Intent, executes: bool) -> Touch {
     }
 }
 
-pub(crate) fn today() -> Circumstances<'static> {
+pub(crate) fn today() -> DecisionContext<'static> {
     let now = "2027-01-01T00:00:00Z".parse().unwrap();
-    Circumstances { now, hook_event: "PreToolUse", asked_before: &[] }
+    DecisionContext { now, hook_event: "PreToolUse", asked_before: &[] }
 }
 
 pub(crate) fn call(touched: Vec<(Touch, Resolution)>) -> (Action, Evidence) {
@@ -113,7 +113,7 @@ pub(crate) fn decide(policy: &Policy, intent: Intent, description: &str) -> Deci
 }
 
 pub(crate) fn outcome(decision: &Decision) -> String {
-    format!("{} {}", decision.verdict.as_str(), decision.rule_id().unwrap_or("-"))
+    format!("{} {}", decision.verdict.into_str(), decision.rule_id().unwrap_or("-"))
 }
 
 pub(crate) fn exception(rule: &str, scope: &str, year: u16) -> String {

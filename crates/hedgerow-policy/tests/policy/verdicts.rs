@@ -1,6 +1,6 @@
 use hedgerow_model::Intent::{Destructive, Mutate, Read, Search, Write};
 use hedgerow_model::*;
-use hedgerow_policy::{Agreement, Circumstances, decide_without_policy};
+use hedgerow_policy::{Agreement, DecisionContext, decide_without_policy};
 
 use crate::fixtures::*;
 
@@ -148,7 +148,7 @@ fn only_some_rules_ask_once() {
         let first = policy("").decide(&action, &evidence, today());
         let asked_before = &Vec::from_iter(Agreement::to(&first.matches[0], &action));
         let second =
-            policy("").decide(&action, &evidence, Circumstances { asked_before, ..today() });
+            policy("").decide(&action, &evidence, DecisionContext { asked_before, ..today() });
         assert_eq!(second.verdict == Verdict::Allow, silent, "{}", outcome(&first));
         assert_eq!(second.rule_id(), first.rule_id());
     }
@@ -179,7 +179,7 @@ fn a_yes_covers_nothing_stronger_than_what_was_asked_about() {
         let asked_before = &Vec::from_iter(Agreement::to(&first.matches[0], &action));
         let (action, evidence) = on_it(later);
         let second =
-            policy("").decide(&action, &evidence, Circumstances { asked_before, ..today() });
+            policy("").decide(&action, &evidence, DecisionContext { asked_before, ..today() });
         assert_eq!(second.verdict == Verdict::Allow, silent, "{asked:?} then {later:?}");
     }
 }

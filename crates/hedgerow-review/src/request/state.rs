@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use hedgerow_datahub::{Client, ErrorKind, Incident};
 use hedgerow_model::{Decision, Provider, Urn};
-use hedgerow_policy::{Exception, Policy, Scope};
+use hedgerow_policy::{Exception, ExceptionScope, Policy};
 use hedgerow_workspace::{Settings, Workspace};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -179,7 +179,7 @@ pub fn approved_exceptions(
         RequestState::Approved { by, expires_at, reason }
         | RequestState::Expired { by, expires_at, reason } => Some(Exception {
             rule_id,
-            scope: Scope::Urn(terms.asset),
+            scope: ExceptionScope::Urn(terms.asset),
             expires_at,
             approver: by.to_string(),
             reason: format!("{} {reason}", terms.incident).trim_end().to_owned(),

@@ -1,7 +1,7 @@
 //! The words of a request and of its answer, as an incident holds them.
 
 use hedgerow_datahub::Incident;
-use hedgerow_model::text::{clip, code_span, inert, visible};
+use hedgerow_model::text::{clip, code_span, escape_controls, visible};
 use hedgerow_model::{Urn, digest};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -34,8 +34,12 @@ pub struct OwnerAnswer {
 
 impl Terms {
     pub fn title(&self) -> String {
-        inert(&format!("Approval requested: {} on {}", self.rule_id, self.asset.short_name()))
-            .into_owned()
+        escape_controls(&format!(
+            "Approval requested: {} on {}",
+            self.rule_id,
+            self.asset.short_name()
+        ))
+        .into_owned()
     }
 
     /// Markdown for the owner, ending in the terms as data.

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use hedgerow_audit::{Outcome, Record};
-use hedgerow_model::text::{clip, code_span, counted, inert};
+use hedgerow_model::text::{clip, code_span, counted, escape_controls};
 use hedgerow_model::{Match, ToolKind, Urn, Verdict};
 use hedgerow_policy::{Policy, WriteBack};
 
@@ -85,7 +85,7 @@ pub(super) fn render(
         let count = writer.calls(*handling).count();
         (count > 0 || always.is_some()).then(|| format!("{count} {}", handling.as_str()))
     });
-    let client = clip(&inert(&policy.active_client), LONGEST_TEXT).into_owned();
+    let client = clip(&escape_controls(&policy.active_client), LONGEST_TEXT).into_owned();
     let title = format!("Agent session for {client}: {}", tally.collect::<Vec<_>>().join(", "));
     let links = links.into_iter().take(MOST_LINKS).map(|(urn, _)| urn.clone()).collect();
     Document { client, title, text, links }
@@ -159,7 +159,7 @@ fn bounded(
 }
 
 fn code(text: &str) -> String {
-    code_span(&clip(&inert(text), LONGEST_TEXT))
+    code_span(&clip(&escape_controls(text), LONGEST_TEXT))
 }
 
 fn prose(text: &str) -> String {

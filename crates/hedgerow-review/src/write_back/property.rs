@@ -5,7 +5,7 @@ use std::slice;
 
 use hedgerow_datahub::Client;
 use hedgerow_model::Urn;
-use hedgerow_model::text::{clip, inert};
+use hedgerow_model::text::{clip, escape_controls};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -82,7 +82,7 @@ pub(super) fn unmark(
 /// The part of a review that says whose it is.
 fn ending(workspace_id: &str, document: Option<&Urn>) -> String {
     let see = document.map(|urn| format!("; see {urn}")).unwrap_or_default();
-    format!(" in {}{see}", clip(&inert(workspace_id), LONGEST_WORKSPACE_ID))
+    format!(" in {}{see}", clip(&escape_controls(workspace_id), LONGEST_WORKSPACE_ID))
 }
 
 /// A definition that exists is the server's to keep. Returns the entity types that it allows.

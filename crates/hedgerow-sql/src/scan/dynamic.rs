@@ -6,9 +6,9 @@ use super::state::variable_key;
 use super::{Scanner, Verb};
 use crate::keywords::starts_statement;
 use crate::name::Name;
-use crate::script::{self, Context};
+use crate::scan::Context;
 use crate::tokens::Kind;
-use crate::{Analysis, Dialect, Gap, HOLE, Reference, Session};
+use crate::{Analysis, Dialect, Gap, HOLE, Reference, Session, script};
 
 /// How deep strings of SQL may nest, and calls within one string expression.
 const MAX_DEPTH: usize = 6;

@@ -19,7 +19,6 @@ use std::collections::HashMap;
 use hedgerow_model::{Intent, TableName};
 
 use crate::keywords::ends_table_list;
-use crate::script::{Budget, Context};
 use crate::tokens::{Kind, Tokens};
 use crate::{Analysis, Dialect, Session};
 
@@ -262,5 +261,30 @@ impl<'s, 'a> Scanner<'s, 'a> {
             _ if self.context.procedural => self.assignment(at, at + 1),
             _ => None,
         }
+    }
+}
+
+/// Limits that a script shares with all the SQL quoted inside it.
+pub(crate) struct Budget {
+    /// Bytes that the parser may still read.
+    pub(crate) parser: usize,
+    /// Bytes of quoted SQL and of variables' values that may still be read.
+    pub(crate) quoted: usize,
+}
+
+/// Where a statement stands.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Context {
+    /// How many strings enclose it.
+    pub(crate) depth: usize,
+    /// In a block or a routine, where a statement may start with a variable's name.
+    pub(crate) procedural: bool,
+    /// After a branch or in a loop, where an assignment may or may not have run.
+    pub(crate) branched: bool,
+}
+
+impl Budget {
+    pub(crate) fn for_script(sql: &str) -> Self {
+        Self { parser: 32 << 10, quoted: (1 << 20) + 2 * sql.len() }
     }
 }

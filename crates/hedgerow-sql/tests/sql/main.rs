@@ -18,7 +18,7 @@ fn describe(analysis: &Analysis) -> String {
             other => other.to_string(),
         };
         let private = if reference.private { "~" } else { "" };
-        format!("{} {private}{target}", reference.intent.as_str())
+        format!("{} {private}{target}", reference.intent.into_str())
     });
     let gap = analysis.unreadable.first().map(|_| "gap".to_owned());
     touches.chain(gap).collect::<Vec<_>>().join(", ")

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Api, BadReply, Call, INSTRUCTIONS, Reply, Stop, text_at};
+use super::{Api, BadReply, Call, INSTRUCTIONS, ModelReply, Stop, text_at};
 use crate::tools::{ToolError, ToolResult, definitions};
 
 const MAX_TOKENS: u32 = 8192;
@@ -29,7 +29,7 @@ fn request(model: &str, messages: &[Value]) -> Value {
     })
 }
 
-fn reply(body: &Value) -> Result<Reply, BadReply> {
+fn reply(body: &Value) -> Result<ModelReply, BadReply> {
     let content =
         body.get("content").and_then(Value::as_array).ok_or(BadReply::Lacks("content"))?;
     let stop = match text_at(body, "/stop_reason") {
@@ -50,7 +50,7 @@ fn reply(body: &Value) -> Result<Reply, BadReply> {
             arguments: block.get("input").cloned().ok_or(ToolError::NoInput),
         })
     };
-    Ok(Reply {
+    Ok(ModelReply {
         words: blocks("text").filter_map(|it| text_at(it, "/text")).collect::<Vec<_>>().join("\n"),
         calls: blocks("tool_use").map(call).collect::<Result<_, BadReply>>()?,
         // Thinking blocks are signed, and must go back untouched.

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use hedgerow_datahub::{Connection, SecretString};
+use hedgerow_datahub::{Endpoint, SecretString};
 
 use super::{Api, DriveError, anthropic, openai};
 
@@ -47,10 +47,10 @@ pub struct Model {
     name: String,
 }
 
-pub struct Endpoint {
+pub struct ModelEndpoint {
     pub(super) api: &'static Api,
     pub(super) model: String,
-    pub(super) connection: Connection,
+    pub(super) connection: Endpoint,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -69,7 +69,7 @@ impl FromStr for Model {
     }
 }
 
-impl Endpoint {
+impl ModelEndpoint {
     /// Sends nothing. `variable` reads the environment.
     pub fn new(
         Model { provider, name }: Model,
@@ -84,8 +84,8 @@ impl Endpoint {
         if let (None, None, Some(variable)) = (&given, &key, provider.key_variable) {
             return Err(DriveError::NoKey(variable));
         }
-        let base = Connection::to(given.as_deref().unwrap_or(provider.url));
-        let mut connection = Connection::to(&(provider.api.url)(base.url()));
+        let base = Endpoint::to(given.as_deref().unwrap_or(provider.url));
+        let mut connection = Endpoint::to(&(provider.api.url)(base.url()));
         connection.token = key.map(SecretString::from);
         Ok(Self { api: provider.api, model: name, connection })
     }
@@ -116,7 +116,7 @@ mod tests {
             ("ollama:a:7b", Some("http://h/x"), "http://h/x/chat/completions", None),
         ] {
             let given = given.map(str::to_owned);
-            let endpoint = Endpoint::new(model.parse().unwrap(), given, variable).unwrap();
+            let endpoint = ModelEndpoint::new(model.parse().unwrap(), given, variable).unwrap();
             assert_eq!(endpoint.url(), url);
             assert_eq!(endpoint.connection.token.as_ref().map(ExposeSecret::expose_secret), key);
         }

@@ -10,7 +10,7 @@ use ureq::Agent;
 use ureq::http::HeaderMap;
 
 use super::clock::Clock;
-use super::{DriveError, Endpoint, Event, text_at};
+use super::{DriveError, Event, ModelEndpoint, text_at};
 
 const RETRIES: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -25,7 +25,7 @@ struct Fault {
     retry_after: Option<Duration>,
 }
 
-impl Endpoint {
+impl ModelEndpoint {
     pub(super) fn post(
         &self,
         agent: &Agent,

@@ -16,7 +16,7 @@ use self::clock::Clock;
 use crate::mend::{Person, Step};
 use crate::tools::{ToolError, ToolResult, Tools};
 
-pub use self::endpoint::{Endpoint, Model};
+pub use self::endpoint::{Model, ModelEndpoint};
 
 const INSTRUCTIONS: &str = "You help a person repair gaps in a data catalog. Scan first, then \
     put findings to them one at a time. They approve or decline each change at their own prompt; \
@@ -33,7 +33,7 @@ pub struct Bounds {
     pub seconds: u32,
 }
 
-/// What the person should see as it happens. No text here is inert.
+/// What the person should see as it happens. No text here is escaped.
 pub enum Event<'a> {
     /// The model's own words, which prove nothing.
     Said(&'a str),
@@ -68,12 +68,12 @@ struct Api {
     /// Its name, and what comes before the key.
     key_header: (&'static str, &'static str),
     request: fn(model: &str, messages: &[Value]) -> Value,
-    reply: fn(body: &Value) -> Result<Reply, BadReply>,
+    reply: fn(body: &Value) -> Result<ModelReply, BadReply>,
     /// The messages that answer these calls, each given by its id.
     results: fn(&[(String, ToolResult)]) -> Vec<Value>,
 }
 
-struct Reply {
+struct ModelReply {
     words: String,
     calls: Vec<Call>,
     /// The reply as it must stand in the history.
@@ -109,7 +109,7 @@ enum Stop {
 /// Returns when the model has no more to call, or the person ends the round. Whatever the result,
 /// only [`Tools::finish`] can say what was written.
 pub fn drive(
-    endpoint: &Endpoint,
+    endpoint: &ModelEndpoint,
     prompt: &str,
     bounds: Bounds,
     tools: &mut Tools<'_>,

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Api, BadReply, Call, INSTRUCTIONS, Reply, Stop, text_at};
+use super::{Api, BadReply, Call, INSTRUCTIONS, ModelReply, Stop, text_at};
 use crate::tools::{ToolError, ToolResult, definitions};
 
 /// Thinking models refuse a history without their reasoning. Other fields are for replies only.
@@ -28,7 +28,7 @@ fn request(model: &str, messages: &[Value]) -> Value {
     json!({ "model": model, "tools": tools, "messages": messages })
 }
 
-fn reply(body: &Value) -> Result<Reply, BadReply> {
+fn reply(body: &Value) -> Result<ModelReply, BadReply> {
     let said = body.pointer("/choices/0/message").ok_or(BadReply::Lacks("message"))?;
     let refusal = text_at(said, "/refusal").filter(|text| !text.is_empty());
     let stop = match text_at(body, "/choices/0/finish_reason") {
@@ -45,7 +45,7 @@ fn reply(body: &Value) -> Result<Reply, BadReply> {
     message.insert("role".into(), "assistant".into());
     message.insert("tool_calls".into(), echoes.into());
     let words = refusal.or_else(|| text_at(said, "/content")).unwrap_or_default().to_owned();
-    Ok(Reply { words, calls, message: message.into(), stop })
+    Ok(ModelReply { words, calls, message: message.into(), stop })
 }
 
 /// The call, and its copy for the history. Local servers may give no id, and may refuse a history

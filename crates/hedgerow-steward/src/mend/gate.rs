@@ -10,7 +10,7 @@ use super::proposer::Proposer;
 use super::step::{Answer, Change, Decision, Ending, Outcome, Step, spell};
 use crate::{Finding, Span};
 
-/// All that a person must see before answering. Its text comes from the catalog, and is not inert.
+/// All that a person must see before answering. Its text comes from the catalog, and is not escaped.
 pub struct Question<'a> {
     pub finding: &'a Finding,
     /// The step that the change would reverse. An undo can be neither edited nor dismissed.

@@ -11,12 +11,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::proposer::new_value;
-use super::record::Record;
+use super::record::{Record, VERSION};
 use super::step::{Outcome, Step};
 use super::{MendError, gate};
 use crate::{Kind, Span};
 
-pub(super) const VERSION: u32 = 1;
 const FILE: &str = "journal.jsonl";
 
 #[derive(Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use hedgerow_model::text::counted;
-use hedgerow_model::{Asset, Dataset, Inventory, Lookup, LookupError, Sighting, Urn};
+use hedgerow_model::{Asset, Dataset, Inventory, InventoryItem, Lookup, LookupError, Urn};
 
 use super::value::Need;
 
@@ -21,7 +21,7 @@ pub(super) struct Proposal {
 
 /// What takes a pass over the whole catalog to know. A round makes at most one, and only if asked.
 #[derive(Default)]
-pub(super) struct Census {
+pub(super) struct CatalogSummary {
     /// The domains of the datasets directly in each container.
     domains_in: HashMap<Urn, BTreeSet<Urn>>,
     /// For each domain: how many of its datasets are owned, and how many by each owner.
@@ -32,7 +32,7 @@ pub(super) struct Census {
 /// The search for one dataset's missing value.
 pub(super) struct Search<'a> {
     pub inventory: &'a dyn Inventory,
-    pub census: &'a OnceCell<Census>,
+    pub summary: &'a OnceCell<CatalogSummary>,
     pub dataset: &'a Dataset,
     /// What the person should know about evidence that was passed over.
     pub notes: &'a mut Vec<String>,
@@ -88,7 +88,7 @@ impl<'a> Search<'a> {
         let mut source = format!("The domain of its neighbours in lineage: {}.", names.join(", "));
         if domains.is_empty() {
             let container = dataset.containers.first()?;
-            domains.extend(self.census().domains_in.get(container)?);
+            domains.extend(self.summary().domains_in.get(container)?);
             source = format!("The domain of the other datasets in {container}.");
         }
         if domains.len() > 1 {
@@ -110,7 +110,7 @@ impl<'a> Search<'a> {
     /// Whoever owns most of the owned datasets in its domain.
     fn team(&mut self) -> Option<Proposal> {
         let domain = self.dataset.asset.domains.first()?;
-        let (owned, owners) = self.census().teams.get(&domain.urn)?;
+        let (owned, owners) = self.summary().teams.get(&domain.urn)?;
         let (owner, count) = owners.iter().max_by_key(|(_, count)| **count)?;
         let (of, name) = (counted(*owned, "owned dataset"), &domain.name);
         let source = format!("It owns {count} of the {of} in the domain {name}.");
@@ -162,24 +162,24 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn census(&mut self) -> &'a Census {
-        let census = self.census.get_or_init(|| Census::take(self.inventory));
-        if census.incomplete {
+    fn summary(&mut self) -> &'a CatalogSummary {
+        let summary = self.summary.get_or_init(|| CatalogSummary::take(self.inventory));
+        if summary.incomplete {
             self.notes.push("Part of the catalog could not be read for evidence.".to_owned());
         }
-        census
+        summary
     }
 }
 
-impl Census {
+impl CatalogSummary {
     fn take(inventory: &dyn Inventory) -> Self {
-        let mut census = Self::default();
-        inventory.survey(&mut |sighting| match sighting {
-            Sighting::Dataset(dataset) => census.count(&dataset),
-            Sighting::Unknown(_) => census.incomplete = true,
-            Sighting::Edge { .. } | Sighting::Fetched { .. } => {}
+        let mut summary = Self::default();
+        inventory.survey(&mut |item| match item {
+            InventoryItem::Dataset(dataset) => summary.count(&dataset),
+            InventoryItem::Unknown(_) => summary.incomplete = true,
+            InventoryItem::Edge { .. } | InventoryItem::Fetched { .. } => {}
         });
-        census
+        summary
     }
 
     fn count(&mut self, Dataset { asset, containers, .. }: &Dataset) {

@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 
 use hedgerow_disk::AtomicFile;
 use hedgerow_model::SlotState;
-use hedgerow_model::text::inert;
+use hedgerow_model::text::escape_controls;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::MendError;
-use super::journal::VERSION;
 use super::step::{Outcome, Step, spell};
 
 #[derive(Clone, Debug, Serialize)]
@@ -114,7 +113,7 @@ impl Record {
 /// Text that Markdown shows as it is, anywhere but at the start of a line.
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
-    let text = inert(text);
+    let text = escape_controls(text);
     let mut rest = text.chars().peekable();
     while let Some(c) = rest.next() {
         let in_word = escaped.ends_with(char::is_alphanumeric)
@@ -131,3 +130,5 @@ fn escape(text: &str) -> String {
     }
     escaped
 }
+
+pub(super) const VERSION: u32 = 1;

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::MendError;
 use super::gate::{self, Person, changed_meanwhile, unreadable};
 use super::journal::{Event, Journal};
-use super::propose::{Census, Proposal, Search};
+use super::propose::{CatalogSummary, Proposal, Search};
 use super::proposer::Proposer;
 use super::record::Record;
 use super::step::{Answer, Change, Ending, Outcome, Step, spell};
@@ -21,7 +21,7 @@ pub struct Round<'a> {
     proposer: Option<&'a Proposer>,
     journal: Journal,
     choices: Choices,
-    census: OnceCell<Census>,
+    summary: OnceCell<CatalogSummary>,
     id: String,
     steps_taken: usize,
 }
@@ -40,8 +40,8 @@ impl<'a> Round<'a> {
         let id = format!("{time}-{}", journal.round_count() + 1);
         let (catalog, limits) = (catalog.to_owned(), steward.limits());
         journal.append(&id, Event::Began { catalog, limits })?;
-        let census = OnceCell::new();
-        Ok(Self { steward, editor, proposer: None, journal, choices, census, id, steps_taken: 0 })
+        let summary = OnceCell::new();
+        Ok(Self { steward, editor, proposer: None, journal, choices, summary, id, steps_taken: 0 })
     }
 
     /// With a proposer, a yes suggests the change and does not make it.
@@ -222,7 +222,7 @@ impl<'a> Round<'a> {
             return Some(given(urn.as_str(), "Set for this round."));
         }
         let (inventory, profile) = (self.steward.inventory(), self.steward.profile());
-        let mut search = Search { inventory, census: &self.census, dataset, notes };
+        let mut search = Search { inventory, summary: &self.summary, dataset, notes };
         match need {
             Need::Owner => search.owner(profile.default_owner(&dataset.asset)),
             Need::Domain => search.domain(),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use hedgerow_model::{Asset, Inventory, Label, LookupError, Urn};
 use hedgerow_pii::says_personal;
 
-use crate::profile::Profile;
+use crate::Profile;
 
 /// Asks the catalog for each label's name at most once.
 pub(crate) struct Labels<'a> {

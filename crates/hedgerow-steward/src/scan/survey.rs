@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use hedgerow_model::{Dataset, Domain, Inventory, LookupError, Sighting, Unknown, Urn};
+use hedgerow_model::{Dataset, Domain, Inventory, InventoryItem, LookupError, Unknown, Urn};
 use hedgerow_pii::{ColumnInfo, candidates};
 use hedgerow_policy::Policy;
 
@@ -62,14 +62,14 @@ impl Survey {
         progress: &mut dyn FnMut(&str, u64),
     ) -> Self {
         let (mut survey, mut labels) = (Self::default(), Labels::new(inventory));
-        inventory.survey(&mut |sighting| match sighting {
-            Sighting::Dataset(dataset) => {
+        inventory.survey(&mut |item| match item {
+            InventoryItem::Dataset(dataset) => {
                 survey.add(&dataset, profile, boundary, &mut labels);
                 progress("dataset", survey.datasets.len() as u64);
             }
-            Sighting::Edge { from, to } => survey.graph.link(&from, &to),
-            Sighting::Unknown(unknown) => survey.unknown.push(unknown),
-            Sighting::Fetched { entity_type, done } => progress(entity_type, done),
+            InventoryItem::Edge { from, to } => survey.graph.link(&from, &to),
+            InventoryItem::Unknown(unknown) => survey.unknown.push(unknown),
+            InventoryItem::Fetched { entity_type, done } => progress(entity_type, done),
         });
         survey.follow_upstream_columns();
         survey.find_deprecated_in_use(inventory, usage);

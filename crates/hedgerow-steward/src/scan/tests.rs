@@ -5,8 +5,8 @@ use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
 use hedgerow_model::{
-    Asset, Column, Dataset, Deprecation, Domain, Inventory, Label, Lookup, LookupError, Sighting,
-    Unknown, Urn,
+    Asset, Column, Dataset, Deprecation, Domain, Inventory, InventoryItem, Label, Lookup,
+    LookupError, Unknown, Urn,
 };
 use hedgerow_workspace::{Home, Settings};
 use tempfile::TempDir;
@@ -23,9 +23,9 @@ struct Fake {
 }
 
 impl Inventory for Fake {
-    fn survey(&self, visit: &mut dyn FnMut(Sighting)) {
-        self.datasets.iter().for_each(|it| visit(Sighting::Dataset(it.clone().into())));
-        self.unknown.iter().for_each(|it| visit(Sighting::Unknown(it.clone())));
+    fn survey(&self, visit: &mut dyn FnMut(InventoryItem)) {
+        self.datasets.iter().for_each(|it| visit(InventoryItem::Dataset(it.clone().into())));
+        self.unknown.iter().for_each(|it| visit(InventoryItem::Unknown(it.clone())));
         self.stall.iter().for_each(|it| it.lock().unwrap().iter().for_each(drop));
     }
 
@@ -72,13 +72,13 @@ fn column(name: &str, label: Option<Label>) -> Column {
     Column { name: name.into(), terms: label.into_iter().collect(), ..Column::default() }
 }
 
-struct Bench(TempDir);
+struct Fixture(TempDir);
 
-impl Bench {
+impl Fixture {
     fn new(profile: &str) -> Self {
-        let bench = Self(TempDir::new().unwrap());
-        std::fs::write(bench.profile(), format!("version: 1\n{profile}")).unwrap();
-        bench
+        let fixture = Self(TempDir::new().unwrap());
+        std::fs::write(fixture.profile(), format!("version: 1\n{profile}")).unwrap();
+        fixture
     }
 
     fn profile(&self) -> PathBuf {
@@ -106,8 +106,8 @@ fn found(scan: &Scan) -> Vec<String> {
 
 #[test]
 fn each_gap_is_found_once_and_a_failed_read_is_never_a_gap() {
-    let bench = Bench::new("");
-    let scan = scan(&bench.with(vec![
+    let fixture = Fixture::new("");
+    let scan = scan(&fixture.with(vec![
         table("fine", |_| {}),
         unowned("a"),
         table("b", |it| it.asset.description = Some(" ".into())),
@@ -141,8 +141,8 @@ fn only_a_label_that_means_personal_data_classifies_a_column() {
             it.asset.columns = vec![column("EMAIL", Some(mark))];
         })];
         let named = Asset { name: "Personal data".into(), ..Asset::new(urn("glossaryTerm:3f2a")) };
-        let bench = Bench::new(profile);
-        let steward = bench.over(Fake { datasets, entities: vec![named], ..Fake::default() });
+        let fixture = Fixture::new(profile);
+        let steward = fixture.over(Fake { datasets, entities: vec![named], ..Fake::default() });
         assert_eq!(scan(&steward).findings.is_empty(), is_classified, "{label}");
     }
 }
@@ -155,8 +155,8 @@ fn a_column_inherits_suspicion_from_a_direct_upstream_only() {
         })
     };
     let tagged = vec![column("attr_7", Some(urn("tag:PII").into()))];
-    let bench = Bench::new("");
-    let steward = bench.with(vec![
+    let fixture = Fixture::new("");
+    let steward = fixture.with(vec![
         copy("far", "near"),
         copy("near", "raw"),
         table("raw", |it| it.columns = tagged),
@@ -165,7 +165,7 @@ fn a_column_inherits_suspicion_from_a_direct_upstream_only() {
     assert_eq!(found(&scan), ["pii-untagged near"]);
     assert!(matches!(steward.still_holds(&scan.findings[0]), Lookup::Found(_)));
     assert_eq!(
-        bench.with(vec![table("near", |_| {})]).still_holds(&scan.findings[0]),
+        fixture.with(vec![table("near", |_| {})]).still_holds(&scan.findings[0]),
         Lookup::Absent
     );
 }
@@ -180,17 +180,21 @@ fn deprecated_is_in_use_only_if_something_current_lies_downstream() {
     };
     let datasets =
         vec![old("a", "b"), old("b", "chart:live"), old("c", "d"), old("d", "c"), old("e", "gone")];
-    let (bench, entities) = (Bench::new(""), vec![Asset::new(urn("chart:live"))]);
-    let scan = scan(&bench.over(Fake { datasets, entities, ..Fake::default() }));
+    let (fixture, entities) = (Fixture::new(""), vec![Asset::new(urn("chart:live"))]);
+    let scan = scan(&fixture.over(Fake { datasets, entities, ..Fake::default() }));
     assert_eq!(found(&scan), ["deprecated-in-use a", "deprecated-in-use b"]);
 }
 
 #[test]
 fn a_critical_asset_within_two_hops_outweighs_a_little_reach() {
     let link = |name, to| Dataset { downstream: Ok(vec![urn(to)]), ..unowned(name) };
-    let bench = Bench::new("");
-    let mut steward =
-        bench.with(vec![link("a", "b"), link("b", "c"), link("c", "dashboard:kpi"), unowned("d")]);
+    let fixture = Fixture::new("");
+    let mut steward = fixture.with(vec![
+        link("a", "b"),
+        link("b", "c"),
+        link("c", "dashboard:kpi"),
+        unowned("d"),
+    ]);
     steward.critical = vec![urn("dashboard:kpi")];
     let scan = scan(&steward);
     let order: Vec<_> = scan.findings.iter().map(|it| (it.urn.short_name(), it.score)).collect();
@@ -199,7 +203,7 @@ fn a_critical_asset_within_two_hops_outweighs_a_little_reach() {
 
 #[test]
 fn the_nearest_domain_decides_and_waivers_expire() {
-    let bench = Bench::new(&format!(
+    let fixture = Fixture::new(&format!(
         "detectors: {{ missing-domain: false }}
 targets: {{ coverage: {{ owner: 50 }} }}
 domains:
@@ -211,7 +215,7 @@ waivers:
         urn("b")
     ));
     let steward =
-        bench.with(vec![unowned("a"), unowned("b"), table("c", |it| it.asset.domains.clear())]);
+        fixture.with(vec![unowned("a"), unowned("b"), table("c", |it| it.asset.domains.clear())]);
     let first = scan(&steward);
     assert_eq!(found(&first), ["missing-owner a", "missing-property a"]);
     assert_eq!((first.waived, first.warnings.len()), (2, 1));
@@ -232,17 +236,17 @@ fn a_fault_in_the_profile_has_a_line_and_a_way_out() {
         ("waivers: [{ id: 0123456789ab, reason: x, expires: soon }]", "not a date"),
         ("waivers: [{ id: 0123456789ab, reason: x }]", "`expires` is missing"),
     ] {
-        let bench = Bench::new(text);
-        let error = Profile::load(&bench.profile()).unwrap_err().to_string();
+        let fixture = Fixture::new(text);
+        let error = Profile::load(&fixture.profile()).unwrap_err().to_string();
         assert!(error.contains("profile.yaml:2:") && error.contains(wanted), "{error}");
     }
 }
 
 #[test]
 fn what_was_filtered_out_or_unread_is_not_fixed() {
-    let bench = Bench::new("");
+    let fixture = Fixture::new("");
     let changes = |fake: Fake, filter: Filter, repaired: &[String]| {
-        let steward = bench.over(fake);
+        let steward = fixture.over(fake);
         let changes = steward.remember(&steward.scan(&filter, &mut |_, _| {}).unwrap(), repaired);
         changes.map(|it| (it.new.len(), it.fixed.len(), it.erased.len())).unwrap()
     };
@@ -269,8 +273,8 @@ fn what_was_filtered_out_or_unread_is_not_fixed() {
 
 #[test]
 fn a_newer_history_is_refused_untouched_and_a_broken_trail_is_unknown() {
-    let bench = Bench::new("");
-    let steward = bench.with(vec![unowned("a")]);
+    let fixture = Fixture::new("");
+    let steward = fixture.with(vec![unowned("a")]);
     std::fs::write(&steward.history_path, r#"{"version":2}"#).unwrap();
     std::fs::write(&steward.trail_path, "not a database, and long enough to be read as one")
         .unwrap();
@@ -284,6 +288,6 @@ fn a_newer_history_is_refused_untouched_and_a_broken_trail_is_unknown() {
 fn a_catalog_that_hangs_is_unknown_once_time_is_up() {
     let (_open, stall) = mpsc::channel();
     let fake = Fake { stall: Some(Mutex::new(stall)), ..Fake::default() };
-    let scan = scan(&Bench::new("").over(Timed::new(fake, Duration::from_millis(20))));
+    let scan = scan(&Fixture::new("").over(Timed::new(fake, Duration::from_millis(20))));
     assert!(scan.unknown[0].cause.contains("time limit"));
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
-use hedgerow_model::{Asset, Dataset, Inventory, Lookup, LookupError, Sighting, Unknown, Urn};
+use hedgerow_model::{Asset, Dataset, Inventory, InventoryItem, Lookup, LookupError, Unknown, Urn};
 
 /// Asks on another thread, so that the bound holds even while a server hangs.
 pub struct Timed<I> {
@@ -56,20 +56,20 @@ impl<I: Inventory + Send + Sync + 'static> Timed<I> {
 }
 
 impl<I: Inventory + Send + Sync + 'static> Inventory for Timed<I> {
-    fn survey(&self, visit: &mut dyn FnMut(Sighting)) {
+    fn survey(&self, visit: &mut dyn FnMut(InventoryItem)) {
         let receiver = self.start(|inner, sender| {
-            inner.survey(&mut |sighting| drop(sender.send(Some(sighting))));
+            inner.survey(&mut |item| drop(sender.send(Some(item))));
             drop(sender.send(None));
         });
         let outcome = receiver.and_then(|receiver| {
-            while let Some(sighting) = self.next(&receiver)? {
-                visit(sighting);
+            while let Some(item) = self.next(&receiver)? {
+                visit(item);
             }
             Ok(())
         });
         if let Err(cause) = outcome {
             let what = "the rest of the catalog".to_owned();
-            visit(Sighting::Unknown(Unknown { urn: None, what, cause: cause.to_string() }));
+            visit(InventoryItem::Unknown(Unknown { urn: None, what, cause: cause.to_string() }));
         }
     }
 

@@ -1,6 +1,6 @@
 //! What a model may say to each tool. Anything more is an error, and never ignored.
 
-use hedgerow_model::text::inert;
+use hedgerow_model::text::escape_controls;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -109,7 +109,7 @@ impl Fix {
             Err(ToolError::DraftNotWanted)
         } else if text.is_empty() || text.chars().nth(LONGEST_DRAFT).is_some() {
             Err(ToolError::DraftLength(LONGEST_DRAFT))
-        } else if inert(text) != text {
+        } else if escape_controls(text) != text {
             Err(ToolError::DraftNotPlain)
         } else {
             Ok(Some(text))

@@ -19,7 +19,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use hedgerow_datahub::{Connection, Tls};
+use hedgerow_datahub::{Endpoint, Tls};
 use hedgerow_model::{LookupError, Urn};
 use serde_json::Value;
 
@@ -39,7 +39,7 @@ const CALL_LIMIT: Duration = Duration::from_secs(60);
 pub struct Launch<'a> {
     /// The program and its arguments. Empty for the pinned release.
     pub command: &'a [String],
-    pub connection: &'a Connection,
+    pub connection: &'a Endpoint,
     /// Where it runs, so that no `.env` file in a workspace can configure it.
     pub dir: &'a Path,
     pub may_write: bool,
@@ -78,7 +78,7 @@ impl Server {
         let mut warnings = Vec::from_iter(
             (command != pinned).then(|| other_version(command, launch.dir)).flatten(),
         );
-        let Connection { headers, tls, .. } = launch.connection;
+        let Endpoint { headers, tls, .. } = launch.connection;
         if !headers.is_empty()
             || *tls != (Tls { ca_bundle: tls.ca_bundle.clone(), ..Tls::default() })
         {

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use hedgerow_catalog::plain_field_path;
 use hedgerow_model::{
-    Asset, Column, Dataset, Deprecation, Domain, Inventory, Label, Lookup, LookupError, Sighting,
-    Unknown, Urn,
+    Asset, Column, Dataset, Deprecation, Domain, Inventory, InventoryItem, Label, Lookup,
+    LookupError, Unknown, Urn,
 };
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ use super::names::{Labelling, TAGS, TERMS};
 use super::{Route, list, text, urn_at, urns};
 
 impl Inventory for Route {
-    fn survey(&self, visit: &mut dyn FnMut(Sighting)) {
+    fn survey(&self, visit: &mut dyn FnMut(InventoryItem)) {
         let (listed, outcome) = self.search("dataset");
         if let Err(cause) = outcome {
             visit(unknown(None, "the list of datasets", &cause));
@@ -24,7 +24,7 @@ impl Inventory for Route {
             match entity.and_then(|it| self.dataset_of(urn, &it.ok_or_else(missing)?)) {
                 Ok(dataset) => {
                     beyond.extend(dataset.downstream.iter().flatten().cloned());
-                    visit(Sighting::Dataset(dataset.into()));
+                    visit(InventoryItem::Dataset(dataset.into()));
                 }
                 Err(cause) if self.rpc.is_broken() => {
                     return visit(unknown(None, "the rest of the catalog", &cause));
@@ -58,7 +58,7 @@ impl Route {
     }
 
     /// Reports the edges out of jobs, charts and whatever else is not a dataset.
-    fn follow(&self, mut waiting: Vec<Urn>, visit: &mut dyn FnMut(Sighting)) {
+    fn follow(&self, mut waiting: Vec<Urn>, visit: &mut dyn FnMut(InventoryItem)) {
         let mut seen = HashSet::new();
         while let Some(from) = waiting.pop() {
             if from.dataset().is_some() || !seen.insert(from.clone()) {
@@ -68,7 +68,7 @@ impl Route {
                 Ok(ends) => {
                     for to in ends {
                         waiting.push(to.clone());
-                        visit(Sighting::Edge { from: from.clone(), to });
+                        visit(InventoryItem::Edge { from: from.clone(), to });
                     }
                 }
                 Err(cause) => visit(unknown(Some(&from), "lineage", &cause)),
@@ -158,6 +158,10 @@ fn first_text(value: &Value, pointers: &[&str]) -> Option<String> {
     pointers.iter().find_map(|pointer| text(value, pointer)).map(str::to_owned)
 }
 
-fn unknown(urn: Option<&Urn>, what: &str, cause: &LookupError) -> Sighting {
-    Sighting::Unknown(Unknown { urn: urn.cloned(), what: what.into(), cause: cause.to_string() })
+fn unknown(urn: Option<&Urn>, what: &str, cause: &LookupError) -> InventoryItem {
+    InventoryItem::Unknown(Unknown {
+        urn: urn.cloned(),
+        what: what.into(),
+        cause: cause.to_string(),
+    })
 }

@@ -41,7 +41,7 @@ fn a_text_that_the_server_would_alter_is_known() {
 }
 
 fn launched<T>(script: &str, run: impl FnOnce(&Launch<'_>) -> T) -> T {
-    let mut connection = Connection::to("http://hub.invalid");
+    let mut connection = Endpoint::to("http://hub.invalid");
     connection.token = Some(["not", "real"].join("-").into());
     let (command, dir) = (["sh", "-c", script].map(str::to_owned), tempfile::tempdir().unwrap());
     run(&Launch { command: &command, connection: &connection, dir: dir.path(), may_write: false })

@@ -11,9 +11,8 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::audit::{describe_approval, describe_touch, find_one, no_such_decision};
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
 use crate::terminal::Terminal;
+use crate::{CommandResult, Context, Failure};
 
 /// Let one refused ask through, once
 ///

@@ -5,9 +5,7 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::cli::Cli;
-use crate::context::Context;
-use crate::failure::CommandResult;
+use crate::{Cli, CommandResult, Context};
 
 /// Print a completion script for your shell
 #[derive(clap::Args)]

@@ -10,9 +10,7 @@ use hedgerow_workspace::Settings;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
-use crate::{output, progress, verdict};
+use crate::{CommandResult, Context, Failure, output, progress, verdict};
 
 /// Give the hook's verdict on a tool call, without running or recording it
 ///

@@ -7,8 +7,7 @@ use hedgerow_model::encoding::decode_lossy;
 use hedgerow_sql::{Dialect, Session, Tables};
 use serde_json::json;
 
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
+use crate::{CommandResult, Context, Failure};
 
 const LIMIT_MIB: u64 = 100;
 

@@ -7,9 +7,8 @@ use hedgerow_review::{Finalized, Finalizer, Sessions, WriteBackError, Written};
 use hedgerow_workspace::Settings;
 use serde_json::{Value, json};
 
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
 use crate::output::Output;
+use crate::{CommandResult, Context, Failure};
 
 /// Write the record of agent sessions to DataHub
 ///

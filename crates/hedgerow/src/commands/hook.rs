@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hedgerow_hook::{BackgroundJob, run_hook};
 use hedgerow_hosts::Installable;
 
-use crate::failure::{CommandResult, Failure};
+use crate::{CommandResult, Failure};
 
 /// Answer an agent host's event, read from stdin
 ///

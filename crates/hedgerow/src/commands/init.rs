@@ -13,9 +13,7 @@ use hedgerow_workspace::{Settings, Source, Workspace};
 use serde_json::json;
 
 use crate::arguments::{client_name, domain_urn};
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
-use crate::{output, progress};
+use crate::{CommandResult, Context, Failure, output, progress};
 
 const TEMPLATE: &str = include_str!("init.yaml");
 const DOMAINS_OFFERED: usize = 20;
@@ -157,7 +155,7 @@ fn policy_text(client: &str, domain: &Urn, mode: Mode) -> String {
     let id = id.as_deref().unwrap_or("workspace");
     let values = [
         ("{workspace_id}", json!(id).to_string()),
-        ("{mode}", mode.as_str().to_owned()),
+        ("{mode}", mode.into_str().to_owned()),
         ("{client}", json!(client).to_string()),
         ("{domain}", json!(domain).to_string()),
         ("{tags}", json!(USUAL_TAGS).to_string()),

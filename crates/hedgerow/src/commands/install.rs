@@ -10,8 +10,7 @@ use hedgerow_install::{
 use serde_json::json;
 
 use super::hook::host_parser;
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
+use crate::{CommandResult, Context, Failure};
 
 /// Add the guard's hooks to an agent's settings
 ///
@@ -125,7 +124,7 @@ impl Target {
         if context.json {
             context.out.json(&json!({
                 "host": self.host.name(),
-                "scope": if self.project { Scope::Project } else { Scope::User }.name(),
+                "scope": if self.project { Scope::Project } else { Scope::User }.into_str(),
                 "file": file.to_string_lossy(),
                 "changed": changed,
                 "next": steps,
@@ -148,7 +147,7 @@ fn elsewhere(host: Installable, survey: &Survey, file: &Path, lead: &str) -> Vec
         let removal = command_for("uninstall", host, scope);
         format!(
             "{lead} the {}'s {}. To remove those, run `{removal}`.",
-            scope.name(),
+            scope.into_str(),
             path.display()
         )
     };

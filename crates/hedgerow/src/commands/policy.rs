@@ -3,15 +3,14 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hedgerow_model::text::{counted, inert};
+use hedgerow_model::text::{counted, escape_controls};
 use hedgerow_policy::Policy;
 use hedgerow_workspace::{WorkspaceError, load_policy, read_text};
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
 use crate::output::{self, GOOD, PLAIN};
+use crate::{CommandResult, Context, Failure};
 
 /// Check a policy, or print the schema of its format
 #[derive(clap::Args)]
@@ -111,7 +110,9 @@ fn source_line(error: &WorkspaceError) -> Option<Vec<String>> {
     let text = read_text(&error.file).ok()?;
     let line = text.lines().nth(index(number)?)?.replace('\t', " ");
     let skipped = index(column)?.saturating_sub(BEFORE);
-    let part = |length| inert(&line.chars().skip(skipped).take(length).collect::<String>()).into();
+    let part = |length| {
+        escape_controls(&line.chars().skip(skipped).take(length).collect::<String>()).into()
+    };
     let (shown, before): (String, String) = (part(SHOWN), part(index(column)? - skipped));
     let (gutter, offset) = (number.to_string().len(), textwrap::core::display_width(&before));
     Some(vec![format!("{number} | {shown}"), format!("{:gutter$} | {:offset$}^", "", "")])

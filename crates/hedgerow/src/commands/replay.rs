@@ -8,18 +8,16 @@ use hedgerow_audit::{Filter, Order, Trail};
 use hedgerow_catalog::Catalog;
 use hedgerow_guard::replay::{Direction, LeftOut, Replay, RuleVerdict, Tally, replay};
 use hedgerow_model::Provider;
-use hedgerow_model::text::{clip, counted, inert};
+use hedgerow_model::text::{clip, counted, escape_controls};
 use hedgerow_workspace::{Settings, load_policy};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::audit::{Damage, key_of};
+use super::audit::{BadRows, key_of};
 use super::policy::with_source_line;
 use crate::arguments::date_or_age;
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
 use crate::output::{DIM, Output, PLAIN, WIDTH, verdict_style, warn};
-use crate::progress;
+use crate::{CommandResult, Context, Failure, progress};
 
 const NOTE: &str = "Replay changes nothing. It uses today's catalog, not the catalog as it was. \
     Calls that touched no data and met no rule were never recorded, so they are not replayed.";
@@ -78,9 +76,9 @@ impl Args {
         let trail = Trail::open_existing(settings.home.audit_path())?;
         let (key, session_id) = (key_of(&workspace), self.session.as_deref());
         let filter = Filter { workspace: Some(&key), session_id, ..Filter::default() };
-        let mut damage = Damage::default();
+        let mut bad_rows = BadRows::default();
         let records = (trail.iter().flat_map(|trail| trail.records(filter, Order::OldestFirst)))
-            .filter_map(|row| damage.pass(row))
+            .filter_map(|row| bad_rows.pass(row))
             .filter(|record| self.since.is_none_or(|since| record.time >= since));
         let report = Report {
             replay: replay(records, &policy, &catalog, now),
@@ -94,7 +92,7 @@ impl Args {
         } else {
             print(&report, &mut context.out);
         }
-        damage.into_result()?;
+        bad_rows.into_result()?;
         let unchecked = &report.replay.unchecked;
         if unchecked.is_empty() {
             return Ok(ExitCode::SUCCESS);
@@ -108,7 +106,7 @@ impl Args {
 
 fn print(Report { policy, provider, replay, .. }: &Report, out: &mut Output) {
     out.field("Policy", policy);
-    out.field("Catalog", provider.as_str());
+    out.field("Catalog", provider.into_str());
     out.field("Replayed", &counted(replay.replayed, "call"));
     if !replay.unchecked.is_empty() {
         out.field("Unchecked", &counted(replay.unchecked.len(), "call"));
@@ -137,7 +135,7 @@ fn print_comparison(replay: &Replay, out: &mut Output) {
     let stopped = counted(replay.after.ask + replay.after.deny, "call");
     out.paragraph(&format!("Enforcing this policy would stop {stopped} of those replayed."));
     for (rule_id, tally) in &replay.stops {
-        out.spans(&[(PLAIN, &format!("  {:8} {}", inert(rule_id), stops(tally)))]);
+        out.spans(&[(PLAIN, &format!("  {:8} {}", escape_controls(rule_id), stops(tally)))]);
     }
     if replay.changes.is_empty() {
         out.blank();
@@ -147,8 +145,9 @@ fn print_comparison(replay: &Replay, out: &mut Output) {
         });
     }
     let said = |RuleVerdict { verdict, rule_id }: &RuleVerdict| {
-        let rule_id = rule_id.as_deref().map(|id| format!(" {}", inert(id))).unwrap_or_default();
-        format!("{}{rule_id}", verdict.as_str())
+        let rule_id =
+            rule_id.as_deref().map(|id| format!(" {}", escape_controls(id))).unwrap_or_default();
+        format!("{}{rule_id}", verdict.into_str())
     };
     for (direction, title) in [(Direction::Stricter, "Stricter"), (Direction::Looser, "Looser")] {
         let changes: Vec<_> =
@@ -164,7 +163,10 @@ fn print_comparison(replay: &Replay, out: &mut Output) {
                 (PLAIN, " -> "),
                 (verdict_style(change.after.verdict), &said(&change.after)),
             ]);
-            out.spans(&[(DIM, &format!("    {}", clip(&inert(&change.excerpt), WIDTH - 4)))]);
+            out.spans(&[(
+                DIM,
+                &format!("    {}", clip(&escape_controls(&change.excerpt), WIDTH - 4)),
+            )]);
         }
     }
 }

@@ -16,9 +16,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::audit::{find_one, no_such_decision};
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
 use crate::output::warn;
+use crate::{CommandResult, Context, Failure};
 
 /// Take an ask to the asset's owner, or answer one as the owner
 ///

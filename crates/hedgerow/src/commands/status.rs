@@ -12,10 +12,8 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::policy::{enabled_rules, with_source_line};
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
 use crate::output::Output;
-use crate::progress;
+use crate::{CommandResult, Context, Failure, progress};
 
 /// Show the workspace, policy and catalog that apply here
 ///
@@ -110,7 +108,7 @@ impl Status {
             Mode::Audit => "records what it would have stopped",
             Mode::Enforce | Mode::Demo => "asks and denies",
         };
-        out.field("Mode", &format!("{}: {effect}", policy.mode.as_str()));
+        out.field("Mode", &format!("{}: {effect}", policy.mode.into_str()));
         out.field("Policy", &self.workspace.policy_path().to_string_lossy());
         let (rules, exceptions) = (enabled_rules(policy), policy.exceptions.len());
         out.field("", &format!("{}, {}", counted(rules, "rule"), counted(exceptions, "exception")));
@@ -126,8 +124,8 @@ impl Status {
         out.list("Critical", &policy.critical_downstream);
         let catalog = match (self.catalog.provider(), &self.domains) {
             (Provider::None, _) => "none".to_owned(),
-            (provider, Ok(_)) => format!("{}: {}", provider.as_str(), self.catalog.origin()),
-            (provider, Err(_)) => format!("{}, unavailable", provider.as_str()),
+            (provider, Ok(_)) => format!("{}: {}", provider.into_str(), self.catalog.origin()),
+            (provider, Err(_)) => format!("{}, unavailable", provider.into_str()),
         };
         out.field("Catalog", &catalog);
         out.field("State", &self.home.dir().to_string_lossy());

@@ -2,11 +2,10 @@
 
 use hedgerow_steward::mend::{Choices, Outcome, Round};
 
-use super::mend::sitting::Sitting;
+use super::mend::run::MendRun;
 use super::via::Via;
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
 use crate::terminal::Terminal;
+use crate::{CommandResult, Context, Failure};
 
 /// Reverse one change that `mend` made
 ///
@@ -26,13 +25,13 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
-        let (sitting, journal) = Sitting::open(context, None, &self.via)?;
+        let (run, journal) = MendRun::open(context, None, &self.via)?;
         let repair = journal.repair(&self.id)?;
         let mut terminal = Terminal::open("undo")?;
-        let (editor, choices) = (sitting.editor.as_ref(), Choices::default());
-        let mut round = Round::begin(&sitting.steward, editor, journal, choices, &sitting.catalog)?;
+        let (editor, choices) = (run.editor.as_ref(), Choices::default());
+        let mut round = Round::begin(&run.steward, editor, journal, choices, &run.catalog)?;
         let step = round.undo(&repair, &mut terminal)?;
-        let status = sitting.report(context, &round.finish()?)?;
+        let status = run.report(context, &round.finish()?)?;
         if step.outcome != Outcome::Verified {
             return Err(Failure::new("nothing was undone"));
         }

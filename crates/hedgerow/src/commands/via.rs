@@ -4,7 +4,7 @@ use hedgerow_steward::Steward;
 use hedgerow_steward::via_mcp::{Launch, Server};
 use hedgerow_workspace::{Settings, Source, SourceError, Workspace};
 
-use crate::failure::Failure;
+use crate::Failure;
 use crate::output::warn;
 
 #[derive(clap::Args)]

@@ -1,6 +1,6 @@
 //! Asking an asset's owner, with one token for each identity.
 
-use hedgerow_datahub::{Client, Connection, Write};
+use hedgerow_datahub::{Client, Endpoint, Write};
 use hedgerow_model::Urn;
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -54,7 +54,7 @@ mod standin {
     }
 
     fn client(server: &Server, who: &str) -> Client {
-        let mut connection = Connection::to(&server.url);
+        let mut connection = Endpoint::to(&server.url);
         connection.token = Some(token(who).into());
         Client::new(connection)
     }

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use hedgerow_catalog::{Catalog, Limits};
 use hedgerow_datahub::Write;
 use hedgerow_model::{
-    Answer, Approval, Change, Dataset, Inventory, Lookup, Sighting, Slot, SlotState, Unknown, Urn,
-    WriteError,
+    Answer, Approval, Change, Dataset, Inventory, InventoryItem, Lookup, Slot, SlotState, Unknown,
+    Urn, WriteError,
 };
 use serde_json::{Value, json};
 
@@ -14,10 +14,10 @@ use crate::server::Server;
 
 fn survey(server: &Server) -> (Vec<Dataset>, Vec<Unknown>) {
     let (mut datasets, mut unknown) = (Vec::new(), Vec::new());
-    Catalog::uncached(server.client()).survey(&mut |sighting| match sighting {
-        Sighting::Dataset(dataset) => datasets.push(*dataset),
-        Sighting::Unknown(it) => unknown.push(it),
-        Sighting::Edge { .. } | Sighting::Fetched { .. } => {}
+    Catalog::uncached(server.client()).survey(&mut |item| match item {
+        InventoryItem::Dataset(dataset) => datasets.push(*dataset),
+        InventoryItem::Unknown(it) => unknown.push(it),
+        InventoryItem::Edge { .. } | InventoryItem::Fetched { .. } => {}
     });
     (datasets, unknown)
 }

@@ -2,6 +2,7 @@
 
 use std::io::{Cursor, Read};
 use std::net::TcpListener;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -42,12 +43,26 @@ impl Sandbox {
         self.hook_at(&Time::default(), host, Cursor::new(payload.to_string()))
     }
 
+    pub(crate) fn unhurried_in(&self, dir: PathBuf, payload: String) -> Run {
+        self.hook_in(dir, &Time::default(), "claude-code", Cursor::new(payload))
+    }
+
     fn hook_at(&self, time: &Time, host: &str, input: impl Read + Send + 'static) -> Run {
+        self.hook_in(self.dir(), time, host, input)
+    }
+
+    fn hook_in(
+        &self,
+        dir: PathBuf,
+        time: &Time,
+        host: &str,
+        input: impl Read + Send + 'static,
+    ) -> Run {
         let hook = Hook {
             host: Installable::named(host).unwrap().host,
             clock: time.clock(),
             settings: Ok(Settings::isolated(Home::at(self.state()))),
-            dir: Some(self.dir()),
+            dir: Some(dir),
             variable: |_| None,
             spawn: |_, _| Ok(()),
         };

@@ -98,10 +98,15 @@ fn a_tag_in_a_catalog_that_was_edited_by_hand_still_counts() {
 
 #[track_caller]
 fn asks_to_save_as_utf_8(sandbox: &Sandbox, command: &str, place: &str) {
+    says_to_save_as_utf_8(sandbox, command, "ask", place);
+}
+
+#[track_caller]
+fn says_to_save_as_utf_8(sandbox: &Sandbox, command: &str, verdict: &str, place: &str) {
     let answer = judge(sandbox, command);
     let reason = answer["reason"].as_str().unwrap();
     let says_why = reason.contains("save as UTF-8") && reason.contains(place);
-    assert!(answer["verdict"] == "ask" && says_why, "{command}, {place}: {reason}");
+    assert!(answer["verdict"] == verdict && says_why, "{command}, {place}: {reason}");
 }
 
 #[test]
@@ -127,7 +132,9 @@ fn utf_16_without_its_mark_asks() {
     for (path, text, command) in files() {
         for form in UNMARKED {
             sandbox.write(path, form(&text));
-            asks_to_save_as_utf_8(&sandbox, command, path.rsplit('/').next().unwrap());
+            // With no profile, the model's source is still known to be another client's.
+            let verdict = if path == "profiles.yml" { "deny" } else { "ask" };
+            says_to_save_as_utf_8(&sandbox, command, verdict, path.rsplit('/').next().unwrap());
         }
         sandbox.write(path, text);
     }

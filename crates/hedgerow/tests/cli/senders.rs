@@ -157,8 +157,8 @@ fn a_payload_that_is_cut_short_asks_in_a_workspace_that_it_names() {
         send(command).stops("ask", &["cut short"]);
     }
     send("cd ../elsewhere").is_silent();
-    let padding = "x".repeat(61 << 20);
-    send(&format!("cd ../work; echo {padding}")).stops("ask", &[]);
+    let long = format!("{}cd ../work; echo {}", from_outside(&sandbox).1, "x".repeat(61 << 20));
+    sandbox.unhurried_in(sandbox.variable("OUTSIDE").into(), long).stops("ask", &["60 MiB"]);
 }
 
 #[test]

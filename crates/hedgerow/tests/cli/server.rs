@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use hedgerow_datahub::{Client, Connection, Write};
+use hedgerow_datahub::{Client, Endpoint, Write};
 use hedgerow_model::Urn;
 use serde_json::{Value, json};
 
@@ -50,7 +50,7 @@ impl Server {
     }
 
     pub(crate) fn client(&self) -> Client {
-        let mut connection = Connection::to(&self.url);
+        let mut connection = Endpoint::to(&self.url);
         connection.token = self.token.clone().map(Into::into);
         Client::new(connection)
     }

@@ -4,7 +4,7 @@
 use std::fs;
 use std::net::TcpListener;
 
-use hedgerow_datahub::{Client, Connection};
+use hedgerow_datahub::{Client, Endpoint};
 use hedgerow_model::digest::sha256;
 use hedgerow_review::pending_write_backs;
 use hedgerow_workspace::Home;
@@ -42,7 +42,7 @@ pub(crate) fn with_dead_server(sandbox: Sandbox) -> (Sandbox, String) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || listener.incoming().for_each(drop));
-    let cache = Home::at(sandbox.state()).cache_dir(&Client::new(Connection::to(&url)));
+    let cache = Home::at(sandbox.state()).cache_dir(&Client::new(Endpoint::to(&url)));
     (sandbox.with_env("DATAHUB_GMS_URL", &url), cache.display().to_string())
 }
 

@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::question::{Answer, Ask, Fault, Reply, Upstream};
-use super::trips::Trips;
+use super::trips::RequestCount;
 use crate::source::Listing;
 
 const MOST_THREADS: usize = 16;
@@ -28,7 +28,7 @@ const MOST_THREADS: usize = 16;
 pub(super) struct Server {
     client: Client,
     pub lacks: Lacks,
-    trips: Trips,
+    trips: RequestCount,
     /// How many more requests may go to finding which entities of a refused batch are hidden.
     splits_left: AtomicUsize,
 }
@@ -39,7 +39,7 @@ pub(super) struct Lacks(Mutex<BTreeSet<String>>);
 type Listed = Result<Listing, Fault>;
 
 impl Server {
-    pub(super) fn new(client: Client, lacks: Lacks, trips: Trips) -> Self {
+    pub(super) fn new(client: Client, lacks: Lacks, trips: RequestCount) -> Self {
         Self { client, lacks, trips, splits_left: AtomicUsize::new(aspects::MOST_SPLITS) }
     }
 

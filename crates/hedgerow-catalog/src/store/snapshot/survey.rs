@@ -3,15 +3,18 @@
 use hedgerow_model::Urn;
 
 use super::{Snapshot, urn_in};
-use crate::{Census, StoreError};
+use crate::{DatasetCounts, StoreError};
 
 impl Snapshot {
-    pub(crate) fn census(&self) -> Result<Census, StoreError> {
+    pub(crate) fn dataset_counts(&self) -> Result<DatasetCounts, StoreError> {
         let mut counts = self.prepare(
             "SELECT count(*), count(*) FILTER (WHERE urn NOT GLOB '*,PROD)') FROM names",
         )?;
         let (all, outside_prod): (i64, i64) = counts.query_row([], |row| row.try_into())?;
-        Ok(Census { datasets: all.unsigned_abs(), outside_prod: outside_prod.unsigned_abs() })
+        Ok(DatasetCounts {
+            datasets: all.unsigned_abs(),
+            outside_prod: outside_prod.unsigned_abs(),
+        })
     }
 
     /// Whether the entity is described, or some aspect refers to it.

@@ -4,18 +4,19 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::sync::mpsc::{Receiver, channel};
 
-use hedgerow_datahub::{Client, Connection};
+use hedgerow_datahub::{Client, Endpoint};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::mend::{Outcome, Proposer, fixed_ids};
+use crate::fixed_ids;
+use crate::mend::{Outcome, Proposer};
 
 const PROPOSAL: &str = "urn:li:actionRequest:1";
 
 /// Says that it is DataHub Cloud, and then gives each reply once. The receiver gets each body.
 fn cloud(replies: Vec<Value>) -> (Client, Receiver<Value>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let client = Client::new(Connection::to(&format!("http://{}", listener.local_addr().unwrap())));
+    let client = Client::new(Endpoint::to(&format!("http://{}", listener.local_addr().unwrap())));
     let (sender, bodies) = channel();
     let config = json!({"noCode": "true", "datahub": {"serverEnv": "cloud"}});
     std::thread::spawn(move || {

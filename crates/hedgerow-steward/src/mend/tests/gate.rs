@@ -3,10 +3,10 @@ use std::fs;
 use hedgerow_model::WriteError;
 
 use super::{ANA, BO, Memory, Script, World, finding, script, table, urn};
-use crate::Filter;
 use crate::Kind::{self, MissingOwner};
 use crate::mend::Answer::{Dismiss, Edit, No, Quit, Yes};
-use crate::mend::{Journal, MendError, Outcome, fixed_ids};
+use crate::mend::{Journal, MendError, Outcome};
+use crate::{Filter, fixed_ids};
 
 fn world() -> World {
     let mut world = World::new();

@@ -11,8 +11,8 @@ use std::io;
 use std::rc::Rc;
 
 use hedgerow_model::{
-    Asset, Column, Dataset, Editor, Inventory, Lookup, LookupError, Sighting, Slot, SlotState, Urn,
-    WriteError,
+    Asset, Column, Dataset, Editor, Inventory, InventoryItem, Lookup, LookupError, Slot, SlotState,
+    Urn, WriteError,
 };
 use hedgerow_workspace::{Home, Settings};
 use tempfile::TempDir;
@@ -67,10 +67,10 @@ impl Memory {
 struct Shared(Rc<Memory>);
 
 impl Inventory for Shared {
-    fn survey(&self, visit: &mut dyn FnMut(Sighting)) {
+    fn survey(&self, visit: &mut dyn FnMut(InventoryItem)) {
         let entities = self.0.entities.borrow();
         let datasets = entities.values().filter(|it| it.asset.urn.dataset().is_some());
-        datasets.for_each(|it| visit(Sighting::Dataset(Box::new(it.clone()))));
+        datasets.for_each(|it| visit(InventoryItem::Dataset(Box::new(it.clone()))));
     }
 
     fn dataset(&self, urn: &Urn) -> Lookup<Dataset> {

@@ -1,11 +1,10 @@
 //! `hedgerow audit export`
 
-use hedgerow_audit::{Order, Outcome, Record, Trail};
+use hedgerow_audit::{Order, Record, Trail};
 use hedgerow_model::Urn;
 
-use super::{Damage, Selection};
-use crate::context::Context;
-use crate::failure::Failure;
+use super::{BadRows, Selection};
+use crate::{Context, Failure};
 
 /// Print every decision, oldest first
 ///
@@ -34,8 +33,8 @@ const COLUMNS: [Column; 15] = [
     ("host", |record| record.host.clone()),
     ("session_id", |record| record.session_id.clone().unwrap_or_default()),
     ("tool", |record| record.action.tool_name.clone()),
-    ("verdict", |record| record.verdict.as_str().into()),
-    ("policy_verdict", |record| record.policy_verdict.as_str().into()),
+    ("verdict", |record| record.verdict.into_str().into()),
+    ("policy_verdict", |record| record.policy_verdict.into_str().into()),
     ("rule_id", |record| record.rule_id.clone().unwrap_or_default()),
     ("reason", |record| {
         record.decision.deciding_match().map(|one| one.explanation.clone()).unwrap_or_default()
@@ -43,8 +42,8 @@ const COLUMNS: [Column; 15] = [
     ("evidence_urns", |record| {
         record.decision.evidence_urns.iter().map(Urn::as_str).collect::<Vec<_>>().join(" ")
     }),
-    ("provider", |record| record.decision.provenance.provider.as_str().into()),
-    ("outcome", |record| record.outcome.map_or("", Outcome::as_str).into()),
+    ("provider", |record| record.decision.provenance.provider.into_str().into()),
+    ("outcome", |record| record.outcome.map_or("", |it| it.into_str()).into()),
     ("policy_hash", |record| record.policy_hash.clone().unwrap_or_default()),
     ("excerpt", |record| record.excerpt.clone()),
 ];
@@ -54,7 +53,7 @@ impl Args {
         if self.csv && context.json {
             return Err(Failure::usage("--csv and --json cannot be used together"));
         }
-        let (workspace, mut damage) = (self.selection.workspace(context), Damage::default());
+        let (workspace, mut bad_rows) = (self.selection.workspace(context), BadRows::default());
         let filter = self.selection.filter(workspace.as_ref());
         let rows = trail.into_iter().flat_map(|trail| trail.records(filter, Order::OldestFirst));
         let Context { out, json: as_array, .. } = context;
@@ -63,7 +62,7 @@ impl Args {
         } else if *as_array {
             out.raw('[');
         }
-        for (index, record) in rows.filter_map(|row| damage.pass(row)).enumerate() {
+        for (index, record) in rows.filter_map(|row| bad_rows.pass(row)).enumerate() {
             if out.is_closed() {
                 break;
             } else if self.csv {
@@ -78,6 +77,6 @@ impl Args {
         if *as_array {
             out.raw("\n]\n");
         }
-        damage.into_result()
+        bad_rows.into_result()
     }
 }

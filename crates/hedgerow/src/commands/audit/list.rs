@@ -1,13 +1,12 @@
 //! `hedgerow audit list`
 
 use hedgerow_audit::{Order, Record, Trail};
-use hedgerow_model::text::{clip, counted, inert};
+use hedgerow_model::text::{clip, counted, escape_controls};
 use jiff::tz::TimeZone;
 
-use super::{Damage, Selection, verdict_label};
-use crate::context::Context;
-use crate::failure::Failure;
+use super::{BadRows, Selection, verdict_label};
 use crate::output::{DIM, Output, PLAIN, WIDTH, verdict_style};
+use crate::{Context, Failure};
 
 /// List recent decisions, newest first
 ///
@@ -28,20 +27,20 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, trail: Option<&Trail>, context: &mut Context) -> Result<(), Failure> {
-        let (workspace, mut damage) = (self.selection.workspace(context), Damage::default());
+        let (workspace, mut bad_rows) = (self.selection.workspace(context), BadRows::default());
         let filter = self.selection.filter(workspace.as_ref());
         let rows = trail.into_iter().flat_map(|trail| trail.records(filter, Order::NewestFirst));
-        let records: Vec<_> = rows.take(self.limit).filter_map(|row| damage.pass(row)).collect();
+        let records: Vec<_> = rows.take(self.limit).filter_map(|row| bad_rows.pass(row)).collect();
         if context.json {
             context.out.json(&records)?;
         } else if !records.is_empty() {
             print_table(&records, &mut context.out);
-        } else if damage.count == 0 {
+        } else if bad_rows.count == 0 {
             let scope =
                 if workspace.is_some() { " in this workspace; --all shows others" } else { "" };
             context.out.paragraph(&format!("No decisions found{scope}."));
         }
-        damage.into_result()
+        bad_rows.into_result()
     }
 }
 
@@ -58,7 +57,7 @@ fn print_table(records: &[Record], out: &mut Output) {
             (PLAIN, &start),
             (verdict_style(record.policy_verdict), &verdict),
             (PLAIN, &rule),
-            (PLAIN, &clip(&inert(subject(record)), room)),
+            (PLAIN, &clip(&escape_controls(subject(record)), room)),
         ]);
     }
     let let_through = records.iter().filter(|one| one.policy_verdict > one.verdict).count();

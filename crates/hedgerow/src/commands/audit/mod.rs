@@ -13,8 +13,7 @@ use hedgerow_model::Verdict;
 use hedgerow_model::text::counted;
 use hedgerow_workspace::{Home, Workspace};
 
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
+use crate::{CommandResult, Context, Failure};
 
 pub(super) use self::show::{describe_approval, describe_touch, find_one, no_such_decision};
 
@@ -94,18 +93,18 @@ pub(super) fn key_of(workspace: &Workspace) -> WorkspaceKey {
 }
 
 fn verdict_parser() -> impl TypedValueParser<Value = Verdict> {
-    let names = [Verdict::Allow, Verdict::Ask, Verdict::Deny].map(Verdict::as_str);
+    let names = [Verdict::Allow, Verdict::Ask, Verdict::Deny].map(|it| it.into_str());
     PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
 }
 
 /// Counts the rows that could not be read, so that one of them does not hide all the others.
 #[derive(Default)]
-pub(super) struct Damage {
+pub(super) struct BadRows {
     first: Option<AuditError>,
     count: usize,
 }
 
-impl Damage {
+impl BadRows {
     pub(super) fn pass(&mut self, row: Result<Record, AuditError>) -> Option<Record> {
         row.map_err(|error| {
             self.count += 1;
@@ -123,5 +122,5 @@ impl Damage {
 /// The verdict, or what it would have been but for audit mode.
 fn verdict_label(record: &Record) -> String {
     let mood = if record.policy_verdict > record.verdict { "would " } else { "" };
-    format!("{mood}{}", record.policy_verdict.as_str())
+    format!("{mood}{}", record.policy_verdict.into_str())
 }

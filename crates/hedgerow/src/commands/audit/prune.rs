@@ -9,8 +9,7 @@ use serde_json::json;
 
 use super::Selection;
 use crate::arguments::{date, time_ago};
-use crate::context::Context;
-use crate::failure::Failure;
+use crate::{Context, Failure};
 
 /// Delete old decisions for good
 #[derive(clap::Args)]

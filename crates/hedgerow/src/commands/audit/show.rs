@@ -1,14 +1,13 @@
 //! `hedgerow audit show`
 
-use hedgerow_audit::{CallApproval, Outcome, Record, Trail};
+use hedgerow_audit::{CallApproval, Record, Trail};
 use hedgerow_model::text::ago;
 use hedgerow_model::{Lookup, Match, Provenance, Standing, Touch};
 use jiff::Timestamp;
 
 use super::verdict_label;
-use crate::context::Context;
-use crate::failure::Failure;
 use crate::output::{BOLD, Output, verdict_style};
+use crate::{Context, Failure};
 
 /// Show one decision with its evidence
 #[derive(clap::Args)]
@@ -66,7 +65,7 @@ fn print(record: &Record, out: &mut Output) {
     out.spans(&[(BOLD, &title), (verdict_style(record.policy_verdict), &verdict_label(record))]);
     out.field("Time", &format!("{:.0} ({})", record.time, ago(record.time, Timestamp::now())));
     out.field("Workspace", &format!("{} in {}", record.workspace_id, record.workspace_root));
-    out.field("Mode", record.decision.mode.as_str());
+    out.field("Mode", record.decision.mode.into_str());
     out.list("Policy", &record.policy_hash);
     out.field("Host", &record.host);
     out.list("Session", &record.session_id);
@@ -78,7 +77,7 @@ fn print(record: &Record, out: &mut Output) {
     out.list("Evidence", &record.decision.evidence_urns);
     out.list("Refused", record.refused.then_some("the host could not ask"));
     out.list("Approved", record.approval.iter().map(|it| describe_approval(record, it)));
-    out.list("Outcome", record.outcome.map(Outcome::as_str));
+    out.list("Outcome", record.outcome.map(|it| it.into_str()));
     for found in &record.decision.matches {
         out.blank();
         print_match(found, out);
@@ -87,12 +86,12 @@ fn print(record: &Record, out: &mut Output) {
 
 pub(crate) fn describe_touch(touch: &Touch) -> String {
     let when = if touch.executes { "" } else { " (written down, not run)" };
-    format!("{} {}{when}", touch.intent.as_str(), touch.target)
+    format!("{} {}{when}", touch.intent.into_str(), touch.target)
 }
 
 fn describe_provenance(provenance: &Provenance) -> String {
     let parts = [
-        Some(provenance.provider.as_str().to_owned()),
+        Some(provenance.provider.into_str().to_owned()),
         Some(provenance.origin.clone()).filter(|origin| !origin.is_empty()),
         provenance.observed_at.map(|time| format!("as of {time:.0}")),
         provenance.degraded.then(|| "degraded".to_owned()),
@@ -101,7 +100,7 @@ fn describe_provenance(provenance: &Provenance) -> String {
 }
 
 fn print_match(found: &Match, out: &mut Output) {
-    let lead = format!("{} {}: ", found.rule_id, found.verdict.as_str());
+    let lead = format!("{} {}: ", found.rule_id, found.verdict.into_str());
     out.hanging(verdict_style(found.effect()), &lead, &found.title);
     out.field("Why", &found.explanation);
     out.list("Client", &found.subject.client);

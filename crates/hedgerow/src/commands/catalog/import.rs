@@ -9,10 +9,8 @@ use hedgerow_workspace::Settings;
 
 use super::warn_if_outranked;
 use crate::arguments::{domain_urn, environment};
-use crate::context::Context;
-use crate::failure::Failure;
 use crate::output::{self, Output};
-use crate::progress;
+use crate::{Context, Failure, progress};
 
 /// Import DataHub metadata files, or a dbt manifest
 ///

@@ -6,8 +6,7 @@ use hedgerow_workspace::Settings;
 use jiff::Timestamp;
 
 use super::warn_if_outranked;
-use crate::context::Context;
-use crate::failure::Failure;
+use crate::{Context, Failure};
 
 /// List the sources in the embedded catalog
 #[derive(clap::Args)]

@@ -12,9 +12,7 @@ use std::process::ExitCode;
 
 use hedgerow_workspace::{Settings, Source};
 
-use crate::context::Context;
-use crate::failure::CommandResult;
-use crate::output;
+use crate::{CommandResult, Context, output};
 
 /// Import, mirror or record a catalog, and look assets up
 #[derive(clap::Args)]

@@ -9,10 +9,8 @@ use hedgerow_workspace::{Settings, Workspace};
 use serde_json::json;
 
 use super::copying;
-use crate::context::Context;
-use crate::failure::Failure;
-use crate::output;
 use crate::output_file::{self, Content};
+use crate::{Context, Failure, output};
 
 const DEFAULT_NAME: &str = "fixture.json";
 

@@ -3,8 +3,7 @@
 use hedgerow_catalog::{Store, StoreError};
 use hedgerow_workspace::Settings;
 
-use crate::context::Context;
-use crate::failure::Failure;
+use crate::{Context, Failure};
 
 /// Remove one source from the embedded catalog
 #[derive(clap::Args)]

@@ -6,11 +6,9 @@ use hedgerow_policy::Policy;
 use hedgerow_workspace::Settings;
 use serde::Serialize;
 
-use crate::context::Context;
-use crate::failure::Failure;
 use crate::output::{self, Output};
-use crate::progress;
 use crate::verdict::describe_inferred;
+use crate::{Context, Failure, progress};
 
 /// Show one asset's facts, as the guard sees them
 ///
@@ -48,7 +46,7 @@ impl Args {
         let asset = self.only_asset(&catalog, policy.as_ref())?;
         let shown = Shown {
             asset: &asset,
-            provider: catalog.provider().as_str(),
+            provider: catalog.provider().into_str(),
             origin: catalog.origin(),
             in_boundary: policy.as_ref().and_then(|policy| policy.boundary(&asset)),
             sensitive_columns: policy.map(|policy| policy.sensitive_columns(&asset)),

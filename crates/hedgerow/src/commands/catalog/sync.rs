@@ -3,8 +3,7 @@
 use hedgerow_workspace::Settings;
 
 use super::copying;
-use crate::context::Context;
-use crate::failure::Failure;
+use crate::{Context, Failure};
 
 /// Mirror the DataHub server's whole catalog into its cache
 ///

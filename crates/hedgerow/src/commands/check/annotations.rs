@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use hedgerow_guard::{Place, Report};
-use hedgerow_model::text::inert;
+use hedgerow_model::text::escape_controls;
 use hedgerow_model::{Verdict, rule_id};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -29,14 +29,17 @@ fn annotations(report: &Report) -> impl Iterator<Item = Annotation<'_>> {
         level: if it.cause.effect() == Verdict::Deny { "error" } else { "warning" },
         rule_id: &it.cause.rule_id,
         title: &it.cause.title,
-        message: inert(format!("{} {}", it.cause.explanation, it.cause.remediation).trim()).into(),
+        message: escape_controls(
+            format!("{} {}", it.cause.explanation, it.cause.remediation).trim(),
+        )
+        .into(),
     });
     findings.chain(report.gaps.iter().map(|gap| Annotation {
         place: &gap.place,
         level: "warning",
         rule_id: rule_id::UNREADABLE,
         title: "The file could not be read in full",
-        message: format!("This was not checked: {}.", inert(&gap.cause)),
+        message: format!("This was not checked: {}.", escape_controls(&gap.cause)),
     }))
 }
 
@@ -75,7 +78,8 @@ pub(super) fn sarif(report: &Report, root: &Path) -> Value {
 
 pub(super) fn github(report: &Report, root: &Path) -> String {
     let data = |text: &str| {
-        inert(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned()
+        escape_controls(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"))
+            .into_owned()
     };
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let command = |Annotation { place, level, rule_id, title, message }| {

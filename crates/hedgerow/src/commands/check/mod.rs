@@ -11,9 +11,7 @@ use hedgerow_model::{Verdict, rule_id};
 use hedgerow_workspace::Settings;
 
 use super::evaluate::exit_status;
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
-use crate::output;
+use crate::{CommandResult, Context, Failure, output};
 
 /// Check files as the hook would if they were being written, for commits and CI
 ///

@@ -18,7 +18,7 @@ pub(super) fn print(out: &mut Output, report: &Report, dir: &Path) {
             (cause.effect(), format!(" {}: {}", cause.rule_id, cause.shown_title()));
         out.spans(&[
             (BOLD, &shown(place)),
-            (verdict_style(verdict), verdict.as_str()),
+            (verdict_style(verdict), verdict.into_str()),
             (PLAIN, &rule),
         ]);
         out.hanging(PLAIN, "  ", &format!("{} {}", cause.explanation, cause.remediation));

@@ -1,13 +1,12 @@
 //! `hedgerow demo`
 
+mod folder;
 mod report;
 mod seed;
-mod stage;
 mod tour;
 mod verify;
 
-use crate::context::Context;
-use crate::failure::CommandResult;
+use crate::{CommandResult, Context};
 
 /// Take a tour on a bundled catalog, with no set-up
 ///

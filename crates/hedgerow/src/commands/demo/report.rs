@@ -5,13 +5,11 @@ use std::path::PathBuf;
 use hedgerow_workspace::Workspace;
 use serde_json::json;
 
-use super::stage::Stage;
-use super::tour::SCENES;
+use super::folder::DemoFolder;
+use super::tour::EXAMPLES;
 use crate::commands::report::Report;
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
 use crate::output_file::{self, Content};
-use crate::progress;
+use crate::{CommandResult, Context, Failure, progress};
 
 const WORKSPACE: &str = "northstar";
 
@@ -54,14 +52,14 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, context: &mut Context) -> CommandResult {
         output_file::check(&self.out, Content::Report, &context.dir)?;
-        let stage = Stage::set()?;
-        let settings = &stage.settings();
-        let workspace = &Workspace::find(&stage.path(WORKSPACE))
+        let folder = DemoFolder::unpack()?;
+        let settings = &folder.settings();
+        let workspace = &Workspace::find(&folder.path(WORKSPACE))
             .ok_or_else(|| Failure::new("the demo's folder has gone"))?;
         progress::refresh(&settings.catalog(Some(workspace)))?;
-        let toured = SCENES.iter().filter(|scene| scene.workspace == WORKSPACE);
+        let toured = EXAMPLES.iter().filter(|example| example.workspace == WORKSPACE);
         let mut calls = Vec::new();
-        for (command, ran) in toured.map(|scene| (scene.command, false)).chain(CALLS) {
+        for (command, ran) in toured.map(|example| (example.command, false)).chain(CALLS) {
             for event in ["PreToolUse"].into_iter().chain(ran.then_some("PostToolUse")) {
                 let payload = json!({
                     "hook_event_name": event,
@@ -71,11 +69,11 @@ impl Args {
                     "tool_name": "Bash",
                     "tool_input": { "command": command },
                 });
-                stage.hook(workspace, &payload)?;
+                folder.hook(workspace, &payload)?;
             }
             calls.push(json!({ "command": command, "ran": ran }));
         }
-        stage.scan(WORKSPACE)?;
+        folder.scan(WORKSPACE)?;
         let report =
             Report { settings, workspace, for_client: false, since: None, preface: Some(PREFACE) };
         report.write(&self.out)?.announce(context, json!({ "calls": calls }))

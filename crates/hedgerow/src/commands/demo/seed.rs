@@ -6,10 +6,8 @@ use hedgerow_catalog::Seed;
 use hedgerow_workspace::Settings;
 use serde_json::json;
 
-use super::stage::CATALOG;
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
-use crate::output;
+use super::folder::CATALOG;
+use crate::{CommandResult, Context, Failure, output};
 
 /// Load the demo catalog into the DataHub server
 ///

@@ -9,10 +9,9 @@ use hedgerow_model::text::{clip, counted};
 use hedgerow_workspace::Settings;
 use serde_json::{Value, json};
 
-use super::stage::{CATALOG, Stage};
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
+use super::folder::{CATALOG, DemoFolder};
 use crate::output::{self, Output};
+use crate::{CommandResult, Context, Failure};
 
 const PAUSE: Duration = Duration::from_secs(1);
 const MOST_SHOWN: usize = 20;
@@ -36,8 +35,8 @@ impl Args {
     pub(super) fn run(self, context: &mut Context) -> CommandResult {
         let client = Settings::from_env()?.client(context.workspace().as_ref())?;
         let urns: Vec<Urn> = Seed::parse(CATALOG)?.urns().cloned().collect();
-        let stage = Stage::set()?;
-        let bundled = Catalog::files(&[stage.path("catalog.json")], &stage.path("index.db"));
+        let folder = DemoFolder::unpack()?;
+        let bundled = Catalog::files(&[folder.path("catalog.json")], &folder.path("index.db"));
         let live = Catalog::uncached(client.clone());
         let found = self.settle(|| Ok(differences(&bundled, &live, &urns)?))?;
         if context.json {

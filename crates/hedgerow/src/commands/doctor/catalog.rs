@@ -12,9 +12,12 @@ const UNREADABLE: &str = "Until this is mended every call that touches data asks
 
 impl Report {
     pub(super) fn catalog(&mut self, catalog: &Catalog, policy: Option<&Policy>) {
-        let Some(census) = self.need("catalog", catalog.census(), UNREADABLE) else { return };
-        let summary = format!("{}: {}", catalog.provider().as_str(), catalog.origin());
-        if census.datasets == 0 {
+        let Some(dataset_counts) = self.need("catalog", catalog.dataset_counts(), UNREADABLE)
+        else {
+            return;
+        };
+        let summary = format!("{}: {}", catalog.provider().into_str(), catalog.origin());
+        if dataset_counts.datasets == 0 {
             self.fail(
                 "catalog",
                 format!("{summary}, with no datasets"),
@@ -36,13 +39,14 @@ impl Report {
         }
         self.other_clients(catalog, policy);
         let corrects_environments = self.patterns(catalog, policy);
-        if census.datasets > 0 && census.outside_prod == 0 && !corrects_environments {
+        if dataset_counts.datasets > 0 && dataset_counts.outside_prod == 0 && !corrects_environments
+        {
             self.warn(
                 "environments",
                 "every dataset is PROD, which is only ingestion's default, so every change asks",
                 "Set `env` in the ingestion recipes, or map names to DEV under `environments:` in the policy.",
             );
-        } else if census.datasets > 0 {
+        } else if dataset_counts.datasets > 0 {
             self.ok("environments", "development can be told from production");
         }
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hedgerow_hosts::Installable;
-use hedgerow_install::{Installation, Misfire, Places, Scope, Survey};
+use hedgerow_install::{Installation, Places, Scope, Survey, TrialError};
 
 use super::Report;
 use crate::commands::install::{command_for, host_names};
@@ -68,16 +68,16 @@ impl Report {
         for hole in &holes {
             self.fail(NAME, say(hole), &fix);
         }
-        match found.fire() {
+        match found.try_out() {
             Ok(()) if holes.is_empty() => self.ok(NAME, say("it denied a write to the policy")),
             Ok(()) => {}
-            Err(misfire @ Misfire::Foreign(_)) => self.warn(NAME, say(&misfire.to_string()), &fix),
-            Err(misfire) if found.scope == Scope::User => {
-                self.fail(NAME, say(&misfire.to_string()), &fix);
+            Err(error @ TrialError::Foreign(_)) => self.warn(NAME, say(&error.to_string()), &fix),
+            Err(error) if found.scope == Scope::User => {
+                self.fail(NAME, say(&error.to_string()), &fix);
             }
-            Err(misfire) => {
+            Err(error) => {
                 let fix = format!("Put this version of hedgerow on PATH, and run {again} again.");
-                self.fail(NAME, say(&misfire.to_string()), &fix);
+                self.fail(NAME, say(&error.to_string()), &fix);
             }
         }
         for flaw in found.flaws() {

@@ -17,10 +17,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
 use crate::output::{BAD, CAUTION, DIM, GOOD, Output};
-use crate::progress;
+use crate::{CommandResult, Context, Failure, progress};
 
 /// Check everything that the guard depends on, and say how to mend it
 ///
@@ -111,7 +109,7 @@ impl Report {
 
     fn policy(&mut self, workspace: &Workspace) -> Option<Policy> {
         let policy = self.need("policy", workspace.policy(), "Mend the file at that place.")?;
-        let summary = format!("{}, in {} mode", policy.active_client, policy.mode.as_str());
+        let summary = format!("{}, in {} mode", policy.active_client, policy.mode.into_str());
         if policy.mode == Mode::Audit {
             self.warn(
                 "policy",

@@ -7,8 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::commands::evaluate::{self, report};
-use crate::context::Context;
-use crate::failure::Failure;
+use crate::{Context, Failure};
 
 pub(super) const NAME: &str = "check_action";
 

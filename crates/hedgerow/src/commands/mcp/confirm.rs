@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use hedgerow_model::text::inert;
+use hedgerow_model::text::escape_controls;
 use hedgerow_steward::mend::{Answer, Question};
 use rmcp::RoleServer;
 use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
@@ -29,7 +29,7 @@ pub(super) struct Form {
 impl Form {
     pub(super) fn of(question: &Question<'_>) -> Self {
         let lines = describe(question);
-        let lines: Vec<_> = lines.iter().map(|line| inert(line)).collect();
+        let lines: Vec<_> = lines.iter().map(|line| escape_controls(line)).collect();
         Self {
             message: format!("hedgerow asks before it changes the catalog.\n{}", lines.join("\n")),
             wanted: question.change.is_none().then(|| question.wanted.to_owned()),

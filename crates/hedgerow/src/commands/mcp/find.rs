@@ -8,8 +8,7 @@ use rmcp::model::{Tool, ToolAnnotations, object};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::context::Context;
-use crate::failure::Failure;
+use crate::{Context, Failure};
 
 pub(super) const NAME: &str = "find_assets";
 

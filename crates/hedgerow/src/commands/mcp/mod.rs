@@ -22,8 +22,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 
 use self::steward::StewardThread;
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
+use crate::{CommandResult, Context, Failure};
 
 /// Later versions do not let a server put a question in the middle of a call.
 static VERSIONS: [ProtocolVersion; 4] = [

@@ -20,8 +20,8 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::confirm::{self, Form};
 use super::{failed, refused, succeeded};
-use crate::commands::mend::sitting::describe;
-use crate::failure::Failure;
+use crate::Failure;
+use crate::commands::mend::run::describe;
 use crate::output::log;
 
 pub(super) fn definitions() -> impl Iterator<Item = Tool> {
@@ -92,7 +92,7 @@ fn serve(dir: &Path, first: Call, calls: &mpsc::Receiver<Call>) -> Result<Option
     let catalog = settings.catalog(workspace.as_ref());
     // A catalog that cannot be repaired can still be scanned.
     let editor = catalog.editor();
-    let name = format!("{} ({})", catalog.provider().as_str(), catalog.origin());
+    let name = format!("{} ({})", catalog.provider().into_str(), catalog.origin());
     let mut tools = Tools::new(&steward, policy.as_ref(), || {
         let editor = editor.as_deref().map_err(|it| ToolError::NoEditor(it.clone()))?;
         begin(&steward, editor, &name)

@@ -2,7 +2,7 @@
 
 mod model;
 pub(crate) mod prompt;
-pub(crate) mod sitting;
+pub(crate) mod run;
 
 use std::path::PathBuf;
 
@@ -13,13 +13,11 @@ use hedgerow_steward::tools::Tools;
 use hedgerow_steward::{Filter, Finding, Kind, Scan};
 use hedgerow_workspace::Settings;
 
-use self::sitting::{Sitting, describe};
+use self::run::{MendRun, describe};
 use super::via::Via;
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
 use crate::output::{log, warn};
-use crate::progress;
 use crate::terminal::Terminal;
+use crate::{CommandResult, Context, Failure, progress};
 
 /// Repair the catalog's gaps, one approved change at a time
 ///
@@ -80,23 +78,23 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
         let driver = self.model.driver()?;
         let proposer = self.propose.then(|| proposer(context, &self.via)).transpose()?;
-        let (sitting, journal) = Sitting::open(context, self.profile.as_deref(), &self.via)?;
+        let (run, journal) = MendRun::open(context, self.profile.as_deref(), &self.via)?;
         let pii_label = self.pii_term.or(self.pii_tag);
         let choices = Choices { owner: self.owner, domain: self.domain_value, pii_label };
-        choices.check(sitting.steward.inventory())?;
+        choices.check(run.steward.inventory())?;
         let mut terminal = Terminal::open("mend")?;
         let filter = Filter { kinds: self.kind, urn: self.urn, ..Filter::default() };
-        let editor = sitting.editor.as_ref();
-        let scan = || progress::with_count(|progress| sitting.steward.scan(&filter, progress));
+        let editor = run.editor.as_ref();
+        let scan = || progress::with_count(|progress| run.steward.scan(&filter, progress));
         if let Some(driver) = driver {
             if !self.target.is_empty() {
                 // A mistyped target would reach the model as a catalog with no gaps.
                 select(&scan()?, &self.target)?;
             }
-            let round = Round::begin(&sitting.steward, editor, journal, choices, &sitting.catalog)?;
-            let tools = Tools::in_round(&sitting.steward, None, round);
+            let round = Round::begin(&run.steward, editor, journal, choices, &run.catalog)?;
+            let tools = Tools::in_round(&run.steward, None, round);
             let tools = tools.limited_to(filter, self.target);
-            return driver.run(context, &sitting, tools, &mut terminal);
+            return driver.run(context, &run, tools, &mut terminal);
         }
         let scan = scan()?;
         scan.warnings.iter().for_each(|warning| warn(warning));
@@ -106,7 +104,7 @@ impl Args {
         }
         let findings = select(&scan, &self.target)?;
 
-        let round = Round::begin(&sitting.steward, editor, journal, choices, &sitting.catalog)?;
+        let round = Round::begin(&run.steward, editor, journal, choices, &run.catalog)?;
         let mut round = round.proposing(proposer.as_ref());
         for finding in findings {
             let step = round.mend(finding, None, &mut terminal)?;
@@ -115,7 +113,7 @@ impl Args {
                 break;
             }
         }
-        let status = sitting.report(context, &round.finish()?)?;
+        let status = run.report(context, &round.finish()?)?;
         if self.target.is_empty() && !scan.unknown.is_empty() {
             return Err(partly_read());
         }

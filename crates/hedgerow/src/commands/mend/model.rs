@@ -1,14 +1,13 @@
 //! `mend --model`: a model chooses the findings, and the person still answers for each.
 
-use hedgerow_model::text::{clip, inert};
-use hedgerow_steward::drivers::{Bounds, DriveError, Endpoint, Event, Model, drive};
+use hedgerow_model::text::{clip, escape_controls};
+use hedgerow_steward::drivers::{Bounds, DriveError, Event, Model, ModelEndpoint, drive};
 use hedgerow_steward::tools::Tools;
 
-use super::sitting::{Sitting, describe};
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
+use super::run::{MendRun, describe};
 use crate::output::{log, warn};
 use crate::terminal::Terminal;
+use crate::{CommandResult, Context, Failure};
 
 const USUAL_PROMPT: &str = "Scan the catalog, and take me through its most pressing gaps.";
 const LONGEST_QUOTE: usize = 4000;
@@ -45,7 +44,7 @@ pub(super) struct Args {
 }
 
 pub(super) struct Driver {
-    endpoint: Endpoint,
+    endpoint: ModelEndpoint,
     prompt: String,
     bounds: Bounds,
 }
@@ -55,7 +54,7 @@ impl Args {
     pub(super) fn driver(self) -> Result<Option<Driver>, DriveError> {
         let Some(model) = self.model else { return Ok(None) };
         Ok(Some(Driver {
-            endpoint: Endpoint::new(model, self.model_url, |name| std::env::var(name).ok())?,
+            endpoint: ModelEndpoint::new(model, self.model_url, |name| std::env::var(name).ok())?,
             prompt: self.prompt.unwrap_or_else(|| USUAL_PROMPT.to_owned()),
             bounds: Bounds { turns: self.max_turns, seconds: self.max_seconds },
         }))
@@ -66,7 +65,7 @@ impl Driver {
     pub(super) fn run(
         &self,
         context: &mut Context,
-        sitting: &Sitting,
+        run: &MendRun,
         mut tools: Tools<'_>,
         terminal: &mut Terminal,
     ) -> CommandResult {
@@ -74,7 +73,7 @@ impl Driver {
         let ending =
             drive(&self.endpoint, &self.prompt, self.bounds, &mut tools, terminal, &mut show);
         let record = tools.finish()?.ok_or_else(|| Failure::new("the round left no record"))?;
-        let status = match (sitting.report(context, &record), ending) {
+        let status = match (run.report(context, &record), ending) {
             (Err(mut failure), Err(cause)) => {
                 failure.details.push(cause.to_string());
                 return Err(failure);
@@ -110,7 +109,7 @@ fn quote(mark: &str, text: &str) -> Vec<String> {
     let mut lines = Vec::new();
     for paragraph in text.lines().filter(|line| !line.trim().is_empty()) {
         let (mut line, mut used) = (String::new(), 0);
-        for word in inert(paragraph).split_inclusive(' ') {
+        for word in escape_controls(paragraph).split_inclusive(' ') {
             // Room for the whole word is sought at its start. One too long for any line is broken.
             let mut needed = word.chars().map(columns).sum();
             for c in word.chars() {

@@ -92,7 +92,7 @@ impl Tally {
             self.cases.len() - 1
         });
         // An MCP tool's name holds that of its server, which may be a client's.
-        let tool = if audience.is_client { action.tool_kind.as_str() } else { &action.tool_name };
+        let tool = if audience.is_client { action.tool_kind.into_str() } else { &action.tool_name };
         json!({
             "id": record.id,
             "time": record.time,

@@ -20,10 +20,8 @@ use self::audience::Audience;
 use self::decisions::Tally;
 use self::page::Page;
 use crate::arguments::date_or_age;
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
-use crate::output;
 use crate::output_file::{self, Content};
+use crate::{CommandResult, Context, Failure, output};
 
 const VERSION: u32 = 1;
 

@@ -46,7 +46,7 @@ pub(crate) fn print_findings(
         };
         out.spans(&[
             (DIM, &format!("{}  {:>5}  ", finding.id, finding.score)),
-            (style, &format!("{:10}", finding.severity.as_str())),
+            (style, &format!("{:10}", finding.severity.into_str())),
             (BOLD, finding.kind.as_str()),
             (CAUTION, format!("  {}", change(finding)).trim_end()),
         ]);
@@ -68,7 +68,7 @@ pub(super) fn csv(report: &Report, out: &mut Output) {
             finding.kind.as_str().to_owned(),
             finding.urn.to_string(),
             finding.column.as_deref().unwrap_or_default().to_owned(),
-            finding.severity.as_str().to_owned(),
+            finding.severity.into_str().to_owned(),
             finding.evidence.to_string(),
             finding.score.to_string(),
             describe_ranking(finding),
@@ -98,7 +98,7 @@ pub(super) fn markdown(report: &Report, out: &mut Output) {
             "| {} | {} | {} | {} | {} | {} | {} | {} |\n",
             finding.id,
             finding.score,
-            finding.severity.as_str(),
+            finding.severity.into_str(),
             finding.kind.as_str(),
             cell(&describe_dataset(&finding.urn, finding.column.as_deref())),
             cell(&finding.evidence),

@@ -14,9 +14,7 @@ use hedgerow_workspace::Settings;
 
 use self::report::Report;
 use super::via::Via;
-use crate::context::Context;
-use crate::failure::{CommandResult, Failure};
-use crate::{output, progress};
+use crate::{CommandResult, Context, Failure, output, progress};
 
 pub(super) use self::formats::print_findings;
 

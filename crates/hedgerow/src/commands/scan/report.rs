@@ -95,7 +95,7 @@ impl Report<'_> {
             format!(": {}", quote(&self.origin))
         };
         let mut lines = vec![
-            ("Catalog", format!("{}{origin}", self.provider.as_str())),
+            ("Catalog", format!("{}{origin}", self.provider.into_str())),
             ("Scanned", counted(scan.datasets, "dataset")),
             ("Findings", if kinds.is_empty() { nothing.to_owned() } else { kinds.join(", ") }),
         ];

@@ -1,0 +1,99 @@
+//! The YAML files beside the models. They are mostly descriptions and can run to megabytes, so one
+//! is parsed only when it holds a name that is wanted.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::files::File;
+use crate::{DbtError, Node, Project, Source, extension};
+
+pub(crate) struct Properties {
+    files: Vec<Listed>,
+    /// The files in which each word follows `name:`.
+    names: HashMap<String, Vec<usize>>,
+}
+
+struct Listed {
+    file: Arc<File>,
+    has_sources: bool,
+    has_configs: bool,
+}
+
+impl Properties {
+    pub(crate) fn of(project: &Project) -> Self {
+        let (mut files, mut names) = (Vec::new(), HashMap::<String, Vec<usize>>::new());
+        let listing = project.listing().iter();
+        for (_, path) in listing.filter(|(_, path)| matches!(extension(path), "yml" | "yaml")) {
+            let file = project.files.open(path);
+            let code = file.content.as_deref().unwrap_or_default();
+            for rest in code.split("name").skip(1) {
+                let Some(value) = rest.trim_start_matches(['"', '\'', ' ']).strip_prefix(':')
+                else {
+                    continue;
+                };
+                let holders = names.entry(key_of(value).to_owned()).or_default();
+                if holders.last() != Some(&files.len()) {
+                    holders.push(files.len());
+                }
+            }
+            let has_sources = code.contains("sources") && code.contains("tables");
+            files.push(Listed { has_sources, has_configs: code.contains("config"), file });
+        }
+        Self { files, names }
+    }
+
+    /// The files that may hold an entry with this name, apart from one.
+    fn naming(&self, name: &str, except: Option<&Path>) -> impl Iterator<Item = &Listed> {
+        // The index is cut at each `name`, even one inside a name.
+        let key = key_of(name.split("name").next().unwrap_or_default());
+        let files = self.names.get(key).into_iter().flatten().filter_map(|at| self.files.get(*at));
+        files.filter(move |it| except != Some(&it.file.path))
+    }
+
+    /// The error is why a file that may hold the config could not be read.
+    pub(crate) fn config(
+        &self,
+        node: &Node,
+        except: Option<&Path>,
+    ) -> Result<Option<&Value>, &DbtError> {
+        let files = || self.naming(&node.name, except).filter(|it| it.has_configs);
+        match files().find_map(|it| it.file.declarations().ok()?.config(node)) {
+            None => files().find_map(|it| it.file.declarations().err()).map_or(Ok(None), Err),
+            found => Ok(found),
+        }
+    }
+
+    pub(crate) fn source(&self, source: &str, table: &str) -> Result<Source<'_>, DbtError> {
+        self.declared((source, table), None).ok_or_else(|| {
+            let broken = self.naming(source, None).find_map(|it| it.file.declarations().err());
+            broken
+                .cloned()
+                .unwrap_or_else(|| DbtError::UndeclaredSource(source.to_owned(), table.to_owned()))
+        })
+    }
+
+    fn declared(&self, (source, table): (&str, &str), except: Option<&Path>) -> Option<Source<'_>> {
+        let mut files = self.naming(source, except).filter(|it| it.has_sources);
+        files.find_map(|it| it.file.declarations().ok()?.source(source, table))
+    }
+}
+
+fn key_of(value: &str) -> &str {
+    let value = value.trim_start().trim_start_matches(['"', '\'']);
+    value.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default()
+}
+
+impl Project {
+    pub fn sources(&self) -> impl Iterator<Item = Source<'_>> {
+        let files = self.properties().files.iter().filter(|it| it.has_sources);
+        files.filter_map(|it| it.file.declarations().ok()).flat_map(|it| it.sources())
+    }
+
+    /// The source of the same names in any other file.
+    pub fn declared_elsewhere(&self, source: Source<'_>) -> Option<Source<'_>> {
+        self.properties().declared(source.names(), Some(source.path))
+    }
+}

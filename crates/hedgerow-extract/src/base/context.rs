@@ -1,0 +1,37 @@
+//! What a call's meaning depends on, besides the call and the files on disk.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use hedgerow_model::time::Deadline;
+
+/// It has no `Debug`, because the environment holds secrets.
+#[derive(Clone, Default)]
+pub struct ExtractContext {
+    /// What `~` stands for.
+    pub home: Option<PathBuf>,
+    /// The guard's own folder, which no call may change.
+    pub state_dir: Option<PathBuf>,
+    pub env: BTreeMap<String, String>,
+    pub deadline: Option<Deadline>,
+    /// The dbt projects read so far. Clones share them, and do not see later changes on disk.
+    pub dbt: hedgerow_dbt::Projects,
+    /// Saved files that are each read whole in the same pass, so that no other need lead to them.
+    pub read_apart: Arc<HashSet<PathBuf>>,
+}
+
+impl ExtractContext {
+    /// This process's home folder and environment, with no deadline.
+    pub fn of_process(state_dir: impl Into<Option<PathBuf>>) -> Self {
+        let variables = std::env::vars_os();
+        let env = variables
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        Self {
+            home: std::env::home_dir(),
+            state_dir: state_dir.into(),
+            env: env.collect(),
+            ..Self::default()
+        }
+    }
+}

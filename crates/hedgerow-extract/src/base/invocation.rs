@@ -1,0 +1,73 @@
+//! One run of a program: its name, arguments, input and environment.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use crate::Walker;
+use crate::base::{Stream, Text, listed};
+
+/// How a program's environment differs from ours. None removes a variable.
+pub(crate) type Env = BTreeMap<String, Option<Rc<Text>>>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Invocation {
+    pub(crate) program: Text,
+    pub(crate) args: Vec<Text>,
+    /// None when nothing is piped or redirected in.
+    pub(crate) stdin: Option<Stream>,
+    pub(crate) env: Env,
+    /// The name was only seen among an unknown program's arguments, and may be a mere word.
+    pub(crate) guessed: bool,
+}
+
+impl Invocation {
+    pub(crate) fn name(&self) -> String {
+        program_name(&self.program)
+    }
+
+    /// The same input and environment, for another command line.
+    pub(crate) fn with_words(&self, words: &[Text]) -> Option<Self> {
+        let (program, args) = words.split_first()?;
+        let (stdin, env) = (self.stdin.clone(), self.env.clone());
+        Some(Self { program: program.clone(), args: args.to_vec(), stdin, env, guessed: false })
+    }
+
+    pub(crate) fn variable(&self, walker: &Walker<'_>, name: &str) -> Option<Text> {
+        match self.env.get(name) {
+            Some(value) => value.as_deref().cloned(),
+            None => (walker.context.env.get(name).map(|value| value.as_str().into()))
+                .or_else(|| walker.saved_settings.get(name).cloned()),
+        }
+    }
+
+    /// A file among the arguments, where `-` is the input.
+    pub(crate) fn open(&self, walker: &Walker<'_>, name: &str) -> Stream {
+        if listed("- /dev/stdin /dev/fd/0", name) {
+            return self
+                .stdin
+                .clone()
+                .unwrap_or_else(|| Stream::unknown("the input is typed at run time"));
+        }
+        walker.open(&walker.path(name))
+    }
+
+    /// The files one after another, or the input if there are none.
+    pub(crate) fn input(&self, walker: &Walker<'_>, files: &[Text]) -> Stream {
+        if files.is_empty() {
+            self.open(walker, "-")
+        } else {
+            files.iter().map(|file| self.open(walker, file)).collect()
+        }
+    }
+}
+
+/// `C:\Tools\PSQL.exe` is `psql`.
+pub(crate) fn program_name(program: &str) -> String {
+    let name = program.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
+    let name = [".exe", ".cmd", ".bat"]
+        .iter()
+        .find_map(|suffix| name.strip_suffix(suffix))
+        .unwrap_or(&name);
+    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    if listed("python ipython pypy", unversioned) { unversioned } else { name }.to_owned()
+}

@@ -1,0 +1,297 @@
+//! The context that every language shares: where we are, what is left to spend, and what was found.
+
+mod budget;
+pub(super) mod change;
+pub(super) mod stream;
+mod unread;
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::mem;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use hedgerow_model::{Action, Confidence, Intent, Position, Tampering, Target, Touch, Unreadable};
+
+use self::budget::Spent;
+use self::unread::LeftOut;
+use crate::base::{Appended, Stream, Text};
+use crate::{ExtractContext, paths};
+
+pub(crate) use self::budget::EASY_STEPS;
+
+const MAX_UNREADABLE: usize = 50;
+pub(crate) const MISREAD_NAME: &str =
+    "a name holds a character that could not be decoded; save as UTF-8";
+
+/// Something that an extractor found, before it has a position.
+pub(crate) struct Finding {
+    pub(crate) target: Target,
+    pub(crate) raw: String,
+    pub(crate) intent: Intent,
+    pub(crate) confidence: Confidence,
+    pub(crate) extractor: &'static str,
+}
+
+/// Where in a text a finding is.
+pub(crate) struct TextPlace<'a> {
+    pub(crate) text: &'a Text,
+    pub(crate) offset: usize,
+    /// An edit anywhere in these bytes affects the finding.
+    pub(crate) statement: Range<usize>,
+}
+
+impl<'a> From<&'a Text> for TextPlace<'a> {
+    fn from(text: &'a Text) -> Self {
+        Self { text, offset: 0, statement: 0..text.len() }
+    }
+}
+
+type Effect = (Target, Intent);
+
+/// Which findings count. An edit is read twice: before it, and after.
+enum Focus {
+    Everything,
+    Before(HashSet<Effect>),
+    After(HashSet<Effect>),
+}
+
+pub(crate) struct Walker<'a> {
+    pub(crate) context: &'a ExtractContext,
+    /// The call's own directory.
+    pub(crate) start: &'a Path,
+    pub(crate) cwd: PathBuf,
+    /// False inside code that is only being written down.
+    pub(crate) executes: bool,
+    /// The files that the call has changed so far.
+    pub(crate) overlay: Rc<BTreeMap<PathBuf, Stream>>,
+    pub(crate) appended: BTreeMap<PathBuf, Appended>,
+    /// The guard's own folder, as it is named and with links followed.
+    pub(crate) state_dirs: OnceCell<Vec<PathBuf>>,
+    /// Settings that the call has saved so far, by the variable that would override each.
+    pub(crate) saved_settings: BTreeMap<&'static str, Text>,
+    /// Starts where the command that is being read does. It places what has no place of its own.
+    pub(crate) here: Text,
+    /// Whether a name that comes again in another place is another touch.
+    pub(crate) every_occurrence: bool,
+    pub(crate) left_out: LeftOut,
+    /// Some of the call went unread, and may lead to other places than those that were found.
+    pub(crate) is_incomplete: bool,
+    pub(crate) action: Action,
+    /// The index of each touch, by its effect, whether it runs, and the file being read.
+    seen: HashMap<(Effect, bool, Option<PathBuf>, Option<Position>), usize>,
+    focus: Focus,
+    open_files: Vec<PathBuf>,
+    spent: Spent,
+}
+
+impl<'a> Walker<'a> {
+    pub(crate) fn new(start: &'a Path, context: &'a ExtractContext) -> Self {
+        Self {
+            context,
+            start,
+            cwd: start.to_owned(),
+            executes: true,
+            overlay: Rc::default(),
+            appended: BTreeMap::new(),
+            state_dirs: OnceCell::new(),
+            saved_settings: BTreeMap::new(),
+            here: Text::default(),
+            every_occurrence: false,
+            left_out: LeftOut::default(),
+            is_incomplete: false,
+            action: Action::default(),
+            seen: HashMap::new(),
+            focus: Focus::Everything,
+            open_files: Vec::new(),
+            spent: Spent::default(),
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Action {
+        while let Some((path, appended)) = self.appended.pop_first() {
+            self.judge_appended(&path, appended);
+        }
+        // A file that is written and then run needs only the second verdict.
+        let effect = |touch: &Touch| (touch.target.clone(), touch.intent);
+        let run: HashSet<Effect> =
+            self.action.touches.iter().filter(|t| t.executes).map(effect).collect();
+        self.action.touches.retain(|touch| touch.executes || !run.contains(&effect(touch)));
+        for paths in [&mut self.action.target_paths, &mut self.action.visited_paths] {
+            let mut seen = HashSet::new();
+            paths.retain(|path| seen.insert(path.clone()));
+        }
+        self.action
+    }
+
+    /// The one way into nested code. The directory and the position are restored afterwards.
+    pub(crate) fn nested<T: Default>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        if !self.descend() {
+            return T::default();
+        }
+        let outer = (self.cwd.clone(), self.here.clone());
+        let result = read(self);
+        (self.cwd, self.here) = outer;
+        self.ascend();
+        result
+    }
+
+    /// Reads a file that the call runs. A file that includes itself is followed once.
+    pub(crate) fn within_file<T: Default>(
+        &mut self,
+        path: &Path,
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        if self.open_files.iter().filter(|open| *open == path).count() > 1 || !self.spend_file() {
+            return T::default();
+        }
+        self.visit(path);
+        self.open_files.push(path.to_owned());
+        let result = self.nested(read);
+        self.open_files.pop();
+        result
+    }
+
+    /// Reads code that is only being written down. It changes no file.
+    pub(crate) fn written(&mut self, read: impl FnOnce(&mut Self)) {
+        let outer = (mem::replace(&mut self.executes, false), Rc::clone(&self.overlay));
+        let notes = (mem::take(&mut self.saved_settings), self.left_out.clone());
+        self.nested(read);
+        (self.saved_settings, self.left_out) = notes;
+        (self.executes, self.overlay) = outer;
+    }
+
+    /// Reads both versions of a file, and keeps what is new or lies in an edited statement.
+    pub(crate) fn edited(&mut self, before: &Text, after: &Text, read: impl Fn(&mut Self, &Text)) {
+        let outer = mem::replace(&mut self.focus, Focus::Before(HashSet::new()));
+        self.written(|walker| read(walker, before));
+        if let Focus::Before(known) = &mut self.focus {
+            self.focus = Focus::After(mem::take(known));
+        }
+        self.written(|walker| read(walker, after));
+        self.focus = outer;
+    }
+
+    pub(crate) fn touch<'t>(&mut self, finding: Finding, place: impl Into<TextPlace<'t>>) {
+        let Finding { target, raw, intent, confidence, extractor } = finding;
+        let (place, executes) = (place.into(), self.executes);
+        if target == Target::Unknown && !executes {
+            return;
+        }
+        if target == Target::Unknown {
+            self.report_limit();
+        }
+        if confidence > Confidence::Low && raw.contains(char::REPLACEMENT_CHARACTER) {
+            self.unreadable_at(
+                MISREAD_NAME,
+                TextPlace { statement: place.statement.clone(), ..place },
+            );
+        }
+        let effect = (target, intent);
+        match &mut self.focus {
+            Focus::Before(known) => {
+                known.insert(effect);
+                return;
+            }
+            Focus::After(known) if known.contains(&effect) && !place.is_edited() => return,
+            _ => {}
+        }
+        let occurrence = self.every_occurrence.then(|| self.position(&place));
+        let key = (effect, executes, self.open_files.last().cloned(), occurrence);
+        if let Some(touch) = self.seen.get(&key).and_then(|at| self.action.touches.get_mut(*at)) {
+            touch.confidence = touch.confidence.max(confidence);
+        } else if self.step() {
+            let (target, position) = (key.0.0.clone(), self.position(&place));
+            self.seen.insert(key, self.action.touches.len());
+            let extractor = extractor.into();
+            self.action.touches.push(Touch {
+                target,
+                raw,
+                intent,
+                executes,
+                confidence,
+                extractor,
+                position,
+            });
+        }
+    }
+
+    /// Records that the command in hand may reach data in a way that cannot be read.
+    pub(crate) fn unreadable(&mut self, cause: impl ToString) {
+        self.unreadable_at(cause, &self.here.clone());
+    }
+
+    pub(crate) fn unreadable_at<'t>(
+        &mut self,
+        cause: impl ToString,
+        place: impl Into<TextPlace<'t>>,
+    ) {
+        let (place, executes) = (place.into(), self.executes);
+        self.report_limit();
+        let alike = self.action.unreadable.iter().filter(|part| part.executes == executes);
+        let counts = match self.focus {
+            Focus::Everything => true,
+            Focus::Before(_) => false,
+            Focus::After(_) => place.is_edited(),
+        };
+        if counts && alike.count() < MAX_UNREADABLE {
+            let part =
+                Unreadable { cause: cause.to_string(), executes, position: self.position(&place) };
+            if !self.action.unreadable.contains(&part) {
+                self.action.unreadable.push(part);
+            }
+        }
+    }
+
+    pub(crate) fn tampering(&mut self, target: String, cause: &str) {
+        if self.executes && !self.action.tampering.iter().any(|known| known.target == target) {
+            self.action.tampering.push(Tampering { target, cause: cause.into() });
+        }
+    }
+
+    /// Records a folder that the call enters or a file that it runs.
+    pub(crate) fn visit(&mut self, path: &Path) {
+        if self.executes && paths::is_real(path) {
+            self.action.visited_paths.push(path.to_owned());
+        }
+    }
+
+    /// Records a file on whose contents the findings depend.
+    pub(crate) fn consult(&mut self, path: &Path) {
+        self.action.read_paths.push(path.to_owned());
+    }
+
+    /// Records a file that the call writes, moves or removes.
+    pub(crate) fn target(&mut self, path: &Path) {
+        if self.executes && paths::is_real(path) {
+            self.action.target_paths.push(path.to_owned());
+        }
+    }
+
+    /// Notes what a file holds from now on.
+    pub(crate) fn remember(&mut self, path: &Path, content: Stream) {
+        Rc::make_mut(&mut self.overlay).insert(path.to_owned(), content);
+    }
+
+    /// The files that the call has changed at or beneath `folder`.
+    pub(crate) fn changed_in<'s>(&'s self, folder: &'s Path) -> impl Iterator<Item = &'s PathBuf> {
+        let later = self.overlay.range(folder.to_owned()..).map(|(path, _)| path);
+        later.take_while(move |path| path.starts_with(folder))
+    }
+
+    /// The absolute path that `name` means here.
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        paths::absolute(&self.cwd, name)
+    }
+
+    fn position(&self, place: &TextPlace<'_>) -> Position {
+        place.text.position(place.offset).or_else(|| self.here.position(0)).unwrap_or_default()
+    }
+}
+
+impl TextPlace<'_> {
+    fn is_edited(&self) -> bool {
+        self.text.is_edited(self.statement.clone())
+    }
+}

@@ -1,0 +1,7 @@
+//! How the walker reads and changes files. Every change, by any tool, goes through `Walker::change`.
+
+mod change;
+mod read;
+mod unread;
+
+pub(crate) use self::change::unclear_edit;

@@ -1,0 +1,128 @@
+//! Connections, and the database and schema that they start in.
+
+use hedgerow_clients::connection_string::{known, pairs, search_path, url_parts};
+use hedgerow_sql::{Dialect, Session};
+
+use super::Python;
+use super::value::{Args, Foreign, Value};
+use crate::base::{Text, listed};
+
+const OPENERS: &str = "connect Connection create_engine create_async_engine create_pool ConnectionPool \
+    get_client configs URL SnowflakeHook PostgresHook MySqlHook";
+/// Calls whose result uses the connection that they are given.
+const BORROWERS: &str = "Session sessionmaker scoped_session AsyncSession MetaData inspect";
+
+const DIALECTS: &[(&str, Dialect)] = &[
+    ("snowflake snowpark", Dialect::Snowflake),
+    ("bigquery", Dialect::BigQuery),
+    ("redshift", Dialect::Redshift),
+    ("postgres psycopg asyncpg pg8000", Dialect::Postgres),
+    ("mysql mariadb", Dialect::MySql),
+    ("mssql sqlserver", Dialect::Tsql),
+    ("databricks", Dialect::Databricks),
+    ("clickhouse", Dialect::ClickHouse),
+    ("trino presto athena", Dialect::Trino),
+    ("duckdb", Dialect::DuckDb),
+    ("sqlite", Dialect::Sqlite),
+];
+
+fn dialect_of(trail: &str) -> Option<Dialect> {
+    let trail = Foreign::named(trail);
+    DIALECTS.iter().find(|(words, _)| trail.is_within(words)).map(|(_, dialect)| *dialect)
+}
+
+pub(super) fn configure(session: &mut Session, key: &str, value: &str) {
+    let key = key.trim().to_lowercase();
+    if listed("database dbname db catalog project project_id sfdatabase", &key) {
+        session.database = known(value);
+    } else if listed("schema sfschema currentschema", &key) {
+        session.schema = known(value);
+    } else if let Some(schema) = search_path(value) {
+        session.schema = known(&schema);
+    }
+}
+
+/// Applies a URL, or `key=value` pairs. Nothing else of them is kept.
+pub(super) fn apply_address(session: &mut Session, address: &str) {
+    if let Some((scheme, _)) = address.split_once("://") {
+        session.dialect = dialect_of(scheme).unwrap_or(session.dialect);
+        let mut parts = url_parts(address);
+        if session.dialect != Dialect::BigQuery {
+            parts.next();
+        }
+        (session.database, session.schema) =
+            (parts.next().and_then(known), parts.next().and_then(known));
+    }
+    for (key, value) in pairs(address) {
+        configure(session, key, value);
+    }
+}
+
+/// A SQLite or DuckDB database is a file, unless it is MotherDuck's.
+fn settle(session: &mut Session, address: &str) {
+    if matches!(session.dialect, Dialect::Sqlite | Dialect::DuckDb) {
+        let remote = address.rsplit('/').next().and_then(|it| it.strip_prefix("md:"));
+        session.local = remote.is_none();
+        (session.database, session.schema) =
+            (remote.and_then(|it| known(it.split('?').next()?)), None);
+    }
+}
+
+impl Python<'_, '_> {
+    pub(super) fn open_session(&mut self, session: Session) -> usize {
+        self.sessions.push(session);
+        self.sessions.len() - 1
+    }
+
+    /// The session of a connection, or of a URL that stands in for one.
+    pub(super) fn session_of(&mut self, connection: &Value) -> Option<usize> {
+        let Some(address) = connection.options().iter().find_map(Value::string) else {
+            return connection.foreign()?.session;
+        };
+        let mut session = Session::default();
+        apply_address(&mut session, address);
+        settle(&mut session, address);
+        Some(self.open_session(session))
+    }
+
+    /// None for a call that neither opens a connection nor changes its defaults.
+    pub(super) fn connection(&mut self, owner: &Foreign, name: &str, args: &Args) -> Option<Value> {
+        let mut result = owner.then(name);
+        let borrowed = args.all().find_map(|arg| arg.foreign()?.session);
+        let key = match name {
+            "use_database" | "select_db" | "setCurrentCatalog" => "database",
+            "use_schema" | "setCurrentDatabase" => "schema",
+            _ => "",
+        };
+        let opens = listed(OPENERS, name)
+            || (name == "Client" && owner.is_within("bigquery clickhouse"))
+            || (name == "create" && owner.trail.ends_with("URL"));
+        if !key.is_empty() {
+            configure(self.sessions.get_mut(owner.session.unwrap_or(0))?, key, &args.text("0")?);
+        } else if (opens || listed(BORROWERS, name)) && borrowed.is_some() {
+            result.session = borrowed;
+        } else if name == "SQLContext" && owner.is_within("polars") {
+            result.session = Some(self.open_session(Session { local: true, ..Session::default() }));
+        } else if !opens {
+            return None;
+        } else if owner.session.is_none() || args.all().next().is_some() {
+            let mut session = Session::new(dialect_of(&result.trail).unwrap_or_default());
+            let first = args.value("0 dsn url conninfo database");
+            let address =
+                first.options().iter().find_map(Value::string).cloned().unwrap_or_default();
+            if session.dialect == Dialect::Postgres {
+                session.database = known(&self.environment("PGDATABASE", None).text());
+            } else if session.dialect == Dialect::BigQuery {
+                session.database = known(&address);
+            }
+            apply_address(&mut session, &address);
+            for (key, value) in first.entries().iter().chain(&args.named) {
+                let text = if let [only] = value.options() { only.text() } else { Text::hole() };
+                configure(&mut session, key, &text);
+            }
+            settle(&mut session, &address);
+            result.session = Some(self.open_session(session));
+        }
+        Some(result.into())
+    }
+}

@@ -1,0 +1,160 @@
+//! The tasks of a `Taskfile.yml`.
+
+use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use super::{interpolate, open_nearest, output_of, quoted, run_line};
+use crate::Walker;
+use crate::base::{Arguments, Env, Invocation, Stream, Text, leading_name};
+
+pub(super) const FILES: &str = "Taskfile.yml taskfile.yml Taskfile.yaml taskfile.yaml";
+
+#[derive(Clone, Default)]
+struct TaskScope {
+    variables: BTreeMap<String, Text>,
+    env: Env,
+}
+
+struct Taskfile {
+    root: Value,
+    /// The calls that have been followed.
+    done: HashSet<String>,
+}
+
+pub(crate) fn task(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    let mut halves = call.args.splitn(2, |word| word.as_str() == "--");
+    let args = Arguments::parse(halves.next()?, "-d --dir -t --taskfile -o -C");
+    if args.has("-n --dry -l --list -a --list-all --summary --status -h --help --version") {
+        return None;
+    }
+    for folder in args.values("-d --dir") {
+        walker.cwd = walker.path(folder);
+    }
+    let (path, text) = open_nearest(walker, FILES, args.value("-t --taskfile"))?;
+    let mut file = Taskfile::parse(walker, &text)?;
+    let mut scope = TaskScope { env: call.env.clone(), ..TaskScope::default() };
+    scope.variables.insert("CLI_ARGS".into(), quoted(halves.next().unwrap_or_default()));
+    let given = args.operands.iter().filter_map(|word| word.split_once('='));
+    let given: Vec<(String, Text)> =
+        given.map(|(name, value)| (name.into(), value.into())).collect();
+    let mut names: Vec<&str> =
+        args.operands.iter().map(Text::as_str).filter(|word| !word.contains('=')).collect();
+    names.extend(names.is_empty().then_some("default"));
+    walker.within_file(&path, |walker| {
+        scope.variables.extend(given.clone());
+        scope.declare(walker, &file.root);
+        scope.variables.extend(given);
+        names.iter().for_each(|name| file.run(walker, &(*name).into(), scope.clone()));
+    });
+    None
+}
+
+pub(super) fn read_all(walker: &mut Walker<'_>, text: &Text) {
+    let Some(mut file) = Taskfile::parse(walker, text) else { return };
+    let mut scope = TaskScope::default();
+    scope.declare(walker, &file.root);
+    let names: Vec<Value> =
+        members(&file.root, "tasks").map(|(name, _)| name.as_str().into()).collect();
+    names.iter().for_each(|name| file.run(walker, name, scope.clone()));
+}
+
+fn members<'a>(
+    value: &'a Value,
+    key: &str,
+) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
+    value.get(key).and_then(Value::as_object).into_iter().flatten()
+}
+
+impl Taskfile {
+    fn parse(walker: &mut Walker<'_>, text: &str) -> Option<Self> {
+        Some(Self { root: crate::languages::jobs::parse_yaml(walker, text)?, done: HashSet::new() })
+    }
+
+    fn run_included(&self, walker: &mut Walker<'_>, name: &str, scope: &TaskScope) {
+        let (namespace, inner) = name.split_once(':').unwrap_or((name, "default"));
+        let Some((_, include)) = members(&self.root, "includes").find(|it| it.0 == namespace)
+        else {
+            return;
+        };
+        let Some(file) = include.get("taskfile").unwrap_or(include).as_str() else { return };
+        let given = walker.path(&scope.expand(file));
+        let inside = FILES.split(' ').map(|name| given.join(name)).find(|path| path.is_file());
+        let path = inside.unwrap_or(given);
+        let Some(mut file) = walker.read(&path).ok().and_then(|text| Self::parse(walker, &text))
+        else {
+            return;
+        };
+        walker.within_file(&path, |walker| {
+            walker.cwd = walker.path(include.get("dir").and_then(Value::as_str).unwrap_or("."));
+            let mut scope = scope.clone();
+            scope.declare(walker, &file.root);
+            scope.declare(walker, include);
+            file.run(walker, &inner.into(), scope);
+        });
+    }
+
+    /// `call` is a task's name, or a mapping with its name and variables.
+    fn run(&mut self, walker: &mut Walker<'_>, call: &Value, mut scope: TaskScope) {
+        let name = call.get("task").unwrap_or(call).as_str().unwrap_or_default();
+        let Some(task) = self.root.get("tasks").and_then(|tasks| tasks.get(name)) else {
+            return self.run_included(walker, name, &scope);
+        };
+        if !self.done.insert(call.to_string()) {
+            return;
+        }
+        let task = task.clone();
+        walker.nested(|walker| {
+            scope.declare(walker, call);
+            scope.declare(walker, &task);
+            for dependency in task.get("deps").and_then(Value::as_array).into_iter().flatten() {
+                self.run(walker, dependency, scope.clone());
+            }
+            let commands = task.get("cmds").unwrap_or(&task);
+            for command in commands.as_array().map_or(std::slice::from_ref(commands), Vec::as_slice)
+            {
+                let line = command.get("cmd").or(command.get("defer")).unwrap_or(command);
+                let Some(line) = line.as_str() else {
+                    self.run(walker, command, scope.clone());
+                    continue;
+                };
+                walker.nested(|walker| {
+                    let folder = task.get("dir").and_then(Value::as_str).unwrap_or(".");
+                    walker.cwd = walker.path(&scope.expand(folder));
+                    run_line(walker, &scope.expand(line), &scope.env);
+                });
+            }
+        });
+    }
+}
+
+impl TaskScope {
+    fn declare(&mut self, walker: &mut Walker<'_>, owner: &Value) {
+        for key in ["vars", "env"] {
+            for (name, value) in members(owner, key) {
+                let value = match (value.get("sh").and_then(Value::as_str), value.as_str()) {
+                    (Some(command), _) => output_of(walker, &self.expand(command), &self.env),
+                    (_, Some(text)) => self.expand(text),
+                    _ => value.to_string().as_str().into(),
+                };
+                if !walker.spend_bytes(value.len()) {
+                    return;
+                }
+                if key == "env" {
+                    self.env.insert(name.clone(), Some(Rc::new(value.clone())));
+                }
+                self.variables.insert(name.clone(), value);
+            }
+        }
+    }
+
+    /// `{{.NAME}}`, with or without a default.
+    fn expand(&self, text: &str) -> Text {
+        interpolate(&text.into(), |expression| {
+            let name = leading_name(expression.split_once('.')?.1);
+            let default = expression.split('"').nth(1).filter(|_| expression.contains("default"));
+            self.variables.get(name).cloned().or(default.map(Text::from))
+        })
+    }
+}

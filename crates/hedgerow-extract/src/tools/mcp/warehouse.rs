@@ -1,0 +1,85 @@
+//! Any tool that is given SQL to run, or the names of tables.
+
+use hedgerow_sql::{Dialect, Session, looks_like_sql};
+
+use super::{McpCall, objects};
+use crate::Walker;
+use crate::base::{Text, ends_in, listed};
+use crate::languages::sql;
+
+/// These keys hold SQL whatever it looks like.
+const SQL_KEYS: &str = "sql sqls sql_query sql_queries sql_statement sql_statements sql_text \
+    sql_string sql_script sql_command migration_sql raw_sql ddl dml";
+/// These may as well hold a search or GraphQL.
+const QUERY_KEYS: &str = "query queries statement statements query_text query_string query_str \
+    stmt command commands script q code text input migration native";
+
+pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
+    // These work on the text alone.
+    if call.is_about_something_else() || call.says("format lint transpile translate parse") {
+        return false;
+    }
+    let mut session = session(call);
+    let is_data = call.dialect().is_some() || call.says("sql");
+    let runs = is_data
+        || call.says(
+            "query queries run execute exec migration statement select db database warehouse",
+        );
+    let searches = call.says("search grep") && !call.says("sql");
+    let mut scripts = Vec::new();
+    for (key, value) in call.strings() {
+        let may_be_sql = listed(QUERY_KEYS, &key) && !searches;
+        let is_query = key.starts_with("quer") || key.starts_with("statement");
+        let is_code = call.is_hosts_own() && listed("code script command stmt", &key);
+        if listed(SQL_KEYS, &key)
+            || (may_be_sql && is_query && call.says("sql") && !call.says("generate to"))
+            || (may_be_sql && (runs || is_query || is_code) && looks_like_sql(value))
+        {
+            scripts.push(Text::source(None, value));
+        } else if runs && listed("file path file_path sql_file", &key) && ends_in(value, ".sql") {
+            let path = walker.path(value);
+            walker.visit(&path);
+            scripts.extend(walker.read(&path).map_err(|cause| walker.unreadable(cause)));
+        }
+    }
+    let found = objects::read(walker, call, &session, !scripts.is_empty());
+    let mut judge = |walker: &mut Walker<'_>| {
+        for script in &scripts {
+            sql::judge(walker, &mut session, &sql::without_jinja(script, &Default::default()));
+        }
+    };
+    let only_plans = call.says("explain validate estimate dry indexes") && !call.flag("analyze");
+    if only_plans || call.flag("dry_run") {
+        // It changes nothing, and still shows what the tables are like.
+        walker.written(judge);
+    } else {
+        judge(walker);
+    }
+    found || !scripts.is_empty()
+}
+
+fn session(call: &McpCall<'_>) -> Session {
+    let setting = |keys| call.argument(keys).map(str::to_lowercase);
+    let mut session = Session::new(call.dialect().unwrap_or_default());
+    let project =
+        setting("project project_id default_project").filter(|name| match session.dialect {
+            Dialect::Generic => name.contains('-'),
+            dialect => dialect == Dialect::BigQuery,
+        });
+    let database = setting(objects::DATABASE_KEYS).or(project);
+    let is_file = |name: &String| {
+        name == ":memory:"
+            || [".db", ".duckdb", ".sqlite", ".sqlite3"].iter().any(|it| name.ends_with(it))
+    };
+    session.local = (call.mentions("sqlite duckdb chdb") && !call.mentions("motherduck"))
+        || database.iter().chain(&setting("db_path database_path")).any(is_file);
+    session.schema = setting(objects::SCHEMA_KEYS);
+    match session.schema.clone().as_deref().and_then(|it| it.split_once(['.', ':'])) {
+        Some((database, schema)) => {
+            (session.database, session.schema) = (Some(database.into()), Some(schema.into()));
+        }
+        None if session.dialect.is_two_level() => session.schema = session.schema.or(database),
+        None => session.database = database.filter(|name| !is_file(name)),
+    }
+    session
+}
