@@ -1,6 +1,7 @@
 //! The command line. Each command's own arguments and examples are in its file.
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
@@ -60,18 +61,18 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, context: &mut Context) -> CommandResult {
+    pub(crate) fn run(self, context: &mut Context) -> CommandResult<ExitCode> {
         match self {
             Self::Demo(args) => args.run(context),
             Self::Init(args) => args.run(context),
             Self::Install(args) => args.run(context),
             Self::Uninstall(args) => args.run(context),
             Self::Status(args) => args.run(context),
-            Self::Doctor(args) => args.run(context),
+            Self::Doctor(args) => return args.run(context),
             Self::Policy(args) => args.run(context),
             Self::Catalog(args) => args.run(context),
-            Self::Evaluate(args) => args.run(context),
-            Self::Check(args) => args.run(context),
+            Self::Evaluate(args) => return args.run(context),
+            Self::Check(args) => return args.run(context),
             Self::Hook(args) => args.run(),
             Self::Extract(args) => args.run(context),
             Self::Approve(args) => args.run(context),
@@ -85,6 +86,7 @@ impl Command {
             Self::Scan(args) => traced("scan", || args.run(context)),
             Self::Mcp(_) => traced("mcp", || commands::mcp::run(context)),
             Self::Completions(args) => args.run(context),
-        }
+        }?;
+        Ok(ExitCode::SUCCESS)
     }
 }

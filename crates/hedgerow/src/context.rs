@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use hedgerow_workspace::Workspace;
+use serde::Serialize;
 
-use crate::Failure;
 use crate::output::Output;
+use crate::{CommandResult, Failure};
 
 pub(crate) struct Context {
     /// The folder given with `-C`, else the current one. Absolute.
@@ -22,6 +23,19 @@ impl Context {
             Ok(_) => Err(Failure::new(format!("{} is not a folder", dir.display()))),
             Err(error) => Err(Failure::new(format!("{}: {error}", dir.display()))),
         }
+    }
+
+    /// Prints a result: `json` with `--json`, and else what `text` writes.
+    pub(crate) fn show(
+        &mut self,
+        json: impl Serialize,
+        text: impl FnOnce(&mut Output),
+    ) -> CommandResult {
+        if self.json {
+            return self.out.json(&json);
+        }
+        text(&mut self.out);
+        Ok(())
     }
 
     pub(crate) fn workspace(&self) -> Option<Workspace> {

@@ -1,12 +1,12 @@
 //! How a command ends when it cannot do its job.
 
 use std::error::Error;
-use std::process::ExitCode;
 
 use hedgerow_audit::AuditError;
 use hedgerow_workspace::WorkspaceError;
 
-pub(crate) type CommandResult = Result<ExitCode, Failure>;
+/// A command whose result is also an exit status gives that as `T`.
+pub(crate) type CommandResult<T = ()> = Result<T, Failure>;
 
 const FAILURE: u8 = 1;
 const USAGE: u8 = 2;

@@ -27,7 +27,7 @@ use crate::failure::{CommandResult, Failure};
 fn main() -> ExitCode {
     survive_file_size_limit();
     let result = match commands::hook::Args::from_process() {
-        Some(hook) => hook.run(),
+        Some(hook) => hook.run().map(|()| ExitCode::SUCCESS),
         None => run(Cli::parse()),
     };
     result.unwrap_or_else(|failure| {
@@ -36,7 +36,7 @@ fn main() -> ExitCode {
     })
 }
 
-fn run(cli: Cli) -> CommandResult {
+fn run(cli: Cli) -> CommandResult<ExitCode> {
     let dir = match cli.command {
         Command::Mcp(_) => cli.dir.or_else(commands::mcp::project_dir),
         _ => cli.dir,

@@ -147,6 +147,18 @@ impl Output {
     }
 }
 
+/// One JSON object, with the keys of `first` and then those of `second`.
+pub(crate) fn joined(first: impl Serialize, second: impl Serialize) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Joined<A, B> {
+        #[serde(flatten)]
+        first: A,
+        #[serde(flatten)]
+        second: B,
+    }
+    Joined { first, second }
+}
+
 /// For JSON, whose writer never splits a character between two writes.
 struct Visible<W>(W);
 

@@ -5,7 +5,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::Failure;
 
-/// Runs `work` under a bar on stderr, which is drawn only on a terminal and cleared afterwards.
+/// Runs `work` under a bar on stderr, which is drawn only on a terminal and cleared when dropped.
 pub(crate) fn with_bar<T>(
     label: &'static str,
     work: impl FnOnce(&mut dyn FnMut(Progress)) -> T,
@@ -13,12 +13,10 @@ pub(crate) fn with_bar<T>(
     let style = ProgressStyle::with_template("{msg} {bar:30} {bytes} of {total_bytes}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::no_length().with_style(style).with_message(label);
-    let result = work(&mut |progress| {
+    work(&mut |progress| {
         bar.set_length(progress.total);
         bar.set_position(progress.done);
-    });
-    bar.finish_and_clear();
-    result
+    })
 }
 
 /// Indexes a workspace's catalog files now, if they changed, so that no hook has to.
@@ -32,12 +30,10 @@ pub(crate) fn with_count<T>(work: impl FnOnce(&mut dyn FnMut(&str, u64)) -> T) -
         .unwrap_or_else(|_| ProgressStyle::default_spinner());
     let bar = ProgressBar::new_spinner().with_style(style).with_message("dataset");
     bar.tick();
-    let result = work(&mut |entity_type, done| {
+    work(&mut |entity_type, done| {
         if bar.message() != entity_type {
             bar.set_message(entity_type.to_owned());
         }
         bar.set_position(done);
-    });
-    bar.finish_and_clear();
-    result
+    })
 }

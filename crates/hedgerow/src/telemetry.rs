@@ -1,7 +1,6 @@
 //! Sends the steward's spans to an OTLP collector, if the standard variables ask for that.
 
 use std::pin::Pin;
-use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -51,7 +50,7 @@ pub(crate) fn traced(command: &'static str, run: impl FnOnce() -> CommandResult)
     opentelemetry::global::set_tracer_provider(provider.clone());
     let mut root = Span::command(command);
     let result = run();
-    if !result.as_ref().is_ok_and(|status| *status == ExitCode::SUCCESS) {
+    if result.is_err() {
         root.fail("the exit status was not 0");
     }
     drop(root);

@@ -15,6 +15,7 @@ use hedgerow_datahub::ServerError;
 use hedgerow_model::{Decision, LookupError, Match, Urn, UrnError, Verdict};
 use hedgerow_policy::may_be_excepted;
 use hedgerow_workspace::{SourceError, WorkspaceError};
+use itertools::Itertools;
 use jiff::SignedDuration;
 
 pub use answer::answer_request;
@@ -79,14 +80,13 @@ pub enum RequestError {
 
 /// Each rule and asset of an ask that an owner could approve, once.
 pub fn questions(decision: &Decision) -> Vec<(&Match, &Urn)> {
-    let mut seen = std::collections::HashSet::new();
     let asks = decision.matches.iter().filter(|found| {
         decision.policy_verdict == Verdict::Ask
             && found.effect() == Verdict::Ask
             && may_be_excepted(&found.rule_id)
     });
     asks.filter_map(|found| Some((found, found.subject.urns.first()?)))
-        .filter(|(found, asset)| seen.insert((found.rule_id.clone(), (*asset).clone())))
+        .unique_by(|&(found, asset)| (&found.rule_id, asset))
         .collect()
 }
 

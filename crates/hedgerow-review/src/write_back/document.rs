@@ -54,8 +54,8 @@ pub(super) fn render(
     ];
     let mut text = String::new();
     for (handling, heading, if_empty) in sections {
-        let calls = writer.calls(handling).map(|call| writer.describe(call));
-        let list = bounded(calls, writer.calls(handling).count(), MOST_CALLS, "- ").join("\n");
+        let calls = writer.calls(handling).into_iter().map(|call| writer.describe(call));
+        let list = bounded(calls, MOST_CALLS, "- ").join("\n");
         if let Some(body) = if list.is_empty() { if_empty } else { Some(list.as_str()) } {
             text += &format!("## {heading}\n\n{body}\n\n");
         }
@@ -64,7 +64,7 @@ pub(super) fn render(
         let named = links.iter().map(|(urn, contact)| {
             format!("- {}: {}", code(urn.short_name()), contact.handling.as_str())
         });
-        let list = bounded(named, links.len(), MOST_NAMED, "- ").join("\n");
+        let list = bounded(named, MOST_NAMED, "- ").join("\n");
         text += &format!("## Assets\n\n{list}\n\n");
     }
     text += &format!(
@@ -82,7 +82,7 @@ pub(super) fn render(
     }
 
     let tally = sections.iter().filter_map(|(handling, _, always)| {
-        let count = writer.calls(*handling).count();
+        let count = writer.calls(*handling).len();
         (count > 0 || always.is_some()).then(|| format!("{count} {}", handling.as_str()))
     });
     let client = clip(&escape_controls(&policy.active_client), LONGEST_TEXT).into_owned();
@@ -92,8 +92,8 @@ pub(super) fn render(
 }
 
 impl Writer<'_> {
-    fn calls(&self, handling: Handling) -> impl Iterator<Item = &Record> {
-        self.review.calls.iter().filter(move |call| Handling::of(call) == handling)
+    fn calls(&self, handling: Handling) -> Vec<&Record> {
+        self.review.calls.iter().filter(|call| Handling::of(call) == handling).collect()
     }
 
     fn describe(&self, call: &Record) -> String {
@@ -111,9 +111,10 @@ impl Writer<'_> {
         };
         let time = call.time.strftime("%Y-%m-%d %H:%M:%S UTC");
         let mut lines = vec![format!("- {time}, {kind}, decision {}.{outcome}", code(&call.id))];
-        let stops = || call.decision.matches.iter().filter(|it| it.effect() != Verdict::Allow);
-        let reasons = stops().map(|found| format!("  - {}", self.reason(found)));
-        lines.extend(bounded(reasons, stops().count(), MOST_MATCHES, "  - "));
+        let stops = call.decision.matches.iter().filter(|it| it.effect() != Verdict::Allow);
+        let reasons =
+            Vec::from_iter(stops).into_iter().map(|found| format!("  - {}", self.reason(found)));
+        lines.extend(bounded(reasons, MOST_MATCHES, "  - "));
         lines.join("\n")
     }
 
@@ -140,21 +141,16 @@ impl Writer<'_> {
         reason.extend(subject.client.iter().map(|client| format!(" ({})", prose(client))));
         if !subject.sensitive_columns.is_empty() {
             let columns = subject.sensitive_columns.iter().map(|column| code(column));
-            let columns = bounded(columns, subject.sensitive_columns.len(), MOST_COLUMNS, "");
-            reason += &format!("; sensitive columns: {}", columns.join(", "));
+            let columns = bounded(columns, MOST_COLUMNS, "").join(", ");
+            reason += &format!("; sensitive columns: {columns}");
         }
         reason
     }
 }
 
-/// The first `most` of `total` items, and then one that counts the rest.
-fn bounded(
-    items: impl Iterator<Item = String>,
-    total: usize,
-    most: usize,
-    lead: &str,
-) -> Vec<String> {
-    let rest = (total > most).then(|| format!("{lead}and {} more", total - most));
+/// The first `most` items, and then one that counts the rest.
+fn bounded(items: impl ExactSizeIterator<Item = String>, most: usize, lead: &str) -> Vec<String> {
+    let rest = (items.len() > most).then(|| format!("{lead}and {} more", items.len() - most));
     items.take(most).chain(rest).collect()
 }
 

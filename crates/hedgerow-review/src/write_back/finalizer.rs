@@ -154,10 +154,7 @@ impl Finalizer {
             workspace_root: self.root.clone(),
             session_id: session_id.to_owned(),
             server: self.server().to_owned(),
-            attempts: 0,
-            parked: false,
-            last_error: None,
-            last_attempt: None,
+            ..PendingWrite::default()
         }
     }
 

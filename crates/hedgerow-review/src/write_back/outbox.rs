@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use hedgerow_audit::{Revision, Trail};
 use hedgerow_disk::json::{self, FileError, Versioned};
@@ -23,7 +23,7 @@ const FIRST_WAIT: SignedDuration = SignedDuration::from_secs(30);
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(1);
 
 /// A session whose record has not reached its server yet.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PendingWrite {
     pub workspace_id: String,
     pub workspace_root: String,
@@ -115,7 +115,7 @@ impl Outbox {
     }
 
     pub(super) fn save(&self, entry: &PendingWrite) -> Result<(), FileError> {
-        store(&self.waiting, entry, entry)
+        json::write(&self.path(entry), &Versioned { version: FORMAT, body: entry })
     }
 
     pub(super) fn remove(&self, entry: &PendingWrite) -> Result<(), FileError> {
@@ -129,8 +129,8 @@ impl Outbox {
     }
 
     pub(super) fn settle(&self, entry: &PendingWrite, written: Revision) -> Result<(), FileError> {
-        let receipt = Receipt { session_id: entry.session_id.clone(), revision: written };
-        store(&self.written, entry, &receipt)?;
+        let body = Receipt { session_id: entry.session_id.clone(), revision: written };
+        json::write(&self.written.join(entry.file_name()), &Versioned { version: FORMAT, body })?;
         self.remove(entry)
     }
 
@@ -138,10 +138,6 @@ impl Outbox {
     pub(super) fn lock(&self, server: &str) -> Result<File, FileError> {
         json::lock(&self.waiting.join(digest(&[server])))
     }
-}
-
-fn store(dir: &Path, of: &PendingWrite, body: &impl Serialize) -> Result<(), FileError> {
-    json::write(&dir.join(of.file_name()), &Versioned { version: FORMAT, body })
 }
 
 #[cfg(test)]

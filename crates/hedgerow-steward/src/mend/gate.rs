@@ -6,7 +6,6 @@ use hedgerow_model::{Approval, Editor, LookupError, SlotState, WriteError};
 use jiff::Timestamp;
 
 use super::MendError;
-use super::proposer::Proposer;
 use super::step::{Answer, Change, Decision, Ending, Outcome, Step, spell};
 use crate::{Finding, Span};
 
@@ -39,13 +38,16 @@ pub(super) fn confirm(
     wanted: &str,
     notes: &[String],
     person: &mut dyn Person,
-) -> io::Result<Result<Approval, Answer>> {
+) -> Result<Result<Approval, Answer>, Ending> {
     let (finding, undoes) = (&step.finding, step.undoes.as_deref());
     let proposed_to = step.proposal.as_ref().map(|proposal| proposal.to.as_str());
     let mut ask = |change: Option<&Change>| {
         let mut span = Span::about("hedgerow.confirmation", finding);
         let answer = person.ask(&Question { finding, undoes, change, proposed_to, wanted, notes });
-        let answer = answer.inspect_err(|_| span.fail("there was no answer"))?;
+        let answer = answer.map_err(|cause| {
+            span.fail("there was no answer");
+            (Outcome::Unanswered, format!("No answer ({cause}), so nothing was written."))
+        })?;
         span.answer(&answer);
         step.decisions.push(Decision {
             by: person.name(),
@@ -89,19 +91,6 @@ pub(super) fn spend(
         Err(WriteError::Uncertain(cause)) => Some(cause),
     };
     Ok(verify(editor, &change, step, doubt))
-}
-
-/// As [`spend`], but the asset is left as it is.
-pub(super) fn spend_on_proposal(
-    approval: Approval,
-    proposer: &Proposer,
-    earlier: Option<&Step>,
-    step: &mut Step,
-    journal: &mut dyn FnMut(&Step) -> Result<(), MendError>,
-) -> Result<Ending, MendError> {
-    step.conclude((Outcome::Unconfirmed, "It was approved, and not yet read back.".into()));
-    journal(step)?;
-    Ok(proposer.submit(approval, step, earlier))
 }
 
 fn write(editor: &dyn Editor, approval: Approval, finding: &Finding) -> Result<String, WriteError> {

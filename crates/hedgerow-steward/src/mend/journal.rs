@@ -5,6 +5,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+use hedgerow_disk::json::{FileError, unless_missing};
 use hedgerow_model::{Editor, Urn};
 use hedgerow_workspace::Home;
 use jiff::Timestamp;
@@ -71,7 +72,7 @@ pub struct Settlement {
 impl Journal {
     pub fn open(state_dir: &Path) -> Result<Self, MendError> {
         let path = state_dir.join(FILE);
-        let failed = MendError::at(&path);
+        let failed = FileError::at(&path);
         Home::at(state_dir).create().map_err(&failed)?;
         let mut options = File::options();
         #[cfg(unix)]
@@ -80,7 +81,7 @@ impl Journal {
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Err(MendError::Busy),
-            Err(TryLockError::Error(cause)) => return Err(failed(cause)),
+            Err(TryLockError::Error(cause)) => return Err(failed(cause).into()),
         }
         // A new file's name must outlast a power cut too.
         #[cfg(unix)]
@@ -182,7 +183,7 @@ impl Journal {
 
     /// Writes a round's files from what the journal holds.
     pub(super) fn publish(&mut self, round: &str) -> Result<Record, MendError> {
-        let missing = || MendError::at(&self.dir)(ErrorKind::NotFound.into());
+        let missing = || FileError::at(&self.dir)(io::Error::from(ErrorKind::NotFound));
         let record = self.rounds.get(round).cloned().ok_or_else(missing)?;
         let mut span = Span::start("hedgerow.audit");
         span.word("hedgerow.store", "record");
@@ -218,10 +219,7 @@ pub(crate) fn approved_labels(state_dir: &Path) -> Result<Vec<Urn>, MendError> {
 
 fn read(state_dir: &Path) -> Result<Rounds, MendError> {
     let path = state_dir.join(FILE);
-    let bytes = match fs::read(&path) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Vec::new(),
-        read => read.map_err(MendError::at(&path))?,
-    };
+    let bytes = unless_missing(fs::read(&path)).map_err(FileError::at(&path))?.unwrap_or_default();
     Ok(Rounds::parse(&bytes, &path)?.0)
 }
 

@@ -18,7 +18,7 @@ mod tests;
 mod value;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use gate::{Person, Question};
 pub(crate) use journal::approved_labels;
@@ -34,8 +34,8 @@ pub use value::{Choices, is_repairable};
 pub enum MendError {
     #[error("another round of `mend` or `undo` is open on this catalog")]
     Busy,
-    #[error("{}: {cause}", path.display())]
-    File { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    File(#[from] hedgerow_disk::FileError),
     #[error(
         "{}: {cause}; a change that you approved may have been made, and the next `hedgerow mend` \
          or `undo` settles it",
@@ -50,10 +50,4 @@ pub enum MendError {
     BadChoice(value::BadValue),
     #[error("cannot undo {id}: {why}")]
     CannotUndo { id: String, why: String },
-}
-
-impl MendError {
-    fn at(path: &Path) -> impl Fn(io::Error) -> Self {
-        move |cause| Self::File { path: path.to_owned(), cause }
-    }
 }

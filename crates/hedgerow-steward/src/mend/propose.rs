@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use hedgerow_model::text::counted;
-use hedgerow_model::{Asset, Dataset, Inventory, InventoryItem, Lookup, LookupError, Urn};
+use hedgerow_model::{Asset, Dataset, Inventory, InventoryItem, LookupError, Urn};
+use itertools::Itertools;
 
 use super::value::Need;
 
@@ -84,27 +85,22 @@ impl<'a> Search<'a> {
         neighbours.retain(|asset| !asset.domains.is_empty());
         let mut domains: BTreeSet<&Urn> =
             neighbours.iter().flat_map(|asset| &asset.domains).map(|it| &it.urn).collect();
-        let names: Vec<&str> = neighbours.iter().map(|asset| asset.name.as_str()).collect();
-        let mut source = format!("The domain of its neighbours in lineage: {}.", names.join(", "));
+        let names = neighbours.iter().map(|asset| &asset.name).join(", ");
+        let mut source = format!("The domain of its neighbours in lineage: {names}.");
         if domains.is_empty() {
             let container = dataset.containers.first()?;
             domains.extend(self.summary().domains_in.get(container)?);
             source = format!("The domain of the other datasets in {container}.");
         }
         if domains.len() > 1 {
-            let listed: Vec<&str> = domains.iter().map(|urn| urn.as_str()).collect();
-            self.notes.push(format!("Its neighbours disagree: {}.", listed.join(", ")));
+            self.notes.push(format!("Its neighbours disagree: {}.", domains.iter().join(", ")));
             return None;
         }
         self.first_real(Need::Domain, domains, &source)
     }
 
-    pub(super) fn label(&mut self, configured: &[&Urn]) -> Option<Proposal> {
-        self.first_real(
-            Need::Label,
-            configured.iter().copied(),
-            "It is configured as the mark of PII.",
-        )
+    pub(super) fn label(&mut self, configured: Vec<&Urn>) -> Option<Proposal> {
+        self.first_real(Need::Label, configured, "It is configured as the mark of PII.")
     }
 
     /// Whoever owns most of the owned datasets in its domain.
@@ -151,15 +147,8 @@ impl<'a> Search<'a> {
     }
 
     fn read(&mut self, urn: &Urn) -> Vec<Asset> {
-        match self.inventory.entity(urn) {
-            Lookup::Found(asset) => vec![asset],
-            Lookup::Ambiguous(assets) => assets,
-            Lookup::Absent => Vec::new(),
-            Lookup::Failed(cause) => {
-                self.notes.push(format!("{urn} could not be read: {cause}."));
-                Vec::new()
-            }
-        }
+        let note = |cause: &_| self.notes.push(format!("{urn} could not be read: {cause}."));
+        self.inventory.entity(urn).answers().map_err(note).unwrap_or_default().to_vec()
     }
 
     fn summary(&mut self) -> &'a CatalogSummary {
@@ -197,14 +186,11 @@ impl CatalogSummary {
 }
 
 fn draft(Dataset { asset, columns, .. }: &Dataset) -> Option<Proposal> {
-    let mut names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
-    if names.len() > DRAFT_COLUMNS {
-        names.truncate(DRAFT_COLUMNS);
-        names.push("and others");
-    }
+    let names = columns.iter().take(DRAFT_COLUMNS).map(|column| &column.name).join(", ");
+    let more = if columns.len() > DRAFT_COLUMNS { ", and others" } else { "" };
     let count = counted(columns.len(), "column");
     (!columns.is_empty()).then(|| Proposal {
-        value: format!("{DRAFT_MARK} {} has {count}: {}.", asset.name, names.join(", ")),
+        value: format!("{DRAFT_MARK} {} has {count}: {names}{more}.", asset.name),
         source: "A draft from the schema. It says nothing of what the data means.".to_owned(),
     })
 }

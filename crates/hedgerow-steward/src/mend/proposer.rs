@@ -2,6 +2,7 @@
 
 use hedgerow_datahub::{Client, ErrorKind, NewIncident, ServerError};
 use hedgerow_model::{Approval, Asset, Inventory, LookupError, Slot, Urn, digest};
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::step::{Change, Ending, Outcome, Step, Submission};
@@ -42,9 +43,8 @@ impl Proposer {
             let found = found.answers().map_err(Clone::clone)?;
             owners.extend(found.iter().flat_map(|it| &it.owners).cloned());
         }
-        owners.sort();
-        owners.dedup();
-        let names = owners.iter().map(Urn::as_str).collect::<Vec<_>>().join(", ");
+        let owners = owners.into_iter().sorted().dedup().collect_vec();
+        let names = owners.iter().join(", ");
         let whom = match (owners.is_empty(), asset.owners.is_empty()) {
             (true, _) => "nobody, since neither it nor its domain has an owner".to_owned(),
             (false, true) => format!("its domain's owners: {names}"),

@@ -4,16 +4,16 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use hedgerow_disk::AtomicFile;
+use hedgerow_disk::{AtomicFile, FileError};
 use hedgerow_model::SlotState;
 use hedgerow_model::text::escape_controls;
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::MendError;
 use super::step::{Outcome, Step, spell};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Record {
     version: u32,
     pub round: String,
@@ -36,28 +36,19 @@ impl Record {
         Self {
             version: VERSION,
             round: round.to_owned(),
-            catalog: String::new(),
-            limits: Vec::new(),
             began_at,
-            ended_at: None,
-            steps: Vec::new(),
             markdown_path: path("md"),
             json_path: path("json"),
-            positions: HashMap::new(),
+            ..Self::default()
         }
     }
 
     /// Such as `2 verified, 1 declined`.
     pub fn summary(&self) -> String {
-        let mut counts = vec![(Outcome::Verified, 0_usize)];
-        for step in &self.steps {
-            match counts.iter_mut().find(|(outcome, _)| *outcome == step.outcome) {
-                Some((_, count)) => *count += 1,
-                None => counts.push((step.outcome, 1)),
-            }
-        }
-        let parts = counts.iter().map(|(outcome, count)| format!("{count} {outcome}"));
-        parts.collect::<Vec<_>>().join(", ")
+        let outcomes = self.steps.iter().map(|step| step.outcome);
+        let counts = outcomes.clone().counts();
+        let listed = [Outcome::Verified].into_iter().chain(outcomes).unique();
+        listed.map(|it| format!("{} {it}", counts.get(&it).unwrap_or(&0))).join(", ")
     }
 
     pub(super) fn put(&mut self, step: Step) {
@@ -68,12 +59,12 @@ impl Record {
         }
     }
 
-    pub(super) fn save(&self) -> Result<(), MendError> {
+    pub(super) fn save(&self) -> Result<(), FileError> {
         let json = serde_json::to_string_pretty(self).map_err(io::Error::from);
         (json.and_then(|json| AtomicFile::store(&self.json_path, (json + "\n").as_bytes())))
-            .map_err(MendError::at(&self.json_path))?;
+            .map_err(FileError::at(&self.json_path))?;
         AtomicFile::store(&self.markdown_path, self.markdown().as_bytes())
-            .map_err(MendError::at(&self.markdown_path))
+            .map_err(FileError::at(&self.markdown_path))
     }
 
     fn markdown(&self) -> String {

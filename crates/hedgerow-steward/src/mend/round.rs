@@ -99,22 +99,23 @@ impl<'a> Round<'a> {
         mut step: Step,
         approval: Result<Approval, Ending>,
     ) -> Result<Step, MendError> {
-        let proposer = self.proposer.filter(|_| step.proposal.is_some());
-        let earlier = proposer.and_then(|_| self.journal.earlier_proposal(&step)).cloned();
-        let mut journal = |step: &Step| self.journal.add_step(&self.id, step);
-        let ending = match (approval, proposer) {
-            (Ok(approval), None) => gate::spend(approval, self.editor, &mut step, &mut journal)?,
-            (Ok(approval), Some(proposer)) => gate::spend_on_proposal(
-                approval,
-                proposer,
-                earlier.as_ref(),
-                &mut step,
-                &mut journal,
-            )?,
+        let ending = match (approval, self.proposer.filter(|_| step.proposal.is_some())) {
+            (Ok(approval), None) => {
+                let mut journal = |step: &Step| self.journal.add_step(&self.id, step);
+                gate::spend(approval, self.editor, &mut step, &mut journal)?
+            }
+            (Ok(approval), Some(proposer)) => {
+                // Found first, since the next lines make this step an attempt too.
+                let earlier = self.journal.earlier_proposal(&step).cloned();
+                let detail = "It was approved, and not yet read back.";
+                step.conclude((Outcome::Unconfirmed, detail.into()));
+                self.journal.add_step(&self.id, &step)?;
+                proposer.submit(approval, &mut step, earlier.as_ref())
+            }
             (Err(ending), _) => ending,
         };
         step.conclude(ending);
-        journal(&step)?;
+        self.journal.add_step(&self.id, &step)?;
         Ok(step)
     }
 
@@ -147,7 +148,7 @@ impl<'a> Round<'a> {
             }
             let mut with_limits = [self.steward.limits(), notes.clone()].concat();
             with_limits.extend(self.word_on_repeating(step));
-            match ask(step, need.wanted(), &with_limits, person)? {
+            match gate::confirm(step, need.wanted(), &with_limits, person)? {
                 Ok(approval) => return self.check_again(step, need, &shown).map(|()| approval),
                 Err(Answer::Edit(value)) => {
                     // A refused edit must not leave the earlier value waiting for a yes.
@@ -194,7 +195,7 @@ impl<'a> Round<'a> {
         let (slot, after) = (made.slot.clone(), made.before.values.clone());
         let source = format!("What it held before change {}.", repair.id);
         step.change = Some(Change { slot, before, after, source });
-        ask(step, "", &self.steward.limits(), person)?.map_err(|answer| refusal(&answer))
+        gate::confirm(step, "", &self.steward.limits(), person)?.map_err(|answer| refusal(&answer))
     }
 
     /// `None` if the gap is gone.
@@ -226,7 +227,7 @@ impl<'a> Round<'a> {
         match need {
             Need::Owner => search.owner(profile.default_owner(&dataset.asset)),
             Need::Domain => search.domain(),
-            Need::Label => search.label(&profile.pii_labels(&dataset.asset)),
+            Need::Label => search.label(profile.pii_labels(&dataset.asset)),
             Need::Description => draft
                 .map(|text| given(text, "Drafted by a model."))
                 .or_else(|| search.description()),
@@ -261,17 +262,6 @@ impl<'a> Round<'a> {
         let checked = value.map_or(Ok(()), |value| need.check(value, self.steward.inventory()));
         checked.map_err(|why| (Outcome::Failed, format!("Nothing was written: {why}.")))
     }
-}
-
-fn ask(
-    step: &mut Step,
-    wanted: &str,
-    notes: &[String],
-    person: &mut dyn Person,
-) -> Result<Result<Approval, Answer>, Ending> {
-    gate::confirm(step, wanted, notes, person).map_err(|cause| {
-        (Outcome::Unanswered, format!("No answer ({cause}), so nothing was written."))
-    })
 }
 
 fn refusal(answer: &Answer) -> Ending {

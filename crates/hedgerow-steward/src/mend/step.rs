@@ -1,7 +1,5 @@
 //! What became of one finding, as the journal and the records keep it.
 
-use std::fmt;
-
 use hedgerow_model::{SlotState, Urn};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -18,8 +16,9 @@ pub struct Decision {
     pub answer: Answer,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Outcome {
     /// A fresh read saw the exact value. This alone is a repair.
     Verified,
@@ -30,12 +29,14 @@ pub enum Outcome {
     /// A proposal may have been made. Proposing it again looks for it.
     Unconfirmed,
     /// A write was sent, or about to be, and a fresh read did not see its value.
+    #[strum(to_string = "not kept")]
     NotKept,
     /// The asset changed under us, so nothing was written.
     Conflict,
     /// Nothing was written.
     Failed,
     Gone,
+    #[strum(to_string = "for review")]
     ForReview,
     Declined,
     Dismissed,
@@ -84,26 +85,6 @@ impl Outcome {
 
     pub fn ends_round(self) -> bool {
         matches!(self, Self::Quit | Self::Unanswered)
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Verified => "verified",
-            Self::Unverified => "unverified",
-            Self::Proposed => "proposed",
-            Self::Unconfirmed => "unconfirmed",
-            Self::NotKept => "not kept",
-            Self::Conflict => "conflict",
-            Self::Failed => "failed",
-            Self::Gone => "gone",
-            Self::ForReview => "for review",
-            Self::Declined => "declined",
-            Self::Dismissed => "dismissed",
-            Self::Quit => "quit",
-            Self::Unanswered => "unanswered",
-        })
     }
 }
 

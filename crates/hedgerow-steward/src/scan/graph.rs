@@ -8,33 +8,11 @@ use hedgerow_model::Urn;
 pub(super) const FURTHEST_REACH: usize = 100;
 const MOST_HOPS: u8 = 2;
 
-/// Numbers URNs from 0.
-#[derive(Default)]
-pub(super) struct Numbering {
-    numbers: HashMap<Urn, usize>,
-    values: Vec<Urn>,
-}
-
-impl Numbering {
-    pub(super) fn number(&mut self, urn: &Urn) -> usize {
-        *self.numbers.entry(urn.clone()).or_insert_with(|| {
-            self.values.push(urn.clone());
-            self.values.len() - 1
-        })
-    }
-
-    pub(super) fn find(&self, urn: &Urn) -> Option<usize> {
-        self.numbers.get(urn).copied()
-    }
-
-    pub(super) fn value(&self, number: usize) -> Option<&Urn> {
-        self.values.get(number)
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Graph {
-    pub urns: Numbering,
+    /// URNs are numbered from 0.
+    numbers: HashMap<Urn, usize>,
+    urns: Vec<Urn>,
     downstream: Edges,
     upstream: Edges,
     siblings: Edges,
@@ -47,14 +25,30 @@ fn ends(edges: &Edges, from: usize) -> impl Iterator<Item = usize> {
 }
 
 impl Graph {
+    pub(super) fn number(&mut self, urn: &Urn) -> usize {
+        *self.numbers.entry(urn.clone()).or_insert_with(|| {
+            self.urns.push(urn.clone());
+            self.urns.len() - 1
+        })
+    }
+
+    pub(super) fn find(&self, urn: &Urn) -> Option<usize> {
+        self.numbers.get(urn).copied()
+    }
+
+    pub(super) fn urn(&self, number: usize) -> Option<&Urn> {
+        self.urns.get(number)
+    }
+
     pub(super) fn link(&mut self, from: &Urn, to: &Urn) {
-        let (from, to) = (self.urns.number(from), self.urns.number(to));
+        let (from, to) = (self.number(from), self.number(to));
         self.downstream.insert((from, to));
         self.upstream.insert((to, from));
     }
 
     pub(super) fn pair(&mut self, dataset: &Urn, sibling: &Urn) {
-        self.siblings.insert((self.urns.number(dataset), self.urns.number(sibling)));
+        let edge = (self.number(dataset), self.number(sibling));
+        self.siblings.insert(edge);
     }
 
     pub(super) fn upstream(&self, node: usize) -> impl Iterator<Item = usize> {
@@ -64,7 +58,7 @@ impl Graph {
     /// Its direct readers, and its siblings.
     pub(super) fn beyond(&self, node: usize) -> impl Iterator<Item = &Urn> {
         let nodes = ends(&self.downstream, node).chain(ends(&self.siblings, node));
-        nodes.filter_map(|node| self.urns.value(node))
+        nodes.filter_map(|node| self.urn(node))
     }
 
     /// How many entities lie downstream.
@@ -84,14 +78,14 @@ impl Graph {
 
     /// A nearest critical asset for all that is within two hops of one, as the guard counts hops.
     pub(super) fn near<'a>(&self, critical: &'a [Urn]) -> HashMap<usize, &'a Urn> {
-        let starts = critical.iter().filter_map(|urn| Some((self.urns.find(urn)?, 0, urn)));
+        let starts = critical.iter().filter_map(|urn| Some((self.find(urn)?, 0, urn)));
         let (mut waiting, mut near) = (starts.collect::<VecDeque<_>>(), HashMap::new());
         while let Some((node, hops, urn)) = waiting.pop_front() {
             if near.contains_key(&node) {
                 continue;
             }
             near.insert(node, urn);
-            let is_hop = (self.urns.value(node))
+            let is_hop = (self.urn(node))
                 .is_some_and(|it| matches!(it.entity_type(), "dataset" | "dashboard"));
             ends(&self.siblings, node).for_each(|next| waiting.push_front((next, hops, urn)));
             if !is_hop {

@@ -124,9 +124,9 @@ impl Steward {
         let mut unmet: BTreeSet<&Urn> = self.profile().domains().collect();
         let (near, mut rankings) = (graph.near(&self.critical), Pool::default());
         for (node, summary) in datasets {
-            let Some(urn) = graph.urns.value(node) else { continue };
+            let Some(urn) = graph.urn(node) else { continue };
             let domains: Vec<&Urn> =
-                summary.domains.iter().filter_map(|domain| graph.urns.value(*domain)).collect();
+                summary.domains.iter().filter_map(|domain| graph.urn(*domain)).collect();
             unmet.retain(|domain| !domains.contains(domain));
             let is_selected =
                 !summary.is_outside && filter.admits_urn(urn) && filter.admits_domains(&domains);

@@ -90,7 +90,7 @@ impl Survey {
         let domains: BTreeSet<&Urn> = asset.domains.iter().flat_map(Domain::chain).collect();
         self.coverage.count(asset, &domains);
         let mut summary = Summary {
-            domains: domains.iter().map(|urn| graph.urns.number(urn)).collect(),
+            domains: domains.iter().map(|urn| graph.number(urn)).collect(),
             settled: Kind::ALL.into_iter().filter(|kind| profile.detects(*kind, asset)).collect(),
             is_outside: boundary.is_some_and(|policy| policy.boundary(asset) != Some(true)),
             is_deprecated: asset.deprecation.is_some(),
@@ -119,7 +119,7 @@ impl Survey {
             summary.doubt(Kind::PiiUntagged, cause.clone());
         }
         summary.gaps.shrink_to_fit();
-        self.datasets.insert(self.graph.urns.number(&asset.urn), summary.into());
+        self.datasets.insert(self.graph.number(&asset.urn), summary.into());
     }
 
     fn add_columns(&mut self, dataset: &Dataset, classified: &HashSet<String>, to: &mut Summary) {
@@ -159,7 +159,7 @@ impl Survey {
             }
             let (mut sources, mut missed, mut is_unsure) = (Vec::new(), None, false);
             for from in self.graph.upstream(node) {
-                let Some(urn) = self.graph.urns.value(from) else { continue };
+                let Some(urn) = self.graph.urn(from) else { continue };
                 match self.datasets.get(&from).map(|it| it.classified.as_ref()) {
                     Some(Some(classified)) => sources.extend(classified.iter().map(|it| (it, urn))),
                     None if urn.dataset().is_none() => {}
@@ -189,7 +189,7 @@ impl Survey {
     fn find_deprecated_in_use(&mut self, inventory: &dyn Inventory, usage: &Usage) {
         const KIND: Kind = Kind::DeprecatedInUse;
         let reader = |urn: &Urn| {
-            let node = self.graph.urns.find(urn);
+            let node = self.graph.find(urn);
             match node.and_then(|node| Some((node, &**self.datasets.get(&node)?))) {
                 None => Reader::read(inventory, urn),
                 Some((_, summary)) if !summary.is_deprecated => Ok(Reader::Current),
@@ -202,7 +202,7 @@ impl Survey {
         let deprecated =
             self.datasets.iter().filter(|(_, it)| it.is_deprecated && it.settled.contains(&KIND));
         let judge = |(node, _): (&usize, _)| {
-            let urn = self.graph.urns.value(*node)?;
+            let urn = self.graph.urn(*node)?;
             Some((*node, in_use(urn, usage, reader)))
         };
         for (node, detected) in deprecated.filter_map(judge).collect::<Vec<_>>() {

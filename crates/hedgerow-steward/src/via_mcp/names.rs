@@ -22,15 +22,14 @@ pub(super) const TERMS: Labelling = Labelling {
 };
 
 /// By entity type and name.
-#[derive(Default)]
-pub(super) struct Names(HashMap<(&'static str, String), Vec<Urn>>);
+pub(super) type Names = HashMap<(&'static str, String), Vec<Urn>>;
 
 impl Route {
     /// The one label that has this name. The names are read once in a run.
     pub(super) fn label_named(&self, kind: &Labelling, name: &str) -> Result<&Urn, LookupError> {
         let names = self.names.get_or_init(|| self.read_names()).as_ref().map_err(Clone::clone)?;
         let bearers =
-            names.0.get(&(kind.entity_type, name.to_owned())).map_or(&[][..], Vec::as_slice);
+            names.get(&(kind.entity_type, name.to_owned())).map_or(&[][..], Vec::as_slice);
         match bearers {
             [urn] => Ok(urn),
             _ => Err(LookupError::new(format!(
@@ -48,7 +47,7 @@ impl Route {
             outcome?;
             for (urn, label) in self.fetch_all(&urns) {
                 if let Some(name) = label?.as_ref().and_then(|it| text(it, "/properties/name")) {
-                    names.0.entry((entity_type, name.to_owned())).or_default().push(urn.clone());
+                    names.entry((entity_type, name.to_owned())).or_default().push(urn.clone());
                 }
             }
         }

@@ -131,11 +131,7 @@ pub(super) fn asset_of(urn: &Urn, entity: &Value) -> Result<Asset, LookupError> 
         name: name
             .filter(|_| urn.dataset().is_none())
             .unwrap_or_else(|| urn.short_name().to_owned()),
-        domains: entity
-            .pointer("/domain/domain")
-            .map(domain_of)
-            .into_iter()
-            .collect::<Result<_, _>>()?,
+        domains: Vec::from_iter(entity.pointer("/domain/domain").map(domain_of).transpose()?),
         owners: urns(entity, "/ownership/owners", "/owner/urn")?,
         description: first_text(
             entity,

@@ -1,7 +1,5 @@
 //! `hedgerow approve`
 
-use std::process::ExitCode;
-
 use hedgerow_audit::{APPROVAL_LASTS, Record, Trail};
 use hedgerow_guard::explain;
 use hedgerow_model::Verdict;
@@ -45,17 +43,9 @@ impl Args {
             return Err(Failure::new(format!("decision {id} was approved or pruned meanwhile")));
         }
         let expires_at = now.checked_add(APPROVAL_LASTS)?;
-        if context.json {
-            let id = record.id;
-            context
-                .out
-                .json(&json!({"id": id, "by": by, "time": now, "expires_at": expires_at}))?;
-        } else {
-            context.out.paragraph(
-                "Approved. Tell the agent to repeat the identical call within ten minutes.",
-            );
-        }
-        Ok(ExitCode::SUCCESS)
+        let result = json!({"id": record.id, "by": by, "time": now, "expires_at": expires_at});
+        let text = "Approved. Tell the agent to repeat the identical call within ten minutes.";
+        context.show(result, |out| out.paragraph(text))
     }
 }
 

@@ -1,7 +1,5 @@
 //! `hedgerow completions`
 
-use std::process::ExitCode;
-
 use clap::CommandFactory;
 use clap_complete::Shell;
 
@@ -23,6 +21,6 @@ impl Args {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "hedgerow", &mut script);
         context.out.raw(String::from_utf8_lossy(&script));
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

@@ -54,17 +54,15 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> CommandResult {
+    pub(crate) fn run(self, context: &mut Context) -> CommandResult<ExitCode> {
         let decided = self.judge(context)?;
         let deciding = deciding(&decided)?;
         decided.notices.iter().for_each(|notice| output::warn(notice));
 
         if context.json {
-            let mut report = report(&deciding.decision, &decided.action);
-            if let (true, Some(report)) = (self.explain, report.as_object_mut()) {
-                report.insert("steps".to_owned(), verdict::steps_json(&decided.action, deciding));
-            }
-            context.out.json(&report)?;
+            let steps = || json!({ "steps": verdict::steps_json(&decided.action, deciding) });
+            let report = report(&deciding.decision, &decided.action);
+            context.out.json(&output::joined(report, self.explain.then(steps)))?;
         } else {
             if self.explain {
                 verdict::print_steps(&mut context.out, &decided.action, deciding);

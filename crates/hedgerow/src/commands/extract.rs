@@ -1,7 +1,6 @@
 //! `hedgerow extract`
 
 use std::io::{self, IsTerminal, Read};
-use std::process::ExitCode;
 
 use hedgerow_model::encoding::decode_lossy;
 use hedgerow_sql::{Dialect, Session, Tables};
@@ -34,8 +33,7 @@ impl Args {
         let Tables { reads, writes, destroys, complete } = analysis.tables();
         context.out.json(&json!({
             "reads": reads, "writes": writes, "destroys": destroys, "complete": complete,
-        }))?;
-        Ok(ExitCode::SUCCESS)
+        }))
     }
 }
 

@@ -1,7 +1,5 @@
 //! `hedgerow finalize`
 
-use std::process::ExitCode;
-
 use hedgerow_model::text::counted;
 use hedgerow_review::{Finalized, Finalizer, Sessions, WriteBackError, Written};
 use hedgerow_workspace::Settings;
@@ -39,17 +37,14 @@ impl Args {
             }
         })?;
         let failures: Vec<_> = results.iter().filter_map(|it| it.result.as_ref().err()).collect();
-        if context.json {
-            let sessions: Vec<Value> = results.iter().map(to_json).collect();
-            let ok = failures.is_empty();
-            context.out.json(&json!({ "ok": ok, "server": server, "sessions": sessions }))?;
-        } else if results.is_empty() {
-            context.out.paragraph(&format!("No session has anything new for {server}."));
-        } else {
-            results.iter().for_each(|finalized| print(&mut context.out, finalized));
-        }
+        let sessions: Vec<Value> = results.iter().map(to_json).collect();
+        let report = json!({ "ok": failures.is_empty(), "server": server, "sessions": sessions });
+        context.show(report, |out| match results.as_slice() {
+            [] => out.paragraph(&format!("No session has anything new for {server}.")),
+            all => all.iter().for_each(|finalized| print(out, finalized)),
+        })?;
         if failures.is_empty() {
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
         let help = failures.iter().any(|error| error.parks()).then_some(
             "A refused session is parked. Give the token the Edit Entity privilege, and run \

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, IsTerminal};
 use std::path::Path;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, Stdio};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hedgerow_hook::{BackgroundJob, run_hook};
@@ -48,12 +48,9 @@ impl Args {
     pub(crate) fn run(self) -> CommandResult {
         // Every host blocks a call on this status, and only some do on 1.
         const BLOCKING: u8 = 2;
-        run_hook(self.host.host, start_detached).map(|()| ExitCode::SUCCESS).map_err(|cause| {
-            Failure {
-                status: BLOCKING,
-                ..Failure::new(format!("hedgerow could not give its answer: {cause}"))
-            }
-        })
+        let failure = |cause| Failure::new(format!("hedgerow could not give its answer: {cause}"));
+        run_hook(self.host.host, start_detached)
+            .map_err(|it| Failure { status: BLOCKING, ..failure(it) })
     }
 }
 

@@ -3,7 +3,6 @@
 use std::fs;
 use std::io::Write;
 use std::path::Path;
-use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hedgerow_disk::AtomicFile;
@@ -13,7 +12,8 @@ use hedgerow_workspace::{Settings, Source, Workspace};
 use serde_json::json;
 
 use crate::arguments::{client_name, domain_urn};
-use crate::{CommandResult, Context, Failure, output, progress};
+use crate::output::{self, Output};
+use crate::{CommandResult, Context, Failure, progress};
 
 const TEMPLATE: &str = include_str!("init.yaml");
 const DOMAINS_OFFERED: usize = 20;
@@ -67,17 +67,16 @@ impl Args {
             Failure::new(format!("{} could not be written: {error}", path.display()))
         })?;
 
-        if context.json {
-            context.out.json(&json!({
-                "policy": path.to_string_lossy(),
-                "workspace_id": policy.workspace_id,
-                "mode": policy.mode,
-                "active_client": policy.active_client,
-                "active_domain": domain,
-                "domain_checked": known.is_some(),
-            }))?;
-        } else {
-            context.out.paragraph(&format!("Wrote {}", path.display()));
+        let result = json!({
+            "policy": path.to_string_lossy(),
+            "workspace_id": policy.workspace_id,
+            "mode": policy.mode,
+            "active_client": policy.active_client,
+            "active_domain": domain,
+            "domain_checked": known.is_some(),
+        });
+        context.show(result, |out| {
+            out.paragraph(&format!("Wrote {}", path.display()));
             let effect = match self.mode {
                 Mode::Audit => {
                     "audit mode: it stops nothing, and records what it would have stopped"
@@ -86,10 +85,9 @@ impl Args {
                     "enforce mode: once the hook is installed, it asks about or denies unsafe calls"
                 }
             };
-            context.out.paragraph(&format!("The workspace for {} is in {effect}.", self.client));
-            next_steps(context, has_catalog, self.mode);
-        }
-        Ok(ExitCode::SUCCESS)
+            out.paragraph(&format!("The workspace for {} is in {effect}.", self.client));
+            next_steps(out, has_catalog, self.mode);
+        })
     }
 
     fn checked_domain(&self, known: Option<&[Domain]>) -> Result<&Urn, Failure> {
@@ -131,7 +129,7 @@ fn domains(settings: &Settings, workspace: &Workspace) -> Option<Vec<Domain>> {
     None
 }
 
-fn next_steps(context: &mut Context, has_catalog: bool, mode: Mode) {
+fn next_steps(out: &mut Output, has_catalog: bool, mode: Mode) {
     let connect = "Connect a catalog with `hedgerow catalog import FILE`. Until then the domain \
         is unchecked, and no table can be placed.";
     let install = format!(
@@ -146,7 +144,7 @@ fn next_steps(context: &mut Context, has_catalog: bool, mode: Mode) {
             _ => "Check it all with `hedgerow doctor`.",
         },
     ];
-    context.out.next_steps((!has_catalog).then_some(connect).into_iter().chain(steps));
+    out.next_steps((!has_catalog).then_some(connect).into_iter().chain(steps));
 }
 
 /// A JSON string is also a YAML one, so no name can break out of its value.

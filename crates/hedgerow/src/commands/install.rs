@@ -1,7 +1,6 @@
 //! `hedgerow install` and `hedgerow uninstall`
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use hedgerow_hosts::Installable;
 use hedgerow_install::{
@@ -121,19 +120,17 @@ impl Target {
         done: &str,
         steps: &[String],
     ) -> CommandResult {
-        if context.json {
-            context.out.json(&json!({
-                "host": self.host.name(),
-                "scope": if self.project { Scope::Project } else { Scope::User }.into_str(),
-                "file": file.to_string_lossy(),
-                "changed": changed,
-                "next": steps,
-            }))?;
-        } else {
-            context.out.paragraph(&format!("{done} {}", file.display()));
-            context.out.next_steps(steps);
-        }
-        Ok(ExitCode::SUCCESS)
+        let result = json!({
+            "host": self.host.name(),
+            "scope": if self.project { Scope::Project } else { Scope::User }.into_str(),
+            "file": file.to_string_lossy(),
+            "changed": changed,
+            "next": steps,
+        });
+        context.show(result, |out| {
+            out.paragraph(&format!("{done} {}", file.display()));
+            out.next_steps(steps);
+        })
     }
 }
 
@@ -143,15 +140,12 @@ fn untouched(error: InstallError) -> Failure {
 
 fn elsewhere(host: Installable, survey: &Survey, file: &Path, lead: &str) -> Vec<String> {
     let others = survey.installations.iter().filter(|other| other.path != file);
-    let step = |scope: Scope, path: &Path| {
-        let removal = command_for("uninstall", host, scope);
-        format!(
-            "{lead} the {}'s {}. To remove those, run `{removal}`.",
-            scope.into_str(),
-            path.display()
-        )
-    };
-    others.map(|other| step(other.scope, &other.path)).collect()
+    let steps = others.map(|other| {
+        let removal = command_for("uninstall", host, other.scope);
+        let (scope, path) = (other.scope.into_str(), other.path.display());
+        format!("{lead} the {scope}'s {path}. To remove those, run `{removal}`.")
+    });
+    steps.collect()
 }
 
 /// The command that installs or uninstalls the hooks of one scope.

@@ -1,7 +1,6 @@
 //! `hedgerow policy`
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use hedgerow_model::text::{counted, escape_controls};
 use hedgerow_policy::Policy;
@@ -44,14 +43,13 @@ Examples:
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
         match self.command {
-            Command::Validate { file } => validate(file, context)?,
-            Command::Schema => context.out.json(&hedgerow_policy::json_schema())?,
+            Command::Validate { file } => validate(file, context),
+            Command::Schema => context.out.json(&hedgerow_policy::json_schema()),
         }
-        Ok(ExitCode::SUCCESS)
     }
 }
 
-fn validate(file: Option<PathBuf>, context: &mut Context) -> Result<(), Failure> {
+fn validate(file: Option<PathBuf>, context: &mut Context) -> CommandResult {
     let (loaded, file) = match file {
         Some(file) => (load_policy(&file), file),
         None => context.require_workspace().map(|found| (found.policy(), found.policy_path()))?,

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use hedgerow_audit::{Filter, Order, Trail};
 use hedgerow_catalog::Catalog;
@@ -11,12 +10,12 @@ use hedgerow_model::Provider;
 use hedgerow_model::text::{clip, counted, escape_controls};
 use hedgerow_workspace::{Settings, load_policy};
 use jiff::Timestamp;
-use serde::Serialize;
+use serde_json::json;
 
 use super::audit::{BadRows, key_of};
 use super::policy::with_source_line;
 use crate::arguments::date_or_age;
-use crate::output::{DIM, Output, PLAIN, WIDTH, verdict_style, warn};
+use crate::output::{DIM, Output, PLAIN, WIDTH, joined, verdict_style, warn};
 use crate::{CommandResult, Context, Failure, progress};
 
 const NOTE: &str = "Replay changes nothing. It uses today's catalog, not the catalog as it was. \
@@ -46,16 +45,6 @@ pub(crate) struct Args {
     session: Option<String>,
 }
 
-#[derive(Serialize)]
-struct Report {
-    policy: String,
-    provider: Provider,
-    since: Option<Timestamp>,
-    note: &'static str,
-    #[serde(flatten)]
-    replay: Replay,
-}
-
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
         let (workspace, settings) = (context.require_workspace()?, Settings::from_env()?);
@@ -80,22 +69,15 @@ impl Args {
         let records = (trail.iter().flat_map(|trail| trail.records(filter, Order::OldestFirst)))
             .filter_map(|row| bad_rows.pass(row))
             .filter(|record| self.since.is_none_or(|since| record.time >= since));
-        let report = Report {
-            replay: replay(records, &policy, &catalog, now),
-            policy: file.display().to_string(),
-            provider: catalog.provider(),
-            since: self.since,
-            note: NOTE,
-        };
-        if context.json {
-            context.out.json(&report)?;
-        } else {
-            print(&report, &mut context.out);
-        }
+        let replay = replay(records, &policy, &catalog, now);
+        let (file, provider) = (file.display().to_string(), catalog.provider());
+        let head =
+            json!({ "policy": file, "provider": provider, "since": self.since, "note": NOTE });
+        context.show(joined(head, &replay), |out| print(&file, provider, &replay, out))?;
         bad_rows.into_result()?;
-        let unchecked = &report.replay.unchecked;
+        let unchecked = &replay.unchecked;
         if unchecked.is_empty() {
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
         let causes: BTreeSet<_> = unchecked.iter().map(|call| &call.cause).collect();
         let calls = counted(unchecked.len(), "call");
@@ -104,7 +86,7 @@ impl Args {
     }
 }
 
-fn print(Report { policy, provider, replay, .. }: &Report, out: &mut Output) {
+fn print(policy: &str, provider: Provider, replay: &Replay, out: &mut Output) {
     out.field("Policy", policy);
     out.field("Catalog", provider.into_str());
     out.field("Replayed", &counted(replay.replayed, "call"));

@@ -1,7 +1,5 @@
 //! `hedgerow request`
 
-use std::process::ExitCode;
-
 use clap::builder::NonEmptyStringValueParser;
 use hedgerow_audit::Trail;
 use hedgerow_model::Verdict;
@@ -12,11 +10,10 @@ use hedgerow_review::{
 };
 use hedgerow_workspace::Settings;
 use jiff::{SignedDuration, Timestamp};
-use serde::Serialize;
 use serde_json::json;
 
 use super::audit::{find_one, no_such_decision};
-use crate::output::warn;
+use crate::output::{Output, joined, warn};
 use crate::{CommandResult, Context, Failure};
 
 /// Take an ask to the asset's owner, or answer one as the owner
@@ -84,14 +81,6 @@ struct Answer {
     reason: Option<String>,
 }
 
-#[derive(Serialize)]
-struct Row<'a> {
-    #[serde(flatten)]
-    terms: &'a Terms,
-    #[serde(flatten)]
-    state: Option<&'a RequestState>,
-}
-
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
         let settings = Settings::from_env()?;
@@ -135,7 +124,7 @@ fn send(context: &mut Context, settings: &Settings, id: &str, dry_run: bool) -> 
     for planned in plan_requests(settings, &record)? {
         let terms = planned.terms();
         if !context.json {
-            describe(context, terms);
+            describe(&mut context.out, terms);
             context.out.field("Title", &terms.title());
             context.out.list("Text", terms.description().lines().filter(|it| !it.is_empty()));
         }
@@ -143,14 +132,8 @@ fn send(context: &mut Context, settings: &Settings, id: &str, dry_run: bool) -> 
         let state = planned.earlier.as_ref().or((!dry_run).then_some(&RequestState::Waiting));
         if context.json {
             let (title, description) = (terms.title(), terms.description());
-            let mut row = json!(Row { terms, state }).as_object().cloned().unwrap_or_default();
-            let more = [
-                ("title", json!(title)),
-                ("description", json!(description)),
-                ("created", json!(created)),
-            ];
-            row.extend(more.map(|(key, value)| (key.to_owned(), value)));
-            rows.push(row);
+            let more = json!({ "title": title, "description": description, "created": created });
+            rows.push(json!(joined(joined(terms, state), more)));
             continue;
         }
         let outcome = match state {
@@ -170,28 +153,24 @@ fn send(context: &mut Context, settings: &Settings, id: &str, dry_run: bool) -> 
     if context.json {
         context.out.json(&rows)?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn show(context: &mut Context, requests: &[(Terms, RequestState)]) -> CommandResult {
-    if context.json {
-        let rows = requests.iter().map(|(terms, state)| Row { terms, state: Some(state) });
-        context.out.json(&rows.collect::<Vec<_>>())?;
-        return Ok(ExitCode::SUCCESS);
-    }
-    for (terms, state) in requests {
-        describe(context, terms);
-        context.out.field("State", &state.to_string());
-        context.out.blank();
-    }
-    if requests.is_empty() {
-        context.out.paragraph("This workspace has sent no request to its server.");
-    }
-    Ok(ExitCode::SUCCESS)
+    let rows = Vec::from_iter(requests.iter().map(|(terms, state)| joined(terms, state)));
+    context.show(rows, |out| {
+        for (terms, state) in requests {
+            describe(out, terms);
+            out.field("State", &state.to_string());
+            out.blank();
+        }
+        if requests.is_empty() {
+            out.paragraph("This workspace has sent no request to its server.");
+        }
+    })
 }
 
-fn describe(context: &mut Context, terms: &Terms) {
-    let out = &mut context.out;
+fn describe(out: &mut Output, terms: &Terms) {
     out.field("Request", terms.incident.as_str());
     out.field("Rule", &format!("{}: {}", terms.rule_id, terms.rule_title));
     out.field("Asset", terms.asset.as_str());

@@ -1,7 +1,5 @@
 //! `hedgerow status`
 
-use std::process::ExitCode;
-
 use hedgerow_audit::{AuditError, Filter, Trail};
 use hedgerow_catalog::Catalog;
 use hedgerow_model::text::counted;
@@ -41,12 +39,7 @@ impl Args {
                 context.out.raw(format_args!("{:#}\n", json!({ "error": failure.message })));
             }
         })?;
-        if context.json {
-            context.out.json(&status.to_json())?;
-        } else {
-            status.print(&mut context.out);
-        }
-        Ok(ExitCode::SUCCESS)
+        context.show(status.to_json(), |out| status.print(out))
     }
 }
 

@@ -31,10 +31,10 @@ impl Args {
         let (editor, choices) = (run.editor.as_ref(), Choices::default());
         let mut round = Round::begin(&run.steward, editor, journal, choices, &run.catalog)?;
         let step = round.undo(&repair, &mut terminal)?;
-        let status = run.report(context, &round.finish()?)?;
+        run.report(context, &round.finish()?)?;
         if step.outcome != Outcome::Verified {
             return Err(Failure::new("nothing was undone"));
         }
-        Ok(status)
+        Ok(())
     }
 }

@@ -4,7 +4,7 @@ use hedgerow_audit::{Order, Record, Trail};
 use hedgerow_model::Urn;
 
 use super::{BadRows, Selection};
-use crate::{Context, Failure};
+use crate::{CommandResult, Context, Failure};
 
 /// Print every decision, oldest first
 ///
@@ -49,7 +49,7 @@ const COLUMNS: [Column; 15] = [
 ];
 
 impl Args {
-    pub(super) fn run(self, trail: Option<&Trail>, context: &mut Context) -> Result<(), Failure> {
+    pub(super) fn run(self, trail: Option<&Trail>, context: &mut Context) -> CommandResult {
         if self.csv && context.json {
             return Err(Failure::usage("--csv and --json cannot be used together"));
         }

@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 
 use super::{BadRows, Selection, verdict_label};
 use crate::output::{DIM, Output, PLAIN, WIDTH, verdict_style};
-use crate::{Context, Failure};
+use crate::{CommandResult, Context};
 
 /// List recent decisions, newest first
 ///
@@ -26,7 +26,7 @@ pub(super) struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, trail: Option<&Trail>, context: &mut Context) -> Result<(), Failure> {
+    pub(super) fn run(self, trail: Option<&Trail>, context: &mut Context) -> CommandResult {
         let (workspace, mut bad_rows) = (self.selection.workspace(context), BadRows::default());
         let filter = self.selection.filter(workspace.as_ref());
         let rows = trail.into_iter().flat_map(|trail| trail.records(filter, Order::NewestFirst));

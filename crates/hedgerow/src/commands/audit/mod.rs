@@ -5,8 +5,6 @@ mod list;
 mod prune;
 mod show;
 
-use std::process::ExitCode;
-
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hedgerow_audit::{AuditError, Filter, Record, Trail, WorkspaceKey};
 use hedgerow_model::Verdict;
@@ -50,8 +48,7 @@ impl Args {
             Command::Export(args) => args.run(trail.as_ref(), context),
             Command::Prune(args) => args.run(trail.as_mut(), context),
             Command::Tidy => Ok(trail.as_mut().map_or(Ok(()), Trail::tidy)?),
-        }?;
-        Ok(ExitCode::SUCCESS)
+        }
     }
 }
 
@@ -100,8 +97,8 @@ fn verdict_parser() -> impl TypedValueParser<Value = Verdict> {
 /// Counts the rows that could not be read, so that one of them does not hide all the others.
 #[derive(Default)]
 pub(super) struct BadRows {
-    first: Option<AuditError>,
-    count: usize,
+    pub first: Option<AuditError>,
+    pub count: usize,
 }
 
 impl BadRows {
@@ -113,7 +110,7 @@ impl BadRows {
         .ok()
     }
 
-    pub(super) fn into_result(self) -> Result<(), Failure> {
+    pub(super) fn into_result(self) -> CommandResult {
         let note = format!("The output is incomplete: {} failed.", counted(self.count, "read"));
         self.first.map_or(Ok(()), |error| Err(Failure::from(error).with_details(vec![note])))
     }

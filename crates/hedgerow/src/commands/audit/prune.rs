@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Selection;
 use crate::arguments::{date, time_ago};
-use crate::{Context, Failure};
+use crate::{CommandResult, Context, Failure};
 
 /// Delete old decisions for good
 #[derive(clap::Args)]
@@ -35,11 +35,7 @@ pub(super) struct Args {
 }
 
 impl Args {
-    pub(super) fn run(
-        self,
-        trail: Option<&mut Trail>,
-        context: &mut Context,
-    ) -> Result<(), Failure> {
+    pub(super) fn run(self, trail: Option<&mut Trail>, context: &mut Context) -> CommandResult {
         let before = self.older_than.or(self.before);
         let before = before.ok_or_else(|| Failure::usage("give --older-than or --before"))?;
         let workspace = self.selection.workspace(context);
@@ -56,17 +52,11 @@ impl Args {
             }
             None => 0,
         };
-        if context.json {
-            let deleted = if self.dry_run { 0 } else { count };
-            let result = json!({ "matched": count, "deleted": deleted, "before": before });
-            return context.out.json(&result);
-        }
-        context.out.paragraph(&format!(
-            "{} {} from before {before:.0} in {}.",
-            if self.dry_run { "Would delete" } else { "Deleted" },
-            counted(count, "decision"),
-            if workspace.is_some() { "this workspace" } else { "all workspaces" },
-        ));
-        Ok(())
+        let (verb, deleted) = if self.dry_run { ("Would delete", 0) } else { ("Deleted", count) };
+        let place = if workspace.is_some() { "this workspace" } else { "all workspaces" };
+        context.show(json!({ "matched": count, "deleted": deleted, "before": before }), |out| {
+            let decisions = counted(count, "decision");
+            out.paragraph(&format!("{verb} {decisions} from before {before:.0} in {place}."));
+        })
     }
 }

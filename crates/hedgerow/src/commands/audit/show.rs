@@ -2,12 +2,12 @@
 
 use hedgerow_audit::{CallApproval, Record, Trail};
 use hedgerow_model::text::ago;
-use hedgerow_model::{Lookup, Match, Provenance, Standing, Touch};
+use hedgerow_model::{Match, Provenance, Standing, Touch};
 use jiff::Timestamp;
 
 use super::verdict_label;
 use crate::output::{BOLD, Output, verdict_style};
-use crate::{Context, Failure};
+use crate::{CommandResult, Context, Failure};
 
 /// Show one decision with its evidence
 #[derive(clap::Args)]
@@ -22,27 +22,20 @@ pub(super) struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, trail: Option<&Trail>, context: &mut Context) -> Result<(), Failure> {
+    pub(super) fn run(self, trail: Option<&Trail>, context: &mut Context) -> CommandResult {
         let record = find_one(trail.ok_or_else(|| no_such_decision(&self.id))?, &self.id)?;
-        if context.json {
-            return context.out.json(&record);
-        }
-        print(&record, &mut context.out);
-        Ok(())
+        context.show(&record, |out| print(&record, out))
     }
 }
 
 pub(crate) fn find_one(trail: &Trail, id: &str) -> Result<Record, Failure> {
-    match Lookup::among(trail.find(id)?) {
-        Lookup::Found(record) => Ok(record),
-        Lookup::Ambiguous(several) => {
-            Err(Failure::new(format!("several decisions have ids that begin `{id}`"))
-                .with_details(several.into_iter().map(|record| record.id).collect())
-                .with_help("Give more of the id."))
-        }
-        Lookup::Absent => Err(no_such_decision(id)),
-        Lookup::Failed(cause) => Err(cause.into()),
+    let mut found = trail.find(id)?;
+    if found.len() > 1 {
+        return Err(Failure::new(format!("several decisions have ids that begin `{id}`"))
+            .with_details(found.into_iter().map(|record| record.id).collect())
+            .with_help("Give more of the id."));
     }
+    found.pop().ok_or_else(|| no_such_decision(id))
 }
 
 pub(crate) fn no_such_decision(id: &str) -> Failure {

@@ -16,7 +16,7 @@ pub(super) fn watch<T>(work: impl FnOnce(&mut dyn FnMut(Copying)) -> T) -> T {
     let spinner = ProgressBar::new_spinner();
     spinner.enable_steady_tick(Duration::from_millis(120));
     let mut before = 0;
-    let result = work(&mut |Copying { entity_type, done }| {
+    work(&mut |Copying { entity_type, done }| {
         let message = format!("Reading {entity_type} entities: {done}");
         let is_due = done / LOG_EVERY > before / LOG_EVERY;
         if spinner.is_hidden() && (is_due || (entity_type == "dataset" && before == 0 && done > 0))
@@ -25,9 +25,7 @@ pub(super) fn watch<T>(work: impl FnOnce(&mut dyn FnMut(Copying)) -> T) -> T {
         }
         spinner.set_message(message);
         before = done;
-    });
-    spinner.finish_and_clear();
-    result
+    })
 }
 
 pub(super) fn warn_of_gaps(summary: &CopySummary) {

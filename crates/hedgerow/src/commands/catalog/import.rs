@@ -10,7 +10,7 @@ use hedgerow_workspace::Settings;
 use super::warn_if_outranked;
 use crate::arguments::{domain_urn, environment};
 use crate::output::{self, Output};
-use crate::{Context, Failure, progress};
+use crate::{CommandResult, Context, Failure, progress};
 
 /// Import DataHub metadata files, or a dbt manifest
 ///
@@ -41,7 +41,7 @@ pub(super) struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, settings: &Settings, context: &mut Context) -> Result<(), Failure> {
+    pub(super) fn run(self, settings: &Settings, context: &mut Context) -> CommandResult {
         let mut store = Store::open(settings.home.catalog_path())?;
         let placement = Placement { domain: self.domain, environment: self.env };
         let summary = progress::with_bar("Importing", |progress| {
@@ -62,11 +62,7 @@ impl Args {
             );
         }
         warn_if_outranked(settings, context);
-        if context.json {
-            return context.out.json(&summary);
-        }
-        print(&summary, &mut context.out);
-        Ok(())
+        context.show(&summary, |out| print(&summary, out))
     }
 }
 

@@ -9,8 +9,9 @@ use hedgerow_workspace::{Settings, Workspace};
 use serde_json::json;
 
 use super::copying;
+use crate::output::{self, Output, joined};
 use crate::output_file::{self, Content};
-use crate::{Context, Failure, output};
+use crate::{CommandResult, Context, Failure};
 
 const DEFAULT_NAME: &str = "fixture.json";
 
@@ -35,7 +36,7 @@ pub(super) struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, settings: &Settings, context: &mut Context) -> Result<(), Failure> {
+    pub(super) fn run(self, settings: &Settings, context: &mut Context) -> CommandResult {
         let workspace = context.workspace();
         let default = || Some(workspace.as_ref()?.policy_dir().join(DEFAULT_NAME));
         let is_default = self.out.is_none() && self.file.is_none();
@@ -62,16 +63,11 @@ impl Args {
         }
         save(&recording, &path)
             .map_err(|error| Failure::new(format!("{}: {error}", path.display())))?;
-        if context.json {
-            let mut summary = serde_json::to_value(&recording.summary)?;
-            if let Some(fields) = summary.as_object_mut() {
-                fields.insert("file".to_owned(), json!(path.to_string_lossy()));
-            }
-            return context.out.json(&summary);
-        }
-        context.out.paragraph(&recorded);
-        explain(&path, workspace.as_ref(), context);
-        Ok(())
+        let result = joined(&recording.summary, json!({ "file": path.to_string_lossy() }));
+        context.show(result, |out| {
+            out.paragraph(&recorded);
+            explain(&path, workspace.as_ref(), out);
+        })
     }
 }
 
@@ -98,9 +94,8 @@ fn save(recording: &Recording, path: &Path) -> Result<(), CopyError> {
     Ok(draft.replace()?)
 }
 
-fn explain(path: &Path, workspace: Option<&Workspace>, context: &mut Context) {
+fn explain(path: &Path, workspace: Option<&Workspace>, out: &mut Output) {
     let inside = workspace.and_then(|it| path.strip_prefix(it.root.canonicalize().ok()?).ok());
-    let out = &mut context.out;
     out.paragraph("To use it, put this line in the workspace's project.yaml:");
     out.blank();
     out.spans(&[(output::PLAIN, &format!("  fixture: {}", inside.unwrap_or(path).display()))]);

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::output::{self, Output};
 use crate::verdict::describe_inferred;
-use crate::{Context, Failure, progress};
+use crate::{CommandResult, Context, Failure, progress};
 
 /// Show one asset's facts, as the guard sees them
 ///
@@ -35,7 +35,7 @@ struct Shown<'a> {
 }
 
 impl Args {
-    pub(super) fn run(self, settings: &Settings, context: &mut Context) -> Result<(), Failure> {
+    pub(super) fn run(self, settings: &Settings, context: &mut Context) -> CommandResult {
         let workspace = context.workspace();
         let catalog = settings.catalog(workspace.as_ref());
         progress::refresh(&catalog)?;
@@ -51,11 +51,7 @@ impl Args {
             in_boundary: policy.as_ref().and_then(|policy| policy.boundary(&asset)),
             sensitive_columns: policy.map(|policy| policy.sensitive_columns(&asset)),
         };
-        if context.json {
-            return context.out.json(&shown);
-        }
-        shown.print(&mut context.out);
-        Ok(())
+        context.show(&shown, |out| shown.print(out))
     }
 
     fn only_asset(&self, catalog: &Catalog, policy: Option<&Policy>) -> Result<Asset, Failure> {

@@ -4,6 +4,7 @@ mod annotations;
 mod report;
 
 use std::path::{Component, Path, PathBuf};
+use std::process::ExitCode;
 
 use hedgerow_guard::{CheckError, Report, Selection, check};
 use hedgerow_model::text::counted;
@@ -61,7 +62,7 @@ enum FailOn {
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> CommandResult {
+    pub(crate) fn run(self, context: &mut Context) -> CommandResult<ExitCode> {
         let format = self.format.unwrap_or(if context.json { Format::Json } else { Format::Text });
         if context.json && format != Format::Json {
             return Err(Failure::usage("--json and --format ask for different formats"));

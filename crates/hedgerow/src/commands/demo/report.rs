@@ -76,6 +76,6 @@ impl Args {
         folder.scan(WORKSPACE)?;
         let report =
             Report { settings, workspace, for_client: false, since: None, preface: Some(PREFACE) };
-        report.write(&self.out)?.announce(context, json!({ "calls": calls }))
+        report.write(&self.out, context, json!({ "calls": calls }))
     }
 }

@@ -1,7 +1,5 @@
 //! `hedgerow demo seed`
 
-use std::process::ExitCode;
-
 use hedgerow_catalog::Seed;
 use hedgerow_workspace::Settings;
 use serde_json::json;
@@ -26,27 +24,22 @@ impl Args {
         let summary = Seed::parse(CATALOG)?.load(&client).map_err(|error| {
             Failure::from(error).with_help("It is safe to run this again: it adds what is missing.")
         })?;
-        let Context { out, json, .. } = context;
-        if *json {
-            out.json(&json!({
-                "server": client.url(),
-                "written": summary.written,
-                "unchanged": summary.unchanged,
-                "left_alone": summary.left_alone,
-            }))?;
-            return Ok(ExitCode::SUCCESS);
-        }
-        out.field("Server", client.url());
-        out.field(
-            "Entities",
-            &format!("{} written, {} unchanged", summary.written, summary.unchanged),
-        );
-        out.list("Left alone", &summary.left_alone);
-        if !summary.left_alone.is_empty() {
-            out.field("", "The server already has these, with other content.");
-        }
-        out.blank();
-        out.paragraph("Check it with `hedgerow demo verify`.");
-        Ok(ExitCode::SUCCESS)
+        let result = json!({
+            "server": client.url(),
+            "written": summary.written,
+            "unchanged": summary.unchanged,
+            "left_alone": summary.left_alone,
+        });
+        context.show(result, |out| {
+            out.field("Server", client.url());
+            let counts = format!("{} written, {} unchanged", summary.written, summary.unchanged);
+            out.field("Entities", &counts);
+            out.list("Left alone", &summary.left_alone);
+            if !summary.left_alone.is_empty() {
+                out.field("", "The server already has these, with other content.");
+            }
+            out.blank();
+            out.paragraph("Check it with `hedgerow demo verify`.");
+        })
     }
 }

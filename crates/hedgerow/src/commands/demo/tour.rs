@@ -1,7 +1,5 @@
 //! The calls that the demo judges, and its scan.
 
-use std::process::ExitCode;
-
 use hedgerow_guard::explain;
 use hedgerow_model::text::counted;
 use jiff::Timestamp;
@@ -101,5 +99,5 @@ pub(super) fn run(context: &mut Context) -> CommandResult {
         out.blank();
         out.paragraph("To guard a repository of your own, run `hedgerow init` in it.");
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

@@ -1,6 +1,5 @@
 //! `hedgerow demo verify`
 
-use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use hedgerow_catalog::{Catalog, Difference, Seed, differences};
@@ -58,7 +57,7 @@ impl Args {
             print(&found, &mut context.out);
         }
         if found.is_empty() {
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
         let help = if found.iter().all(Difference::may_be_lag) {
             "The server's indexes may be behind. Try again with a longer --wait."

@@ -51,7 +51,7 @@ struct Check {
 struct Report(Vec<Check>);
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> CommandResult {
+    pub(crate) fn run(self, context: &mut Context) -> CommandResult<ExitCode> {
         let settings = Settings::from_env()?;
         let mut report = Report::default();
         let workspace = report.workspace(context);
@@ -64,11 +64,7 @@ impl Args {
         report.write_backs(&settings.home);
 
         let healthy = report.0.iter().all(|check| check.status != Status::Fail);
-        if context.json {
-            context.out.json(&json!({ "ok": healthy, "checks": report.0 }))?;
-        } else {
-            report.print(&mut context.out);
-        }
+        context.show(json!({ "ok": healthy, "checks": report.0 }), |out| report.print(out))?;
         Ok(if healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use hedgerow_model::text::escape_controls;
 use hedgerow_steward::mend::{Answer, Question};
+use itertools::Itertools;
 use rmcp::RoleServer;
 use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
 use rmcp::service::RequestContext;
@@ -28,10 +29,9 @@ pub(super) struct Form {
 
 impl Form {
     pub(super) fn of(question: &Question<'_>) -> Self {
-        let lines = describe(question);
-        let lines: Vec<_> = lines.iter().map(|line| escape_controls(line)).collect();
+        let lines = describe(question).iter().map(|line| escape_controls(line)).join("\n");
         Self {
-            message: format!("hedgerow asks before it changes the catalog.\n{}", lines.join("\n")),
+            message: format!("hedgerow asks before it changes the catalog.\n{lines}"),
             wanted: question.change.is_none().then(|| question.wanted.to_owned()),
         }
     }

@@ -10,7 +10,6 @@ mod steward;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use hedgerow_model::text::visible;
 use rmcp::model::{
@@ -55,10 +54,10 @@ pub(crate) fn run(context: &Context) -> CommandResult {
     // A read of stdin cannot be interrupted, but a write to the catalog must be seen to its end.
     runtime.shutdown_background();
     worker.join().map_err(|_| Failure::new("the steward crashed"))?;
-    ended.map(|()| ExitCode::SUCCESS)
+    ended
 }
 
-async fn serve(server: Server) -> Result<(), Failure> {
+async fn serve(server: Server) -> CommandResult {
     match server.serve(rmcp::transport::stdio()).await {
         Ok(service) => match service.waiting().await? {
             QuitReason::JoinError(cause) => Err(cause.into()),

@@ -76,7 +76,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
-        let driver = self.model.driver()?;
+        let endpoint = self.model.endpoint()?;
         let proposer = self.propose.then(|| proposer(context, &self.via)).transpose()?;
         let (run, journal) = MendRun::open(context, self.profile.as_deref(), &self.via)?;
         let pii_label = self.pii_term.or(self.pii_tag);
@@ -86,7 +86,7 @@ impl Args {
         let filter = Filter { kinds: self.kind, urn: self.urn, ..Filter::default() };
         let editor = run.editor.as_ref();
         let scan = || progress::with_count(|progress| run.steward.scan(&filter, progress));
-        if let Some(driver) = driver {
+        if let Some(endpoint) = endpoint {
             if !self.target.is_empty() {
                 // A mistyped target would reach the model as a catalog with no gaps.
                 select(&scan()?, &self.target)?;
@@ -94,13 +94,12 @@ impl Args {
             let round = Round::begin(&run.steward, editor, journal, choices, &run.catalog)?;
             let tools = Tools::in_round(&run.steward, None, round);
             let tools = tools.limited_to(filter, self.target);
-            return driver.run(context, &run, tools, &mut terminal);
+            return self.model.run(&endpoint, context, &run, tools, &mut terminal);
         }
         let scan = scan()?;
         scan.warnings.iter().for_each(|warning| warn(warning));
         for unknown in &scan.unknown {
-            let urn = unknown.urn.as_ref().map(|urn| format!(" of {urn}")).unwrap_or_default();
-            warn(&format!("could not read {}{urn}: {}", unknown.what, unknown.cause));
+            warn(&format!("could not read {}", super::scan::describe_unknown(unknown)));
         }
         let findings = select(&scan, &self.target)?;
 
@@ -113,11 +112,11 @@ impl Args {
                 break;
             }
         }
-        let status = run.report(context, &round.finish()?)?;
+        run.report(context, &round.finish()?)?;
         if self.target.is_empty() && !scan.unknown.is_empty() {
             return Err(partly_read());
         }
-        Ok(status)
+        Ok(())
     }
 }
 

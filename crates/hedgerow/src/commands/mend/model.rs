@@ -43,50 +43,41 @@ pub(super) struct Args {
     max_seconds: u32,
 }
 
-pub(super) struct Driver {
-    endpoint: ModelEndpoint,
-    prompt: String,
-    bounds: Bounds,
-}
-
 impl Args {
     /// `None` without `--model`, whatever the environment holds.
-    pub(super) fn driver(self) -> Result<Option<Driver>, DriveError> {
-        let Some(model) = self.model else { return Ok(None) };
-        Ok(Some(Driver {
-            endpoint: ModelEndpoint::new(model, self.model_url, |name| std::env::var(name).ok())?,
-            prompt: self.prompt.unwrap_or_else(|| USUAL_PROMPT.to_owned()),
-            bounds: Bounds { turns: self.max_turns, seconds: self.max_seconds },
-        }))
+    pub(super) fn endpoint(&self) -> Result<Option<ModelEndpoint>, DriveError> {
+        let variable = |name: &str| std::env::var(name).ok();
+        let endpoint = |model| ModelEndpoint::new(model, self.model_url.clone(), variable);
+        self.model.clone().map(endpoint).transpose()
     }
-}
 
-impl Driver {
     pub(super) fn run(
         &self,
+        endpoint: &ModelEndpoint,
         context: &mut Context,
         run: &MendRun,
         mut tools: Tools<'_>,
         terminal: &mut Terminal,
     ) -> CommandResult {
-        log(&format!("Findings go to the model at {}.", self.endpoint.url()));
-        let ending =
-            drive(&self.endpoint, &self.prompt, self.bounds, &mut tools, terminal, &mut show);
+        log(&format!("Findings go to the model at {}.", endpoint.url()));
+        let prompt = self.prompt.as_deref().unwrap_or(USUAL_PROMPT);
+        let bounds = Bounds { turns: self.max_turns, seconds: self.max_seconds };
+        let ending = drive(endpoint, prompt, bounds, &mut tools, terminal, &mut show);
         let record = tools.finish()?.ok_or_else(|| Failure::new("the round left no record"))?;
-        let status = match (run.report(context, &record), ending) {
+        match (run.report(context, &record), ending) {
             (Err(mut failure), Err(cause)) => {
                 failure.details.push(cause.to_string());
                 return Err(failure);
             }
-            (status, ending) => ending.map(|()| status)??,
-        };
+            (reported, ending) => ending.map(|()| reported)??,
+        }
         tools.latest_scan().iter().flat_map(|scan| &scan.warnings).for_each(|it| warn(it));
         match tools.latest_scan() {
             None => warn("the model completed no scan, so gaps may remain"),
             Some(scan) if !scan.unknown.is_empty() => return Err(super::partly_read()),
             Some(_) => {}
         }
-        Ok(status)
+        Ok(())
     }
 }
 

@@ -1,7 +1,6 @@
 //! What `mend` and `undo` do before and after their round.
 
 use std::path::Path;
-use std::process::ExitCode;
 
 use hedgerow_model::Editor;
 use hedgerow_steward::Steward;
@@ -76,7 +75,7 @@ impl MendRun {
         let failed: Vec<&Step> =
             record.steps.iter().filter(|step| step.outcome.is_failure()).chain(unsettled).collect();
         if failed.is_empty() {
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
         let failure = Failure::new("the round did not end as it should")
             .with_details(failed.iter().copied().map(describe).collect());

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::Report;
 use super::audience::Audience;
 use super::page::Page;
-use crate::commands::audit::key_of;
+use crate::commands::audit::{BadRows, key_of};
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -46,24 +46,17 @@ impl Tally {
         });
         let key = key_of(report.workspace);
         let filter = Filter { workspace: Some(&key), ..Filter::default() };
-        let (mut tally, mut failures, mut first_cause) = (Self::default(), 0, None);
-        for row in trail.iter().flat_map(|trail| trail.records(filter, Order::OldestFirst)) {
-            match row {
-                Ok(record) if report.since.is_some_and(|since| record.time < since) => {}
-                Ok(record) => {
-                    tally.count(&record);
-                    if record.policy_verdict != Verdict::Allow {
-                        page.add_stop(&tally.stop(&record, audience))?;
-                    }
-                }
-                Err(cause) => {
-                    failures += 1;
-                    first_cause.get_or_insert(cause);
-                }
+        let (mut tally, mut bad_rows) = (Self::default(), BadRows::default());
+        let rows = trail.iter().flat_map(|trail| trail.records(filter, Order::OldestFirst));
+        let is_recent = |record: &Record| report.since.is_none_or(|since| since <= record.time);
+        for record in rows.filter_map(|row| bad_rows.pass(row)).filter(is_recent) {
+            tally.count(&record);
+            if record.policy_verdict != Verdict::Allow {
+                page.add_stop(&tally.stop(&record, audience))?;
             }
         }
-        if let Some(cause) = first_cause {
-            let reads = counted(failures, "read");
+        if let Some(cause) = bad_rows.first {
+            let reads = counted(bad_rows.count, "read");
             let what = format!("Decisions are missing, as {reads} of the audit trail failed");
             audience.admit(&what, &cause);
         }

@@ -9,7 +9,6 @@ mod page;
 mod stewardship;
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use hedgerow_model::text::counted;
 use hedgerow_workspace::{Settings, Workspace};
@@ -57,14 +56,6 @@ pub(super) struct Report<'a> {
     pub preface: Option<&'a str>,
 }
 
-pub(super) struct Written<'a> {
-    path: &'a Path,
-    decisions: usize,
-    stops: usize,
-    /// What could not be read, each with its cause.
-    faults: Vec<String>,
-}
-
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
         output_file::check(&self.out, Content::Report, &context.dir)?;
@@ -75,12 +66,13 @@ impl Args {
             since: self.since,
             preface: None,
         };
-        report.write(&self.out)?.announce(context, json!({ "for_client": self.for_client }))
+        report.write(&self.out, context, json!({ "for_client": self.for_client }))
     }
 }
 
 impl Report<'_> {
-    pub(super) fn write<'p>(&self, path: &'p Path) -> Result<Written<'p>, Failure> {
+    /// Writes the file, and says so. The keys of `result` join the JSON.
+    pub(super) fn write(&self, path: &Path, context: &mut Context, result: Value) -> CommandResult {
         let policy = self.workspace.policy()?;
         let catalog = self.settings.catalog(Some(self.workspace));
         let mut audience = Audience::new(&policy, &catalog, self.for_client);
@@ -107,32 +99,16 @@ impl Report<'_> {
             ("steward", steward),
         ];
         page.finish(&rest).map_err(unwritten)?;
-        let (decisions, stops) = (tally.decisions, tally.stops);
-        Ok(Written { path, decisions, stops, faults: audience.faults })
-    }
-}
 
-impl Written<'_> {
-    /// The keys of `result` join the JSON.
-    pub(super) fn announce(self, context: &mut Context, mut result: Value) -> CommandResult {
-        let Self { path, decisions, stops, faults } = self;
-        if context.json {
-            let own = [
-                ("out", json!(path.to_string_lossy())),
-                ("decisions", json!(decisions)),
-                ("stops", json!(stops)),
-                ("unread", json!(faults)),
-            ];
-            if let Some(fields) = result.as_object_mut() {
-                fields.extend(own.map(|(key, value)| (key.to_owned(), value)));
-            }
-            context.out.json(&result)?;
-        } else {
+        let (decisions, stops, faults) = (tally.decisions, tally.stops, audience.faults);
+        let file = path.to_string_lossy();
+        let own = json!({ "out": file, "decisions": decisions, "stops": stops, "unread": faults });
+        context.show(output::joined(result, own), |out| {
             let (decisions, stops) = (counted(decisions, "decision"), counted(stops, "stop"));
-            context.out.paragraph(&format!("Wrote {}: {decisions}, {stops}.", path.display()));
-        }
+            out.paragraph(&format!("Wrote {file}: {decisions}, {stops}."));
+        })?;
         if faults.is_empty() {
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
         faults.iter().for_each(|fault| output::warn(fault));
         Err(Failure::new("the report is incomplete, and says so"))

@@ -4,7 +4,6 @@ mod formats;
 mod report;
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -17,6 +16,7 @@ use super::via::Via;
 use crate::{CommandResult, Context, Failure, output, progress};
 
 pub(super) use self::formats::print_findings;
+pub(super) use self::report::describe_unknown;
 
 /// Find the catalog's gaps, the most pressing first
 ///
@@ -132,7 +132,7 @@ impl Args {
             let parts = counted(scan.unknown.len(), "part");
             let failure =
                 Failure::new(format!("the scan is incomplete: {parts} could not be read"));
-            return Err(failure.with_details(vec![report::describe_unknown(first)]));
+            return Err(failure.with_details(vec![describe_unknown(first)]));
         } else if self.baseline.is_some() && scan.datasets == 0 {
             return Err(Failure::new(
                 "no dataset was scanned, so nothing was held to the baseline",
@@ -143,7 +143,7 @@ impl Args {
                 counted(unexpected, "finding")
             )));
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 

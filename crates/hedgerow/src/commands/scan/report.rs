@@ -1,10 +1,11 @@
 //! What a scan has to say, in any format.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use hedgerow_model::text::{ago, counted};
 use hedgerow_model::{Provider, Unknown, Urn};
-use hedgerow_steward::{Changes, Coverage, Finding, Goal, Kind, SCAN_VERSION, Scan};
+use hedgerow_steward::{Changes, Coverage, Finding, Goal, SCAN_VERSION, Scan};
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -85,9 +86,8 @@ impl Report<'_> {
     /// Labelled lines. `quote` is applied to all text that comes from outside.
     pub(super) fn summary(&self, quote: fn(&str) -> String) -> Vec<(&'static str, String)> {
         let scan = self.scan;
-        let mut kinds: BTreeMap<Kind, usize> = BTreeMap::new();
-        scan.findings.iter().for_each(|it| *kinds.entry(it.kind).or_default() += 1);
-        let kinds: Vec<_> = kinds.iter().map(|(it, n)| format!("{n} {}", it.as_str())).collect();
+        let counts = scan.findings.iter().counts_by(|it| it.kind).into_iter().sorted();
+        let kinds = counts.map(|(it, n)| format!("{n} {}", it.as_str())).join(", ");
         let nothing = if scan.unknown.is_empty() { "none" } else { "none in what could be read" };
         let origin = if self.origin.is_empty() {
             String::new()
@@ -97,7 +97,7 @@ impl Report<'_> {
         let mut lines = vec![
             ("Catalog", format!("{}{origin}", self.provider.into_str())),
             ("Scanned", counted(scan.datasets, "dataset")),
-            ("Findings", if kinds.is_empty() { nothing.to_owned() } else { kinds.join(", ") }),
+            ("Findings", if kinds.is_empty() { nothing.to_owned() } else { kinds }),
         ];
         if scan.waived + scan.dismissed > 0 {
             lines.push((
@@ -128,7 +128,7 @@ impl Report<'_> {
     }
 }
 
-pub(super) fn describe_unknown(unknown: &Unknown) -> String {
+pub(crate) fn describe_unknown(unknown: &Unknown) -> String {
     let place = unknown.urn.as_ref().map(|urn| format!(" of {urn}")).unwrap_or_default();
     format!("{}{place}: {}", unknown.what, unknown.cause)
 }
@@ -141,6 +141,5 @@ pub(super) fn describe_dataset(urn: &Urn, column: Option<&str>) -> String {
 }
 
 pub(super) fn describe_ranking(finding: &Finding) -> String {
-    let factors = finding.ranking.iter().map(|it| format!("{} (+{})", it.reason, it.points));
-    factors.collect::<Vec<_>>().join(", ")
+    finding.ranking.iter().map(|it| format!("{} (+{})", it.reason, it.points)).join(", ")
 }
