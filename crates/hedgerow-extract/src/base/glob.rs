@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::path::Path;
 
 use hedgerow_model::wildcard::matches;
+use itertools::Itertools;
 
 use crate::Walker;
 use crate::base::HOLE;
@@ -32,11 +33,7 @@ impl Walker<'_> {
             .changed_in(folder)
             .filter_map(|path| path.strip_prefix(folder).ok()?.iter().next());
         let names = on_disk.chain(made.map(ToOwned::to_owned));
-        let mut names: Vec<String> =
-            names.map(|name| name.to_string_lossy().into_owned()).collect();
-        names.sort();
-        names.dedup();
-        names
+        names.map(|name| name.to_string_lossy().into_owned()).sorted().dedup().collect()
     }
 
     pub(crate) fn exists(&self, path: &Path) -> bool {

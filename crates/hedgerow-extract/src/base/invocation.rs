@@ -21,6 +21,11 @@ pub(crate) struct Invocation {
 }
 
 impl Invocation {
+    /// With no arguments and no input.
+    pub(crate) fn bare(program: &str, env: &Env) -> Self {
+        Self { program: program.into(), env: env.clone(), ..Self::default() }
+    }
+
     pub(crate) fn name(&self) -> String {
         program_name(&self.program)
     }
@@ -30,6 +35,10 @@ impl Invocation {
         let (program, args) = words.split_first()?;
         let (stdin, env) = (self.stdin.clone(), self.env.clone());
         Some(Self { program: program.clone(), args: args.to_vec(), stdin, env, guessed: false })
+    }
+
+    pub(crate) fn with_args(&self, args: &[Text]) -> Self {
+        Self { args: args.to_vec(), ..self.clone() }
     }
 
     pub(crate) fn variable(&self, walker: &Walker<'_>, name: &str) -> Option<Text> {
@@ -43,10 +52,8 @@ impl Invocation {
     /// A file among the arguments, where `-` is the input.
     pub(crate) fn open(&self, walker: &Walker<'_>, name: &str) -> Stream {
         if listed("- /dev/stdin /dev/fd/0", name) {
-            return self
-                .stdin
-                .clone()
-                .unwrap_or_else(|| Stream::unknown("the input is typed at run time"));
+            let typed = || Stream::unknown("the input is typed at run time");
+            return self.stdin.clone().unwrap_or_else(typed);
         }
         walker.open(&walker.path(name))
     }

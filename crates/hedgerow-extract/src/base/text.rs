@@ -3,12 +3,14 @@
 //! A query may be put together from a variable, a heredoc and a file. Whatever is found in it is
 //! still reported at the line and column where a person would look for it.
 
+use std::borrow::Borrow;
 use std::cell::OnceCell;
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use hedgerow_model::Position;
+use serde_json::Value;
 
 use crate::base::HOLE;
 
@@ -129,13 +131,25 @@ impl Text {
         }
     }
 
-    pub(crate) fn join<'a>(parts: impl IntoIterator<Item = &'a Self>, separator: &str) -> Self {
+    pub(crate) fn join(
+        parts: impl IntoIterator<Item = impl Borrow<Self>>,
+        separator: &str,
+    ) -> Self {
         let mut joined = Self::default();
         for (index, part) in parts.into_iter().enumerate() {
             joined.push_str(if index == 0 { "" } else { separator });
-            joined.push(part);
+            joined.push(part.borrow());
         }
         joined
+    }
+
+    pub(crate) fn between(&self, before: &str, after: &str) -> Self {
+        Self::join([&before.into(), self, &after.into()], "")
+    }
+
+    /// As one word for a shell.
+    pub(crate) fn single_quoted(&self) -> Self {
+        self.replaced("'", &"'\\''".into()).between("'", "'")
     }
 
     /// Replaces ranges, given in order. One that overlaps the one before it is left out.
@@ -248,6 +262,12 @@ impl From<&str> for Text {
     }
 }
 
+impl From<String> for Text {
+    fn from(made_up: String) -> Self {
+        made_up.as_str().into()
+    }
+}
+
 impl From<&Path> for Text {
     fn from(path: &Path) -> Self {
         path.to_string_lossy().as_ref().into()
@@ -286,6 +306,21 @@ pub(crate) fn ends_in(name: &str, ending: &str) -> bool {
 pub(crate) fn listed(list: &str, word: &str) -> bool {
     // Most words are in no list, and the first search is much the quicker.
     list.contains(word) && list.split_ascii_whitespace().any(|entry| entry == word)
+}
+
+/// The text before and after the next delimiter that is not escaped.
+pub(crate) fn delimited(text: &str, delimiter: char) -> Option<(&str, &str)> {
+    let mut escaped = false;
+    text.split_once(|c| {
+        let ends = c == delimiter && !escaped;
+        escaped = c == '\\' && !escaped;
+        ends
+    })
+}
+
+/// A list's items, or the value itself.
+pub(crate) fn json_items(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 #[cfg(test)]

@@ -112,10 +112,8 @@ impl Walker<'_> {
             return self.open(path).filtered(edit);
         }
         let old = self.load(&self.open(path));
-        let before = Text::source(
-            Some(path),
-            if old.gap.is_some() && old.text.trim() == HOLE { "" } else { &old.text },
-        );
+        let is_unknown = old.gap.is_some() && old.text.trim() == HOLE;
+        let before = Text::source(Some(path), if is_unknown { "" } else { &old.text });
         let after = edit(before.clone());
         self.report_cut(&after);
         let after = after.saved_over(&before, path);

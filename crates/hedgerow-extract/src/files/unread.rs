@@ -4,6 +4,8 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
+
 use super::read;
 use crate::base::{HOLE, MISREAD_NAME};
 use crate::languages::embedded::fill_dollars;
@@ -83,11 +85,9 @@ impl Search {
         let bare = text.replace(['\'', '"'], "");
         let words = bare.split(|c: char| c.is_whitespace() || "`;|&()[]<>=,:\\".contains(c));
         let quoted = text.split(['\'', '"']).filter(|it| it.contains(' ') && it.len() < 1_024);
-        let (mut seen, mut files) = (HashSet::new(), Vec::new());
-        for word in words.chain(quoted.map(|it| it.trim_end_matches('\\'))) {
-            if word.is_empty() || !seen.insert(word) {
-                continue;
-            }
+        let words = words.chain(quoted.map(|it| it.trim_end_matches('\\')));
+        let mut files = Vec::new();
+        for word in words.filter(|word| !word.is_empty()).unique() {
             if Instant::now() >= self.until {
                 break;
             }

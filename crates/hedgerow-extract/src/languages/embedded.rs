@@ -6,8 +6,8 @@ use hedgerow_model::{Confidence, Target};
 use hedgerow_sql::{Session, looks_like_sql};
 
 use crate::Walker;
-use crate::base::{Finding, HOLE, Text, TextPlace, tail};
-use crate::languages::sql::without_jinja;
+use crate::base::{Text, TextPlace, tail};
+use crate::languages::sql::{record, without_jinja};
 
 /// How a program's SQL is to be taken.
 #[derive(Clone, Copy)]
@@ -30,28 +30,15 @@ pub(crate) fn judge(walker: &mut Walker<'_>, session: &mut Session, sql: &Text, 
         && walker.executes
         && !session.local
         && !reading.has_local_tables;
-    for reference in analysis.references {
-        if is_sent && reference.target == Target::Unknown && !reference.intent.changes() {
-            let statement = reference.statement.clone();
-            let place = TextPlace { text, offset: reference.offset, statement };
-            walker.unreadable_at("a table's name is known only at run time", place);
-        }
-        let is_silent = match &reference.target {
-            Target::Unknown => !reference.intent.changes(),
-            Target::Table(name) => reading.has_local_tables && name.parts.len() == 1,
-            _ => false,
+    for mut reference in analysis.references {
+        let counts = match &reference.target {
+            Target::Unknown if !reference.intent.changes() => is_sent,
+            Target::Table(name) if reading.has_local_tables && name.parts.len() == 1 => false,
+            _ => !reference.private,
         };
-        if !is_silent && !reference.private {
-            let finding = Finding {
-                target: reference.target,
-                raw: reference.written.replace(HOLE, "…"),
-                intent: reference.intent,
-                confidence: reference.confidence.min(reading.confidence),
-                extractor: reading.extractor,
-            };
-            let place =
-                TextPlace { text, offset: reference.offset, statement: reference.statement };
-            walker.touch(finding, place);
+        if counts {
+            reference.confidence = reference.confidence.min(reading.confidence);
+            record(walker, text, reference, reading.extractor);
         }
     }
     let is_certain = reading.confidence >= Confidence::High && !session.local && !text.has_hole();

@@ -131,7 +131,7 @@ fn table_call(function: &str, name: &Text) -> Option<Text> {
     };
     let is_name =
         name.contains('.') && name.chars().all(|c| c.is_alphanumeric() || "._".contains(c));
-    is_name.then(|| Text::join([&verb.into(), name], ""))
+    is_name.then(|| name.between(verb, ""))
 }
 
 /// The literal at `at` with what is added to it. `at` moves to the last token that was used.
@@ -164,17 +164,14 @@ fn tokens<'a>(code: &'a Text, comments: &[&str]) -> Vec<Token<'a>> {
         let follows_word = code.get(..code.len() - rest.len()).is_some_and(|before| {
             before.ends_with(|c: char| c.is_alphanumeric() || "&<".contains(c))
         });
+        // An apostrophe in markup, or a lifetime, opens no string.
+        let may_open_string = c != '\'' || !follows_word;
         if let Some(comment) = comments.iter().find(|start| rest.starts_with(**start)) {
             rest = after(rest, if *comment == "/*" { "*/" } else { "\n" });
         } else if let Some((body, next)) = heredoc(rest) {
             tokens.push(Token::Literal(code.part(body)));
             rest = next;
-        } else if let Some((body, next)) =
-            // An apostrophe in markup, or a lifetime, opens no string.
-            (c != '\'' || !follows_word)
-                .then(|| quoted(rest, has_long_strings))
-                .flatten()
-        {
+        } else if may_open_string && let Some((body, next)) = quoted(rest, has_long_strings) {
             tokens.push(Token::Literal(unescaped(&code.part(body))));
             rest = next;
         } else if word.is_empty() {

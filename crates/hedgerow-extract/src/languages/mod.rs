@@ -23,43 +23,30 @@ pub(crate) struct Language {
 
 pub(crate) type Reader = fn(&mut Walker<'_>, &Text, &Invocation) -> Stream;
 
+const fn language(extensions: &'static str, interpreters: &'static str, read: Reader) -> Language {
+    Language { extensions, interpreters, read }
+}
+
 const LANGUAGES: &[Language] = &[
-    Language {
-        extensions: "sql ddl dml psql pgsql hql bql snowsql",
-        interpreters: "",
-        read: sql_clients::read_sql_file,
-    },
-    Language {
-        extensions: "sh bash zsh ksh bats",
-        interpreters: "sh bash zsh ksh dash ash",
-        read: shell::run,
-    },
-    Language { extensions: "py pyw ipy", interpreters: "python uv", read: python::read },
-    Language { extensions: "ipynb", interpreters: "", read: python::read_notebook },
-    Language {
-        extensions: "js jsx mjs cjs ts tsx mts cts go java kt kts scala sc groovy rs cs swift dart",
-        interpreters: "node tsx ts-node bun deno",
-        read: literals::read_slashed,
-    },
-    Language {
-        extensions: "r rb rake pl jl ex exs",
-        interpreters: "rscript ruby perl julia",
-        read: literals::read_hashed,
-    },
-    Language { extensions: "php", interpreters: "php", read: literals::read_mixed },
-    Language { extensions: "tf hcl", interpreters: "", read: literals::read_mixed },
-    Language { extensions: "yml yaml", interpreters: "", read: jobs::read_yaml },
-    Language {
-        extensions: "json toml",
-        interpreters: "",
-        read: crate::programs::datahub::recipe::read,
-    },
-    Language { extensions: "ps1", interpreters: "pwsh", read: read_powershell },
+    language("sql ddl dml psql pgsql hql bql snowsql", "", sql_clients::read_sql_file),
+    language("sh bash zsh ksh bats", "sh bash zsh ksh dash ash", shell::run),
+    language("py pyw ipy", "python uv", python::read),
+    language("ipynb", "", python::read_notebook),
+    language(
+        "js jsx mjs cjs ts tsx mts cts go java kt kts scala sc groovy rs cs swift dart",
+        "node tsx ts-node bun deno",
+        literals::read_slashed,
+    ),
+    language("r rb rake pl jl ex exs", "rscript ruby perl julia", literals::read_hashed),
+    language("php", "php", literals::read_mixed),
+    language("tf hcl", "", literals::read_mixed),
+    language("yml yaml", "", jobs::read_yaml),
+    language("json toml", "", crate::programs::datahub::recipe::read),
+    language("ps1", "pwsh", read_powershell),
 ];
 
 /// Makefiles and the like are known by their whole names.
-const TASKS: Language =
-    Language { extensions: "", interpreters: "", read: crate::programs::runners::read_task_file };
+const TASKS: Language = language("", "", crate::programs::runners::read_task_file);
 
 impl Language {
     pub(crate) fn read_written(&self, walker: &mut Walker<'_>, path: &Path, code: &Text) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hedgerow_model::Target;
-use hedgerow_sql::Session;
+use hedgerow_sql::{Reference, Session};
 
 use crate::Walker;
 use crate::base::{Finding, HOLE, Text, TextPlace, leading_name, tail};
@@ -16,29 +16,29 @@ pub(crate) fn judge(walker: &mut Walker<'_>, session: &mut Session, sql: &Text) 
     }
     let analysis = session.analyze(sql);
     for reference in analysis.references.into_iter().filter(|reference| !reference.private) {
-        if reference.target == Target::Unknown && !reference.intent.changes() && walker.executes {
-            let place =
-                TextPlace { text: sql, offset: reference.offset, statement: reference.statement };
-            walker.unreadable_at("a table's name is known only at run time", place);
-            continue;
-        }
-        let finding = Finding {
-            target: reference.target,
-            raw: reference.written.replace(HOLE, "…"),
-            intent: reference.intent,
-            confidence: reference.confidence,
-            extractor: "sql",
-        };
-        walker.touch(
-            finding,
-            TextPlace { text: sql, offset: reference.offset, statement: reference.statement },
-        );
+        record(walker, sql, reference, "sql");
     }
     for gap in analysis.unreadable {
         let blank = tail(sql, gap.statement.start).find(|c: char| !c.is_whitespace()).unwrap_or(0);
         let offset = gap.statement.start + blank;
         walker.unreadable_at(gap.cause, TextPlace { text: sql, offset, statement: gap.statement });
     }
+}
+
+/// Records a name found in `text`. A read of an unknown table is reported in code that runs.
+pub(crate) fn record(
+    walker: &mut Walker<'_>,
+    text: &Text,
+    found: Reference,
+    extractor: &'static str,
+) {
+    let Reference { target, written, intent, confidence, offset, statement, .. } = found;
+    let place = TextPlace { text, offset, statement };
+    if target == Target::Unknown && !intent.changes() && walker.executes {
+        return walker.unreadable_at("a table's name is known only at run time", place);
+    }
+    let raw = written.replace(HOLE, "…");
+    walker.touch(Finding { target, raw, intent, confidence, extractor }, place);
 }
 
 /// Turns each Jinja expression into a variable's value or a hole, and drops comments and tags.
@@ -55,14 +55,11 @@ pub(crate) fn without_jinja(sql: &Text, variables: &BTreeMap<String, Text>) -> T
         };
         let name = leading_name(tail(rest, 2).trim_start_matches(['-', ' ', '\t', '\r', '\n']));
         done = at + length + 4;
-        changes.push((
-            at..done,
-            if open == "{{" && name != "config" {
-                variables.get(&name.to_lowercase()).cloned().unwrap_or_else(Text::hole)
-            } else {
-                " ".into()
-            },
-        ));
+        let value = match open {
+            "{{" if name != "config" => variables.get(&name.to_lowercase()).cloned(),
+            _ => Some(" ".into()),
+        };
+        changes.push((at..done, value.unwrap_or_else(Text::hole)));
     }
     sql.spliced(changes)
 }

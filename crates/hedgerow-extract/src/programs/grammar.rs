@@ -61,7 +61,7 @@ impl<'a> Grammar<'a> {
         let syntax = Syntax { valued: &valued, joined, whole_words, ..Syntax::default() };
         let lowered = |arg: &Text| {
             let is_option = arg.starts_with('-') && !arg.contains([' ', '=', '\n']);
-            if whole_words && is_option { arg.to_lowercase().as_str().into() } else { arg.clone() }
+            if whole_words && is_option { arg.to_lowercase().into() } else { arg.clone() }
         };
         let args: Vec<Text> = args.iter().map(lowered).collect();
         let start = args.iter().position(|arg| self.dashed_verbs && listed("fs dfs", arg));

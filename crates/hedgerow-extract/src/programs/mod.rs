@@ -14,13 +14,14 @@ pub(crate) mod stores;
 mod unix;
 mod unknown;
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use hedgerow_hosts::Installable;
+use itertools::Itertools;
 
 use self::unix::{files, filters, find, git, jq, listers, patch, printers, sed, shells, wrappers};
 use crate::base::{HOLE, Invocation, Stream, listed, program_name};
+use crate::languages::{literals, python};
 use crate::{Walker, languages, paths};
 
 pub(crate) use printers::{printf, unescape};
@@ -55,20 +56,12 @@ const PROGRAMS: &[(&str, Reach, Reader)] = &[
     ("su runuser script", Reach::Text, shells::command_option),
     ("run-parts", Reach::Text, shells::run_parts),
     ("xargs parallel", Reach::Text, shells::xargs),
-    ("python py ipython pypy", Reach::Code, crate::languages::python::python),
-    (
-        "spark-submit pyspark streamlit coverage marimo",
-        Reach::Code,
-        crate::languages::python::launcher,
-    ),
-    (
-        "jupyter jupyter-nbconvert jupyter-execute nbconvert",
-        Reach::Code,
-        crate::languages::python::jupyter,
-    ),
-    ("papermill", Reach::Code, crate::languages::python::papermill),
-    (crate::languages::literals::INTERPRETERS, Reach::Code, |walker, call| {
-        crate::languages::literals::run(walker, call);
+    ("python py ipython pypy", Reach::Code, python::python),
+    ("spark-submit pyspark streamlit coverage marimo", Reach::Code, python::launcher),
+    ("jupyter jupyter-nbconvert jupyter-execute nbconvert", Reach::Code, python::jupyter),
+    ("papermill", Reach::Code, python::papermill),
+    (literals::INTERPRETERS, Reach::Code, |walker, call| {
+        literals::run(walker, call);
         if files::knows(&call.name()) { files::run(walker, call) } else { unknown(walker, call) }
     }),
     ("datahub acryl-datahub", Reach::Data, datahub::cli::run),
@@ -181,8 +174,7 @@ pub(crate) fn knows(name: &str) -> bool {
 
 fn names_in(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c));
-    let mut seen = HashSet::new();
-    words.filter(move |word| !word.is_empty() && seen.insert(*word))
+    words.filter(|word| !word.is_empty()).unique()
 }
 
 /// Whether text that could not be parsed mentions a program that reaches data.
@@ -211,7 +203,7 @@ pub(crate) fn may_run_code(text: &str) -> bool {
 pub(crate) fn mentions_data(code: &str) -> bool {
     let mut strings = code.split(['"', '\'', '`']);
     names_data_program(code)
-        || crate::languages::python::calls_sink(code)
+        || python::calls_sink(code)
         || strings
             .any(|it| hedgerow_sql::looks_like_sql(it) || hedgerow_sql::object_path(it).is_some())
 }

@@ -22,10 +22,8 @@ pub(crate) fn unknown(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stre
     }
     for (index, arg) in call.args.iter().enumerate() {
         let name = program_name(arg);
-        let follows_dashes = index
-            .checked_sub(1)
-            .and_then(|before| call.args.get(before))
-            .is_some_and(|before| before.as_str() == "--");
+        let (before, rest) = call.args.split_at_checked(index)?;
+        let follows_dashes = before.last().is_some_and(|word| word.as_str() == "--");
         let is_known = super::reader(&name).is_some()
             && !listed("install test help info patch task", &name)
             && !arg.contains(' ');
@@ -34,29 +32,20 @@ pub(crate) fn unknown(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stre
             || (is_known && (index == 0 || follows_dashes))
             || (follows_dashes && arg.starts_with("./") && ends_in(arg, ".sh"))
         {
-            check_paths(
-                walker,
-                &Invocation { args: call.args.get(..index)?.to_vec(), ..call.clone() },
-            );
-            let inner = Invocation { guessed: true, ..call.with_words(call.args.get(index..)?)? };
+            check_paths(walker, &call.with_args(before));
+            let inner = Invocation { guessed: true, ..call.with_words(rest)? };
             super::run(walker, &inner);
             return None;
         }
         // `tmux new 'psql -c …'`.
-        let command = arg
-            .strip_prefix("--")
-            .and_then(|rest| rest.split_once('='))
-            .map_or(arg.as_str(), |(_, value)| value);
+        let joined = arg.split_once('=').filter(|_| arg.starts_with("--"));
+        let command = joined.map_or(arg.as_str(), |(_, value)| value);
         if command.split_once(' ').is_some_and(|(first, rest)| {
             reach(&program_name(first)) == Some(Reach::Data)
                 && rest.contains(['-', '<'])
                 && !first.ends_with(':')
         }) {
-            shell::run(
-                walker,
-                &arg.part(command),
-                &Invocation { args: Vec::new(), ..call.clone() },
-            );
+            shell::run(walker, &arg.part(command), &call.with_args(&[]));
         }
     }
     queries(walker, call);
@@ -117,15 +106,13 @@ fn check_words(walker: &mut Walker<'_>, args: &[Text]) {
 
 /// Code in a language that we do not read counts if it names a guarded path and writes something.
 fn check_code(walker: &mut Walker<'_>, call: &Invocation) {
-    let inline = call
-        .args
-        .iter()
-        .skip_while(|arg| !listed("-c -e -E -r -p --eval eval", arg))
-        .nth(1)
-        .cloned();
+    let mut rest = call.args.iter().skip_while(|arg| !listed("-c -e -E -r -p --eval eval", arg));
+    let inline = rest.nth(1).cloned();
     let reads_stdin = call.args.iter().all(|arg| arg.starts_with('-'));
     let piped = || call.stdin.as_ref().filter(|_| reads_stdin).map(|input| walker.load(input).text);
-    let Some(code) = inline.or_else(piped) else { return check_words(walker, &call.args) };
+    let Some(code) = inline.or_else(piped) else {
+        return check_words(walker, &call.args);
+    };
     let lower = code.to_lowercase().replace("stdout.write", "");
     if WRITING_CALLS.iter().any(|name| lower.contains(name)) {
         walker.check_settings_code(&code);

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use hedgerow_hosts::Installable;
 use hedgerow_model::encoding::decode_lossy;
+use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use crate::base::{HOLE, Stream, listed, program_name};
+use crate::base::{HOLE, Stream, json_items, listed, program_name};
 use crate::tamper::OUR_NAMES;
 use crate::{Walker, paths, weakens_hooks};
 
@@ -105,24 +106,20 @@ impl Walker<'_> {
         }
         let above = path.ancestors().skip(1).filter(|root| !self.start.starts_with(root));
         let roots = self.start.ancestors().chain(above);
-        roots.flat_map(|root| POLICY_FOLDERS.map(|name| (root, root.join(name)))).any(
-            |(root, folder)| {
-                let file = Some(folder.join("project.yaml")).filter(|file| file.is_file());
-                // The guard reports a project file that it cannot read when it opens the workspace.
-                let bytes = file.and_then(|file| std::fs::read(file).ok());
-                let project =
-                    bytes.and_then(|it| serde_saphyr::from_str::<Value>(&decode_lossy(&it)).ok());
-                let values =
-                    project.iter().flat_map(|it| ["fixture", "catalog"].map(|key| it.get(key)));
-                let items = values.flatten().flat_map(|value| {
-                    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
-                });
-                items.filter_map(Value::as_str).any(|name| {
-                    let file = paths::absolute(root, name.trim().replace('\\', "/"));
-                    paths::resolved(&file).starts_with(paths::resolved(path))
-                })
-            },
-        )
+        roots.cartesian_product(POLICY_FOLDERS).any(|(root, folder)| {
+            let file = Some(root.join(folder).join("project.yaml")).filter(|file| file.is_file());
+            // The guard reports a project file that it cannot read when it opens the workspace.
+            let bytes = file.and_then(|file| std::fs::read(file).ok());
+            let project =
+                bytes.and_then(|it| serde_saphyr::from_str::<Value>(&decode_lossy(&it)).ok());
+            let values =
+                project.iter().flat_map(|it| ["fixture", "catalog"].map(|key| it.get(key)));
+            let items = values.flatten().flat_map(json_items);
+            items.filter_map(Value::as_str).any(|name| {
+                let file = paths::absolute(root, name.trim().replace('\\', "/"));
+                paths::resolved(&file).starts_with(paths::resolved(path))
+            })
+        })
     }
 
     /// Whether text that could not be parsed mentions a path of the guard's.

@@ -15,6 +15,7 @@ enum Section<'a> {
     Update { name: &'a str, moved_to: Option<&'a str>, hunks: Vec<Hunk> },
 }
 
+/// An empty one changes nothing. Each file starts with one, for lines that come before any `@@`.
 #[derive(Default)]
 pub(crate) struct Hunk {
     /// A line that comes somewhere before it.
@@ -78,7 +79,7 @@ fn parse(patch: &str) -> Vec<Section<'_>> {
         } else if let Some(name) = named("*** Delete File:") {
             sections.push(Section::Delete { name });
         } else if let Some(name) = named("*** Update File:") {
-            sections.push(Section::Update { name, moved_to: None, hunks: Vec::new() });
+            sections.push(Section::Update { name, moved_to: None, hunks: vec![Hunk::default()] });
         } else {
             match (sections.last_mut(), named("*** Move to:"), line.strip_prefix('+')) {
                 (Some(Section::Add { content, .. }), _, Some(added)) => {
@@ -98,9 +99,6 @@ fn add_line(hunks: &mut Vec<Hunk>, line: &str) {
         let anchor = anchor.strip_prefix(' ').filter(|anchor| !anchor.trim().is_empty());
         hunks.push(Hunk { anchor: anchor.map(str::to_owned), ..Hunk::default() });
         return;
-    }
-    if hunks.is_empty() {
-        hunks.push(Hunk::default());
     }
     let Some(hunk) = hunks.last_mut() else { return };
     match line.chars().next().unwrap_or(' ') {
@@ -125,7 +123,7 @@ pub(crate) fn patched(text: &Text, hunks: &[Hunk]) -> Text {
         for (mark, content) in &hunk.lines {
             let (start, end) = (file.start(line), file.start(line + 1));
             match mark {
-                '+' => changes.push((start..start, format!("{content}\n").as_str().into())),
+                '+' => changes.push((start..start, format!("{content}\n").into())),
                 '-' => changes.push((start..end, Text::default())),
                 _ => {}
             }

@@ -7,12 +7,6 @@ use serde_json::Value;
 use crate::Walker;
 use crate::base::{Change, Text, tail};
 
-struct Replacement {
-    old: String,
-    new: String,
-    everywhere: bool,
-}
-
 pub(crate) fn write(walker: &mut Walker<'_>, input: &Value) {
     let Some(path) = path_of(walker, input) else { return };
     let content =
@@ -24,9 +18,8 @@ pub(crate) fn write(walker: &mut Walker<'_>, input: &Value) {
 pub(crate) fn edit(walker: &mut Walker<'_>, input: &Value) {
     let Some(path) = path_of(walker, input) else { return };
     let edits = input.get("edits").and_then(Value::as_array);
-    let edits = edits.map_or(std::slice::from_ref(input), Vec::as_slice);
-    let replacements: Vec<Replacement> = edits.iter().map(Replacement::of).collect();
-    let apply = move |text| replacements.iter().fold(text, |text, next| next.apply(&text));
+    let edits = edits.cloned().unwrap_or_else(|| vec![input.clone()]);
+    let apply = move |text| edits.iter().fold(text, |text, edit| replaced(&text, edit));
     walker.change(&path, Change::Edit(Box::new(apply)));
 }
 
@@ -40,52 +33,32 @@ pub(crate) fn edit_notebook(walker: &mut Walker<'_>, input: &Value) {
 
 fn path_of(walker: &mut Walker<'_>, input: &Value) -> Option<PathBuf> {
     let keys = ["file_path", "notebook_path", "path"];
-    let Some(name) = keys.iter().find_map(|key| input.get(key)?.as_str()) else {
+    let name = keys.iter().find_map(|key| input.get(key)?.as_str());
+    if name.is_none() {
         walker.unreadable("the call names no file");
-        return None;
-    };
-    Some(match name.strip_prefix("~/").zip(walker.context.home.as_ref()) {
-        Some((rest, home)) => crate::base::paths::absolute(home, rest),
-        None => walker.path(name),
-    })
+    }
+    name.map(|name| walker.expanded_path(name))
 }
 
 fn string<'a>(input: &'a Value, key: &str) -> &'a str {
     input.get(key).and_then(Value::as_str).unwrap_or_default()
 }
 
-impl Replacement {
-    fn of(edit: &Value) -> Self {
-        let everywhere = edit.get("replace_all").and_then(Value::as_bool).unwrap_or(false);
-        Self {
-            old: string(edit, "old_string").into(),
-            new: string(edit, "new_string").into(),
-            everywhere,
-        }
+fn replaced(text: &Text, edit: &Value) -> Text {
+    let (given_old, given_new) = (string(edit, "old_string"), string(edit, "new_string"));
+    let line_end = if text.contains(given_old) { "\n" } else { "\r\n" };
+    let [old, new] = [given_old, given_new].map(|lines| lines.replace('\n', line_end));
+    if old.is_empty() || !text.contains(&old) {
+        // The host may match more loosely than we do, so the new text still counts.
+        return Text::join([text, &given_new.into()], if text.is_empty() { "" } else { "\n" });
     }
-
-    fn apply(&self, text: &Text) -> Text {
-        let with_crlf = |lines: &str| lines.replace('\n', "\r\n");
-        let (old, new) = if text.contains(&self.old) {
-            (self.old.clone(), self.new.clone())
-        } else {
-            (with_crlf(&self.old), with_crlf(&self.new))
-        };
-        if old.is_empty() || !text.contains(&old) {
-            // The host may match more loosely than we do, so the new text still counts.
-            return Text::join(
-                [text, &self.new.as_str().into()],
-                if text.is_empty() { "" } else { "\n" },
-            );
-        }
-        // Context that both strings share is not a change.
-        let prefix = shared_length(old.chars(), new.chars());
-        let suffix =
-            shared_length(tail(&old, prefix).chars().rev(), tail(&new, prefix).chars().rev());
-        let changed = Text::from(new.get(prefix..new.len() - suffix).unwrap_or_default());
-        let found = text.match_indices(&old).take(if self.everywhere { usize::MAX } else { 1 });
-        text.spliced(found.map(|(at, _)| (at + prefix..at + old.len() - suffix, changed.clone())))
-    }
+    // Context that both strings share is not a change.
+    let prefix = shared_length(old.chars(), new.chars());
+    let suffix = shared_length(tail(&old, prefix).chars().rev(), tail(&new, prefix).chars().rev());
+    let changed = Text::from(new.get(prefix..new.len() - suffix).unwrap_or_default());
+    let everywhere = edit.get("replace_all").is_some_and(|it| it == true);
+    let found = text.match_indices(&old).take(if everywhere { usize::MAX } else { 1 });
+    text.spliced(found.map(|(at, _)| (at + prefix..at + old.len() - suffix, changed.clone())))
 }
 
 fn shared_length(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> usize {

@@ -41,10 +41,7 @@ impl Walker<'_> {
     pub(crate) fn spend_bytes(&mut self, bytes: usize) -> bool {
         self.spent.bytes = self.spent.bytes.saturating_add(bytes);
         if self.spent.bytes > MAX_BYTES {
-            self.exhaust(format_args!(
-                "the call's text is over the limit of {} MiB",
-                MAX_BYTES >> 20
-            ));
+            self.exhaust(too_large("the call's text", MAX_BYTES));
         }
         !self.spent.exhausted
     }
@@ -52,10 +49,7 @@ impl Walker<'_> {
     /// Pays for building a value. False means that it is too large to keep.
     pub(crate) fn spend_value(&mut self, bytes: usize) -> bool {
         if bytes > MAX_VALUE_BYTES {
-            self.over_limit(format_args!(
-                "a value is over the limit of {} MiB",
-                MAX_VALUE_BYTES >> 20
-            ));
+            self.over_limit(too_large("a value", MAX_VALUE_BYTES));
             return false;
         }
         self.spend_bytes(bytes)
@@ -98,10 +92,7 @@ impl Walker<'_> {
 
     pub(crate) fn report_cut(&mut self, text: &Text) {
         if text.is_cut() {
-            self.over_limit(format_args!(
-                "a text is over the limit of {} MiB",
-                MAX_TEXT_BYTES >> 20
-            ));
+            self.over_limit(too_large("a text", MAX_TEXT_BYTES));
         }
     }
 
@@ -126,4 +117,8 @@ impl Walker<'_> {
     pub(crate) fn ascend(&mut self) {
         self.spent.depth = self.spent.depth.saturating_sub(1);
     }
+}
+
+fn too_large(what: &str, limit: usize) -> String {
+    format!("{what} is over the limit of {} MiB", limit >> 20)
 }

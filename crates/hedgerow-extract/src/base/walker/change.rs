@@ -23,3 +23,9 @@ pub(crate) enum Change {
     /// It is removed or moved away, with everything in it.
     Remove,
 }
+
+impl Change {
+    pub(crate) fn write_or_append(content: Stream, appends: bool) -> Self {
+        if appends { Self::Append(content) } else { Self::Write(content) }
+    }
+}

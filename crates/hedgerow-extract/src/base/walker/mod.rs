@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use hedgerow_model::{Action, Confidence, Intent, Position, Tampering, Target, Touch, Unreadable};
+use itertools::Itertools;
 
 use self::budget::Spent;
 use self::unread::LeftOut;
@@ -34,7 +35,20 @@ pub(crate) struct Finding {
     pub(crate) extractor: &'static str,
 }
 
+impl Finding {
+    /// Its `raw` is the target's own name, and not the text of the call.
+    pub(crate) fn new(
+        target: Target,
+        intent: Intent,
+        confidence: Confidence,
+        extractor: &'static str,
+    ) -> Self {
+        Self { raw: target.to_string(), target, intent, confidence, extractor }
+    }
+}
+
 /// Where in a text a finding is.
+#[derive(Clone)]
 pub(crate) struct TextPlace<'a> {
     pub(crate) text: &'a Text,
     pub(crate) offset: usize,
@@ -119,8 +133,7 @@ impl<'a> Walker<'a> {
             self.action.touches.iter().filter(|t| t.executes).map(effect).collect();
         self.action.touches.retain(|touch| touch.executes || !run.contains(&effect(touch)));
         for paths in [&mut self.action.target_paths, &mut self.action.visited_paths] {
-            let mut seen = HashSet::new();
-            paths.retain(|path| seen.insert(path.clone()));
+            *paths = paths.drain(..).unique().collect();
         }
         self.action
     }
@@ -183,10 +196,7 @@ impl<'a> Walker<'a> {
             self.report_limit();
         }
         if confidence > Confidence::Low && raw.contains(char::REPLACEMENT_CHARACTER) {
-            self.unreadable_at(
-                MISREAD_NAME,
-                TextPlace { statement: place.statement.clone(), ..place },
-            );
+            self.unreadable_at(MISREAD_NAME, place.clone());
         }
         let effect = (target, intent);
         match &mut self.focus {
@@ -205,15 +215,8 @@ impl<'a> Walker<'a> {
             let (target, position) = (key.0.0.clone(), self.position(&place));
             self.seen.insert(key, self.action.touches.len());
             let extractor = extractor.into();
-            self.action.touches.push(Touch {
-                target,
-                raw,
-                intent,
-                executes,
-                confidence,
-                extractor,
-                position,
-            });
+            let touch = Touch { target, raw, intent, executes, confidence, extractor, position };
+            self.action.touches.push(touch);
         }
     }
 
@@ -283,6 +286,14 @@ impl<'a> Walker<'a> {
     /// The absolute path that `name` means here.
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         paths::absolute(&self.cwd, name)
+    }
+
+    /// As [`Self::path`], for a name in which a tool would expand `~/`.
+    pub(crate) fn expanded_path(&self, name: &str) -> PathBuf {
+        match name.strip_prefix("~/").zip(self.context.home.as_ref()) {
+            Some((rest, home)) => paths::absolute(home, rest),
+            None => self.path(name),
+        }
     }
 
     fn position(&self, place: &TextPlace<'_>) -> Position {

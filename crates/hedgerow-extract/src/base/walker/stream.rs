@@ -138,7 +138,7 @@ impl Walker<'_> {
             };
             let part = part.unwrap_or_else(|cause| {
                 loaded.gap.get_or_insert(cause);
-                format!("{HOLE}\n").as_str().into()
+                format!("{HOLE}\n").into()
             });
             if !self.spend_bytes(part.weight()) {
                 loaded.gap.get_or_insert_with(|| {

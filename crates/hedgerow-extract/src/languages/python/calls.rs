@@ -219,11 +219,8 @@ impl Python<'_, '_> {
             Value::Class(class) => Value::Scope(self.instantiate(*class, args)),
             Value::Foreign(foreign) => {
                 let (trail, name) = foreign.trail.rsplit_once('.').unwrap_or(("", &foreign.trail));
-                self.library(
-                    &Foreign { trail: trail.into(), ..Foreign::clone(foreign) },
-                    name,
-                    args,
-                )
+                let owner = Foreign { trail: trail.into(), ..Foreign::clone(foreign) };
+                self.library(&owner, name, args)
             }
             Value::Excess => self.method(callee, "", args),
             _ => self.library(&Foreign::default(), "", args),
@@ -302,16 +299,9 @@ impl Python<'_, '_> {
             let named =
                 || args.named.iter().find(|(key, _)| key.as_str() == name).map(|it| it.1.clone());
             // A caller that we cannot see may pass anything, so a default decides no branch.
-            let default = || {
-                default
-                    .clone()
-                    .filter(|it| !args.open || it.string().is_some() || it.truth().is_none())
-            };
-            let value = (index < by_position)
-                .then(|| given.next())
-                .flatten()
-                .or_else(named)
-                .or_else(default);
+            let counts = |it: &Value| !args.open || it.string().is_some() || it.truth().is_none();
+            let positional = if index < by_position { given.next() } else { None };
+            let value = positional.or_else(named).or_else(|| default.clone().filter(counts));
             let value = value.filter(|value| !matches!(value, Value::Unknown));
             self.set(name, value.unwrap_or_else(|| Foreign::named(name).into()));
         }
@@ -359,7 +349,7 @@ fn passed_texts(args: &Args) -> String {
     let may_name = |text: &Text| !text.contains(['<', '\n']) || looks_like_sql(text);
     let texts = args.all().flat_map(|arg| match arg {
         Value::Path(name) | Value::File(name) => vec![Text::clone(name)],
-        Value::Bool(truth) => vec![truth.to_string().as_str().into()],
+        Value::Bool(truth) => vec![truth.to_string().into()],
         _ => arg.strings(),
     });
     texts.filter(may_name).map(|text| format!("{}\0", text.as_str())).collect()

@@ -1,10 +1,12 @@
 //! Imports. A module of the project gives its constants and functions, and its top level counts
 //! when the importing code runs.
 
+use std::mem::replace;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use hedgerow_sql::{Dialect, Session};
+use itertools::Itertools;
 use ruff_python_ast as ast;
 
 use super::value::{Foreign, Value};
@@ -17,14 +19,10 @@ pub(super) const MAX_MODULES: usize = 64;
 /// Where Python would look for the project's modules, with `src` as an editable install adds it.
 pub(super) fn roots(walker: &Walker<'_>, call: &Invocation, file: &Path) -> Vec<PathBuf> {
     let extra = call.variable(walker, "PYTHONPATH").unwrap_or_default();
-    let mut roots: Vec<PathBuf> = file.parent().map(Path::to_owned).into_iter().collect();
-    roots.extend(extra.split(':').filter(|it| !it.is_empty()).map(|it| walker.path(it)));
-    roots.extend(
-        [&*walker.cwd, walker.start].iter().flat_map(|it| [it.to_path_buf(), it.join("src")]),
-    );
-    let mut seen = std::collections::HashSet::new();
-    roots.retain(|root| seen.insert(root.clone()));
-    roots
+    let extra = extra.split(':').filter(|it| !it.is_empty()).map(|it| walker.path(it));
+    let usual = [&*walker.cwd, walker.start].map(|it| [it.to_path_buf(), it.join("src")]);
+    let own = file.parent().map(Path::to_owned);
+    own.into_iter().chain(extra).chain(usual.concat()).unique().collect()
 }
 
 /// The file of a dotted module, where `inner` is the file that stands for a package.
@@ -80,14 +78,9 @@ impl Python<'_, '_> {
         let name = it.module.as_deref().unwrap_or_default();
         let roots = match it.level {
             0 => self.roots.clone(),
-            level => self
-                .frame
-                .file
-                .ancestors()
-                .nth(level as usize)
-                .map(Path::to_owned)
-                .into_iter()
-                .collect(),
+            level => {
+                Vec::from_iter(self.frame.file.ancestors().nth(level as usize).map(Path::to_owned))
+            }
         };
         self.run_packages(&roots, name);
         let module = self.module(&roots, name);
@@ -159,10 +152,7 @@ impl Python<'_, '_> {
         self.modules.insert(file.clone(), scope);
         self.set_in(scope, "__name__", Text::from(name).into());
         let frame = Frame { file: Rc::new(file), scope, ..Frame::default() };
-        let outer = (
-            std::mem::replace(&mut self.frame, frame),
-            std::mem::replace(&mut self.importing, true),
-        );
+        let outer = (replace(&mut self.frame, frame), replace(&mut self.importing, true));
         self.source(&code);
         (self.frame, self.importing) = outer;
         Some(Value::Scope(scope))

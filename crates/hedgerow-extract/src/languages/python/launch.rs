@@ -32,11 +32,8 @@ pub(crate) fn python(walker: &mut Walker<'_>, call: &Invocation) -> Option<Strea
         _ => {
             let code = walker.load(call.stdin.as_ref()?).text;
             let args = words.get(1..).unwrap_or_default().to_vec();
-            Some(super::read(
-                walker,
-                &code,
-                &Invocation { program: "-".into(), args, stdin: None, ..call.clone() },
-            ))
+            let inner = Invocation { program: "-".into(), args, stdin: None, ..call.clone() };
+            Some(super::read(walker, &code, &inner))
         }
     }
 }
@@ -69,7 +66,7 @@ fn module(walker: &mut Walker<'_>, name: &Text, call: Invocation) -> Option<Stre
 pub(crate) fn launcher(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     let name = call.name();
     if name == "pyspark" {
-        return python(walker, &Invocation { args: Vec::new(), ..call.clone() });
+        return python(walker, &call.with_args(&[]));
     }
     if name != "spark-submit" && call.args.first()?.as_str() != "run" {
         return None;
@@ -77,10 +74,7 @@ pub(crate) fn launcher(walker: &mut Walker<'_>, call: &Invocation) -> Option<Str
     let mut previous = "";
     for (at, word) in call.args.iter().enumerate() {
         if previous == "-m" {
-            return python(
-                walker,
-                &Invocation { args: call.args.get(at - 1..)?.to_vec(), ..call.clone() },
-            );
+            return python(walker, &call.with_args(call.args.get(at - 1..)?));
         }
         if ends_in(word, ".py") && !word.starts_with('-') && !listed("--py-files --files", previous)
         {

@@ -91,11 +91,7 @@ pub(super) fn in_any_case(pattern: &Text) -> Text {
         false => c.to_string(),
     };
     let is_plain = !pattern.has_hole() && !pattern.contains('[');
-    if is_plain {
-        pattern.chars().map(either).collect::<String>().as_str().into()
-    } else {
-        Text::hole()
-    }
+    if is_plain { pattern.chars().map(either).collect::<String>().into() } else { Text::hole() }
 }
 
 pub(super) fn suffix(name: &str) -> Value {

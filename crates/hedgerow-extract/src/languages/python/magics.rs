@@ -3,9 +3,10 @@
 use hedgerow_sql::{Dialect, Session};
 
 use super::Python;
-use super::value::{Args, Value};
+use super::value::{Args, Foreign, Value};
 use crate::base::{Arguments, Text, leading_name, listed, tail};
 use crate::languages::embedded::{fill_braces, fill_dollars};
+use crate::languages::literals::{read_hashed, read_slashed};
 
 const SQL: &str = "sql bigquery bqsql sparksql read_sql snowflake athena";
 /// Cell magics whose body is still Python.
@@ -49,12 +50,8 @@ impl Python<'_, '_> {
             "sh" if !line.starts_with('-') => self.spawn(&cell.part(rest).into(), &Args::default()),
             "bash" | "sh" | "script" => self.spawn(&body.into(), &Args::default()),
             "run" => self.line_magic(&Text::join([&"%".into(), cell], "")),
-            "r" | "R" => {
-                drop(crate::languages::literals::read_hashed(self.walker, &body, &self.call))
-            }
-            "scala" => {
-                drop(crate::languages::literals::read_slashed(self.walker, &body, &self.call))
-            }
+            "r" | "R" => drop(read_hashed(self.walker, &body, &self.call)),
+            "scala" => drop(read_slashed(self.walker, &body, &self.call)),
             "writefile" => {
                 let file = line.part(line.rsplit(' ').next().unwrap_or_default());
                 self.change(&file, crate::base::Change::Write(body.into()));
@@ -114,11 +111,7 @@ impl Python<'_, '_> {
         });
         // The connection stays in force for later cells, under a name that Python cannot have.
         if let Some(session) = connection.and_then(|it| self.session_of(&it)) {
-            self.set_in(
-                0,
-                "%sql",
-                super::value::Foreign { session: Some(session), ..Default::default() }.into(),
-            );
+            self.set_in(0, "%sql", Foreign { session: Some(session), ..Default::default() }.into());
         }
         let session = if listed("bigquery bqsql", name) {
             let database = args.value("--project").map(|it| it.to_lowercase());

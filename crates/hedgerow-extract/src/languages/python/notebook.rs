@@ -74,11 +74,9 @@ impl Python<'_, '_> {
             let lines = list(source).unwrap_or_else(|| vec![source]);
             let lines =
                 lines.iter().filter_map(|line| line.get().strip_prefix('"')?.strip_suffix('"'));
-            let source =
-                Text::join(&lines.map(|line| unescaped(&code.part(line))).collect::<Vec<_>>(), "");
+            let source = Text::join(lines.map(|line| unescaped(&code.part(line))), "");
             match language.as_ref().filter(|_| !source.starts_with('%')) {
-                Some(language) => self
-                    .cell(&Text::join([&format!("%%{language}").as_str().into(), &source], "\n")),
+                Some(language) => self.cell(&source.between(&format!("%%{language}\n"), "")),
                 None => self.cell(&source),
             }
             if cell.get("metadata").is_some_and(|it| it.get().contains("\"parameters\"")) {
@@ -104,12 +102,11 @@ pub(crate) fn edit_cell(notebook: &Text, edit: &Json) -> Text {
     let old_type =
         at.filter(|_| mode == "replace").and_then(|at| property(cells.get(at)?, "cell_type"));
     let cell_type = given("cell_type").or(old_type.as_deref()).unwrap_or("code");
-    let new = Text::from(
-        json!({ "cell_type": cell_type, "source": given("new_source") }).to_string().as_str(),
-    );
+    let new =
+        Text::from(json!({ "cell_type": cell_type, "source": given("new_source") }).to_string());
     let Some(cell) = at.and_then(|at| cells.get(at)).or(cells.last()) else {
         let cells = if mode == "delete" { Text::default() } else { new };
-        return Text::join([&"{\"cells\": [".into(), &cells, &"]}".into()], "");
+        return cells.between("{\"cells\": [", "]}");
     };
     let start = cell.get().as_ptr().addr() - notebook.as_ptr().addr();
     let end = start + cell.get().len();

@@ -99,14 +99,10 @@ impl Python<'_, '_> {
         let is_frames = owner.trail == "polars" && sink.connection.is_empty();
         let session =
             if is_frames { self.session_of(&Text::from("duckdb://").into()) } else { session };
-        let session = self.with_defaults(
-            session,
-            args.named
-                .iter()
-                .filter(|(key, _)| listed("database Database project_id catalog", key))
-                .map(|(k, v)| (k.to_string(), v.text()))
-                .collect(),
-        );
+        let keys = "database Database project_id catalog";
+        let given = args.named.iter().filter(|(key, _)| listed(keys, key));
+        let given = given.map(|(key, value)| (key.to_string(), value.text()));
+        let session = self.with_defaults(session, given.collect());
         let intent_of = |intent| {
             if intent == Intent::Write && replaces(owner, args) { Intent::Mutate } else { intent }
         };
@@ -115,7 +111,7 @@ impl Python<'_, '_> {
             Value::List(parts, _)
                 if sink.names == "table" || sink.names.contains("save_as_table") =>
             {
-                vec![Text::join(&parts.iter().map(Value::text).collect::<Vec<_>>(), ".").into()]
+                vec![Text::join(parts.iter().map(Value::text), ".").into()]
             }
             Value::List(items, _) => items.to_vec(),
             _ => vec![it.clone()],
@@ -147,15 +143,10 @@ impl Python<'_, '_> {
                     let name = names(self, intent_of(intent));
                     result.subject = name.filter(|_| listed("table forName Table", sink.names));
                 }
-                (Effect::Schema(intent), _) => {
-                    let verb = if intent.changes() { "drop schema " } else { "show tables in " };
-                    self.about(
-                        session,
-                        verb,
-                        &text,
-                        if intent.changes() { " cascade" } else { "" },
-                    );
+                (Effect::Schema(intent), _) if intent.changes() => {
+                    self.about(session, "drop schema ", &text, " cascade")
                 }
+                (Effect::Schema(_), _) => self.about(session, "show tables in ", &text, ""),
                 (Effect::TemporaryView, _) => {
                     self.about(session, "create temporary view ", &text, " as select 1")
                 }
@@ -214,11 +205,8 @@ impl Python<'_, '_> {
 
     /// `table.delete()`, and SQLAlchemy's `delete(table)`.
     fn table_method(&mut self, owner: &Foreign, name: &str, args: &Args) {
-        let table = args
-            .get("0")
-            .and_then(Value::foreign)
-            .filter(|_| owner.trail == "sqlalchemy")
-            .unwrap_or(owner);
+        let first = args.get("0").and_then(Value::foreign);
+        let table = first.filter(|_| owner.trail == "sqlalchemy").unwrap_or(owner);
         let name =
             if name == "drop" && table.is_within("sqlalchemy") { "drop_table" } else { name };
         let intent = TABLE_METHODS.iter().find(|(names, _)| listed(names, name));
@@ -260,11 +248,9 @@ impl Python<'_, '_> {
             "Table" | "Dataset" | "dataset" | "DatasetReference" | "TableReference"
                 if owner.is_within("bigquery") =>
             {
-                let parts = args
-                    .get("project")
-                    .into_iter()
-                    .chain(args.positional.iter().filter(|it| !matches!(it, Value::List(..))));
-                return Some(Text::join(&parts.map(Value::text).collect::<Vec<_>>(), ".").into());
+                let given = args.positional.iter().filter(|it| !matches!(it, Value::List(..)));
+                let parts = args.get("project").into_iter().chain(given);
+                return Some(Text::join(parts.map(Value::text), ".").into());
             }
             "load" | "save" | "jdbc"
                 if name == "jdbc" || !owner.settings.is_empty() || owner.is_within("spark") =>
@@ -274,19 +260,15 @@ impl Python<'_, '_> {
                     args.named.iter().map(|(key, value)| (key.to_lowercase(), value.text())),
                 );
                 if name == "jdbc" {
-                    settings.extend(
-                        ["url", "table"]
-                            .map(String::from)
-                            .into_iter()
-                            .zip(args.positional.iter().map(Value::text)),
-                    );
+                    let given = args.positional.iter().map(Value::text);
+                    settings.extend(["url", "table"].map(String::from).into_iter().zip(given));
                 }
-                let is_bigquery = owner.is_within("format")
-                    && args
-                        .text("0")
-                        .is_some_and(|it| it.matches(['.', ':']).count() == 2 && !it.contains('/'));
-                let table = ["dbtable", "table"].iter().find_map(|key| settings.get(*key).cloned());
-                let table = table.or(args.text("0").filter(|_| is_bigquery));
+                let is_qualified =
+                    |it: &Text| it.matches(['.', ':']).count() == 2 && !it.contains('/');
+                let bigquery_table =
+                    args.text("0").filter(|it| owner.is_within("format") && is_qualified(it));
+                let table =
+                    settings.get("dbtable").or(settings.get("table")).cloned().or(bigquery_table);
                 let session = self.with_defaults(None, settings.clone().into_iter().collect());
                 let intent = match settings.contains_key("writes") {
                     true if replaces(owner, args) => Intent::Mutate,
@@ -338,7 +320,7 @@ impl Python<'_, '_> {
         let parts = name
             .split(['.', ':'])
             .map(|part| name.part(part.trim_matches(['"', '`', '[', ']', ' '])));
-        let name = Text::join(&parts.collect::<Vec<_>>(), "`.`");
+        let name = Text::join(parts, "`.`");
         let statement = Text::join([&before.into(), &name, &after.into()], "`");
         let index = session.unwrap_or(0);
         let Some(own) = self.sessions.get_mut(index) else { return };

@@ -84,10 +84,9 @@ impl Python<'_, '_> {
             ("", "filter") if matches!(first, Value::Function(..)) => {
                 let mut kept = Vec::new();
                 self.rounds(args.value("1").items(), |python, item| {
-                    let args = Args { positional: vec![item.clone()], ..Args::default() };
-                    kept.extend(
-                        (python.apply(&first, &args).truth() != Some(false)).then_some(item),
-                    );
+                    let args = Args::of(vec![item.clone()]);
+                    let truth = python.apply(&first, &args).truth();
+                    kept.extend((truth != Some(false)).then_some(item));
                 });
                 Value::list(kept)
             }
@@ -117,19 +116,15 @@ impl Python<'_, '_> {
                     _ => toml::from_str(text).ok()?,
                 })
             }
-            ("shlex" | "sqlparse", "split") => match name {
-                _ if owner.trail == "shlex" => first,
-                _ => Value::list(vec![first]),
-            },
+            ("shlex", "split") => first,
+            ("sqlparse", "split") => Value::list(vec![first]),
             (_, "add_argument") | ("click", "option" | "argument") => self.declare_option(args)?,
             (_, "parametrize") => self.parametrize(&first, &args.value("1 argvalues")),
             (_, "parse_args") => self.namespace(self.options.clone()),
             ("typer", "Option" | "Argument") | (_, "field" | "Field") => {
                 Value::Either(args.value("default 0").options().to_vec().into())
             }
-            (_, "Identifier") => {
-                Text::join(&args.positional.iter().map(Value::text).collect::<Vec<_>>(), ".").into()
-            }
+            (_, "Identifier") => Text::join(args.positional.iter().map(Value::text), ".").into(),
             ("dbutils.widgets", "text" | "dropdown") => {
                 self.options.push((first.text(), args.value("1")));
                 Value::None
@@ -172,7 +167,7 @@ impl Python<'_, '_> {
         let longest = flags.iter().max_by_key(|flag| flag.len())?;
         let name = args
             .text("dest")
-            .unwrap_or_else(|| longest.trim_start_matches('-').replace('-', "_").as_str().into());
+            .unwrap_or_else(|| longest.trim_start_matches('-').replace('-', "_").into());
         let (flags, words) = (flags.join(" "), &self.call.args);
         let given = Arguments::parse(words, &flags);
         let value = if args.get("action is_flag").is_some_and(|it| it.text().as_str() != "append") {

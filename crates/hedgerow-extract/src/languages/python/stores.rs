@@ -73,10 +73,8 @@ impl Python<'_, '_> {
             let place = Text::join([inside].into_iter().chain(&key), "/");
             let only_leads = listed("blob Object get_blob_client alias", name);
             if !only_leads {
-                self.object(
-                    &place,
-                    if listed("update merge", name) { Intent::Mutate } else { intent },
-                );
+                let intent = if listed("update merge", name) { Intent::Mutate } else { intent };
+                self.object(&place, intent);
             }
             return at(
                 (only_leads || listed("filter all list_blobs get_blob", name)).then_some(place)
@@ -102,17 +100,11 @@ impl Python<'_, '_> {
                     place = Some(found);
                 }
             }
-            match args.get("CopySource") {
-                Some(Value::Str(source)) => self.object(&address("s3", source, None), Intent::Read),
-                Some(source) => self.object(
-                    &address(
-                        "s3",
-                        &source.get("Bucket")?.text(),
-                        source.get("Key").map(Value::text),
-                    ),
-                    Intent::Read,
-                ),
-                None => {}
+            if let Some(source) = args.get("CopySource") {
+                let bucket =
+                    if let Value::Str(_) = source { source } else { source.get("Bucket")? };
+                let key = source.get("Key").map(Value::text);
+                self.object(&address("s3", &bucket.text(), key), Intent::Read);
             }
             return at(place.filter(|_| name == "list_blobs"));
         }
@@ -155,15 +147,13 @@ impl Python<'_, '_> {
                 });
                 let text = bare.map_or(text.clone(), |(_, scheme)| address(scheme, &text, None));
                 if object_path(&text).is_some() && !text.contains('\n') {
-                    self.object(
-                        &text,
-                        match index {
-                            _ if !transfers => intent,
-                            0 if listed("mv move rename", name) => Intent::Destructive,
-                            0 => Intent::Read,
-                            _ => Intent::Write,
-                        },
-                    );
+                    let intent = match index {
+                        _ if !transfers => intent,
+                        0 if listed("mv move rename", name) => Intent::Destructive,
+                        0 => Intent::Read,
+                        _ => Intent::Write,
+                    };
+                    self.object(&text, intent);
                     last = Some(text);
                 } else if takes_address && index == 0 && text.starts_with(HOLE) {
                     self.check_excess(&text);

@@ -106,9 +106,7 @@ pub(super) fn method(text: &Text, name: &str, args: &Args) -> Option<Value> {
         }),
         "join" => args.value("0").map(|list| {
             let items = list.items();
-            each_choice(&items, |choose| {
-                Text::join(&items.iter().map(choose).collect::<Vec<_>>(), text)
-            })
+            each_choice(&items, |choose| Text::join(items.iter().map(choose), text))
         }),
         "replace" => each_choice(&all, |choose| {
             text.replaced(&args.value("0").text(), &choose(&args.value("1")))

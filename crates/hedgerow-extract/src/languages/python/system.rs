@@ -83,10 +83,7 @@ impl Python<'_, '_> {
                 Value::list(names)
             }
             ("" | "io" | "codecs", "open") => {
-                let mode = Args {
-                    positional: args.get("1 mode").cloned().into_iter().collect(),
-                    ..Args::default()
-                };
+                let mode = Args::of(args.get("1 mode").cloned().into_iter().collect());
                 first.map(|it| self.file_method(&it.text(), "open", &mode))
             }
             ("os", "system" | "popen")
@@ -105,7 +102,7 @@ impl Python<'_, '_> {
                 Value::Unknown
             }
             ("os" | "shutil", _) => {
-                let rest = Args { positional: vec![args.value("1 dst")], ..Args::default() };
+                let rest = Args::of(vec![args.value("1 dst")]);
                 first.map(|it| {
                     it.string().map(|it| self.file_method(it, name, &rest)).unwrap_or_default()
                 })
@@ -139,7 +136,6 @@ impl Python<'_, '_> {
     /// A method of a path or an open file, or a function of `os` or `shutil` on that path.
     pub(super) fn file_method(&mut self, file: &Text, name: &str, args: &Args) -> Value {
         let (path, argument) = (self.walker.path(file), args.value("0 mode data target").text());
-        let unknown = || Stream::output_of("python");
         match name {
             "read" | "read_text" | "read_bytes" => return self.content(file),
             "resolve" | "absolute" | "abspath" | "realpath" => return path_value(path.as_path()),
@@ -176,30 +172,18 @@ impl Python<'_, '_> {
                 return super::strings::method(file, name, args).unwrap_or_default();
             }
             "open" => {
-                if !argument.has_hole() && argument.contains(['w', 'a', 'x', '+']) {
-                    self.change(
-                        file,
-                        if argument.contains(['w', 'x']) {
-                            Change::Write(unknown())
-                        } else {
-                            Change::Attributes
-                        },
-                    );
-                    self.emptied.extend(argument.contains(['w', 'x']).then_some(path));
+                if !argument.has_hole() && argument.contains(['w', 'x']) {
+                    self.change(file, Change::Write(Stream::output_of("python")));
+                    self.emptied.insert(path);
+                } else if !argument.has_hole() && argument.contains(['a', '+']) {
+                    self.change(file, Change::Attributes);
                 }
                 return Value::File(Rc::new(file.clone()));
             }
             "write" | "write_text" | "write_bytes" => {
                 self.set_aside(&argument.clone().into());
                 let replaces = self.emptied.remove(&path) || name != "write";
-                self.change(
-                    file,
-                    if replaces {
-                        Change::Write(argument.into())
-                    } else {
-                        Change::Append(argument.into())
-                    },
-                );
+                self.change(file, Change::write_or_append(argument.into(), !replaces));
             }
             "unlink" | "remove" | "rmdir" | "removedirs" | "rmtree" => {
                 self.change(file, Change::Remove)
@@ -239,12 +223,7 @@ impl Python<'_, '_> {
             Value::File(name) => self.walker.open(&self.walker.path(name)),
             _ => input.text().into(),
         });
-        let mut outer = Invocation {
-            program: "sh".into(),
-            stdin,
-            env: self.call.env.clone(),
-            ..Invocation::default()
-        };
+        let mut outer = Invocation { stdin, ..Invocation::bare("sh", &self.call.env) };
         let variables = args.get("env").map_or(&[][..], Value::entries).iter();
         outer
             .env

@@ -164,7 +164,7 @@ impl Value {
     /// What `str()` gives.
     pub(super) fn text(&self) -> Text {
         match self {
-            Self::Int(number) => number.to_string().as_str().into(),
+            Self::Int(number) => number.to_string().into(),
             _ if self.has_excess() => excess_text(),
             _ => self.string().cloned().unwrap_or_else(Text::hole),
         }
@@ -280,6 +280,10 @@ pub(super) struct Args {
 }
 
 impl Args {
+    pub(super) fn of(positional: Vec<Value>) -> Self {
+        Self { positional, ..Self::default() }
+    }
+
     /// The first that is given of a list of positions and keywords, such as `"0 sql"`.
     pub(super) fn get(&self, places: &str) -> Option<&Value> {
         let found =
@@ -307,7 +311,7 @@ impl Args {
 pub(super) const MARK: &str = "beyond_limits";
 
 pub(super) fn excess_text() -> Text {
-    format!("{HOLE}{MARK}{HOLE}").as_str().into()
+    format!("{HOLE}{MARK}{HOLE}").into()
 }
 
 /// Whether `part` is `whole` without some of its words, as a query is without an optional clause.

@@ -92,13 +92,8 @@ impl Shell<'_, '_> {
         self.call(&program, Some(&args), stdin)
             .or_else(|| self.builtin(&program, &args, stdin))
             .unwrap_or_else(|| {
-                let call = Invocation {
-                    program,
-                    args,
-                    stdin: stdin.cloned(),
-                    env: self.state.exported(),
-                    guessed: false,
-                };
+                let (stdin, env) = (stdin.cloned(), self.state.exported());
+                let call = Invocation { program, args, stdin, env, guessed: false };
                 programs::run(self.walker, &call)
             })
     }
@@ -241,12 +236,8 @@ impl Shell<'_, '_> {
                 {
                     redirects.diverted |= is_stdout && word.value != "1";
                 } else {
-                    self.sink(
-                        word,
-                        matches!(kind, Kind::Append | Kind::ReadAndWrite),
-                        is_stdout,
-                        redirects,
-                    );
+                    let appends = matches!(kind, Kind::Append | Kind::ReadAndWrite);
+                    self.sink(word, appends, is_stdout, redirects);
                 }
                 return;
             }
@@ -289,10 +280,7 @@ impl Shell<'_, '_> {
     fn deliver(&mut self, output: Stream, redirects: Redirects<'_>) -> Stream {
         for Sink { path, appends, is_stdout } in redirects.files {
             let content = if is_stdout { output.clone() } else { Stream::output_of("a command") };
-            self.walker.change(
-                &path,
-                if appends { Change::Append(content) } else { Change::Write(content) },
-            );
+            self.walker.change(&path, Change::write_or_append(content, appends));
         }
         for reader in redirects.readers {
             self.subshell(|shell| shell.list(reader, Some(&output)));

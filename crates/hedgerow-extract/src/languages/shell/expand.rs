@@ -229,7 +229,7 @@ fn innermost_braces(word: &Text) -> Option<(std::ops::Range<usize>, Vec<Text>)> 
             Some((first, Ok(from), Ok(to))) if from.abs_diff(to) < MAX_BRACE_WORDS => {
                 let width = if first.starts_with('0') { first.len().min(16) } else { 0 };
                 let numbers = from.min(to)..=from.max(to);
-                numbers.map(|number| format!("{number:0width$}").as_str().into()).collect()
+                numbers.map(|number| format!("{number:0width$}").into()).collect()
             }
             Some((_, Ok(_), Ok(_))) => vec![Text::hole()],
             _ => return None,

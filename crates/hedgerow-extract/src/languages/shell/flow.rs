@@ -108,13 +108,7 @@ impl Shell<'_, '_> {
                 let mut output = self.list(&clause.condition, stdin);
                 let mut bodies = vec![Some(&clause.then)];
                 for other in clause.elses.iter().flatten() {
-                    output.append(
-                        other
-                            .condition
-                            .iter()
-                            .map(|condition| self.list(condition, stdin))
-                            .collect(),
-                    );
+                    output.append(other.condition.iter().map(|it| self.list(it, stdin)).collect());
                     bodies.push(Some(&other.body));
                 }
                 if clause.elses.iter().flatten().all(|other| other.condition.is_some()) {
@@ -127,12 +121,8 @@ impl Shell<'_, '_> {
                 self.joined(&clause.value);
                 let mut bodies: Vec<_> =
                     clause.cases.iter().map(|case| case.cmd.as_ref()).collect();
-                if !clause
-                    .cases
-                    .iter()
-                    .flat_map(|case| &case.patterns)
-                    .any(|word| word.value == "*")
-                {
+                let mut patterns = clause.cases.iter().flat_map(|case| &case.patterns);
+                if !patterns.any(|word| word.value == "*") {
                     bodies.push(None);
                 }
                 self.branches(&bodies, stdin)

@@ -150,11 +150,7 @@ impl Lexer<'_, '_> {
     fn open_bracket(&mut self) {
         self.open(Opened::Bracket);
         // The parser would take `( (` for arithmetic.
-        let doubled = self
-            .scanner
-            .rest()
-            .get(1..)
-            .is_some_and(|rest| rest.trim_start_matches(' ').starts_with('('));
+        let doubled = tail(self.scanner.rest(), 1).trim_start_matches(' ').starts_with('(');
         self.copy(1);
         self.outline.text.push_str(if doubled { "\n" } else { "" });
         self.starts_command = true;

@@ -105,8 +105,8 @@ impl Shell<'_, '_> {
         let doubled = tail(operation, 1).starts_with(sign);
         let argument = tail(operation, 1 + usize::from(doubled));
         match sign {
-            '^' if doubled && !value.has_hole() => Some(value.to_uppercase().as_str().into()),
-            ',' if doubled => Some(value.to_lowercase().as_str().into()),
+            '^' if doubled && !value.has_hole() => Some(value.to_uppercase().into()),
+            ',' if doubled => Some(value.to_lowercase().into()),
             '#' | '%' if value.len() > MAX_TRIMMED_BYTES => {
                 self.walker.leave_out(format_args!(
                     "a value that is trimmed is over the limit of {MAX_TRIMMED_BYTES} bytes"

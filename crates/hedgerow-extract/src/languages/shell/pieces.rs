@@ -1,6 +1,6 @@
 //! The parts of a shell word: quotes, escapes and expansions.
 
-use crate::base::{Text, leading_name, tail};
+use crate::base::{Text, delimited, leading_name, tail};
 use crate::programs::unescape;
 
 const MAX_DEPTH: usize = 24;
@@ -68,12 +68,8 @@ impl<'a> Scanner<'a> {
 
     /// Up to a quote that no backslash escapes.
     fn take_escaped(&mut self, quote: char) -> Text {
-        let mut escaped = false;
-        self.take_until(|c| {
-            let ends = c == quote && !escaped;
-            escaped = c == '\\' && !escaped;
-            ends
-        })
+        let rest = self.rest();
+        self.take(delimited(rest, quote).map_or(rest, |(inside, _)| inside).len())
     }
 
     fn close<T>(&mut self, content: T, closer: &str) -> T {

@@ -237,9 +237,9 @@ impl Translator<'_> {
                 let (name, length) = variable_name(&inside);
                 let is_variable = inside.starts_with('$') && length == inside.len();
                 self.script.push(&if is_variable {
-                    format!("\"${name}\"").as_str().into()
+                    format!("\"${name}\"").into()
                 } else {
-                    Text::join([&"\"$(".into(), &inside, &")\"".into()], "")
+                    inside.between("\"$(", ")\"")
                 });
             } else if expands && c == '$' {
                 self.variable();
@@ -259,10 +259,7 @@ impl Translator<'_> {
     }
 
     fn literal(&mut self, text: &Text) {
-        self.script.push(&Text::join(
-            [&"'".into(), &text.replaced("'", &"'\\''".into()), &"'".into()],
-            "",
-        ));
+        self.script.push(&text.single_quoted());
     }
 }
 

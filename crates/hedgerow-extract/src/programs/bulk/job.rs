@@ -117,8 +117,7 @@ impl Job<'_, '_> {
             }
         }
         // The argument itself may be a URL that holds a password or a signature.
-        let raw = target.to_string();
-        self.walker.touch(Finding { target, raw, intent, confidence, extractor: "shell" }, place);
+        self.walker.touch(Finding::new(target, intent, confidence, "shell"), place);
     }
 
     /// Prints a dump, so that a client which is given it is known to restore one.

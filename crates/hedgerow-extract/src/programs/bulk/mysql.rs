@@ -2,6 +2,7 @@
 
 use hedgerow_clients::connection_string::database_in;
 use hedgerow_model::Intent::{Destructive, Mutate, Read, Search, Write};
+use itertools::Itertools;
 
 use super::Act::With;
 use super::Object::{AllInSchema, Schema, Table};
@@ -9,6 +10,7 @@ use super::job::items;
 use super::{Job, TOOL, Tool};
 use crate::base::Text;
 use crate::programs::grammar::Grammar;
+use crate::programs::sql_clients::DUMP;
 
 const MYSQL: Tool = Tool {
     grammar: Grammar {
@@ -55,10 +57,8 @@ fn dump(job: &mut Job<'_, '_>) {
     if !databases.is_empty() {
         job.each(&databases, AllInSchema, Read);
         // Such a dump chooses its own databases, wherever it is restored.
-        let uses = databases.iter().map(|name| format!("use {};\n", name.as_str()));
-        return job.print_dump(
-            &uses.collect::<Vec<_>>().join(&format!("{}\n", crate::programs::sql_clients::DUMP)),
-        );
+        let mut uses = databases.iter().map(|name| format!("use {};\n", name.as_str()));
+        return job.print_dump(&uses.join(&format!("{DUMP}\n")));
     }
     match connect(job).as_slice() {
         [] => job.default(AllInSchema, Read),

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Entries, recipe};
 use crate::Walker;
-use crate::base::{Arguments, Change, Invocation, Stream, Text, listed};
+use crate::base::{Arguments, Change, Invocation, Stream, Text, json_items, listed};
 
 /// Options that take a value under every subcommand that has them.
 const VALUED: &str = "--urn --urn-file -a --aspect --aspect-name -d --aspect-data -c --config \
@@ -208,7 +208,7 @@ impl Command<'_, '_, '_> {
         let Ok(documents) = serde_saphyr::from_multiple::<Value>(&text) else {
             return self.entries.walker.unreadable("the file of definitions is not valid YAML");
         };
-        for entity in documents.iter().flat_map(super::items) {
+        for entity in documents.iter().flat_map(json_items) {
             let field = |key| entity.get(key).and_then(Value::as_str);
             if let (None, Some(platform), Some(id)) =
                 (field("urn"), field("platform"), field("id").or_else(|| field("name")))

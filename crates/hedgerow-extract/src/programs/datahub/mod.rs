@@ -8,10 +8,9 @@ pub(crate) mod search;
 mod source;
 
 use hedgerow_model::{Confidence, Intent, Target, Urn};
-use serde_json::Value;
 
 use crate::Walker;
-use crate::base::{Finding, HOLE, Text, listed, tail};
+use crate::base::{Finding, HOLE, listed, tail};
 
 /// Entities that belong to no client.
 const UNOWNED: &str = "tag glossaryTerm glossaryNode corpuser corpGroup ownershipType \
@@ -65,8 +64,7 @@ impl Entries<'_, '_> {
     fn touch(&mut self, target: Target, raw: &str, intent: Intent, confidence: Confidence) {
         let extractor = self.extractor;
         let finding = Finding { target, raw: raw.into(), intent, confidence, extractor };
-        let here: Text = self.walker.here.clone();
-        self.walker.touch(finding, &here);
+        self.walker.touch(finding, &self.walker.here.clone());
     }
 }
 
@@ -87,9 +85,4 @@ fn urns(text: &str) -> Vec<(usize, &str)> {
         found.extend(text.get(start..done).map(|urn| (start, urn)));
     }
     found
-}
-
-/// A list's items, or the value itself.
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }

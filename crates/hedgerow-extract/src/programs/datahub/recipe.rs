@@ -3,10 +3,11 @@
 use hedgerow_model::{Confidence, Intent, Target, Urn};
 use serde_json::Value;
 
-use super::items;
 use super::source::Source;
 use crate::Walker;
-use crate::base::{Finding, HOLE, Invocation, Stream, Text, TextPlace, leading_name, tail};
+use crate::base::{
+    Finding, HOLE, Invocation, Stream, Text, TextPlace, json_items, leading_name, tail,
+};
 
 /// Reads a file that may be a recipe. Any other is passed over, nearly always without parsing it.
 pub(crate) fn read(walker: &mut Walker<'_>, text: &Text, call: &Invocation) -> Stream {
@@ -70,12 +71,12 @@ fn judge(walker: &mut Walker<'_>, text: &Text, recipe: &Value, call: &Invocation
 fn assigned_domains<'r>(recipe: &'r Value, config: &'r Value) -> Vec<&'r str> {
     let keyed = config.get("domain").and_then(Value::as_object);
     let mut domains: Vec<&str> = keyed.into_iter().flatten().map(|(key, _)| key.as_str()).collect();
-    for transformer in recipe.get("transformers").map(items).unwrap_or_default() {
+    for transformer in recipe.get("transformers").map(json_items).unwrap_or_default() {
         let maps = ["/config/domain_pattern/rules", "/config/domain_mapping"];
         let mapped = maps.iter().filter_map(|at| transformer.pointer(at)?.as_object());
         let lists =
             mapped.flat_map(|map| map.values()).chain(transformer.pointer("/config/domains"));
-        domains.extend(lists.flat_map(items).filter_map(Value::as_str));
+        domains.extend(lists.flat_map(json_items).filter_map(Value::as_str));
     }
     domains
 }

@@ -5,8 +5,7 @@ use hedgerow_model::{NameFilter, Namespace, Pattern, Target};
 use hedgerow_sql::object_path;
 use serde_json::Value;
 
-use super::items;
-use crate::base::{HOLE, listed};
+use crate::base::{HOLE, json_items, listed};
 
 /// Sources that read local files or DataHub itself, by the first word of their type.
 const NO_WAREHOUSE: &str = "file dbt datahub csv demo sql json";
@@ -32,7 +31,7 @@ impl Source<'_> {
         if listed(NO_WAREHOUSE, first_word) {
             return Some(Vec::new());
         }
-        let specs = self.config.get("path_specs").map(items).unwrap_or_default();
+        let specs = self.config.get("path_specs").map(json_items).unwrap_or_default();
         let mut paths = self.strings(self.config, "base_path");
         paths.extend(specs.iter().flat_map(|spec| self.strings(spec, "include")));
         if !paths.is_empty() {
@@ -95,7 +94,7 @@ impl Source<'_> {
     }
 
     fn strings(&self, parent: &Value, keys: &str) -> Vec<String> {
-        let values = keys.split(' ').filter_map(|key| parent.get(key)).flat_map(items);
+        let values = keys.split(' ').filter_map(|key| parent.get(key)).flat_map(json_items);
         values.filter_map(Value::as_str).map(self.expand).collect()
     }
 }

@@ -7,9 +7,9 @@ use hedgerow_dbt::{Kind, Options, PROFILES_FILE, Run, Source, parse_yaml};
 use hedgerow_model::{Intent, wildcard};
 use serde_json::{Map, Value};
 
-use super::flags::Flags;
+use super::flags::{self, selectors, string};
 use super::reader::Reader;
-use crate::base::{HOLE, Invocation, Stream, Text};
+use crate::base::{Arguments, HOLE, Invocation, Stream, Text};
 use crate::{Walker, paths};
 
 const TABLES: &[Kind] = &[Kind::Model, Kind::Seed, Kind::Snapshot];
@@ -43,7 +43,7 @@ const COMMANDS: &[(&str, Effect)] = &[
 ];
 
 pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
-    let flags = Flags::parse(&call.args);
+    let flags = flags::parse(&call.args);
     // A container's service is often named dbt too.
     let mut words =
         flags.operands.iter().skip_while(|word| matches!(word.as_str(), "dbt" | "source"));
@@ -86,7 +86,7 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     None
 }
 
-fn mapping(flags: &Flags, name: &str) -> Map<String, Value> {
+fn mapping(flags: &Arguments, name: &str) -> Map<String, Value> {
     // dbt refuses to start with anything else.
     match flags.value(name).map(|yaml| parse_yaml(yaml)) {
         Some(Ok(Value::Object(mapping))) => mapping,
@@ -98,13 +98,13 @@ fn mapping(flags: &Flags, name: &str) -> Map<String, Value> {
 fn open(
     walker: &mut Walker<'_>,
     call: &Invocation,
-    flags: &Flags,
+    flags: &Arguments,
     repeats: bool,
 ) -> Result<Arc<Run>, (hedgerow_dbt::DbtError, Option<Arc<Run>>)> {
     let mut options = Options {
         profiles_dir: flags.value("--profiles-dir").map(|folder| walker.path(folder)),
-        profile: flags.string("--profile"),
-        target: flags.string("-t --target"),
+        profile: string(flags, "--profile"),
+        target: string(flags, "-t --target"),
         vars: mapping(flags, "--vars"),
         full_refresh: flags.value("-f --full-refresh").is_some(),
         ..super::options(walker, &walker.cwd)
@@ -115,7 +115,7 @@ fn open(
             None => options.env.remove(name),
         };
     }
-    let named = flags.string("--project-dir");
+    let named = string(flags, "--project-dir");
     let folder = walker.path(named.as_deref().or(options.variable("PROJECT_DIR")).unwrap_or("."));
     let holds_project =
         |folder: &&std::path::Path| walker.exists(&folder.join(hedgerow_dbt::PROJECT_FILE));
@@ -126,21 +126,18 @@ fn open(
     let overlay = super::overlay(walker, |path| {
         path.ends_with(PROFILES_FILE) || (path.starts_with(root) && super::may_be_in_project(path))
     });
-    let project = walker.context.dbt.open(root, overlay).map_err(|cause| (cause, None))?;
+    let projects = &walker.context.dbt;
+    let project = projects.open(root, overlay).map_err(|cause| (cause, None))?;
     if let Some(last) = repeats.then(|| project.last_arguments()).flatten() {
         let repeated = |key: &str| last.get(key)?.as_str().map(str::to_owned);
         options.target = options.target.or_else(|| repeated("target"));
         options.profile = options.profile.or_else(|| repeated("profile"));
     }
-    walker
-        .context
-        .dbt
-        .run(&project, &options)
-        .map_err(|cause| (cause, Some(Run::bare(project, options))))
+    projects.run(&project, &options).map_err(|cause| (cause, Some(Run::bare(project, options))))
 }
 
-fn selected(walker: &mut Walker<'_>, run: &Arc<Run>, flags: &Flags, effect: Effect) {
-    let selection = run.select(&flags.selectors(), wildcard::matches);
+fn selected(walker: &mut Walker<'_>, run: &Arc<Run>, flags: &Arguments, effect: Effect) {
+    let selection = run.select(&selectors(flags), wildcard::matches);
     let (built, tests) = match effect {
         Effect::Builds(kinds) => (kinds, false),
         Effect::BuildsAndTests => (TABLES, true),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use hedgerow_dbt::{Node, Placed, Relation, Rendered, Run, Scan, Use};
 use hedgerow_model::{Confidence, Intent, Namespace, TableName, Target};
 use hedgerow_sql::{Session, looks_like_sql};
+use itertools::Itertools;
 
 use crate::Walker;
 use crate::base::{Finding, HOLE, Text, TextPlace};
@@ -91,8 +92,7 @@ impl<'a, 'w> Reader<'a, 'w> {
     }
 
     fn record(&mut self, target: Target, intent: Intent, confidence: Confidence, offset: usize) {
-        let finding =
-            Finding { raw: target.to_string(), target, intent, confidence, extractor: "dbt" };
+        let finding = Finding::new(target, intent, confidence, "dbt");
         self.walker.touch(finding, TextPlace { offset, ..(&self.code).into() });
     }
 
@@ -251,11 +251,9 @@ impl<'a, 'w> Reader<'a, 'w> {
         let dialect = output.adapter.parse().unwrap_or_default();
         let analysis = Session { database, schema, ..Session::new(dialect) }.analyze(sql);
         let mut cause = analysis.unreadable.into_iter().next().map(|gap| gap.cause);
-        let (lower, mut seen) = (self.code.to_ascii_lowercase(), HashSet::new());
-        for found in analysis.references.into_iter().filter(|found| !found.private) {
-            if !seen.insert((found.target.clone(), found.intent, found.confidence)) {
-                continue;
-            }
+        let lower = self.code.to_ascii_lowercase();
+        let public = analysis.references.into_iter().filter(|found| !found.private);
+        for found in public.unique_by(|it| (it.target.clone(), it.intent, it.confidence)) {
             let is_read = found.intent == Intent::Read;
             let name = if let Target::Table(name) = &found.target { Some(name) } else { None };
             let is_local = output.is_local

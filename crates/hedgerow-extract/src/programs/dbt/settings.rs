@@ -138,11 +138,8 @@ impl Watch {
                 }
                 let parts = [&relation.name].into_iter().chain(&relation.database);
                 let offset = parts.filter_map(|part| words.find(part)).next().unwrap_or(0);
-                reader.touch(
-                    &relation,
-                    if is_source { Intent::Read } else { Intent::Write },
-                    offset,
-                );
+                let intent = if is_source { Intent::Read } else { Intent::Write };
+                reader.touch(&relation, intent, offset);
             }
         }
     }

@@ -173,11 +173,7 @@ impl Justfile {
                     run_line(walker, &line.part(line.trim_start_matches(['@', '-'])), &self.env);
                 }
             } else if let Some(language) = languages::of_file("".as_ref(), &script) {
-                (language.read)(
-                    walker,
-                    &script,
-                    &Invocation { env: self.env.clone(), ..Invocation::default() },
-                );
+                (language.read)(walker, &script, &Invocation::bare("", &self.env));
             }
         });
     }

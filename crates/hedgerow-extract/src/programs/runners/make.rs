@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::makefile::{Makefile, Rule};
+use itertools::Itertools;
+
+use super::makefile::{Makefile, Rule, stem};
 use super::run_line;
 use crate::Walker;
 use crate::base::{Arguments, Env, HOLE, Invocation, Stream, Text};
@@ -35,9 +37,9 @@ pub(crate) fn make(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
             goals.push(word.to_string());
         }
     }
-    let names = file.overrides.iter().map(String::as_str).collect::<Vec<_>>().join(" ");
+    let names = file.overrides.iter().join(" ");
     file.env.insert(OVERRIDES.into(), Some(Rc::new(names.as_str().into())));
-    file.set("MAKECMDGOALS", goals.join(" ").as_str().into());
+    file.set("MAKECMDGOALS", goals.join(" ").into());
     let mut names: Vec<&str> = args.values("-f --file --makefile").map(Text::as_str).collect();
     if names.is_empty() {
         names.extend(FILES.split(' ').find(|name| walker.exists(&walker.path(name))));
@@ -109,17 +111,10 @@ impl Makefile {
             indexes.filter_map(|index| self.rules.get(*index)).cloned().collect::<Vec<_>>()
         };
         let own = rules(target);
-        let fixed = own.iter().find_map(|rule| {
-            let (prefix, suffix) = rule.pattern.as_ref()?.split_once('%')?;
-            target.strip_prefix(prefix)?.strip_suffix(suffix)
-        });
-        if let Some(stem) = fixed {
+        if let Some(stem) = own.iter().find_map(|rule| stem(rule.pattern.as_ref()?, target)) {
             return (own, stem.into());
         }
-        let stems = self.patterns.iter().filter_map(|pattern| {
-            let (prefix, suffix) = pattern.split_once('%')?;
-            Some((pattern, target.strip_prefix(prefix)?.strip_suffix(suffix)?))
-        });
+        let stems = self.patterns.iter().filter_map(|it| Some((it, stem(it, target)?)));
         // `%` alone is for targets that nothing else names.
         let fitting = stems.filter(|(pattern, _)| *pattern != "%" || own.is_empty());
         match fitting.min_by_key(|(_, stem)| stem.len()) {
@@ -132,15 +127,9 @@ impl Makefile {
 
     fn run_recipe(&mut self, walker: &mut Walker<'_>, recipe: &[Text]) {
         let mut env: Env = self.env.clone();
-        let names: Vec<String> = if self.exports_all {
-            self.variables.keys().cloned().collect()
-        } else {
-            self.exported
-                .iter()
-                .filter(|name| self.variables.contains_key(*name))
-                .cloned()
-                .collect()
-        };
+        let all = || self.variables.keys().cloned().collect();
+        let mut names = if self.exports_all { all() } else { self.exported.clone() };
+        names.retain(|name| self.variables.contains_key(name));
         for name in names {
             let value = self.value(walker, &name);
             env.insert(name, Some(Rc::new(value)));

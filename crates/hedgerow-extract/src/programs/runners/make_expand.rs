@@ -1,8 +1,9 @@
 //! Make's variables and functions. A function that is not known gives a hole.
 
 use hedgerow_model::wildcard::matches;
+use itertools::Itertools;
 
-use super::makefile::{Makefile, first_word, split_outside};
+use super::makefile::{Makefile, first_word, split_outside, stem};
 use super::output_of;
 use crate::Walker;
 use crate::base::{HOLE, Text, listed, tail};
@@ -86,7 +87,7 @@ impl Makefile {
                 self.set(variable.trim(), list.part(item));
                 self.expand(walker, body)
             });
-            return Some(Text::join(&each.collect::<Vec<_>>(), " "));
+            return Some(Text::join(each, " "));
         }
         let values: Vec<Text> = parts.iter().map(|part| self.expand(walker, part)).collect();
         Some(match (name, values.as_slice()) {
@@ -114,14 +115,12 @@ impl Makefile {
             ("addsuffix", [suffix, text]) => substitute(text, "%", &format!("%{}", suffix.trim())),
             (_, [first, ..]) if first.has_hole() => return None,
             ("wildcard", [patterns]) => {
-                let found = patterns.split_whitespace().flat_map(|pattern| walker.glob(pattern));
-                found.collect::<Vec<_>>().join(" ").as_str().into()
+                patterns.split_whitespace().flat_map(|it| walker.glob(it)).join(" ").into()
             }
             ("filter" | "filter-out", [patterns, text]) if !text.has_hole() => {
                 let patterns = patterns.replace('%', "*");
                 let fits = |word: &str| patterns.split_whitespace().any(|it| matches(it, word));
-                let kept = text.split_whitespace().filter(|word| fits(word) == (name == "filter"));
-                kept.collect::<Vec<_>>().join(" ").as_str().into()
+                text.split_whitespace().filter(|it| fits(it) == (name == "filter")).join(" ").into()
             }
             ("if", [condition, branches @ ..]) => {
                 branches.get(usize::from(condition.trim().is_empty())).cloned().unwrap_or_default()
@@ -133,11 +132,9 @@ impl Makefile {
 }
 
 fn substitute(words: &str, from: &str, to: &str) -> Text {
-    let replaced = words.split_whitespace().map(|word| {
-        let ends = from.split_once('%');
-        let stem =
-            ends.and_then(|(prefix, suffix)| word.strip_prefix(prefix)?.strip_suffix(suffix));
-        stem.or((word == from).then_some("")).map_or(word.into(), |stem| to.replacen('%', stem, 1))
+    let mut replaced = words.split_whitespace().map(|word| {
+        let stem = stem(from, word).or((word == from).then_some(""));
+        stem.map_or(word.into(), |stem| to.replacen('%', stem, 1))
     });
-    replaced.collect::<Vec<_>>().join(" ").as_str().into()
+    replaced.join(" ").into()
 }

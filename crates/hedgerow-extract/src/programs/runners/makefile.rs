@@ -208,3 +208,9 @@ pub(super) fn split_outside(text: &str, separator: char) -> Option<(&str, &str)>
         found
     })
 }
+
+/// What the `%` of a pattern stands for, if the word fits it.
+pub(super) fn stem<'w>(pattern: &str, word: &'w str) -> Option<&'w str> {
+    let (prefix, suffix) = pattern.split_once('%')?;
+    word.strip_prefix(prefix)?.strip_suffix(suffix)
+}

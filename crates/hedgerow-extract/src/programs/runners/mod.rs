@@ -70,11 +70,7 @@ fn open_nearest(
 }
 
 fn run_line(walker: &mut Walker<'_>, line: &Text, env: &Env) -> Stream {
-    shell::run(
-        walker,
-        line,
-        &Invocation { program: "sh".into(), env: env.clone(), ..Invocation::default() },
-    )
+    shell::run(walker, line, &Invocation::bare("sh", env))
 }
 
 /// What a command prints, without the line break at its end.
@@ -105,8 +101,5 @@ fn logical_lines(text: &Text) -> Vec<Text> {
 
 /// Arguments as a shell would have to be given them.
 fn quoted(words: &[Text]) -> Text {
-    let quote = |word: &Text| {
-        Text::join([&"'".into(), &word.replaced("'", &"'\\''".into()), &"'".into()], "")
-    };
-    Text::join(&words.iter().map(quote).collect::<Vec<_>>(), " ")
+    Text::join(words.iter().map(Text::single_quoted), " ")
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{interpolate, open_nearest, output_of, quoted, run_line};
 use crate::Walker;
-use crate::base::{Arguments, Env, Invocation, Stream, Text, leading_name};
+use crate::base::{Arguments, Env, Invocation, Stream, Text, json_items, leading_name};
 
 pub(super) const FILES: &str = "Taskfile.yml taskfile.yml Taskfile.yaml taskfile.yaml";
 
@@ -112,8 +112,7 @@ impl Taskfile {
                 self.run(walker, dependency, scope.clone());
             }
             let commands = task.get("cmds").unwrap_or(&task);
-            for command in commands.as_array().map_or(std::slice::from_ref(commands), Vec::as_slice)
-            {
+            for command in json_items(commands) {
                 let line = command.get("cmd").or(command.get("defer")).unwrap_or(command);
                 let Some(line) = line.as_str() else {
                     self.run(walker, command, scope.clone());
@@ -136,7 +135,7 @@ impl TaskScope {
                 let value = match (value.get("sh").and_then(Value::as_str), value.as_str()) {
                     (Some(command), _) => output_of(walker, &self.expand(command), &self.env),
                     (_, Some(text)) => self.expand(text),
-                    _ => value.to_string().as_str().into(),
+                    _ => value.to_string().into(),
                 };
                 if !walker.spend_bytes(value.len()) {
                     return;

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::{interpolate, run_line};
 use crate::Walker;
-use crate::base::{Env, Text, listed};
+use crate::base::{Env, Text, json_items, listed};
 
 /// The folder in which the steps run, if the file is a workflow.
 pub(super) fn root_of(path: &Path) -> Option<&Path> {
@@ -27,9 +28,8 @@ pub(super) fn read_all(walker: &mut Walker<'_>, text: &Text) {
                 pending.push(inner);
                 continue;
             }
-            let lines = inner.as_array().map_or(std::slice::from_ref(inner), Vec::as_slice);
-            let lines: Vec<&str> = lines.iter().filter_map(Value::as_str).collect();
-            let script = Text::from(lines.join("\n").replace("${{", "{{").as_str());
+            let lines = json_items(inner).iter().filter_map(Value::as_str).join("\n");
+            let script = Text::from(lines.replace("${{", "{{"));
             walker.nested(|walker| run_line(walker, &interpolate(&script, |_| None), &Env::new()));
         }
     }

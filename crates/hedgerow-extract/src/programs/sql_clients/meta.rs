@@ -45,10 +45,8 @@ impl ClientRun<'_> {
             }
             "\\c" | "\\connect" if !rest.is_empty() && !rest.starts_with('-') => {
                 self.session.schema = None;
-                self.configure(
-                    Role::Database,
-                    &if rest.contains('=') { argument } else { first_word(&rest) },
-                );
+                let address = if rest.contains('=') { argument } else { first_word(&rest) };
+                self.configure(Role::Database, &address);
             }
             "!connect" if self.style == Style::Hive => {
                 self.configure(Role::Schema, &first_word(&rest))
@@ -61,11 +59,7 @@ impl ClientRun<'_> {
                 &Text::join([&command.slice(1..5), &rest], " "),
             ),
             "\\!" | "!!" | "!" | "host" | "!sh" | "!system" | "system" | ".shell" | ".system" => {
-                shell::run(
-                    walker,
-                    &rest,
-                    &Invocation { env: self.call.env.clone(), ..Invocation::default() },
-                );
+                shell::run(walker, &rest, &Invocation::bare("", &self.call.env));
             }
             "\\set" | "!define" | ":setvar" | "define" | "def" => {
                 let (variable, value) = rest.split_once([' ', '=']).unwrap_or((&rest, ""));
@@ -93,11 +87,7 @@ impl ClientRun<'_> {
     /// `\d table` reads one table's metadata. With a wildcard or no name, it lists a namespace.
     fn describe(&mut self, walker: &mut Walker<'_>, command: &str, pattern: &Text) {
         if !pattern.is_empty() && !pattern.contains(['*', '?']) && command != "\\dn" {
-            return sql::judge(
-                walker,
-                &mut self.session,
-                &Text::join([&"select * from".into(), pattern], " "),
-            );
+            return sql::judge(walker, &mut self.session, &pattern.between("select * from ", ""));
         }
         let lower = pattern.to_lowercase().replace('"', "");
         let mut qualifiers =
@@ -108,18 +98,9 @@ impl ClientRun<'_> {
             schema,
         };
         if namespace != Namespace::default() {
-            let raw = namespace.to_string();
             let target = Target::Namespace(namespace);
-            walker.touch(
-                Finding {
-                    target,
-                    raw,
-                    intent: Intent::Search,
-                    confidence: Confidence::High,
-                    extractor: "shell",
-                },
-                &walker.here.clone(),
-            );
+            let finding = Finding::new(target, Intent::Search, Confidence::High, "shell");
+            walker.touch(finding, &walker.here.clone());
         }
     }
 }

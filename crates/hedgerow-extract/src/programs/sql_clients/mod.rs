@@ -102,15 +102,11 @@ fn query(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
                 walker.change(&walker.path(value), Change::Write(Stream::output_of(&name)))
             }
             Role::Destination => {
-                let verb = if args.has("-replace") {
-                    "create or replace table `"
-                } else {
-                    "insert into `"
+                let (verb, rest) = match args.has("-replace") {
+                    true => ("create or replace table `", "` as select 1"),
+                    false => ("insert into `", "` select 1"),
                 };
-                let rest = if args.has("-replace") { "` as select 1" } else { "` select 1" };
-                let statement =
-                    Text::join([&verb.into(), &value.replaced(":", &".".into()), &rest.into()], "");
-                run.judge(walker, &statement);
+                run.judge(walker, &value.replaced(":", &".".into()).between(verb, rest));
             }
             _ => {}
         }
@@ -134,7 +130,7 @@ impl Client {
         let secrets = self.secret_options.split(' ').filter(|option| {
             args.windows(2).any(|it| matches!(it, [a, b] if **a == **option && !b.starts_with('-')))
         });
-        valued.extend(secrets);
+        valued.extend(secrets.chain([self.valued]));
         let mut args = self.grammar.parse(args, &valued);
         let rest = after_verbs(self.verbs, &args.operands)?;
         // `bq query` joins its words into one statement.
@@ -147,11 +143,9 @@ impl Client {
         let role_of = |name: &str| {
             self.options.iter().find(|(names, _)| listed(names, name)).map(|(_, role)| *role)
         };
-        let mut given: Vec<(Role, Text)> = args
-            .options
-            .iter()
-            .filter_map(|(name, value)| role_of(name).zip(value.clone()))
-            .collect();
+        let given =
+            args.options.iter().filter_map(|(name, value)| role_of(name).zip(value.clone()));
+        let mut given: Vec<(Role, Text)> = given.collect();
         // An operand fills the first place that no option has: in `psql -d db user`, the user.
         let is_free = |role: &&Role| {
             matches!(role, Role::Sql | Role::Evident | Role::Other)

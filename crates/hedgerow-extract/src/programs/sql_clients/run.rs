@@ -51,9 +51,8 @@ impl<'a> ClientRun<'a> {
         };
         let is_known = namespace != Namespace::default();
         let target = if is_known { Target::Contents(namespace) } else { Target::Unknown };
-        let (raw, intent, confidence) = (target.to_string(), Intent::Write, Confidence::High);
         if walker.executes && !self.session.local {
-            let finding = Finding { target, raw, intent, confidence, extractor: "shell" };
+            let finding = Finding::new(target, Intent::Write, Confidence::High, "shell");
             walker.touch(finding, &walker.here.clone());
         }
     }

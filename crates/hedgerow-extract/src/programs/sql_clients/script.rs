@@ -5,7 +5,7 @@ use hedgerow_sql::Dialect;
 use super::run::ClientRun;
 use super::table::Style;
 use crate::Walker;
-use crate::base::{Text, is_name_char, leading_name, listed, tail};
+use crate::base::{Text, delimited, is_name_char, leading_name, listed, tail};
 use crate::languages::sql;
 
 const SQL_PLUS_COMMANDS: &str = "set spool prompt rem remark define def column col whenever exit \
@@ -86,13 +86,9 @@ impl ClientRun<'_> {
         }
         let escapes =
             matches!(self.session.dialect, Dialect::MySql | Dialect::BigQuery | Dialect::Snowflake);
-        let mut escaped = false;
-        let closes = |c| {
-            let closes = c == quote && !escaped;
-            escaped = escapes && c == '\\' && !escaped;
-            closes
-        };
-        "'\"`".contains(quote).then(|| tail(rest, 1).find(closes).map_or(rest.len(), |end| end + 2))
+        let inside = rest.strip_prefix(['\'', '"', '`'])?;
+        let closed = if escapes { delimited(inside, quote) } else { inside.split_once(quote) };
+        Some(closed.map_or(rest.len(), |(inside, _)| inside.len() + 2))
     }
 
     /// A command that takes a whole line, and needs no `;` before it or after it.
@@ -172,9 +168,9 @@ impl ClientRun<'_> {
         let after =
             if close.is_empty() { after } else { after.trim_start().strip_prefix(close)? };
         let value = self.variables.get(&name.to_lowercase()).cloned().unwrap_or_else(Text::hole);
-        let quote = Text::from(if listed("' \"", close) { close } else { "" });
+        let quote = if listed("' \"", close) { close } else { "" };
         name.starts_with(|c: char| !c.is_ascii_digit() || self.style == Style::SqlPlus)
-            .then(|| (rest.len() - after.len(), Text::join([&quote, &value, &quote], "")))
+            .then(|| (rest.len() - after.len(), value.between(quote, quote)))
     }
 
     /// Text with every variable in it filled in.
@@ -188,15 +184,10 @@ impl ClientRun<'_> {
 
 /// How much can be passed over inside a statement, because it starts nothing of a client's own.
 fn plain_length(bytes: &[u8]) -> usize {
-    let mut rest = bytes;
-    while let [
-        b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b' ' | b'('..=b',' | b'.' | b'=',
-        after @ ..,
-    ] = rest
-    {
-        rest = after;
-    }
-    bytes.len() - rest.len()
+    let is_plain = |byte: &&u8| {
+        byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b' ' | b'('..=b',' | b'.' | b'=')
+    };
+    bytes.iter().take_while(is_plain).count()
 }
 
 /// The length up to and including `end`, or of everything if it never comes.

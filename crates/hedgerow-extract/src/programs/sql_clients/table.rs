@@ -53,8 +53,10 @@ pub(super) struct Client {
     pub(super) style: Style,
     /// Its tables are in a file on this machine.
     pub(super) local: bool,
-    /// Each option that takes a value.
+    /// Options whose value has a role.
     pub(super) options: &'static [(&'static str, Role)],
+    /// Other options that take a value.
+    pub(super) valued: &'static str,
     /// Options that take the next word for a secret, and ask for one if an option follows.
     pub(super) secret_options: &'static str,
     pub(super) grammar: Grammar<'static>,
@@ -76,6 +78,7 @@ pub(super) const CLIENT: Client = Client {
     style: Style::Plain,
     local: false,
     options: &[],
+    valued: "",
     secret_options: "",
     grammar: Grammar::valued(""),
     interactive: true,

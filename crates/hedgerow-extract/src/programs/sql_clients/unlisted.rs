@@ -58,8 +58,7 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &Invocation) {
         };
         // It may as well be a file, a host or a deployment's bucket, so only a catalog's own counts.
         if let Some((target, intent)) = found {
-            let (raw, confidence) = (target.to_string(), Confidence::Low);
-            walker.touch(Finding { target, raw, intent, confidence, extractor: "shell" }, value);
+            walker.touch(Finding::new(target, intent, Confidence::Low, "shell"), value);
         }
     }
 }

@@ -85,8 +85,7 @@ impl Job<'_, '_> {
             Text::join([Some(bucket), self.args.value(key)].into_iter().flatten(), "/");
         if !address.contains("://") {
             let scheme = if self.tool.names == "az" { "az://" } else { "s3://" };
-            address =
-                Text::join([&scheme.into(), &address.part(address.trim_start_matches('/'))], "");
+            address = address.part(address.trim_start_matches('/')).between(scheme, "");
         }
         self.path(&address, intent);
     }

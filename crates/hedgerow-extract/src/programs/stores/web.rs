@@ -32,8 +32,6 @@ pub(crate) fn fetch(walker: &mut Walker<'_>, call: &Invocation) {
         let Some(path) = path else { continue };
         // Installers and public data are served from buckets too, and are nobody's concern.
         let confidence = if intent.changes() { Confidence::High } else { Confidence::Low };
-        let target = Target::Path(path);
-        let raw = target.to_string();
-        walker.touch(Finding { target, raw, intent, confidence, extractor: "shell" }, address);
+        walker.touch(Finding::new(Target::Path(path), intent, confidence, "shell"), address);
     }
 }

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use crate::Walker;
 use crate::base::{Arguments, Change, Invocation, Stream, Syntax, Text, listed};
 use crate::files::unclear_edit;
 use crate::programs::unknown;
+use crate::{Walker, paths};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Effect {
@@ -83,11 +83,8 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     let joined = if listed("perl ruby", &name) { "-i" } else { "" };
     let args = Syntax { valued: &valued, joined, ..Syntax::default() }.parse(&call.args);
     let unknown = || Change::Write(Stream::output_of(&name));
-    let outputs = args
-        .operands
-        .iter()
-        .filter(|_| name == "dd")
-        .filter_map(|operand| operand.strip_prefix("of="));
+    let outputs =
+        args.operands.iter().filter_map(|it| it.strip_prefix("of=").filter(|_| name == "dd"));
     for file in
         args.values(changer.output).map(Text::as_str).chain(outputs).filter(|file| *file != "-")
     {
@@ -133,10 +130,7 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         if name == "chmod" && call.args.iter().any(|mode| locks_out(mode, &path)) {
             walker.check_dependency(&path, true);
         }
-        walker.change(
-            &if file.ends_with('/') { crate::base::paths::resolved(&path) } else { path },
-            change,
-        );
+        walker.change(&if file.ends_with('/') { paths::resolved(&path) } else { path }, change);
     }
     Some(Stream::default())
 }

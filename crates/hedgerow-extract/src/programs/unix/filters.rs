@@ -13,7 +13,8 @@ pub(crate) fn cat(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
 pub(crate) fn tee(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     let (args, input) = (Arguments::parse(&call.args, ""), call.open(walker, "-"));
     for file in &args.operands {
-        save(walker, file, input.clone(), args.has("-a --append"));
+        let change = Change::write_or_append(input.clone(), args.has("-a --append"));
+        walker.change(&walker.path(file), change);
     }
     Some(input)
 }
@@ -24,28 +25,17 @@ pub(crate) fn set_content(walker: &mut Walker<'_>, call: &Invocation) -> Option<
     let args = Syntax { valued, whole_words: true, ..Default::default() }.parse(&call.args);
     let value = args.value("-Value -value -InputObject").or(args.operands.get(1));
     let content = value.cloned().map_or_else(|| call.open(walker, "-"), Stream::line);
-    save(walker, args.operands.first()?, content.clone(), args.has("-Append -append"));
+    let change = Change::write_or_append(content.clone(), args.has("-Append -append"));
+    walker.change(&walker.path(args.operands.first()?), change);
     Some(content)
-}
-
-fn save(walker: &mut Walker<'_>, file: &str, content: Stream, appends: bool) {
-    walker.change(
-        &walker.path(file),
-        if appends { Change::Append(content) } else { Change::Write(content) },
-    );
 }
 
 pub(crate) fn head_or_tail(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     let args = Arguments::parse(&call.args, "-n --lines -c --bytes");
-    let digits: String = args
-        .options
-        .iter()
-        .flat_map(|(name, _)| name.chars())
-        .filter(char::is_ascii_digit)
-        .collect();
-    let count = args
-        .value("-n --lines")
-        .map_or(if digits.is_empty() { "10" } else { &digits }, Text::as_str);
+    let letters = args.options.iter().flat_map(|(name, _)| name.chars());
+    let digits: String = letters.filter(char::is_ascii_digit).collect();
+    let default = if digits.is_empty() { "10" } else { &digits };
+    let count = args.value("-n --lines").map_or(default, Text::as_str);
     let from_start = count.starts_with('+');
     let count: usize = count.parse().ok().filter(|_| !args.has("-c --bytes -f -F"))?;
     let is_head = call.name() == "head";
@@ -87,7 +77,7 @@ pub(crate) fn lines_where(text: &Text, keep: impl Fn(usize, &str) -> bool) -> Te
     let lines = text.split_inclusive('\n').enumerate();
     let kept = lines
         .filter(|(index, line)| line.contains(HOLE) || keep(*index, line.trim_end_matches('\n')));
-    Text::join(&kept.map(|(_, line)| text.part(line)).collect::<Vec<_>>(), "")
+    Text::join(kept.map(|(_, line)| text.part(line)), "")
 }
 
 /// Only the deletion of characters, or the exchange of one.
@@ -120,13 +110,9 @@ pub(crate) fn envsubst(walker: &mut Walker<'_>, call: &Invocation) -> Option<Str
         } else {
             0
         };
+        let value = || call.variable(walker, name).unwrap_or_else(Text::hole);
         let is_name = name.starts_with(|c: char| !c.is_ascii_digit());
-        is_name.then(|| {
-            (
-                at..at + 1 + name.len() + braces,
-                call.variable(walker, name).unwrap_or_else(Text::hole),
-            )
-        })
+        is_name.then(|| (at..at + 1 + name.len() + braces, value()))
     }));
     Some(input.gap.map(Stream::from).into_iter().chain([text.into()]).collect())
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use hedgerow_model::wildcard::matches;
+use itertools::Itertools;
 
 use super::listers::{MAX_ENTRIES, leave_out_entries, unfollowed};
 use crate::base::paths::absolute;
@@ -20,12 +21,7 @@ pub(crate) fn find(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
     let runs = |pair: &[Text]| matches!(pair, [flag, program] if listed(RUNNERS, flag) && !programs::only_reads(program));
     if !args.windows(2).any(runs) && !args.iter().any(|arg| arg.as_str() == "-delete") {
         let list = move |walker: &mut Walker<'_>| {
-            search(walker, &cwd, &args)
-                .into_iter()
-                .map(|(name, _)| name + "\n")
-                .collect::<String>()
-                .as_str()
-                .into()
+            search(walker, &cwd, &args).into_iter().map(|(name, _)| name + "\n").join("").into()
         };
         let prints_names =
             !call.args.iter().any(|arg| listed(RUNNERS, arg) || listed("-printf -ls", arg));
@@ -56,18 +52,14 @@ pub(crate) fn find(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
 }
 
 fn actions(args: &[Text]) -> Vec<usize> {
-    let acts = |(_, arg): &(usize, &Text)| listed(RUNNERS, arg) || arg.as_str() == "-delete";
-    args.iter().enumerate().filter(acts).map(|(at, _)| at).collect()
+    args.iter().positions(|arg| listed(RUNNERS, arg) || arg.as_str() == "-delete").collect()
 }
 
 /// Each name that the expression selects, with the indexes of the actions that it reaches.
 fn search(walker: &mut Walker<'_>, cwd: &Path, args: &[Text]) -> Vec<(String, Vec<usize>)> {
     let start = args.iter().take_while(|arg| listed("-H -L -P", arg)).count();
-    let roots: Vec<&Text> = args
-        .iter()
-        .skip(start)
-        .take_while(|arg| !arg.starts_with('-') && !listed("( !", arg))
-        .collect();
+    let is_root = |arg: &&Text| !arg.starts_with('-') && !listed("( !", arg);
+    let roots = args.iter().skip(start).take_while(is_root).collect_vec();
     let limit = |flag: &str| {
         args.iter().skip_while(|arg| arg.as_str() != flag).nth(1)?.parse::<usize>().ok()
     };
@@ -98,10 +90,9 @@ fn search(walker: &mut Walker<'_>, cwd: &Path, args: &[Text]) -> Vec<(String, Ve
             for child in entry.path.read_dir().into_iter().flatten().flatten().take(MAX_ENTRIES + 1)
             {
                 seen += 1;
-                queue.push_back((
-                    format!("{}/{}", name.trim_end_matches('/'), child.file_name().display()),
-                    depth + 1,
-                ));
+                let child =
+                    format!("{}/{}", name.trim_end_matches('/'), child.file_name().display());
+                queue.push_back((child, depth + 1));
             }
         }
         if !entry.reached.is_empty() || (selected && !acts && !entry.pruned) {

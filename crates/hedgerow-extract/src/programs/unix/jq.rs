@@ -55,7 +55,7 @@ fn edited(text: &str, program: &str, variables: &Variables) -> Option<Text> {
             assign(&mut root, stage, variables)?;
         }
     }
-    Some(format!("{root:#}\n").as_str().into())
+    Some(format!("{root:#}\n").into())
 }
 
 fn delete(root: &mut Value, path: &str) -> Option<()> {
@@ -134,7 +134,7 @@ fn literal(text: &str, variables: &Variables) -> Option<Value> {
     let (mut json, mut rest) = (String::new(), text);
     while let Some(first) = rest.chars().next() {
         let length = match first {
-            '"' => super::sed::delimited(tail(rest, 1), '"')?.0.len() + 2,
+            '"' => crate::base::delimited(tail(rest, 1), '"')?.0.len() + 2,
             _ if first == '$' || is_name_char(first) => 1 + leading_name(tail(rest, 1)).len(),
             _ => first.len_utf8(),
         };

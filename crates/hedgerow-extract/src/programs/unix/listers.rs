@@ -61,14 +61,14 @@ impl Walk {
                 leave_out_entries(walker);
                 names.push(format!("{HOLE}\n"));
             }
-            names.concat().as_str().into()
+            names.concat().into()
         })
     }
 }
 
 fn unknown_names(walker: &mut Walker<'_>) -> Text {
     walker.left_out.has_listing = true;
-    format!("{HOLE}\n").as_str().into()
+    format!("{HOLE}\n").into()
 }
 
 /// The output of a listing that is not followed.
@@ -95,11 +95,11 @@ pub(crate) fn ls(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
             folder if folder.is_dir() && !args.has("-d") => {
                 let entries = walker.entries(&folder).into_iter();
                 let shown = entries.filter(|entry| args.has("-A") || !entry.starts_with('.'));
-                shown.map(|entry| entry + "\n").collect::<String>().as_str().into()
+                shown.map(|entry| entry + "\n").collect::<String>().into()
             }
             _ => Text::join([name, &"\n".into()], ""),
         };
-        Text::join(&args.operands.iter().map(listing).collect::<Vec<_>>(), "")
+        Text::join(args.operands.iter().map(listing), "")
     }))
 }
 
@@ -198,7 +198,7 @@ pub(crate) fn child_items(walker: &mut Walker<'_>, call: &Invocation) -> Option<
     walker.left_out.has_listing = true;
     let lower =
         |arg: &Text| if arg.starts_with('-') { arg.to_lowercase() } else { arg.to_string() };
-    let words: Vec<Text> = call.args.iter().map(|arg| lower(arg).as_str().into()).collect();
+    let words: Vec<Text> = call.args.iter().map(|arg| lower(arg).into()).collect();
     let valued = "-filter -include";
     let args = Syntax { valued, whole_words: true, ..Syntax::default() }.parse(&words);
     if !has_only(&args, "-filter -include -r -file -directory") {

@@ -94,7 +94,7 @@ fn parse(diff: &str, reversed: bool, trusts_lengths: bool) -> Vec<FileDiff<'_>> 
         };
         if let Some((old, new)) = names {
             let (old, new) = if reversed { (new, old) } else { (old, new) };
-            files.push(FileDiff { old, new, hunks: Vec::new() });
+            files.push(FileDiff { old, new, hunks: vec![Hunk::default()] });
             left = [0, 0];
             continue;
         }
@@ -124,7 +124,9 @@ fn parse(diff: &str, reversed: bool, trusts_lengths: bool) -> Vec<FileDiff<'_>> 
                 '+' if reversed => '-',
                 _ => mark,
             };
-            file.add(mark, tail(line, 1));
+            if let Some(hunk) = file.hunks.last_mut() {
+                hunk.lines.push((mark, tail(line, 1).to_owned()));
+            }
         }
     }
     files
@@ -136,15 +138,4 @@ fn range(header: &str, mark: char) -> Option<(usize, usize)> {
     let (first, length) = range.split_once(',').unwrap_or((range, "1"));
     let (first, length) = (first.parse::<usize>().ok()?, length.parse().ok()?);
     Some((first.saturating_sub(usize::from(length > 0)), length))
-}
-
-impl FileDiff<'_> {
-    fn add(&mut self, mark: char, content: &str) {
-        if self.hunks.is_empty() {
-            self.hunks.push(Hunk::default());
-        }
-        if let Some(hunk) = self.hunks.last_mut() {
-            hunk.lines.push((mark, content.to_owned()));
-        }
-    }
 }

@@ -64,7 +64,7 @@ pub(crate) fn unescape(text: &Text) -> Text {
             'u' => number(1, 4, 16)?,
             _ => number(0, 3, 8)?,
         };
-        Some((at..at + 1 + length, c.to_string().as_str().into()))
+        Some((at..at + 1 + length, c.to_string().into()))
     }))
 }
 
@@ -81,21 +81,15 @@ pub(crate) fn path(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
         }
         "basename" => {
             let name = first?.trim_end_matches('/').rsplit('/').next()?;
-            first?.part(
-                args.operands
-                    .get(1)
-                    .and_then(|suffix| name.strip_suffix(suffix.as_str()))
-                    .unwrap_or(name),
-            )
+            let suffix = args.operands.get(1).map_or("", Text::as_str);
+            first?.part(name.strip_suffix(suffix).unwrap_or(name))
         }
         // A name of its own, so that what is written there can be found again.
-        "mktemp" => format!(
-            "/tmp/{}.{}",
-            HOLE,
-            walker.here.position(0).map_or(0, |at| u64::from(at.line) << 16 | u64::from(at.column))
-        )
-        .as_str()
-        .into(),
+        "mktemp" => {
+            let at = walker.here.position(0);
+            let number = at.map_or(0, |at| u64::from(at.line) << 16 | u64::from(at.column));
+            format!("/tmp/{HOLE}.{number}").into()
+        }
         "which" => installed(first?),
         _ => walker.path(first?).as_path().into(),
     };

@@ -5,7 +5,7 @@ use std::ops::Range;
 use regex_lite::{Regex, RegexBuilder};
 
 use crate::Walker;
-use crate::base::{Change, HOLE, Invocation, Stream, Syntax, Text, tail};
+use crate::base::{Change, HOLE, Invocation, Stream, Syntax, Text, delimited, tail};
 use crate::files::unclear_edit;
 
 #[derive(Clone)]
@@ -204,10 +204,8 @@ impl Script {
             let replacement = &replacement;
             regex.captures_iter(content).take(most).map(move |groups| {
                 let found = groups.get(0).map_or(0..0, |found| found.range());
-                (
-                    line.start + found.start..line.start + found.end,
-                    self.filled(replacement, &groups),
-                )
+                let range = line.start + found.start..line.start + found.end;
+                (range, self.filled(replacement, &groups))
             })
         })))
     }
@@ -238,16 +236,6 @@ impl Script {
 
 fn take(rest: &mut &str, mark: char) -> bool {
     rest.strip_prefix(mark).map(|after| *rest = after).is_some()
-}
-
-/// The text before and after the next delimiter that is not escaped.
-pub(crate) fn delimited(text: &str, delimiter: char) -> Option<(&str, &str)> {
-    let mut escaped = false;
-    text.split_once(|c| {
-        let ends = c == delimiter && !escaped;
-        escaped = c == '\\' && !escaped;
-        ends
-    })
 }
 
 /// Compiles a POSIX expression. In a basic one, `(` and the like are special only when escaped.

@@ -26,11 +26,8 @@ pub(crate) fn shell(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream
         }
         _ => {
             let script = walker.load(call.stdin.as_ref()?).text;
-            Some(shell::run(
-                walker,
-                &script,
-                &Invocation { args: args.operands, stdin: None, ..call.clone() },
-            ))
+            let inner = Invocation { args: args.operands, stdin: None, ..call.clone() };
+            Some(shell::run(walker, &script, &inner))
         }
     }
 }
@@ -51,7 +48,7 @@ pub(crate) fn powershell(walker: &mut Walker<'_>, call: &Invocation) -> Option<S
 
 /// `su -c 'command'` and the like.
 pub(crate) fn command_option(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
-    let inner = Invocation { args: Vec::new(), ..call.clone() };
+    let inner = call.with_args(&[]);
     let own: Vec<Text> = call.args.iter().take_while(|arg| arg.as_str() != "--").cloned().collect();
     let args = Arguments::parse(&own, "-c --command -s --shell -u -g");
     match (args.value("-c --command"), &call.stdin) {
@@ -87,21 +84,15 @@ pub(crate) fn xargs(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream
     } else if command.first().is_some_and(|program| programs::only_reads(program)) {
         return None;
     }
+    let file = args.value("-a --arg-file").map_or("-", Text::as_str);
     let input = match groups.next() {
         Some(values) => Text::join(values, "\n"),
-        None => {
-            walker
-                .load(&call.open(walker, args.value("-a --arg-file").map_or("-", Text::as_str)))
-                .text
-        }
+        None => walker.load(&call.open(walker, file)).text,
     };
     let by_line = is_parallel || args.has("-I -i --replace -0 --null -d --delimiter");
     let items = if by_line {
-        input
-            .split(['\n', '\0'])
-            .map(|line| input.part(line.trim()))
-            .filter(|line| !line.is_empty())
-            .collect()
+        let lines = input.split(['\n', '\0']).map(|line| input.part(line.trim()));
+        lines.filter(|line| !line.is_empty()).collect()
     } else {
         words(&input)
     };

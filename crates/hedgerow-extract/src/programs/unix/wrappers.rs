@@ -104,7 +104,7 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     let words = args.operands.get(wrapper.skips..)?;
     let assigned = words.iter().take_while(|word| assignment(word).is_some()).count();
     let (assignments, words) = words.split_at_checked(assigned)?;
-    let mut outer = Invocation { args: Vec::new(), ..call.clone() };
+    let mut outer = call.with_args(&[]);
     let mut words = through_mounts(walker, &args, words);
     if let Some(package) = words.first_mut().filter(|_| listed("uvx npx bunx pipx uv", &name)) {
         // `tool@1.2` and `tool==1.2` run `tool`.
@@ -131,10 +131,8 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
             assignment(&content.part(line.trim().trim_start_matches("export ")))
         }));
     }
-    outer.env.extend(
-        args.values(if name == "env" { "-u --unset" } else { "" })
-            .map(|name| (name.to_string(), None)),
-    );
+    let unset = args.values("-u --unset").filter(|_| name == "env");
+    outer.env.extend(unset.map(|name| (name.to_string(), None)));
     outer.env.extend(args.values(wrapper.variable).chain(assignments).filter_map(assignment));
     if let Some(script) = words.first().filter(|_| name == "flock" && args.has("-c")) {
         return Some(shell::run(walker, script, &outer));

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use hedgerow_sql::looks_like_sql;
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::{McpCall, snake_case};
-use crate::base::{Invocation, Text};
+use crate::base::{Invocation, Text, json_items};
 use crate::languages::{literals, python, shell, sql};
-use crate::{Walker, languages, paths, programs};
+use crate::{Walker, languages, programs};
 
 #[rustfmt::skip]
 const COMMAND_KEYS: &[&str] = &[
@@ -95,18 +96,11 @@ impl Reader<'_> {
             None => vec![(String::new(), value)],
         });
         let outer = walker.cwd.clone();
-        let folder = fields.text(FOLDER_KEYS).map(|name| {
-            match name.strip_prefix("~/").zip(walker.context.home.as_ref()) {
-                Some((rest, home)) => paths::absolute(home, rest),
-                None => walker.path(name),
-            }
-        });
+        let folder = fields.text(FOLDER_KEYS).map(|name| walker.expanded_path(name));
         walker.cwd = folder.clone().unwrap_or_else(|| outer.clone());
         self.fields(walker, &fields);
-        for (_, inner) in &fields.0 {
-            let items = inner.as_array().map_or(std::slice::from_ref(*inner), Vec::as_slice);
-            items.iter().filter(|it| it.is_object()).for_each(|it| self.level(walker, it));
-        }
+        let items = fields.0.iter().flat_map(|(_, inner)| json_items(inner));
+        items.filter(|it| it.is_object()).for_each(|it| self.level(walker, it));
         folder.filter(|_| self.has_run).inspect(|folder| walker.visit(folder));
         walker.cwd = outer;
     }
@@ -123,8 +117,7 @@ impl Reader<'_> {
             self.call.says("write edit create save insert") && fields.text(FILE_KEYS).is_some();
         for (key, code) in fields.under(CODE_KEYS).filter(|_| !writes) {
             is_given = true;
-            let lines = code.as_array().map_or(std::slice::from_ref(code), Vec::as_slice);
-            let code = lines.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
+            let code = json_items(code).iter().filter_map(Value::as_str).join("\n");
             let language = fields.text(&["language", "lang", "interpreter", "runtime"]);
             self.code(walker, &code, &language.unwrap_or(key).to_lowercase(), args);
         }
@@ -232,14 +225,10 @@ fn run_file(walker: &mut Walker<'_>, name: &str, args: Option<&Value>) -> bool {
 }
 
 fn words(value: Option<&Value>) -> Vec<Text> {
-    let items = match value {
-        Some(Value::Array(items)) => items.as_slice(),
-        Some(text @ Value::String(_)) => std::slice::from_ref(text),
-        _ => &[],
-    };
+    let items = value.filter(|it| !it.is_number()).map(json_items).unwrap_or_default();
     let word = |item: &Value| match item {
         Value::String(text) => Some(Text::source(None, text)),
-        Value::Number(number) => Some(number.to_string().as_str().into()),
+        Value::Number(number) => Some(number.to_string().into()),
         _ => None,
     };
     items.iter().filter_map(word).collect()

@@ -67,9 +67,8 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
 
 /// Many servers have a `search`, and a name typed into a web search touches nothing.
 fn is_search(call: &McpCall<'_>) -> bool {
-    let is_catalog = (["datahub", "acryl", "catalog", "metadata"].iter())
-        .any(|word| call.server.contains(word) || call.tool.contains(word))
-        || listed("dh gms", &call.server);
+    let is_catalog =
+        call.mentions("datahub acryl catalog metadata") || listed("dh gms", &call.server);
     let query = call.input.get("query").and_then(Value::as_str).unwrap_or_default();
     let has_own_key = ["num_results", "sort_by", "search_strategy"]
         .iter()

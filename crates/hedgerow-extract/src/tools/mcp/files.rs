@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::McpCall;
+use crate::Walker;
 use crate::base::{Change, Stream, Text, listed};
 use crate::tools::file_tools;
-use crate::{Walker, paths};
 
 const PATH_KEYS: &str = "path paths file file_path filepath filename relative_path path_in_project \
     target_file absolute_path file_name source destination source_path destination_path";
@@ -33,15 +33,13 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
     let edits: Vec<Value> = (call.all(OLD_KEYS).into_iter().zip(call.all(NEW_KEYS)))
         .map(|(old, new)| json!({"old_string": old, "new_string": new, "replace_all": call.flag("replace_all")}))
         .collect();
+    let appends = call.says("append") || call.argument("mode") == Some("append");
     let mut source = None;
     let mut named = call.strings();
     named.retain(|(key, _)| listed(PATH_KEYS, key));
     named.sort_by_key(|(key, _)| !key.starts_with("source"));
     for (key, name) in named {
-        let path = match name.strip_prefix("~/").zip(walker.context.home.as_ref()) {
-            Some((rest, home)) => paths::absolute(home, rest),
-            None => walker.path(name),
-        };
+        let path = walker.expanded_path(name);
         let content = call.all(CONTENT_KEYS).pop().or(call.argument("new_str code"));
         let change = match content.map(|it| Stream::from(Text::source(Some(&path), it))) {
             _ if key.starts_with("source") => {
@@ -53,16 +51,11 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
             }
             _ if call.says("delete remove") && is_about_files => Change::Remove,
             _ if !edits.is_empty() => {
-                file_tools::edit(
-                    walker,
-                    &json!({"file_path": path.to_string_lossy(), "edits": edits}),
-                );
+                let input = json!({"file_path": path.to_string_lossy(), "edits": edits});
+                file_tools::edit(walker, &input);
                 continue;
             }
-            Some(added) if call.says("append") || call.argument("mode") == Some("append") => {
-                Change::Append(added)
-            }
-            Some(content) => Change::Write(content),
+            Some(content) => Change::write_or_append(content, appends),
             None if call.says("create") && call.says("directory folder") => Change::Attributes,
             None => source
                 .clone()

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{McpCall, snake_case};
 use crate::Walker;
-use crate::base::{Finding, Text, listed};
+use crate::base::{Finding, Text, json_items, listed};
 
 pub(super) const DATABASE_KEYS: &str =
     "database database_name db db_name dbname catalog catalog_name default_database";
@@ -87,9 +87,7 @@ pub(super) fn read(
         let is_bare =
             matches!(&target, Target::Table(name) if name.namespace() == Namespace::default());
         let confidence = if is_bare && !is_data { Confidence::Low } else { Confidence::High };
-        let raw = target.to_string();
-        walker
-            .touch(Finding { target, raw, intent, confidence, extractor: "mcp" }, &Text::default());
+        walker.touch(Finding::new(target, intent, confidence, "mcp"), &Text::default());
     }
     found
 }
@@ -110,7 +108,7 @@ impl Reader<'_> {
             // Some hosts send a nested object as JSON in a string.
             let parsed = value.as_str().filter(|it| it.starts_with('{')).map(serde_json::from_str);
             let value = parsed.as_ref().and_then(|it| it.as_ref().ok()).unwrap_or(*value);
-            for inner in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+            for inner in json_items(value) {
                 self.object(inner, Defaults { is_source, ..scope.clone() }, depth + 1);
             }
         }
@@ -243,9 +241,8 @@ impl Fields<'_> {
             }
             None => false,
         };
-        let values = self.all.iter().filter(|(key, _)| is_wanted(key)).map(|(_, value)| *value);
         let items =
-            values.flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
+            self.all.iter().filter(|(key, _)| is_wanted(key)).flat_map(|(_, it)| json_items(it));
         items.filter_map(Value::as_str).filter(|it| !it.is_empty()).map(str::to_lowercase).collect()
     }
 

@@ -13,11 +13,8 @@ const CLICKHOUSE: Client = Client {
         ("--queries-file", Role::File),
         ("-d --database", Role::Schema),
         ("-h --host --connection", Role::Server),
-        (
-            "-u --user --port -f --format -C --config-file --input-format -S --structure",
-            Role::Other,
-        ),
     ],
+    valued: "-u --user --port -f --format -C --config-file --input-format -S --structure",
     operands: &[Role::Evident],
     ..CLIENT
 };
@@ -33,8 +30,8 @@ const DATABRICKS: Client = Client {
         ("--json", Role::Request),
         ("--catalog", Role::Database),
         ("--schema", Role::Schema),
-        ("-p --profile -o --output -w --warehouse --warehouse-id -t --target", Role::Other),
     ],
+    valued: "-p --profile -o --output -w --warehouse --warehouse-id -t --target",
     interactive: false,
     harmless: "--help -h",
     operands: &[Role::Evident],
@@ -55,8 +52,8 @@ pub(super) const CLIENTS: &[Client] = &[
             ("-v --variables", Role::Variable),
             ("-o --output-file --output_file", Role::Output),
             ("-S --server", Role::Server),
-            ("-U -P -H -s -h -w -t -l -m -V -y -Y -a -c -f -K --username --password", Role::Other),
         ],
+        valued: "-U -P -H -s -h -w -t -l -m -V -y -Y -a -c -f -K --username --password",
         harmless: "--help -? --version -L",
         operands: &[Role::Evident],
         environment: &[("SQLCMDDBNAME", Role::Database), ("MSSQL_CLI_DATABASE", Role::Database)],
@@ -72,8 +69,9 @@ pub(super) const CLIENTS: &[Client] = &[
             ("-database -connectionstring", Role::Database),
             ("-variable", Role::Variable),
             ("-serverinstance -sqlinstance", Role::Server),
-            ("-username -password -credential -accesstoken -querytimeout -outputas -encrypt -erroraction", Role::Other),
         ],
+        valued: "-username -password -credential -accesstoken -querytimeout -outputas -encrypt \
+            -erroraction",
         grammar: Grammar { whole_words: true, ..CLIENT.grammar },
         harmless: "-?",
         operands: &[Role::Evident],
@@ -83,7 +81,7 @@ pub(super) const CLIENTS: &[Client] = &[
         names: "sqlplus sqlcl",
         dialect: Dialect::Oracle,
         style: Style::SqlPlus,
-        options: &[("-m -markup", Role::Other)],
+        valued: "-m -markup",
         grammar: Grammar { whole_words: true, ..CLIENT.grammar },
         harmless: "-h -help -v -version",
         operands: &[Role::Evident],
@@ -102,8 +100,8 @@ pub(super) const CLIENTS: &[Client] = &[
             ("--catalog", Role::Database),
             ("--schema", Role::Schema),
             ("--server", Role::Server),
-            ("--user --output-format --session --source --access-token --extra-credential", Role::Other),
         ],
+        valued: "--user --output-format --session --source --access-token --extra-credential",
         operands: &[Role::Evident],
         ..CLIENT
     },
@@ -116,8 +114,8 @@ pub(super) const CLIENTS: &[Client] = &[
             ("--database", Role::Schema),
             ("-d --define --hivevar -hivevar --hiveconf -hiveconf", Role::Variable),
             ("--master", Role::Server),
-            ("-c --conf --name --jars --packages --queue", Role::Other),
         ],
+        valued: "-c --conf --name --jars --packages --queue",
         dialect: Dialect::Spark,
         harmless: "--help -H --version",
         ..HIVE
@@ -130,8 +128,8 @@ pub(super) const CLIENTS: &[Client] = &[
             ("-i", Role::FirstFile),
             ("-u", Role::Schema),
             ("--hivevar --hiveconf", Role::Variable),
-            ("-n -p -d -w", Role::Other),
         ],
+        valued: "-n -p -d -w",
         ..HIVE
     },
     Client {
@@ -152,8 +150,8 @@ pub(super) const CLIENTS: &[Client] = &[
         options: &[
             ("-e --execute", Role::SqlOrFile),
             ("--hostname --http-path", Role::Server),
-            ("--access-token --table-format --clirc", Role::Other),
         ],
+        valued: "--access-token --table-format --clirc",
         operands: &[Role::Schema],
         ..CLIENT
     },

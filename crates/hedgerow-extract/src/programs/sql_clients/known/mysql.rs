@@ -15,9 +15,9 @@ const MYSQL: Client = Client {
         ("-D --database", Role::Schema),
         ("--tee", Role::Output),
         ("-h --host -S --socket --login-path", Role::Server),
-        ("-u --user -P --port --protocol --defaults-file --defaults-extra-file", Role::Other),
-        ("--default-character-set --ssl-mode --ssl-ca --connect-timeout", Role::Other),
     ],
+    valued: "-u --user -P --port --protocol --defaults-file --defaults-extra-file \
+        --default-character-set --ssl-mode --ssl-ca --connect-timeout",
     grammar: Grammar { joined: "-p", ..CLIENT.grammar },
     harmless: "--help -? -I --version -V",
     operands: &[Role::Schema, Role::Other],
@@ -33,8 +33,8 @@ pub(super) const CLIENTS: &[Client] = &[
             ("-f --file", Role::File),
             ("-D --database --schema --uri", Role::Schema),
             ("-h --host -S --socket", Role::Server),
-            ("-u --user -P --port --result-format", Role::Other),
         ],
+        valued: "-u --user -P --port --result-format",
         ..MYSQL
     },
 ];

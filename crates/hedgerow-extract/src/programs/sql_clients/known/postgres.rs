@@ -16,12 +16,9 @@ pub(super) const CLIENTS: &[Client] = &[
             ("-v --set --variable", Role::Variable),
             ("-o --output -L --log-file", Role::Output),
             ("-h --host -D --dsn", Role::Server),
-            (
-                "-p --port -U -u --username --user -F --field-separator -R --record-separator",
-                Role::Other,
-            ),
-            ("-P --pset -T --table-attr", Role::Other),
         ],
+        valued: "-p --port -U -u --username --user -F --field-separator -R --record-separator -P \
+            --pset -T --table-attr",
         harmless: "--help -? --version -V -l --list",
         operands: &[Role::Database, Role::Other],
         environment: &[("PGDATABASE", Role::Database), ("PGOPTIONS", Role::Settings)],
@@ -32,8 +29,8 @@ pub(super) const CLIENTS: &[Client] = &[
         options: &[
             ("--query", Role::Sql),
             ("--db", Role::Database),
-            ("-e --encoding", Role::Other),
         ],
+        valued: "-e --encoding",
         harmless: "--help -h --version -V",
         operands: &[Role::File],
         ..CLIENT

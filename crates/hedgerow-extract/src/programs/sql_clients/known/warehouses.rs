@@ -17,15 +17,9 @@ pub(super) const CLIENTS: &[Client] = &[
             ("-s --schemaname", Role::Schema),
             ("-D --variable", Role::Variable),
             ("-a --accountname -c --connection -h --host", Role::Server),
-            (
-                "-u --username -r --rolename -w --warehouse -p --port -o --option --config",
-                Role::Other,
-            ),
-            (
-                "-m --mfa-passcode --authenticator --private-key-path --token --region --query_tag",
-                Role::Other,
-            ),
         ],
+        valued: "-u --username -r --rolename -w --warehouse -p --port -o --option --config -m \
+            --mfa-passcode --authenticator --private-key-path --token --region --query_tag",
         harmless: "--help -? --version -v --versions",
         environment: &[("SNOWSQL_DATABASE", Role::Database), ("SNOWSQL_SCHEMA", Role::Schema)],
         ..CLIENT
@@ -42,12 +36,9 @@ pub(super) const CLIENTS: &[Client] = &[
             ("--schema --schemaname", Role::Schema),
             ("-D --variable", Role::Variable),
             ("-c --connection --environment --account --accountname --host", Role::Server),
-            (
-                "--user --username --password --role --rolename --warehouse --port --format",
-                Role::Other,
-            ),
-            ("--config-file --authenticator --private-key-file -p --project --env", Role::Other),
         ],
+        valued: "--user --username --password --role --rolename --warehouse --port --format \
+            --config-file --authenticator --private-key-file -p --project --env",
         harmless: "--help -h --version",
         environment: &[("SNOWFLAKE_DATABASE", Role::Database), ("SNOWFLAKE_SCHEMA", Role::Schema)],
         ..CLIENT
@@ -62,16 +53,11 @@ pub(super) const CLIENTS: &[Client] = &[
             ("-dataset_id", Role::Dataset),
             ("-destination_table", Role::Destination),
             ("-flagfile", Role::File),
-            ("-destination_schema -job_property -api -time_partitioning_expiration", Role::Other),
-            (
-                "-format -location -n -max_rows -parameter -label -job_id -maximum_bytes_billed",
-                Role::Other,
-            ),
-            (
-                "-display_name -schedule -time_partitioning_field -time_partitioning_type -clustering_fields",
-                Role::Other,
-            ),
         ],
+        valued: "-destination_schema -job_property -api -time_partitioning_expiration -format \
+            -location -n -max_rows -parameter -label -job_id -maximum_bytes_billed \
+            -display_name -schedule -time_partitioning_field -time_partitioning_type \
+            -clustering_fields",
         grammar: Grammar { whole_words: true, ..CLIENT.grammar },
         harmless: "-help -version",
         operands: &[Role::Sql],
