@@ -14,6 +14,7 @@ use hedgerow_model::{
     Asset, Basis, Domain, Evidence, Lookup, LookupError, ObjectPath, Provenance, Provider,
     TableName, Target, Touch, Urn,
 };
+use itertools::Itertools;
 
 use crate::evidence::resolve_touches;
 use crate::facts::Facts;
@@ -163,8 +164,7 @@ impl Catalog {
     pub fn domains(&self) -> Result<Vec<Domain>, LookupError> {
         self.with_source(|source| {
             let urns = source.domains()?;
-            let mut graph = Graph::default();
-            graph.gather(source, urns.iter().cloned());
+            let graph = Graph::of(source, &urns);
             let mut facts = Facts::new(&graph);
             let mut domains: Vec<Domain> = urns.iter().flat_map(|urn| facts.chains(urn)).collect();
             domains.sort_by_cached_key(|domain| domain.name.to_lowercase());
@@ -204,7 +204,7 @@ impl Catalog {
             }
             Backend::Disk(Disk::Files { files, .. }) => {
                 let names = files.iter().map(|file| file.file_name().unwrap_or(file.as_os_str()));
-                names.map(|name| name.to_string_lossy()).collect::<Vec<_>>().join(", ")
+                names.map(|name| name.to_string_lossy()).join(", ")
             }
             Backend::Live(live) => live.client.url().to_owned(),
             Backend::Unavailable { origin, .. } => origin.clone(),

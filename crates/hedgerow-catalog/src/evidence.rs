@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use hedgerow_model::{Asset, Evidence, Lookup, LookupError, Resolution, Touch, Urn};
+use itertools::Itertools;
 
 use crate::graph::Graph;
 use crate::lineage::{Downstream, start_of};
@@ -22,17 +23,10 @@ pub(crate) fn resolve_touches(
     touches: &[Touch],
     lineage: &LineageRequest<'_>,
 ) -> Vec<Resolution> {
-    let (mut questions, mut places) = (Vec::new(), HashMap::new());
-    let place_of = |question| {
-        *places.entry(question).or_insert_with(|| {
-            questions.push(question);
-            questions.len() - 1
-        })
-    };
-    let order: Vec<usize> = touches.iter().map(Question::of).map(place_of).collect();
-    let answers = resolve(source, graph, &questions);
-    let mut resolutions: Vec<Resolution> =
-        order.into_iter().filter_map(|place| answers.get(place)).cloned().collect();
+    let questions = touches.iter().map(Question::of).unique().collect_vec();
+    let answers: HashMap<_, _> = questions.iter().zip(resolve(source, graph, &questions)).collect();
+    let mut resolutions =
+        touches.iter().filter_map(|it| answers.get(&Question::of(it))).cloned().collect_vec();
     if !lineage.critical.is_empty() {
         let wanted =
             resolutions.iter_mut().zip(touches).filter(|(_, touch)| (lineage.wanted)(touch));

@@ -10,23 +10,11 @@ use std::path::Path;
 use hedgerow_datahub::Client;
 use serde_json::{Value, json};
 
-use crate::stamp::{Stamp, StampError, VERSION};
-use crate::store::{ServerCopy, Snapshot, indexed_fixture};
-use crate::{CopyError, CopySummary, Copying, ImportError, Progress, StoreError};
+use crate::stamp::{StampError, VERSION};
+use crate::store::ServerCopy;
+use crate::{CopyError, CopySummary, Copying};
 
 const STAMP_BYTES: u64 = 64 << 10;
-
-/// The fixture as a source. It is indexed on first use, and again when it changes.
-pub(crate) fn open(
-    file: &Path,
-    index: &Path,
-    progress: &mut dyn FnMut(Progress),
-) -> Result<(Snapshot, Stamp), ImportError> {
-    let snapshot = indexed_fixture(file, index, progress)?;
-    let recorded_at = snapshot.oldest_import().ok_or(StoreError::Empty)?;
-    let stamp = Stamp { origin: snapshot.source_names(), recorded_at };
-    Ok((snapshot, stamp))
-}
 
 /// All that a server held, read to the end before any of it is written out.
 pub struct Recording {

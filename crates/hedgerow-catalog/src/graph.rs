@@ -6,7 +6,7 @@ use hedgerow_model::{LookupError, Urn};
 use jiff::Timestamp;
 
 use crate::aspects::Aspects;
-use crate::source::{Record, Source, paired};
+use crate::source::{Record, Records, paired};
 
 /// Longer chains of containers, domains, terms or siblings are left unread, which casts doubt.
 pub(crate) const LONGEST_CHAIN: usize = 64;
@@ -28,14 +28,21 @@ pub(crate) enum Extent {
 }
 
 impl Graph {
+    /// These entities, and all that their facts depend on.
+    pub(crate) fn of<'a>(source: &dyn Records, urns: impl IntoIterator<Item = &'a Urn>) -> Self {
+        let mut graph = Self::default();
+        graph.gather(source, urns.into_iter().cloned());
+        graph
+    }
+
     /// Reads these entities and all that their facts depend on, one batch for each level.
-    pub(crate) fn gather(&mut self, source: &dyn Source, seeds: impl IntoIterator<Item = Urn>) {
+    pub(crate) fn gather(&mut self, source: &dyn Records, seeds: impl IntoIterator<Item = Urn>) {
         self.gather_to(source, seeds.into_iter().map(|urn| (urn, Extent::Everything)));
     }
 
     pub(crate) fn gather_to(
         &mut self,
-        source: &dyn Source,
+        source: &dyn Records,
         seeds: impl IntoIterator<Item = (Urn, Extent)>,
     ) {
         let mut level = Vec::new();
@@ -71,7 +78,7 @@ impl Graph {
     }
 
     /// Reads just these entities, in one batch.
-    pub(crate) fn read(&mut self, source: &dyn Source, urns: &[Urn]) {
+    pub(crate) fn read(&mut self, source: &dyn Records, urns: &[Urn]) {
         let unread: Vec<Urn> =
             urns.iter().filter(|urn| !self.records.contains_key(urn)).cloned().collect();
         if unread.is_empty() {

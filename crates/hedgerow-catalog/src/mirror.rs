@@ -13,17 +13,10 @@ use hedgerow_disk::create_private;
 use crate::store::{ServerCopy, Snapshot, cannot_open};
 use crate::{CopyError, CopySummary, Copying, StoreError};
 
+/// The last finished mirror. Its records carry the time at which its sync began.
 pub(crate) const MIRROR: &str = "mirror.db";
 const UNFINISHED: &str = "mirror.unfinished";
 const LOCK: &str = "mirror.lock";
-
-/// The last finished mirror, if there is one. Its records carry the time at which its sync began.
-pub(crate) fn open(cache_dir: &Path) -> Result<Option<Snapshot>, StoreError> {
-    match Snapshot::open(&cache_dir.join(MIRROR)) {
-        Err(StoreError::Empty) => Ok(None),
-        opened => opened.map(Some),
-    }
-}
 
 /// Replaces the mirror with what the server holds now. On an error the earlier mirror stays.
 pub fn sync(
@@ -32,11 +25,11 @@ pub fn sync(
     progress: &mut dyn FnMut(Copying),
 ) -> Result<CopySummary, CopyError> {
     let _lock = lock(&cache_dir.join(LOCK))?;
+    let (unfinished, mirror) = (cache_dir.join(UNFINISHED), cache_dir.join(MIRROR));
     // A damaged mirror is mended by replacing it. A newer version's is not ours to replace.
-    if let Err(newer @ StoreError::Newer { .. }) = open(cache_dir) {
+    if let Err(newer @ StoreError::Newer { .. }) = Snapshot::open(&mirror) {
         return Err(newer.into());
     }
-    let (unfinished, mirror) = (cache_dir.join(UNFINISHED), cache_dir.join(MIRROR));
     discard(&unfinished)?;
     let mut build = || -> Result<CopySummary, CopyError> {
         let copy = ServerCopy::at(&unfinished)?;

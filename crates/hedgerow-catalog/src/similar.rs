@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use hedgerow_model::{Asset, LookupError, Urn};
+use itertools::Itertools;
 
 use crate::facts::Facts;
 use crate::graph::Graph;
@@ -47,9 +48,7 @@ pub(crate) fn ranked(
     graph.gather(source, shortlist.iter().cloned());
     let mut facts = Facts::new(graph);
     let entities = distinct(shortlist.iter().collect(), &mut facts);
-    if let Some(cause) = facts.doubt {
-        return Err(cause);
-    }
+    facts.doubt.map_or(Ok(()), Err)?;
     let is_usable = |asset: &Asset| {
         let is_same =
             !to.is_inferred() && (asset.urn == to.urn || to.siblings.contains(&asset.urn));
@@ -64,16 +63,15 @@ pub(crate) fn ranked(
         likeness(&wanted, &offered)
             + if offered.is_disjoint(&classified) { 0 } else { LEAST_LIKENESS }
     };
-    let mut ranked: Vec<(usize, Asset)> = (entities.into_iter())
+    let ranked = (entities.into_iter())
         .filter(|placements| placements.iter().all(is_usable))
         .filter_map(|placements| placements.into_iter().next())
         .map(|asset| (score(&asset), asset))
         .filter(|(likeness, _)| *likeness >= LEAST_LIKENESS)
-        .collect();
-    ranked.sort_by_cached_key(|(likeness, asset)| {
-        (std::cmp::Reverse(*likeness), asset.environment != to.environment, asset.urn.clone())
-    });
-    Ok(ranked.into_iter().take(MOST_SUGGESTIONS).map(|(_, asset)| asset).collect())
+        .sorted_by_cached_key(|(likeness, asset)| {
+            (std::cmp::Reverse(*likeness), asset.environment != to.environment, asset.urn.clone())
+        });
+    Ok(ranked.take(MOST_SUGGESTIONS).map(|(_, asset)| asset).collect())
 }
 
 pub(crate) fn is_inside(asset: &Asset, within: &[Urn]) -> bool {

@@ -10,11 +10,13 @@ use serde::{Deserialize, Serialize};
 use crate::aspects::Aspects;
 use crate::names::Space;
 
-pub(crate) trait Source {
+pub(crate) trait Records {
+    fn read(&self, urns: &[Urn]) -> Vec<Record>;
+}
+
+pub(crate) trait Source: Records {
     /// Datasets by name, soft-deleted ones included. An answer may hold more than was asked for.
     fn find(&self, queries: &[NameQuery]) -> Vec<Result<Listing, LookupError>>;
-
-    fn read(&self, urns: &[Urn]) -> Vec<Record>;
 
     /// What is one lineage edge downstream of each entity.
     fn downstream(&self, urns: &[Urn]) -> Vec<Result<Listing, LookupError>>;

@@ -26,14 +26,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 /// Clones share their connections. Nothing is set up until the first request.
 #[derive(Clone, Debug)]
 pub struct Client {
-    shared: Arc<Shared>,
+    connection: Arc<Endpoint>,
+    agent: Arc<OnceLock<Result<Agent, SetupError>>>,
     deadline: Option<Instant>,
-}
-
-#[derive(Debug)]
-struct Shared {
-    connection: Endpoint,
-    agent: OnceLock<Result<Agent, SetupError>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -51,7 +46,7 @@ struct HttpReply {
 
 impl Client {
     pub fn new(connection: Endpoint) -> Self {
-        Self { shared: Arc::new(Shared { connection, agent: OnceLock::new() }), deadline: None }
+        Self { connection: Arc::new(connection), agent: Arc::default(), deadline: None }
     }
 
     /// All requests must end by then, and none is tried again. Without a deadline each gets 30 s,
@@ -61,16 +56,16 @@ impl Client {
     }
 
     pub fn url(&self) -> &str {
-        self.shared.connection.url()
+        self.connection.url()
     }
 
     pub fn has_token(&self) -> bool {
-        self.shared.connection.token.is_some()
+        self.connection.token.is_some()
     }
 
     /// The same server, asked by nobody in particular.
     pub fn without_token(&self) -> Self {
-        let mut connection = self.shared.connection.clone();
+        let mut connection = Endpoint::clone(&self.connection);
         connection.token = None;
         Self { deadline: self.deadline, ..Self::new(connection) }
     }
@@ -156,7 +151,7 @@ impl Client {
 
     /// Clipped, and cleared of credentials.
     fn quotable(&self, text: String) -> String {
-        let Endpoint { token, headers, .. } = &self.shared.connection;
+        let Endpoint { token, headers, .. } = &*self.connection;
         let secrets = token.iter().chain(headers.iter().map(|(_, value)| value));
         let secrets = secrets.map(ExposeSecret::expose_secret).filter(|secret| secret.len() > 3);
         escape_controls(&clip(&secrets.fold(text, |text, it| text.replace(it, "[redacted]")), 400))
@@ -195,7 +190,7 @@ impl Client {
         path: &str,
         body: impl AsSendBody,
     ) -> Result<HttpReply, ServerError> {
-        let Shared { connection, agent } = &*self.shared;
+        let Self { connection, agent, .. } = self;
         let agent = agent.get_or_init(|| transport::agent(connection)).as_ref();
         let agent = agent.map_err(|cause| self.setup_error(cause))?;
         let timeout = self
@@ -209,14 +204,10 @@ impl Client {
             .uri(format!("{}{path}", self.url()))
             .header("Accept", "application/json")
             .header("Content-Type", "application/json");
-        let bearer = connection
-            .token
-            .iter()
-            .map(|it| ("Authorization", format!("Bearer {}", it.expose_secret())));
-        let extra = connection
-            .headers
-            .iter()
-            .map(|(name, it)| (name.as_str(), it.expose_secret().to_owned()));
+        let Endpoint { token, headers, .. } = &**connection;
+        let bearer =
+            token.iter().map(|it| ("Authorization", format!("Bearer {}", it.expose_secret())));
+        let extra = headers.iter().map(|(name, it)| (name.as_str(), it.expose_secret().to_owned()));
         for (name, value) in bearer.chain(extra) {
             let mut value = HeaderValue::try_from(value).map_err(|_| {
                 self.setup_error(format!("the value for its {name} header has a line break"))

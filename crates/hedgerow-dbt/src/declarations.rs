@@ -66,11 +66,8 @@ impl Declarations {
     pub fn source(&self, source: &str, table: &str) -> Option<Source<'_>> {
         let at = |&(in_file, in_group): &(usize, usize)| {
             let group = self.groups.get(in_file)?;
-            Some(Source {
-                path: &self.path,
-                group,
-                table: items(group.get("tables")).get(in_group)?,
-            })
+            let table = items(group.get("tables")).get(in_group)?;
+            Some(Source { path: &self.path, group, table })
         };
         self.tables.get(table)?.iter().filter_map(at).find(|it| it.names().0 == source)
     }

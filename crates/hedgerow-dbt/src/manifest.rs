@@ -25,11 +25,11 @@ pub enum ArtifactError {
 pub struct Manifest {
     pub metadata: Metadata,
     pub nodes: BTreeMap<String, Node>,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub sources: BTreeMap<String, Node>,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub exposures: BTreeMap<String, Exposure>,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub groups: BTreeMap<String, Group>,
 }
 
@@ -49,11 +49,8 @@ impl Manifest {
 pub struct Metadata {
     /// A URL that ends like `dbt/manifest/v12.json`.
     pub dbt_schema_version: String,
-    pub generated_at: Option<String>,
     /// Absent before schema v10.
     pub project_name: Option<String>,
-    /// A hash of the project's name.
-    pub project_id: Option<String>,
     pub adapter_type: Option<String>,
 }
 
@@ -72,33 +69,25 @@ pub struct Node {
     /// `model`, `seed`, `snapshot`, `source`, `test`, `analysis` or `operation`.
     pub resource_type: String,
     pub name: String,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub package_name: String,
-    /// Relative to the root of its package.
-    #[serde(default, deserialize_with = "or_default")]
-    pub original_file_path: String,
-    #[serde(default, deserialize_with = "or_default")]
-    pub fqn: Vec<String>,
     pub database: Option<String>,
     pub schema: Option<String>,
     pub alias: Option<String>,
     /// A source's table.
     pub identifier: Option<String>,
-    pub source_name: Option<String>,
-    /// The relation as the adapter quotes it.
-    pub relation_name: Option<String>,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub description: String,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub config: Config,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub depends_on: DependsOn,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub columns: BTreeMap<String, Column>,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub meta: Map<String, Value>,
     /// The `meta` of the source that a table belongs to.
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub source_meta: Map<String, Value>,
     #[serde(default, deserialize_with = "one_or_many")]
     pub tags: Vec<String>,
@@ -138,13 +127,10 @@ impl Node {
 #[derive(Debug, Default, Deserialize)]
 pub struct Config {
     pub materialized: Option<String>,
-    /// The custom schema, before dbt joins it to the target's.
-    pub schema: Option<String>,
-    pub database: Option<String>,
     /// A snapshot's schema, which dbt does not join to the target's.
     pub target_schema: Option<String>,
     pub group: Option<String>,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub meta: Map<String, Value>,
     #[serde(default, deserialize_with = "one_or_many")]
     pub tags: Vec<String>,
@@ -152,7 +138,7 @@ pub struct Config {
 
 #[derive(Debug, Default, Deserialize)]
 pub struct DependsOn {
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub nodes: Vec<String>,
 }
 
@@ -162,13 +148,13 @@ pub struct Column {
     #[serde(default, deserialize_with = "one_or_many")]
     pub policy_tags: Vec<String>,
     pub data_type: Option<String>,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub description: String,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub meta: Map<String, Value>,
     #[serde(default, deserialize_with = "one_or_many")]
     pub tags: Vec<String>,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub config: Config,
 }
 
@@ -177,16 +163,15 @@ pub struct Column {
 pub struct Exposure {
     pub name: String,
     pub label: Option<String>,
-    pub url: Option<String>,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub description: String,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub owner: Owner,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub depends_on: DependsOn,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub config: Config,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub meta: Map<String, Value>,
     #[serde(default, deserialize_with = "one_or_many")]
     pub tags: Vec<String>,
@@ -195,7 +180,7 @@ pub struct Exposure {
 #[derive(Debug, Default, Deserialize)]
 pub struct Group {
     pub name: String,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub owner: Owner,
 }
 
@@ -211,7 +196,7 @@ pub struct Owner {
 pub struct Catalog {
     pub metadata: Metadata,
     pub nodes: BTreeMap<String, CatalogTable>,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, with = "OrDefault")]
     pub sources: BTreeMap<String, CatalogTable>,
 }
 
@@ -247,24 +232,15 @@ fn parse<T: for<'de> Deserialize<'de>>(
 ) -> Result<T, ArtifactError> {
     let artifact =
         serde_json::from_str(json).map_err(|source| ArtifactError::Malformed { kind, source })?;
-    match metadata(&artifact).schema() {
+    let metadata = metadata(&artifact);
+    match metadata.schema() {
         Some((found, version)) if found == kind && known.contains(&version) => Ok(artifact),
-        _ => Err(ArtifactError::Schema {
-            kind,
-            found: metadata(&artifact).dbt_schema_version.clone(),
-            known,
-        }),
+        _ => Err(ArtifactError::Schema { kind, found: metadata.dbt_schema_version.clone(), known }),
     }
 }
 
 /// dbt writes `null` for many fields that it has no value for.
-fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
-where
-    D: Deserializer<'de>,
-    T: Deserialize<'de> + Default,
-{
-    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
-}
+type OrDefault = serde_with::As<serde_with::DefaultOnNull>;
 
 fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]

@@ -50,14 +50,12 @@ impl Projects {
         options: impl FnOnce() -> Options,
     ) -> Result<Runs, DbtError> {
         let project = self.open(root, overlay)?;
-        if !project.files.overlay.is_empty() {
-            return Ok(Run::of_each_target(project, options()));
+        let is_saved = project.files.overlay.is_empty();
+        let runs = || Run::of_each_target(project, options());
+        if !is_saved {
+            return Ok(runs());
         }
-        let mut known = lock(&self.0.runs);
-        Ok(known
-            .entry(root.to_owned())
-            .or_insert_with(|| Run::of_each_target(project, options()))
-            .clone())
+        Ok(lock(&self.0.runs).entry(root.to_owned()).or_insert_with(runs).clone())
     }
 
     /// The run that a command would make, or why its target cannot be told.

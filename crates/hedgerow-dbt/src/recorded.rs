@@ -48,10 +48,8 @@ impl Run {
             agrees |=
                 !ours.schema.contains(HOLE) && databases.is_none_or(|(a, _)| !a.contains(HOLE));
             let parents = entry.depends_on.nodes.iter().filter_map(|id| manifest.node(id));
-            found.insert(
-                index,
-                Recorded { relation, parents: parents.filter_map(self::relation).collect() },
-            );
+            let parents = parents.filter_map(self::relation).collect();
+            found.insert(index, Recorded { relation, parents });
         }
         agrees.then_some(found)
     }

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::project::SELECTORS_FILE;
@@ -257,19 +258,14 @@ impl<'a> Selecting<'a> {
         let nodes = self.run.project.nodes();
         let sources: HashMap<_, _> =
             self.sources().iter().map(|it| it.names()).zip(nodes.len()..).collect();
-        let [mut parents, mut children] = [(); 2].map(|()| HashMap::<usize, Vec<usize>>::new());
-        for (at, node) in nodes.iter().enumerate() {
-            for used in self.run.uses(node) {
-                let parent = match &used {
-                    Use::Source { source, table } => {
-                        sources.get(&(source.as_str(), table.as_str())).copied()
-                    }
-                    Use::Ref { .. } => self.run.referent(&used),
-                };
-                parents.entry(at).or_default().extend(parent);
-                parent.into_iter().for_each(|parent| children.entry(parent).or_default().push(at));
-            }
-        }
-        [parents, children]
+        let parent = |used: Use| match &used {
+            Use::Source { source, table } => sources.get(&(source, table)).copied(),
+            Use::Ref { .. } => self.run.referent(&used),
+        };
+        let parents = nodes.iter().map(|node| self.run.uses(node).into_iter().filter_map(parent));
+        let upward =
+            parents.enumerate().flat_map(|(at, all)| all.map(move |it| (at, it))).collect_vec();
+        let downward = upward.iter().map(|&(child, parent)| (parent, child)).into_group_map();
+        [upward.into_iter().into_group_map(), downward]
     }
 }

@@ -7,7 +7,7 @@ use std::any::TypeId;
 
 use hedgerow_model::Urn;
 use serde::de::Error as _;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::file::limits::check_tree;
@@ -30,13 +30,6 @@ macro_rules! aspects {
         impl Aspects {
             pub(crate) const NAMES: &[&str] = &[$($name),*];
 
-            /// The name, if it is that of an aspect which we use.
-            pub(crate) fn used(name: &str) -> Option<&'static str> {
-                match name {
-                    $($name => Some($name),)*
-                    _ => None,
-                }
-            }
 
             pub(crate) fn is_verbatim(name: &str) -> bool {
                 match name {
@@ -57,14 +50,10 @@ macro_rules! aspects {
             }
 
             /// Replaces one aspect. `json` must give an object.
-            pub(crate) fn read<'de, D: Deserializer<'de>>(
-                &mut self,
-                name: &str,
-                json: D,
-            ) -> Result<(), D::Error> {
+            fn read(&mut self, name: &str, json: &str) -> serde_json::Result<()> {
                 match name {
-                    $($name => self.$field = Some(Deserialize::deserialize(json)?),)*
-                    _ => drop(serde::de::IgnoredAny::deserialize(json)?),
+                    $($name => self.$field = Some(serde_json::from_str(json)?),)*
+                    _ => drop(serde_json::from_str::<serde::de::IgnoredAny>(json)?),
                 }
                 Ok(())
             }
@@ -170,9 +159,7 @@ impl Aspects {
         if Self::is_verbatim(name) {
             check_tree(json)?;
         }
-        let mut json = serde_json::Deserializer::from_str(json);
-        self.read(name, &mut json)?;
-        json.end()
+        self.read(name, json)
     }
 
     /// Null if the aspect is missing.
@@ -323,8 +310,7 @@ impl Aspects {
     fn ml(&self) -> impl Iterator<Item = &MlProperties> {
         [&self.ml_feature, &self.ml_primary_key, &self.ml_model]
             .into_iter()
-            .flatten()
-            .map(|it| &**it)
+            .flat_map(Option::as_deref)
     }
 }
 

@@ -21,6 +21,13 @@ impl Catalog {
         mut suits: impl FnMut(&Asset) -> bool,
     ) -> Result<Option<Asset>, LookupError> {
         let features = Vec::from_iter(similar::features_of(to));
+        let ranked = |most| {
+            self.with_source(|source| {
+                let mut shortlist = source.resembling(&features, within)?;
+                shortlist.truncate(most);
+                similar::ranked(source, &mut Graph::default(), &shortlist, to, within)
+            })
+        };
         // Reading a dataset is the dear part, and one of the likeliest few nearly always suits.
         let first = match &self.backend {
             Backend::Disk(disk) => self.on_disk(disk, |snapshot, graph| {
@@ -28,21 +35,13 @@ impl Catalog {
                 similar::ranked(snapshot, graph, &likeliest, to, within)
             })?,
             // A mirror's shortlist has the likeliest first, which a server's search need not.
-            Backend::Live(live) if live.has_mirror() => self.with_source(|source| {
-                let mut likeliest = source.resembling(&features, within)?;
-                likeliest.truncate(FIRST_LOOK);
-                similar::ranked(source, &mut Graph::default(), &likeliest, to, within)
-            })?,
+            Backend::Live(live) if live.has_mirror() => ranked(FIRST_LOOK)?,
             Backend::Live(_) | Backend::Unavailable { .. } => Vec::new(),
         };
         if let Some(found) = first.into_iter().find(&mut suits) {
             return Ok(Some(found));
         }
-        let all = self.with_source(|source| {
-            let shortlist = source.resembling(&features, within)?;
-            similar::ranked(source, &mut Graph::default(), &shortlist, to, within)
-        })?;
-        Ok(all.into_iter().find(suits))
+        Ok(ranked(usize::MAX)?.into_iter().find(suits))
     }
 
     /// The catalog, having read from a server in one go what could stand in for these assets. It

@@ -11,7 +11,7 @@ use hedgerow_model::LookupError;
 use super::{Backend, Catalog};
 use crate::graph::Graph;
 use crate::store::{self, Snapshot};
-use crate::{ImportError, Limits, Progress, StoreError, fixture};
+use crate::{ImportError, Limits, Progress, StoreError};
 
 #[derive(Clone, Debug)]
 pub(super) enum Disk {
@@ -40,10 +40,7 @@ impl Catalog {
     /// Whether this is the embedded catalog, and something has been imported into it.
     pub fn has_imports(&self) -> Result<bool, StoreError> {
         let Backend::Disk(Disk::Embedded { store }) = &self.backend else { return Ok(false) };
-        let snapshot = match Snapshot::open(store) {
-            Err(StoreError::Empty) => return Ok(false),
-            opened => opened?,
-        };
+        let Some(snapshot) = Snapshot::open_if_filled(store)? else { return Ok(false) };
         if let Some(OpenStore(pin)) = &self.pin {
             let mut held = pin.lock().unwrap_or_else(PoisonError::into_inner);
             held.get_or_insert((snapshot, Graph::default()));
@@ -74,7 +71,7 @@ impl Disk {
         match self {
             Self::Embedded { store } => Ok(Snapshot::open(store)?),
             Self::Files { files, index } => store::indexed(files, index, progress),
-            Self::Fixture { file, index } => Ok(fixture::open(file, index, progress)?.0),
+            Self::Fixture { file, index } => store::indexed_fixture(file, index, progress),
         }
     }
 

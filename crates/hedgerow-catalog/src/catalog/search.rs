@@ -39,8 +39,7 @@ impl Catalog {
         let wanted: Vec<String> = features(query, query.split_whitespace()).collect();
         self.with_source(|source| {
             let urns = source.resembling(&wanted, within)?;
-            let mut graph = Graph::default();
-            graph.gather(source, urns.iter().cloned());
+            let graph = Graph::of(source, &urns);
             let mut facts = Facts::new(&graph);
             let assets = (urns.iter().map(|urn| facts.assets(urn)))
                 .filter(|placements| placements.iter().all(|it| is_inside(it, within)))

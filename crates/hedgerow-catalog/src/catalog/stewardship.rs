@@ -4,40 +4,27 @@ use hedgerow_model::{Asset, Dataset, Editor, Inventory, InventoryItem, Lookup, L
 
 use super::{Backend, Catalog, Disk};
 use crate::edit::ServerEditor;
-use crate::inventory::{self, server, unknown};
+use crate::inventory::{self, lookup, server, unknown};
 use crate::store::StoreEditor;
 
 impl Inventory for Catalog {
     fn survey(&self, visit: &mut dyn FnMut(InventoryItem)) {
-        let opened = match &self.backend {
-            Backend::Live(live) => return server::survey(live, visit),
-            Backend::Disk(disk) => disk.open(None),
+        let surveyed = match &self.backend {
+            Backend::Live(live) => server::survey(live, visit).map_err(LookupError::from),
+            Backend::Disk(disk) => disk.open(None).map(|it| inventory::survey(&it, visit)),
             Backend::Unavailable { cause, .. } => Err(cause.clone()),
         };
-        match opened {
-            Ok(snapshot) => inventory::survey(&snapshot, visit),
-            Err(cause) => visit(unknown(None, "the catalog", cause)),
+        if let Err(cause) = surveyed {
+            visit(unknown(None, "the catalog", cause));
         }
     }
 
     fn dataset(&self, urn: &Urn) -> Lookup<Dataset> {
-        match &self.backend {
-            Backend::Live(live) => server::dataset(live, urn),
-            Backend::Disk(disk) => {
-                disk.open(None).map_or_else(Lookup::Failed, |it| inventory::dataset(&it, urn))
-            }
-            Backend::Unavailable { cause, .. } => Lookup::Failed(cause.clone()),
-        }
+        lookup(self.on_either(|it| server::dataset(it, urn), |it| inventory::dataset(it, urn)))
     }
 
     fn entity(&self, urn: &Urn) -> Lookup<Asset> {
-        match &self.backend {
-            Backend::Live(live) => server::entity(live, urn),
-            Backend::Disk(disk) => {
-                disk.open(None).map_or_else(Lookup::Failed, |it| inventory::entity(&it, urn))
-            }
-            Backend::Unavailable { cause, .. } => Lookup::Failed(cause.clone()),
-        }
+        lookup(self.on_either(|it| server::entity(it, urn), |it| inventory::entity(it, urn)))
     }
 }
 

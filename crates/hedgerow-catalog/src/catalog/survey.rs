@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Backend, Catalog};
-use crate::source::{NameQuery, Source};
+use crate::live::Live;
+use crate::source::NameQuery;
 use crate::store::Snapshot;
 
 /// A server stops counting at 10,000, but every count that is truly zero is zero.
@@ -18,7 +19,7 @@ pub struct DatasetCounts {
 
 impl Catalog {
     pub fn dataset_counts(&self) -> Result<DatasetCounts, LookupError> {
-        let on_server = |client: &Client| {
+        let on_server = |Live { client, .. }: &Live| {
             let elsewhere = json!({ "field": "origin", "values": ["PROD"], "negated": true });
             Ok(DatasetCounts {
                 datasets: search(client, None)?.total,
@@ -30,8 +31,8 @@ impl Catalog {
 
     /// Those of these entities that nobody wrote and nothing refers to.
     pub fn missing(&self, urns: &[Urn]) -> Result<Vec<Urn>, LookupError> {
-        let on_server = |client: &Client| {
-            keep_unless(urns.iter().cloned(), |urn| {
+        let on_server = |Live { client, .. }: &Live| {
+            keep_unless(urns, |urn| {
                 let key = key_aspect(urn.entity_type());
                 if client.read_aspect(std::slice::from_ref(urn), &key)?.iter().any(|it| it.exists) {
                     return Ok(true);
@@ -45,9 +46,7 @@ impl Catalog {
                 Ok(search(client, Some(json!({ "field": field, "values": [urn] })))?.total > 0)
             })
         };
-        self.on_either(on_server, |snapshot| {
-            keep_unless(urns.iter().cloned(), |urn| Ok(snapshot.mentions(urn)?))
-        })
+        self.on_either(on_server, |snapshot| keep_unless(urns, |urn| Ok(snapshot.mentions(urn)?)))
     }
 
     /// Whether a dataset of one of these domains can be found, and its facts read.
@@ -55,7 +54,7 @@ impl Catalog {
         if domains.is_empty() {
             return Ok(false);
         }
-        let on_server = |client: &Client| {
+        let on_server = |Live { client, .. }: &Live| {
             let found = search(client, Some(json!({ "field": "domains", "values": domains })))?;
             let urns: Vec<Urn> =
                 found.search_results.into_iter().map(|hit| hit.entity.urn).collect();
@@ -70,7 +69,7 @@ impl Catalog {
         start: &str,
         test: &dyn Fn(&Urn) -> bool,
     ) -> Result<bool, LookupError> {
-        let on_server = |_: &Client| {
+        let on_server = |_: &Live| {
             let query = [NameQuery::Starting { platform: None, start: start.to_owned() }];
             match self.with_source(|source| source.find(&query).pop().transpose())? {
                 Some(listing) if listing.urns.iter().any(test) => Ok(true),
@@ -85,19 +84,18 @@ impl Catalog {
 
     /// Asks what is downstream of one entity, only to see that the question is answered.
     pub fn reads_lineage(&self, from: &Urn) -> Result<(), LookupError> {
-        let answers = |source: &dyn Source| source.downstream(std::slice::from_ref(from));
-        self.with_source(|source| {
-            answers(source).into_iter().try_for_each(|answer| answer.map(drop))
-        })
+        let answers =
+            self.with_source(|source| Ok(source.downstream(std::slice::from_ref(from))))?;
+        answers.into_iter().try_for_each(|answer| answer.map(drop))
     }
 
-    fn on_either<T>(
+    pub(super) fn on_either<T>(
         &self,
-        on_server: impl FnOnce(&Client) -> Result<T, LookupError>,
+        on_server: impl FnOnce(&Live) -> Result<T, LookupError>,
         on_disk: impl FnOnce(&Snapshot) -> Result<T, LookupError>,
     ) -> Result<T, LookupError> {
         match &self.backend {
-            Backend::Live(live) => on_server(&live.client),
+            Backend::Live(live) => on_server(live),
             Backend::Disk(disk) => on_disk(&disk.open(None)?),
             Backend::Unavailable { cause, .. } => Err(cause.clone()),
         }
@@ -105,10 +103,11 @@ impl Catalog {
 }
 
 fn keep_unless(
-    urns: impl Iterator<Item = Urn>,
+    urns: &[Urn],
     is_known: impl Fn(&Urn) -> Result<bool, LookupError>,
 ) -> Result<Vec<Urn>, LookupError> {
-    urns.filter_map(|urn| is_known(&urn).map(|known| (!known).then_some(urn)).transpose()).collect()
+    let unknown = |urn: &Urn| is_known(urn).map(|known| (!known).then(|| urn.clone())).transpose();
+    urns.iter().filter_map(unknown).collect()
 }
 
 #[derive(Deserialize)]

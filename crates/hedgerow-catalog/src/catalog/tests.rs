@@ -6,7 +6,7 @@ use std::time::Instant;
 use hedgerow_model::{Confidence, Intent, Position, Resolution};
 
 use super::*;
-use crate::source::{Listing, NameQuery, Record};
+use crate::source::{Listing, NameQuery, Record, Records};
 use crate::{awaits_index, store};
 
 /// Counts the batches that it is asked, and leaves one of them unanswered.
@@ -26,13 +26,15 @@ impl Flaky<'_> {
     }
 }
 
+impl Records for Flaky<'_> {
+    fn read(&self, urns: &[Urn]) -> Vec<Record> {
+        self.pass(self.inner.read(urns))
+    }
+}
+
 impl Source for Flaky<'_> {
     fn find(&self, queries: &[NameQuery]) -> Vec<Result<Listing, LookupError>> {
         self.pass(self.inner.find(queries))
-    }
-
-    fn read(&self, urns: &[Urn]) -> Vec<Record> {
-        self.pass(self.inner.read(urns))
     }
 
     fn downstream(&self, urns: &[Urn]) -> Vec<Result<Listing, LookupError>> {

@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 
 use super::slot::{self, NewColumn};
 use super::{no_column, no_dataset, refused};
-use crate::CopyError;
 use crate::aspects::Aspects;
 use crate::live::Live;
+use crate::server::checked;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -23,12 +23,8 @@ impl ServerEditor {
         let stored = self.0.client.read_aspect(std::slice::from_ref(urn), name)?.pop();
         let stored = stored.filter(|it| it.exists && urn.dataset().is_some());
         let stored = stored.ok_or_else(|| no_dataset(urn))?;
-        let mut aspects = Aspects::default();
-        if let Some(value) = &stored.value {
-            aspects.set(name, &value.to_string()).map_err(|cause| {
-                LookupError::new(CopyError::Shape { urn: urn.clone(), aspect: name.into(), cause })
-            })?;
-        }
+        let aspects =
+            checked(urn, stored.value.iter().map(|it| (name, it))).map_err(LookupError::new)?;
         Ok((stored, aspects))
     }
 

@@ -3,6 +3,7 @@
 //! A missing aspect is null. Callers have checked the shape of any other.
 
 use hedgerow_model::{Slot, Urn, WriteError};
+use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::refused;
@@ -70,20 +71,13 @@ pub(crate) fn check(slot: &Slot, values: &[String]) -> Result<(), WriteError> {
 
 /// What the slot holds in any of these versions of its aspect, once each.
 pub(crate) fn values(slot: &Slot, aspects: &[Value]) -> Vec<String> {
-    let mut seen = std::collections::HashSet::new();
-    let all = aspects.iter().flat_map(|aspect| held(slot, aspect));
-    all.filter(|value| seen.insert(*value)).map(str::to_owned).collect()
+    aspects.iter().flat_map(|aspect| held(slot, aspect)).unique().map(str::to_owned).collect()
 }
 
 /// The aspect with exactly these values in the slot. Entries that stay are not touched.
 pub(crate) fn with(slot: &Slot, aspect: Value, values: &[String], place: &NewColumn<'_>) -> Value {
     let present = held(slot, &aspect);
-    let mut added: Vec<&String> = Vec::new();
-    for value in values.iter().filter(|value| !present.contains(&value.as_str())) {
-        if !added.contains(&value) {
-            added.push(value);
-        }
-    }
+    let added = values.iter().filter(|it| !present.contains(&it.as_str())).unique().collect_vec();
     let mut aspect = if let Value::Object(fields) = aspect { fields } else { Map::new() };
     match slot {
         Slot::Description => drop(match values.first() {

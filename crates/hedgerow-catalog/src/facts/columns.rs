@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use hedgerow_model::{Column, Urn};
+use itertools::Itertools;
 
 use super::Facts;
 use crate::aspects::field_of;
@@ -18,11 +19,8 @@ struct Draft<'a> {
     terms: Vec<&'a Terms>,
 }
 
-/// Columns in the order first seen.
-#[derive(Default)]
-struct Drafts<'a> {
-    by_name: HashMap<String, (usize, Draft<'a>)>,
-}
+/// By lower-cased name, each with its place in the order first seen.
+type Drafts<'a> = HashMap<String, (usize, Draft<'a>)>;
 
 impl<'a> Facts<'a> {
     pub(super) fn columns(&mut self, group: &[&'a Urn]) -> Vec<Column> {
@@ -30,14 +28,14 @@ impl<'a> Facts<'a> {
         let versions: Vec<_> = group.iter().flat_map(|member| self.versions(member)).collect();
         // The schemas go first, since they decide each column's place and spelling.
         for field in versions.iter().flat_map(|it| &it.schema).flat_map(|it| &it.fields) {
-            let draft = drafts.column(&field.field_path);
+            let draft = column(&mut drafts, &field.field_path);
             draft.data_type = draft.data_type.or(field.native_data_type.as_deref());
         }
         let edited = versions.iter().flat_map(|it| &it.edited_schema);
         let ingested = versions.iter().flat_map(|it| &it.schema).flat_map(|it| &it.fields);
         for field in edited.flat_map(|it| &it.editable_schema_field_info).chain(ingested) {
             let (tags, terms) = (field.global_tags.as_ref(), field.glossary_terms.as_ref());
-            drafts.column(&field.field_path).add(field.description.as_deref(), tags, terms);
+            column(&mut drafts, &field.field_path).add(field.description.as_deref(), tags, terms);
         }
         let graph = self.graph;
         for entity in group.iter().flat_map(|member| graph.attached(member)) {
@@ -45,8 +43,6 @@ impl<'a> Facts<'a> {
                 self.add_field_entity(entity, &path, &mut drafts);
             }
         }
-        let mut drafts: Vec<_> = drafts.by_name.into_values().collect();
-        drafts.sort_unstable_by_key(|(place, _)| *place);
         let finish = |(_, draft): (usize, Draft<'a>)| Column {
             name: draft.name,
             data_type: draft.data_type.map(str::to_owned),
@@ -54,12 +50,12 @@ impl<'a> Facts<'a> {
             tags: self.tag_labels(draft.tags),
             terms: self.term_labels(draft.terms),
         };
-        drafts.into_iter().map(finish).collect()
+        drafts.into_values().sorted_unstable_by_key(|(place, _)| *place).map(finish).collect()
     }
 
     fn add_field_entity(&mut self, entity: &Urn, path: &str, drafts: &mut Drafts<'a>) {
         for version in self.versions(entity) {
-            let draft = drafts.column(path);
+            let draft = column(drafts, path);
             draft.add(version.description(), version.tags.as_deref(), version.terms.as_deref());
             let linked = version.linked_attribute().map_or(&[][..], |urn| self.versions(urn));
             for attribute in linked.iter().flat_map(|it| &it.business_attribute) {
@@ -71,12 +67,10 @@ impl<'a> Facts<'a> {
     }
 }
 
-impl<'a> Drafts<'a> {
-    fn column(&mut self, path: &str) -> &mut Draft<'a> {
-        let (name, place) = (plain_field_path(path), self.by_name.len());
-        let entry = self.by_name.entry(name.to_lowercase());
-        &mut entry.or_insert_with(|| (place, Draft { name, ..Draft::default() })).1
-    }
+fn column<'d, 'a>(drafts: &'d mut Drafts<'a>, path: &str) -> &'d mut Draft<'a> {
+    let (name, place) = (plain_field_path(path), drafts.len());
+    let entry = drafts.entry(name.to_lowercase());
+    &mut entry.or_insert_with(|| (place, Draft { name, ..Draft::default() })).1
 }
 
 impl<'a> Draft<'a> {

@@ -4,9 +4,10 @@ mod columns;
 mod domains;
 pub(crate) mod origin;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use hedgerow_model::{Asset, Basis, Deprecation, Label, LookupError, Urn};
+use itertools::Itertools;
 
 use crate::aspects::Aspects;
 use crate::aspects::shapes::{Tags, Terms};
@@ -36,11 +37,7 @@ impl<'a> Facts<'a> {
             name: display_name(urn, own),
             basis: if is_described { Basis::Catalogued } else { Basis::Stub },
             environment: self.environment(urn),
-            owners: owners
-                .map(|it| it.owner.clone())
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .collect(),
+            owners: owners.map(|it| it.owner.clone()).sorted().dedup().collect(),
             description: all.iter().find_map(|it| it.description()).map(str::to_owned),
             tags: self.tag_labels(all.iter().filter_map(|it| it.tags.as_deref())),
             terms: self.term_labels(all.iter().filter_map(|it| it.terms.as_deref())),
@@ -70,15 +67,13 @@ impl<'a> Facts<'a> {
     }
 
     fn term_labels(&mut self, lists: impl IntoIterator<Item = &'a Terms>) -> Vec<Label> {
-        let terms: BTreeSet<&Urn> =
-            lists.into_iter().flat_map(|it| &it.terms).map(|it| &it.urn).collect();
-        terms.into_iter().map(|term| self.label(term)).collect()
+        let terms = lists.into_iter().flat_map(|it| &it.terms).map(|it| &it.urn);
+        terms.sorted().dedup().map(|term| self.label(term)).collect()
     }
 
     fn tag_labels(&mut self, lists: impl IntoIterator<Item = &'a Tags>) -> Vec<Label> {
-        let tags: BTreeSet<&Urn> =
-            lists.into_iter().flat_map(|it| &it.tags).map(|it| &it.tag).collect();
-        tags.into_iter().map(|tag| self.label(tag)).collect()
+        let tags = lists.into_iter().flat_map(|it| &it.tags).map(|it| &it.tag);
+        tags.sorted().dedup().map(|tag| self.label(tag)).collect()
     }
 
     fn label(&mut self, urn: &'a Urn) -> Label {
@@ -88,8 +83,8 @@ impl<'a> Facts<'a> {
         for meaning in &meanings {
             let path =
                 reachable(meaning, |it| self.versions(it).iter().find_map(Aspects::parent_node));
-            let path = path.into_iter().rev().map(|it| display_name(it, self.versions(it)));
-            let name = Vec::from_iter(path).join(".");
+            let name =
+                path.into_iter().rev().map(|it| display_name(it, self.versions(it))).join(".");
             names.extend((name != meaning.short_name()).then(|| ((*meaning).clone(), name)));
         }
         Label { urn: urn.clone(), is_a: meanings.into_iter().skip(1).cloned().collect(), names }

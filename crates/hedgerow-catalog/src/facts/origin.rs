@@ -24,10 +24,6 @@ pub(crate) enum Origin {
 }
 
 impl Origin {
-    pub(crate) fn is_dbt(self) -> bool {
-        matches!(self, Self::DbtSource | Self::DbtBuilt)
-    }
-
     fn of(urn: &Urn, version: &Aspects) -> Self {
         let is_on_dbt = |urn: &Urn| urn.dataset().is_some_and(|key| key.platform == "dbt");
         let has_type = |wanted: &str| {

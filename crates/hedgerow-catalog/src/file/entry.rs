@@ -63,9 +63,7 @@ impl Subject {
             return Ok(Self::Entity);
         };
         // Skipping `GlobalTags` as unknown would lose its tags.
-        let in_other_case =
-            || Aspects::NAMES.iter().copied().find(|it| it.eq_ignore_ascii_case(name));
-        match Aspects::used(name).or_else(in_other_case) {
+        match Aspects::NAMES.iter().find(|it| it.eq_ignore_ascii_case(name)) {
             Some(name) => Ok(Self::Aspect(name, content(name)?)),
             None => Ok(Self::Unused(name.to_owned())),
         }
@@ -74,17 +72,13 @@ impl Subject {
 
 impl Content {
     /// A schema is packed at once, so that its many small parts never cross to another thread.
-    pub(super) fn of(mut aspects: Box<Aspects>) -> serde_json::Result<Self> {
+    pub(super) fn parse(name: &str, json: &str) -> serde_json::Result<Self> {
+        let mut aspects = Box::<Aspects>::default();
+        aspects.set(name, json)?;
         match aspects.schema.take() {
             Some(schema) => PackedSchema::of(&schema).map(Self::Schema),
             None => Ok(Self::Whole(aspects)),
         }
-    }
-
-    pub(super) fn parse(name: &str, json: &str) -> serde_json::Result<Self> {
-        let mut aspects = Box::<Aspects>::default();
-        aspects.set(name, json)?;
-        Self::of(aspects)
     }
 }
 

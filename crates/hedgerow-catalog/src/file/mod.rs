@@ -79,7 +79,9 @@ pub(crate) fn read(
 /// It stops early, and well, if nobody listens any more.
 fn send_records(path: &Path, sender: &SyncSender<Batch>) -> Result<(), ImportError> {
     let bytes_read = Cell::new(0);
-    let input = decoded(path, &bytes_read).map_err(|cause| unreadable(path, cause))?;
+    let file = File::open(path).map_err(|cause| unreadable(path, cause))?;
+    // The file as UTF-8, unless it is not text. A byte-order mark is honoured.
+    let input = encoding::reader(Counted { file, count: &bytes_read });
     let mut window = Window::open(path, input)?;
     loop {
         let (mut records, mut length, mut end) = (Vec::new(), 0, None);
@@ -134,11 +136,6 @@ pub(crate) fn without_position(error: &serde_json::Error) -> String {
 
 pub(crate) fn unreadable(path: &Path, cause: io::Error) -> ImportError {
     ImportError::Read { path: path.to_owned(), cause }
-}
-
-/// The file as UTF-8, unless it is not text. A byte-order mark is honoured.
-fn decoded<'a>(path: &Path, count: &'a Cell<u64>) -> io::Result<impl Read + use<'a>> {
-    Ok(encoding::reader(Counted { file: File::open(path)?, count }))
 }
 
 struct Counted<'a> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use hedgerow_model::{Lookup, LookupError, Urn};
 
 use crate::live::Live;
-use crate::source::{Listing, NameQuery, Record, Source, paired};
+use crate::source::{Listing, Record, Records, paired};
 
 /// The entity types that say what a dataset flows into, and the aspect in which each says it.
 const CONSUMERS: [(&str, &str); 6] = [
@@ -68,7 +68,7 @@ impl Gaps {
 
 /// A copy that fails the entities which it may have missed.
 pub(super) struct Partial<'a> {
-    pub copy: &'a dyn Source,
+    pub copy: &'a dyn Records,
     pub gaps: &'a Gaps,
     pub live: &'a Live,
 }
@@ -86,7 +86,7 @@ impl Partial<'_> {
     }
 }
 
-impl Source for Partial<'_> {
+impl Records for Partial<'_> {
     fn read(&self, urns: &[Urn]) -> Vec<Record> {
         let mut searched = self.searched(urns);
         let checked = |(urn, mut record): (&Urn, Record)| {
@@ -104,24 +104,4 @@ impl Source for Partial<'_> {
         };
         urns.iter().zip(self.copy.read(urns)).map(checked).collect()
     }
-
-    fn find(&self, queries: &[NameQuery]) -> Vec<Result<Listing, LookupError>> {
-        queries.iter().map(|_| Err(unindexed())).collect()
-    }
-
-    fn downstream(&self, urns: &[Urn]) -> Vec<Result<Listing, LookupError>> {
-        urns.iter().map(|_| Err(unindexed())).collect()
-    }
-
-    fn domains(&self) -> Result<Vec<Urn>, LookupError> {
-        Err(unindexed())
-    }
-
-    fn resembling(&self, _: &[String], _: &[Urn]) -> Result<Vec<Urn>, LookupError> {
-        Err(unindexed())
-    }
-}
-
-fn unindexed() -> LookupError {
-    LookupError::new("a survey's copy of a server can be read only by URN")
 }

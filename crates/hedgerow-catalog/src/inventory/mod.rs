@@ -15,13 +15,15 @@ use rusqlite::Connection;
 use crate::aspects::Aspects;
 use crate::facts::Facts;
 use crate::graph::{Graph, reachable};
-use crate::source::Source;
+use crate::source::Records;
 use crate::store::Snapshot;
 use crate::{StoreError, plain_field_path};
 use gaps::Gaps;
 
 /// How many datasets are in memory at once.
 const PAGE: u32 = 500;
+
+type Found<T> = Result<Option<T>, LookupError>;
 
 /// What is known of a dataset apart from its [`Asset`].
 struct Related {
@@ -35,13 +37,13 @@ pub(crate) fn survey(snapshot: &Snapshot, visit: &mut dyn FnMut(InventoryItem)) 
     survey_with(snapshot, snapshot, &Gaps::default(), visit);
 }
 
-pub(crate) fn dataset(snapshot: &Snapshot, urn: &Urn) -> Lookup<Dataset> {
-    let graph = gathered(snapshot, urn);
+pub(crate) fn dataset(snapshot: &Snapshot, urn: &Urn) -> Found<Dataset> {
+    let graph = Graph::of(snapshot, [urn]);
     dataset_in(&graph, urn, || stored_ties(snapshot, &graph, &Gaps::default(), urn))
 }
 
-pub(crate) fn entity(source: &dyn Source, urn: &Urn) -> Lookup<Asset> {
-    lookup(asset_in(&gathered(source, urn), urn))
+pub(crate) fn entity(source: &dyn Records, urn: &Urn) -> Found<Asset> {
+    asset_in(&Graph::of(source, [urn]), urn)
 }
 
 pub(crate) fn unknown(urn: Option<&Urn>, what: &str, cause: impl ToString) -> InventoryItem {
@@ -54,7 +56,7 @@ pub(crate) fn unknown(urn: Option<&Urn>, what: &str, cause: impl ToString) -> In
 
 fn survey_with<C: Borrow<Connection>>(
     snapshot: &Snapshot<C>,
-    source: &dyn Source,
+    source: &dyn Records,
     gaps: &Gaps,
     visit: &mut dyn FnMut(InventoryItem),
 ) {
@@ -68,13 +70,12 @@ fn survey_with<C: Borrow<Connection>>(
                 break;
             }
         };
-        let mut graph = Graph::default();
-        graph.gather(source, urns.iter().cloned());
+        let graph = Graph::of(source, &urns);
         for urn in &urns {
             match dataset_in(&graph, urn, || stored_ties(snapshot, &graph, gaps, urn)) {
-                Lookup::Found(dataset) => visit(InventoryItem::Dataset(dataset.into())),
-                Lookup::Failed(cause) => visit(unknown(Some(urn), "the dataset", cause)),
-                Lookup::Absent | Lookup::Ambiguous(_) => {}
+                Ok(Some(dataset)) => visit(InventoryItem::Dataset(dataset.into())),
+                Err(cause) => visit(unknown(Some(urn), "the dataset", cause)),
+                Ok(None) => {}
             }
         }
         last = urns.pop();
@@ -86,18 +87,12 @@ fn survey_with<C: Borrow<Connection>>(
     }
 }
 
-fn gathered(source: &dyn Source, urn: &Urn) -> Graph {
-    let mut graph = Graph::default();
-    graph.gather(source, [urn.clone()]);
-    graph
-}
-
-fn lookup<T>(read: Result<Option<T>, LookupError>) -> Lookup<T> {
+pub(crate) fn lookup<T>(read: Found<T>) -> Lookup<T> {
     read.map_or_else(Lookup::Failed, |found| found.map_or(Lookup::Absent, Lookup::Found))
 }
 
 /// Any doubt fails the whole asset, since what is missing from it would look like a gap.
-fn asset_in(graph: &Graph, urn: &Urn) -> Result<Option<Asset>, LookupError> {
+fn asset_in(graph: &Graph, urn: &Urn) -> Found<Asset> {
     if graph.versions(urn)?.iter().all(Aspects::removed) {
         return Ok(None);
     }
@@ -111,9 +106,9 @@ fn asset_in(graph: &Graph, urn: &Urn) -> Result<Option<Asset>, LookupError> {
     facts.doubt.map_or(Ok(united), Err)
 }
 
-fn dataset_in(graph: &Graph, urn: &Urn, related: impl FnOnce() -> Related) -> Lookup<Dataset> {
+fn dataset_in(graph: &Graph, urn: &Urn, related: impl FnOnce() -> Related) -> Found<Dataset> {
     if urn.entity_type() != "dataset" {
-        return Lookup::Absent;
+        return Ok(None);
     }
     let complete = |asset: Asset| {
         let schemas = held(graph, urn).iter().flat_map(|it| &it.schema);
@@ -134,7 +129,7 @@ fn dataset_in(graph: &Graph, urn: &Urn, related: impl FnOnce() -> Related) -> Lo
             asset,
         }
     };
-    lookup(asset_in(graph, urn).map(|asset| asset.map(complete)))
+    Ok(asset_in(graph, urn)?.map(complete))
 }
 
 /// For entities that an asset without doubt rests on, which are thus known to have been read.

@@ -1,15 +1,17 @@
 //! A server's inventory. Nothing here writes to the server, or reads the evidence cache.
 
 use hedgerow_datahub::Client;
-use hedgerow_model::{Asset, Dataset, InventoryItem, Lookup, LookupError, Urn};
+use hedgerow_model::{Asset, Dataset, InventoryItem, LookupError, Urn};
+use itertools::Itertools;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 
 use super::gaps::{Gaps, Partial};
-use super::{Related, dataset_in, gathered, properties, survey_with, unknown};
+use super::{Found, Related, dataset_in, properties, survey_with, unknown};
 use crate::aspects::Aspects;
+use crate::graph::Graph;
 use crate::live::Live;
-use crate::server::{KINDS, Scroll};
+use crate::server::{KINDS, checked, scroll};
 use crate::store::ServerCopy;
 use crate::{CopyError, StoreError};
 
@@ -19,27 +21,22 @@ const SURVEYED: &str = "dataset container dataJob chart dashboard mlModel mlFeat
 /// The largest page that every server gives.
 const MOST_EDGES: usize = 5_000;
 
-pub(crate) fn survey(live: &Live, visit: &mut dyn FnMut(InventoryItem)) {
-    let mut run = || -> Result<(), StoreError> {
-        let copy = ServerCopy::temporary()?;
-        let gaps = fill(&copy, &live.client, visit)?;
-        let snapshot = copy.snapshot()?;
-        survey_with(&snapshot, &Partial { copy: &snapshot, gaps: &gaps, live }, &gaps, visit);
-        Ok(())
-    };
-    if let Err(cause) = run() {
-        visit(unknown(None, "the catalog", cause));
-    }
+pub(crate) fn survey(live: &Live, visit: &mut dyn FnMut(InventoryItem)) -> Result<(), StoreError> {
+    let copy = ServerCopy::temporary()?;
+    let gaps = fill(&copy, &live.client, visit)?;
+    let snapshot = copy.snapshot()?;
+    survey_with(&snapshot, &Partial { copy: &snapshot, gaps: &gaps, live }, &gaps, visit);
+    Ok(())
 }
 
-pub(crate) fn dataset(live: &Live, urn: &Urn) -> Lookup<Dataset> {
-    let graph = live.afresh().with_source(None, |source| gathered(source, urn));
+pub(crate) fn dataset(live: &Live, urn: &Urn) -> Found<Dataset> {
+    let graph = live.afresh().with_source(None, |source| Graph::of(source, [urn]));
     dataset_in(&graph, urn, || {
         ties(&live.client, urn, &Vec::from_iter(graph.sibling_group(urn).into_iter().cloned()))
     })
 }
 
-pub(crate) fn entity(live: &Live, urn: &Urn) -> Lookup<Asset> {
+pub(crate) fn entity(live: &Live, urn: &Urn) -> Found<Asset> {
     live.afresh().with_source(None, |source| super::entity(source, urn))
 }
 
@@ -52,7 +49,7 @@ fn fill(
     let (mut writer, mut gaps) = (copy.writer()?, Gaps::default());
     for kind in KINDS.iter().filter(|kind| SURVEYED.split(' ').any(|name| name == kind.name)) {
         let mut done = 0;
-        for page in Scroll::new(client, kind) {
+        for page in scroll(client, kind) {
             let page = match page {
                 Ok(page) => page,
                 Err(CopyError::UnknownType(_)) if done == 0 && !kind.is_essential() => break,
@@ -70,7 +67,9 @@ fn fill(
             for entity in &page {
                 let (urn, (aspects, malformed)) = (&entity.urn, entity.readable_aspects());
                 for (aspect, cause) in malformed {
-                    let cause = malformed_aspect(urn, &aspect, cause);
+                    let shape =
+                        CopyError::Shape { urn: urn.clone(), aspect: aspect.clone(), cause };
+                    let cause = LookupError::new(shape);
                     gaps.malformed(urn, &aspect, &cause);
                     // A dataset that is not soft-deleted is reported when its turn comes.
                     if !kind.is_essential() || aspects.removed() {
@@ -85,10 +84,6 @@ fn fill(
     }
     writer.flush()?;
     Ok(gaps)
-}
-
-fn malformed_aspect(urn: &Urn, aspect: &str, cause: serde_json::Error) -> LookupError {
-    LookupError::new(CopyError::Shape { urn: urn.clone(), aspect: aspect.to_owned(), cause })
 }
 
 fn ties(client: &Client, urn: &Urn, group: &[Urn]) -> Related {
@@ -117,16 +112,9 @@ fn ties(client: &Client, urn: &Urn, group: &[Urn]) -> Related {
 
 /// One aspect of each of these entities that exists.
 fn read(client: &Client, urns: &[Urn], name: &str) -> Result<Vec<Aspects>, LookupError> {
-    let mut all = Vec::new();
-    for stored in client.read_aspect(urns, name)?.into_iter().filter(|it| it.exists) {
-        let mut aspects = Aspects::default();
-        if let Some(value) = stored.value {
-            (aspects.set(name, &value.to_string()))
-                .map_err(|cause| malformed_aspect(&stored.urn, name, cause))?;
-        }
-        all.push(aspects);
-    }
-    Ok(all)
+    let existing = client.read_aspect(urns, name)?.into_iter().filter(|it| it.exists);
+    let all = existing.map(|it| checked(&it.urn, it.value.iter().map(|value| (name, value))));
+    all.try_collect().map_err(LookupError::new)
 }
 
 /// The entities of these types whose aspects name this one in one of these relationships.
@@ -155,9 +143,6 @@ fn naming(
     if total > entities.len() {
         return Err(LookupError::new(format!("the edges of {urn} could not be listed in full")));
     }
-    Ok(entities
-        .into_iter()
-        .map(|it| it.urn)
-        .filter(|it| types.contains(&it.entity_type()))
-        .collect())
+    let urns = entities.into_iter().map(|it| it.urn);
+    Ok(urns.filter(|it| types.contains(&it.entity_type())).collect())
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, params};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 use sha2::{Digest, Sha256};
 
 /// The format's version is in the name, so that no release reads the file of another.
@@ -34,13 +34,7 @@ pub(super) struct Entry {
 #[derive(Default)]
 pub(super) struct Cache(Option<(Connection, PathBuf)>);
 
-impl Entry {
-    /// A time in the future proves nothing about age.
-    pub(super) fn is_younger(&self, limit: Duration, now: Timestamp) -> bool {
-        is_younger(self.at, limit, now)
-    }
-}
-
+/// A time in the future proves nothing about age.
 pub(super) fn is_younger(at: Timestamp, limit: Duration, now: Timestamp) -> bool {
     Duration::try_from(now.duration_since(at)).is_ok_and(|age| age < limit)
 }
@@ -67,18 +61,15 @@ impl Cache {
             let transaction = connection.unchecked_transaction()?;
             let mut select = transaction
                 .prepare_cached("SELECT at, value, checksum FROM entries WHERE key = ?1")?;
-            let mut get = |key: &str| {
-                let row = select
-                    .query_row([stored(key)], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)));
-                Ok(row.optional()?.and_then(|(at, value, sum): (i64, String, i64)| {
+            let get = |key: &&str| {
+                let row = select.query_row([stored(key)], |row| row.try_into()).optional()?;
+                Ok(row.and_then(|(at, value, sum): (i64, String, i64)| {
                     let intact = sum == checksum(key, at, &value);
-                    Some(Entry {
-                        at: Timestamp::from_microsecond(at).ok().filter(|_| intact)?,
-                        value,
-                    })
+                    let at = Timestamp::from_microsecond(at).ok()?;
+                    intact.then_some(Entry { at, value })
                 }))
             };
-            keys.iter().map(|key| get(key)).collect()
+            keys.iter().map(get).collect()
         });
         found.unwrap_or_else(|| vec![None; keys.len()])
     }
@@ -146,12 +137,8 @@ fn insert(
 ) -> rusqlite::Result<usize> {
     let at = at.as_microsecond();
     let sql = format!("INSERT OR {on_conflict} INTO entries VALUES (?1, ?2, ?3, ?4)");
-    connection.prepare_cached(&sql)?.execute(params![
-        stored(key),
-        at,
-        value,
-        checksum(key, at, value)
-    ])
+    let row = (stored(key), at, value, checksum(key, at, value));
+    connection.prepare_cached(&sql)?.execute(row)
 }
 
 /// A key may hold a word of a search, which may be a person's name.

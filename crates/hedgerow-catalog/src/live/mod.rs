@@ -23,10 +23,12 @@ use jiff::Timestamp;
 
 use crate::evidence::resolve_touches;
 use crate::graph::Graph;
+use crate::mirror::MIRROR;
 use crate::similar::features_of;
 use crate::source::{Listing, Source};
+use crate::store::Snapshot;
 use crate::{LineageRequest, gap_in};
-use cache::Cache;
+use cache::{Cache, is_younger};
 use question::Ask;
 use reader::{CHANGED, FRESH_FOR, Mirror, Reader, State};
 use server::{Lacks, Server};
@@ -144,7 +146,8 @@ impl Live {
             limits.map_or_else(|| self.client.clone(), |it| self.client.with_deadline(it.deadline));
         let is_fair_trial =
             !self.is_hurried && limits.is_none_or(|it| it.deadline > Instant::now());
-        let known = cache.get(LACKS).filter(|it| it.is_younger(LACKS_KEPT_FOR, Timestamp::now()));
+        let known =
+            cache.get(LACKS).filter(|it| is_younger(it.at, LACKS_KEPT_FOR, Timestamp::now()));
         let known = known.map(|entry| entry.value).unwrap_or_default();
         let server = Server::new(client, Lacks::parse(&known), self.trips.clone());
         let reader = Reader {
@@ -160,7 +163,7 @@ impl Live {
         if reader.state.asked_server.get() && is_fair_trial {
             outage::record(&cache, reader.state.fault.borrow().as_ref(), Timestamp::now());
         }
-        let lacks = server.lacks.to_string();
+        let lacks = server.lacks.text();
         if lacks != known {
             cache.put_all(Timestamp::now(), &[(LACKS, &lacks)]);
         }
@@ -168,12 +171,12 @@ impl Live {
     }
 
     pub(crate) fn has_mirror(&self) -> bool {
-        self.cache_dir.as_deref().is_some_and(|dir| dir.join(crate::mirror::MIRROR).exists())
+        self.cache_dir.as_deref().is_some_and(|dir| dir.join(MIRROR).exists())
     }
 
     /// Like the cache, a mirror that cannot be opened only means that the server is asked.
     fn mirror(&self) -> Option<Mirror> {
-        let snapshot = crate::mirror::open(self.cache_dir.as_ref()?).ok()??;
+        let snapshot = Snapshot::open(&self.cache_dir.as_ref()?.join(MIRROR)).ok()?;
         let began = snapshot.oldest_import()?;
         Some((Box::new(snapshot), began))
     }
@@ -195,10 +198,8 @@ fn evidence(
         state.takes_anything.set(true);
         let second = resolve_touches(reader, &mut Graph::default(), touches, lineage);
         let now = (reader.clock)();
-        let too_old = state
-            .oldest
-            .get()
-            .filter(|at| *at <= now && !cache::is_younger(*at, reader.max_age.max(FRESH_FOR), now));
+        let limit = reader.max_age.max(FRESH_FOR);
+        let too_old = state.oldest.get().filter(|at| *at <= now && !is_younger(*at, limit, now));
         let age = too_old.map(|at| format!("; the evidence at hand was read {}", ago(at, now)));
         for (first, second) in resolutions.iter_mut().zip(second) {
             let has_candidates = second.lookup.answers().is_ok_and(|it| !it.is_empty());

@@ -5,7 +5,7 @@ use std::time::Duration;
 use hedgerow_model::LookupError;
 use jiff::Timestamp;
 
-use super::cache::Cache;
+use super::cache::{Cache, is_younger};
 use super::question::Fault;
 
 /// For this long after a failure, a hook does not wait for the server.
@@ -17,7 +17,7 @@ const PAUSED: &str = "paused";
 const TOLD: &str = "told";
 
 pub(super) fn pause(cache: &Cache, clock: &dyn Fn() -> Timestamp) -> Option<LookupError> {
-    let entry = cache.get(PAUSED).filter(|entry| entry.is_younger(PAUSE, clock()))?;
+    let entry = cache.get(PAUSED).filter(|entry| is_younger(entry.at, PAUSE, clock()))?;
     Some(LookupError::new(entry.value))
 }
 

@@ -1,10 +1,11 @@
 //! The rules of age: for each question, whether the cache, the mirror or the server answers it.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::time::Duration;
 
 use hedgerow_model::LookupError;
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::cache::{Cache, Entry, is_younger};
@@ -99,9 +100,8 @@ impl Reader<'_> {
         let foreseen = Vec::from_iter(foreseen);
         // Whatever is left out here is asked when it is needed.
         let foreseen = self.look_up(&foreseen).unwrap_or_default();
-        let mut keys = HashSet::new();
         let all = open.into_iter().chain(foreseen.iter().filter(is_open));
-        self.ask_server(all.filter(|it| keys.insert(&it.key)).collect());
+        self.ask_server(all.unique_by(|it| &it.key).collect());
     }
 
     fn ask_server(&self, questions: Vec<&Pending<'_>>) {

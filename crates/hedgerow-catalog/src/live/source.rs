@@ -5,7 +5,7 @@ use hedgerow_model::{Lookup, LookupError, Urn};
 use super::question::{Ask, Fault, Reply, about};
 use super::reader::Reader;
 use super::server::field_urn;
-use crate::source::{Listing, NameQuery, Record, Source};
+use crate::source::{Listing, NameQuery, Record, Records, Source};
 
 impl Reader<'_> {
     pub(super) fn listings(&self, asks: &[Ask]) -> Vec<Result<Listing, LookupError>> {
@@ -66,15 +66,17 @@ impl Reader<'_> {
     }
 }
 
-impl Source for Reader<'_> {
-    fn find(&self, queries: &[NameQuery]) -> Vec<Result<Listing, LookupError>> {
-        self.listings(&Vec::from_iter(queries.iter().cloned().map(Ask::Name)))
-    }
-
+impl Records for Reader<'_> {
     fn read(&self, urns: &[Urn]) -> Vec<Record> {
         self.state.prefetch.borrow_mut().scout(urns);
         let mut replies = self.replies(&Vec::from_iter(urns.iter().flat_map(about))).into_iter();
         urns.iter().map_while(|urn| self.record(urn, &mut replies)).collect()
+    }
+}
+
+impl Source for Reader<'_> {
+    fn find(&self, queries: &[NameQuery]) -> Vec<Result<Listing, LookupError>> {
+        self.listings(&Vec::from_iter(queries.iter().cloned().map(Ask::Name)))
     }
 
     /// The walk reads these entities next, so they are asked for in the same round.

@@ -8,9 +8,10 @@ mod pattern;
 mod plan;
 mod select;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use hedgerow_model::{Lookup, LookupError, Resolution, Urn};
+use itertools::Itertools;
 
 use crate::facts::Facts;
 use crate::graph::{Extent, Graph};
@@ -106,11 +107,8 @@ fn withheld(step: &Step, found: &[Urn], graph: &Graph) -> Option<LookupError> {
 }
 
 fn ask<'a>(source: &dyn Source, steps: impl Iterator<Item = &'a Step>, answers: &mut Answers) {
-    let mut seen = HashSet::new();
-    let queries: Vec<NameQuery> = (steps.flat_map(|step| &step.queries))
-        .filter(|query| !answers.contains_key(query) && seen.insert(*query))
-        .cloned()
-        .collect();
+    let unasked = steps.flat_map(|step| &step.queries).filter(|it| !answers.contains_key(it));
+    let queries = unasked.unique().cloned().collect_vec();
     if !queries.is_empty() {
         let found = source.find(&queries);
         answers.extend(paired(queries, found, Err));

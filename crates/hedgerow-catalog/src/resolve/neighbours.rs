@@ -69,7 +69,8 @@ impl Subject {
     /// Each with its origin, and whether it gives only a guess.
     fn weighed<'a>(&self, urns: &[&'a Urn], facts: &mut Facts<'a>) -> Vec<(&'a Urn, Origin, bool)> {
         let origins = Vec::from_iter(urns.iter().map(|urn| (*urn, facts.origin(urn))));
-        let has_dbt = origins.iter().any(|(_, origin)| origin.is_dbt());
+        let has_dbt =
+            origins.iter().any(|(_, it)| matches!(it, Origin::DbtSource | Origin::DbtBuilt));
         let is_in_its_schema = |name: Name<'_>| {
             name.is_directly_in(&self.namespace) || self.is_bare && name.is_in_default_schema()
         };

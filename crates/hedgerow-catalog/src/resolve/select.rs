@@ -123,14 +123,12 @@ pub(crate) fn distinct<'a>(urns: Vec<&'a Urn>, facts: &mut Facts<'a>) -> Vec<Vec
     let mut entities: Vec<Vec<Asset>> = urns.into_iter().map(|urn| facts.assets(urn)).collect();
     let is_model = |asset: &Asset| asset.urn.dataset().is_some_and(|key| key.platform == "dbt");
     entities.sort_by_cached_key(|assets| assets.first().map(|it| (it.removed, is_model(it))));
+    let identity = |asset: &Asset| {
+        let group = asset.siblings.iter().chain([&asset.urn]).min().cloned();
+        (group, asset.environment.clone(), asset.domains.clone())
+    };
     let mut seen = BTreeSet::new();
-    entities.retain(|assets| {
-        let identity = |asset: &Asset| {
-            let group = asset.siblings.iter().chain([&asset.urn]).min().cloned();
-            (group, asset.environment.clone(), asset.domains.clone())
-        };
-        seen.insert(assets.iter().map(identity).collect::<Vec<_>>())
-    });
+    entities.retain(|assets| seen.insert(Vec::from_iter(assets.iter().map(identity))));
     entities
 }
 

@@ -4,6 +4,10 @@
 const OF_ASSETS: &str = "status documentation globalTags glossaryTerms ownership deprecation \
     domains container browsePathsV2 dataPlatformInstance subTypes";
 
+/// What the other kinds that have owners and labels can carry, with and without documentation.
+const DOCUMENTED: &str =
+    "status documentation globalTags glossaryTerms ownership deprecation domains";
+const LABELLED: &str = "status globalTags glossaryTerms ownership deprecation domains";
 const PAGE: u32 = 1_000;
 
 pub(crate) struct Kind {
@@ -15,66 +19,44 @@ pub(crate) struct Kind {
 }
 
 pub(crate) const KINDS: [Kind; 22] = [
-    Kind::asset(
+    Kind::new(
         "dataset",
+        OF_ASSETS,
         "datasetProperties editableDatasetProperties schemaMetadata \
          editableSchemaMetadata datasetDeprecation siblings upstreamLineage \
          structuredProperties",
     )
     .paged(500),
-    Kind::asset("container", "containerProperties editableContainerProperties"),
-    Kind::asset("dataFlow", "dataFlowInfo"),
-    Kind::asset("dataJob", "dataJobInfo dataJobInputOutput"),
-    Kind::asset("chart", "chartInfo editableChartProperties"),
-    Kind::asset("dashboard", "dashboardInfo editableDashboardProperties"),
-    Kind::asset("mlModel", "mlModelProperties"),
-    Kind::asset("mlModelGroup", ""),
-    Kind::other(
-        "mlFeature",
-        "status documentation globalTags glossaryTerms ownership deprecation domains \
-         mlFeatureProperties",
-    ),
-    Kind::other(
-        "mlFeatureTable",
-        "status documentation globalTags glossaryTerms ownership deprecation domains",
-    ),
-    Kind::other(
-        "mlPrimaryKey",
-        "status globalTags glossaryTerms ownership deprecation domains \
-         mlPrimaryKeyProperties",
-    ),
-    Kind::other(
-        "schemaField",
-        "status documentation globalTags glossaryTerms ownership deprecation domains \
-         businessAttributes",
-    )
-    .paged(5_000),
-    Kind::other("businessAttribute", "status businessAttributeInfo"),
-    Kind::other("domain", "ownership domainProperties"),
-    Kind::other(
-        "dataProduct",
-        "status globalTags glossaryTerms ownership deprecation domains \
-         dataProductProperties",
-    ),
-    Kind::other(
+    Kind::new("container", OF_ASSETS, "containerProperties editableContainerProperties"),
+    Kind::new("dataFlow", OF_ASSETS, "dataFlowInfo"),
+    Kind::new("dataJob", OF_ASSETS, "dataJobInfo dataJobInputOutput"),
+    Kind::new("chart", OF_ASSETS, "chartInfo editableChartProperties"),
+    Kind::new("dashboard", OF_ASSETS, "dashboardInfo editableDashboardProperties"),
+    Kind::new("mlModel", OF_ASSETS, "mlModelProperties"),
+    Kind::new("mlModelGroup", OF_ASSETS, ""),
+    Kind::new("mlFeature", DOCUMENTED, "mlFeatureProperties"),
+    Kind::new("mlFeatureTable", DOCUMENTED, ""),
+    Kind::new("mlPrimaryKey", LABELLED, "mlPrimaryKeyProperties"),
+    Kind::new("schemaField", DOCUMENTED, "businessAttributes").paged(5_000),
+    Kind::new("businessAttribute", "", "status businessAttributeInfo"),
+    Kind::new("domain", "", "ownership domainProperties"),
+    Kind::new("dataProduct", LABELLED, "dataProductProperties"),
+    Kind::new(
         "glossaryTerm",
+        "",
         "status ownership deprecation domains glossaryTermInfo glossaryRelatedTerms",
     ),
-    Kind::other("glossaryNode", "status glossaryNodeInfo"),
-    Kind::other("tag", "status ownership deprecation tagProperties"),
-    Kind::other("corpuser", "status corpUserInfo groupMembership nativeGroupMembership"),
-    Kind::other("corpGroup", "status ownership corpGroupInfo"),
-    Kind::other("assertion", "status assertionInfo").paged(5_000),
-    Kind::other("structuredProperty", "status propertyDefinition"),
+    Kind::new("glossaryNode", "", "status glossaryNodeInfo"),
+    Kind::new("tag", "", "status ownership deprecation tagProperties"),
+    Kind::new("corpuser", "", "status corpUserInfo groupMembership nativeGroupMembership"),
+    Kind::new("corpGroup", "", "status ownership corpGroupInfo"),
+    Kind::new("assertion", "", "status assertionInfo").paged(5_000),
+    Kind::new("structuredProperty", "", "status propertyDefinition"),
 ];
 
 impl Kind {
-    const fn asset(name: &'static str, own: &'static str) -> Self {
-        Self { name, page: PAGE, shared: OF_ASSETS, own }
-    }
-
-    const fn other(name: &'static str, own: &'static str) -> Self {
-        Self { name, page: PAGE, shared: "", own }
+    const fn new(name: &'static str, shared: &'static str, own: &'static str) -> Self {
+        Self { name, page: PAGE, shared, own }
     }
 
     const fn paged(self, page: u32) -> Self {

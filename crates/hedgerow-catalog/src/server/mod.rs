@@ -10,11 +10,13 @@ use hedgerow_datahub::ServerError;
 use hedgerow_model::Urn;
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::StoreError;
+use crate::aspects::Aspects;
 
 pub(crate) use kinds::KINDS;
-pub(crate) use scroll::Scroll;
+pub(crate) use scroll::{Entity, scroll};
 pub use seed::{Seed, SeedSummary};
 
 /// How many entities of the current type have been read. The server cannot say how many remain:
@@ -25,7 +27,7 @@ pub struct Copying {
     pub done: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct CopySummary {
     /// The server's address.
     pub origin: String,
@@ -61,14 +63,15 @@ pub enum CopyError {
     Dropped { first: Urn, others: usize },
 }
 
-impl CopySummary {
-    pub(crate) fn starting(origin: &str, now: Timestamp) -> Self {
-        Self {
-            origin: origin.to_owned(),
-            read_at: Timestamp::from_second(now.as_second()).unwrap_or(now),
-            datasets: 0,
-            entities: BTreeMap::new(),
-            skipped_types: Vec::new(),
-        }
+/// These aspects of an entity, once their shapes are checked.
+pub(crate) fn checked<'a>(
+    urn: &Urn,
+    values: impl IntoIterator<Item = (&'a str, &'a Value)>,
+) -> Result<Aspects, CopyError> {
+    let mut aspects = Aspects::default();
+    for (name, value) in values {
+        let blame = |cause| CopyError::Shape { urn: urn.clone(), aspect: name.to_owned(), cause };
+        aspects.set(name, &value.to_string()).map_err(blame)?;
     }
+    Ok(aspects)
 }

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hash};
 
 use hedgerow_datahub::{Client, ErrorKind};
 use hedgerow_model::Urn;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde::de::Error as _;
 use serde_json::value::RawValue;
@@ -17,15 +18,6 @@ use crate::aspects::Aspects;
 const MOST_EMPTY_PAGES: u32 = 200;
 /// Ten million datasets.
 const MOST_PAGES: usize = 20_000;
-
-/// Yields pages, soft-deleted entities included, and ends after the last or after an error.
-pub(crate) struct Scroll<'a> {
-    client: &'a Client,
-    kind: &'a Kind,
-    /// Empty before the first page, and `None` after the last.
-    cursor: Option<String>,
-    trail: Trail,
-}
 
 /// An entity as the server's OpenAPI sends it.
 #[derive(Deserialize)]
@@ -50,48 +42,42 @@ struct Trail {
     empty_pages: u32,
 }
 
-impl<'a> Scroll<'a> {
-    pub(crate) fn new(client: &'a Client, kind: &'a Kind) -> Self {
-        Self { client, kind, cursor: Some(String::new()), trail: Trail::default() }
-    }
-
-    fn fetch(&mut self, cursor: &str) -> Result<Vec<Entity>, CopyError> {
-        let Kind { name, page, .. } = self.kind;
-        let mut target =
-            format!("/openapi/v3/entity/{name}?count={page}&includeSoftDelete=true&skipCache=true");
-        target.extend(self.kind.aspects().map(|aspect| format!("&aspects={aspect}")));
-        if !cursor.is_empty() {
-            target.push_str("&scrollId=");
-            target.extend(percent_encoding::utf8_percent_encode(
-                cursor,
-                percent_encoding::NON_ALPHANUMERIC,
-            ));
-        }
-        let Page { scroll_id, entities } = self.client.get(&target).map_err(|error| {
-            if error.kind == ErrorKind::BadRequest && error.lacks_entity_type() {
-                CopyError::UnknownType((*name).to_owned())
-            } else {
-                error.into()
+/// Yields pages, soft-deleted entities included, and ends after the last or after an error.
+pub(crate) fn scroll(
+    client: &Client,
+    kind: &Kind,
+) -> impl Iterator<Item = Result<Vec<Entity>, CopyError>> {
+    let mut trail = Trail::default();
+    // Empty before the first page, and `None` after the last.
+    let mut cursor = Some(String::new());
+    std::iter::from_fn(move || {
+        Some(fetch(client, kind, &cursor.take()?).and_then(|Page { scroll_id, entities }| {
+            // A short or empty page is not the end: only a missing cursor is.
+            let next = scroll_id.filter(|next| !next.is_empty());
+            let urns: Vec<&Urn> = entities.iter().map(|entity| &entity.urn).collect();
+            if next.as_ref().is_some_and(|next| !trail.advances(next, &urns)) {
+                return Err(CopyError::Loop(kind.name));
             }
-        })?;
-        // A short or empty page is not the end: only a missing cursor is.
-        let next = scroll_id.filter(|next| !next.is_empty());
-        let urns: Vec<&Urn> = entities.iter().map(|entity| &entity.urn).collect();
-        if next.as_ref().is_some_and(|next| !self.trail.advances(next, &urns)) {
-            return Err(CopyError::Loop(name));
-        }
-        self.cursor = next;
-        Ok(entities)
-    }
+            cursor = next;
+            Ok(entities)
+        }))
+    })
 }
 
-impl Iterator for Scroll<'_> {
-    type Item = Result<Vec<Entity>, CopyError>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let cursor = self.cursor.take()?;
-        Some(self.fetch(&cursor))
+fn fetch(client: &Client, kind: &Kind, cursor: &str) -> Result<Page, CopyError> {
+    let Kind { name, page, .. } = kind;
+    let mut target =
+        format!("/openapi/v3/entity/{name}?count={page}&includeSoftDelete=true&skipCache=true");
+    target.extend(kind.aspects().map(|aspect| format!("&aspects={aspect}")));
+    if !cursor.is_empty() {
+        target += &format!("&scrollId={}", utf8_percent_encode(cursor, NON_ALPHANUMERIC));
     }
+    client.get(&target).map_err(|error| match error.kind {
+        ErrorKind::BadRequest if error.lacks_entity_type() => {
+            CopyError::UnknownType((*name).to_owned())
+        }
+        _ => error.into(),
+    })
 }
 
 impl Trail {
@@ -128,7 +114,8 @@ impl Entity {
             value: &'a RawValue,
         }
         let (mut aspects, mut malformed) = (Aspects::default(), Vec::new());
-        for (name, json) in self.envelopes.iter().filter(|(name, _)| Aspects::used(name).is_some())
+        for (name, json) in
+            self.envelopes.iter().filter(|(name, _)| Aspects::NAMES.contains(&name.as_str()))
         {
             let read = serde_json::from_str(json.get())
                 .and_then(|Envelope { value }| aspects.set(name, value.get()));

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use hedgerow_datahub::{Client, Write};
 use hedgerow_model::Urn;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::scroll::Entity;
-use super::{CopyError, KINDS};
+use super::{CopyError, Entity, KINDS, checked};
 use crate::StoreError;
 use crate::aspects::Aspects;
 
@@ -71,8 +71,7 @@ impl Seed {
         )]
         client.write(&writes)?;
         let (after, unwritten) = self.plan(client)?;
-        let mut lost: Vec<Urn> = unwritten.into_iter().map(|write| write.urn).collect();
-        lost.dedup();
+        let mut lost: Vec<Urn> = unwritten.into_iter().map(|write| write.urn).dedup().collect();
         lost.extend(after.left_alone.into_iter().filter(|urn| !summary.left_alone.contains(urn)));
         match lost.split_first() {
             Some((first, rest)) => {
@@ -87,7 +86,9 @@ impl Seed {
         let (mut summary, mut writes) = (SeedSummary::default(), Vec::new());
         for (urn, content) in &self.0 {
             let found = held.remove(urn).unwrap_or_default();
-            match missing(&as_read(urn, content)?, &found) {
+            // Cut down to the fields that we read, as the server's answers are.
+            let wanted = checked(urn, content.iter().map(|(name, value)| (name.as_str(), value)))?;
+            match missing(&content_of(&wanted)?, &found) {
                 None => summary.left_alone.push(urn.clone()),
                 Some(names) if names.is_empty() => summary.unchanged += 1,
                 Some(names) => {
@@ -124,16 +125,6 @@ impl Seed {
         }
         Ok(held)
     }
-}
-
-/// Cut down to the fields that we read, as the server's answers are.
-fn as_read(urn: &Urn, content: &Content) -> Result<Content, CopyError> {
-    let mut aspects = Aspects::default();
-    for (name, value) in content {
-        let blame = |cause| CopyError::Shape { urn: urn.clone(), aspect: name.clone(), cause };
-        aspects.set(name, &value.to_string()).map_err(blame)?;
-    }
-    Ok(content_of(&aspects)?)
 }
 
 fn content_of(aspects: &Aspects) -> Result<Content, StoreError> {

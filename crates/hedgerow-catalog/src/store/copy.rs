@@ -14,7 +14,7 @@ use super::snapshot::{Snapshot, aspects_in, urn_in};
 use super::sources::NewSource;
 use super::writer::Writer;
 use super::{cannot_open, connect, index, keep_plans, lay_out};
-use crate::server::{KINDS, Scroll};
+use crate::server::{KINDS, scroll};
 use crate::{CopyError, CopySummary, Copying, StoreError};
 
 pub(crate) struct ServerCopy {
@@ -58,12 +58,15 @@ impl ServerCopy {
         client: &Client,
         progress: &mut dyn FnMut(Copying),
     ) -> Result<CopySummary, CopyError> {
-        let mut summary = CopySummary::starting(client.url(), Timestamp::now());
+        let now = Timestamp::now();
+        let read_at = Timestamp::from_second(now.as_second()).unwrap_or(now);
+        let mut summary =
+            CopySummary { origin: client.url().to_owned(), read_at, ..CopySummary::default() };
         let mut writer = self.writer()?;
         for kind in &KINDS {
             let mut done = 0;
             progress(Copying { entity_type: kind.name, done });
-            for page in Scroll::new(client, kind) {
+            for page in scroll(client, kind) {
                 let page = match page {
                     Err(CopyError::UnknownType(_)) if done == 0 && !kind.is_essential() => {
                         summary.skipped_types.push(kind.name);
@@ -80,7 +83,7 @@ impl ServerCopy {
             }
         }
         writer.flush()?;
-        let (at, records) = (summary.read_at, summary.entities.values().sum());
+        let (at, records) = (read_at, summary.entities.values().sum());
         summary.datasets =
             NewSource { id: 1, name: client.url(), named: true, files: None, at, records }
                 .add(&self.connection)?;

@@ -6,11 +6,10 @@ mod update;
 
 use std::collections::{HashMap, HashSet};
 
-use hedgerow_model::Urn;
 use rusqlite::{Connection, params};
 
 use super::postings::Collector;
-use super::snapshot::{Snapshot, after, urn_in};
+use super::snapshot::{Snapshot, after};
 use super::{DATASETS, reversed, schemas};
 use crate::StoreError;
 use crate::aspects::Aspects;
@@ -32,15 +31,13 @@ struct Index<'a> {
 pub(super) fn rebuild(connection: &Connection) -> Result<(), StoreError> {
     connection.execute_batch("DELETE FROM names; DELETE FROM samples; DELETE FROM postings")?;
     let source = Snapshot::of(connection)?.without_schemas();
-    let mut page = connection.prepare(
-        "SELECT DISTINCT urn FROM entities WHERE urn > ?1 AND urn < ?2 ORDER BY urn LIMIT ?3",
-    )?;
+    let page =
+        "SELECT DISTINCT urn FROM entities WHERE urn > ?1 AND urn < ?2 ORDER BY urn LIMIT ?3";
     let postings = Collector::new(connection);
     let mut index = Index { connection, last_id: 0, sampled: HashMap::new(), postings };
     let mut from = DATASETS.to_owned();
     loop {
-        let rows = page.query_and_then(params![from, after(DATASETS), BATCH], urn_in)?;
-        let urns = rows.collect::<Result<Vec<Urn>, StoreError>>()?;
+        let urns = source.all_urns(page, params![from, after(DATASETS), BATCH])?;
         let Some(last) = urns.last() else { break };
         from = last.to_string();
         let graph = gathered(&source, &urns);

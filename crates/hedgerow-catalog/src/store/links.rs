@@ -7,42 +7,36 @@ use super::{ASSERTED, ATTACHED, DOWNSTREAM};
 use crate::aspects::{Aspects, field_of};
 
 /// Origin, kind, target and holder.
-type Link = (Urn, u8, Urn, bool);
+pub(super) type Link = (Urn, u8, Urn, bool);
 
-#[derive(Default, PartialEq, Eq)]
-pub(super) struct Links(Vec<Link>);
+pub(super) fn of(urn: &Urn, aspects: &Aspects) -> Vec<Link> {
+    let (parent, asserted) = (field_of(urn).map(|(parent, _)| parent), aspects.asserted());
+    let from = |kind| move |origin: &Urn| (origin.clone(), kind, urn.clone(), true);
+    let attached = aspects.named_siblings().chain(&parent).map(from(ATTACHED));
+    let inputs = aspects.inputs().into_iter().map(from(DOWNSTREAM));
+    let outputs = aspects.outputs().map(|target| (urn.clone(), DOWNSTREAM, target.clone(), false));
+    let checks = asserted.iter().map(from(ASSERTED));
+    attached.chain(inputs).chain(outputs).chain(checks).collect()
+}
 
-impl Links {
-    pub(super) fn of(urn: &Urn, aspects: &Aspects) -> Self {
-        let (parent, asserted) = (field_of(urn).map(|(parent, _)| parent), aspects.asserted());
-        let from = |kind| move |origin: &Urn| (origin.clone(), kind, urn.clone(), true);
-        let attached = aspects.named_siblings().chain(&parent).map(from(ATTACHED));
-        let inputs = aspects.inputs().into_iter().map(from(DOWNSTREAM));
-        let outputs =
-            aspects.outputs().map(|target| (urn.clone(), DOWNSTREAM, target.clone(), false));
-        let checks = asserted.iter().map(from(ASSERTED));
-        Self(attached.chain(inputs).chain(outputs).chain(checks).collect())
+/// Stores these in place of `stored`.
+pub(super) fn replace(
+    links: &[Link],
+    stored: &[Link],
+    connection: &Connection,
+    source: i64,
+) -> rusqlite::Result<()> {
+    if links == stored {
+        return Ok(());
     }
-
-    /// Stores these in place of `stored`.
-    pub(super) fn replace(
-        &self,
-        stored: &Self,
-        connection: &Connection,
-        source: i64,
-    ) -> rusqlite::Result<()> {
-        if self == stored {
-            return Ok(());
+    let unlink =
+        "DELETE FROM links WHERE (origin, kind, target, holder, source) = (?1, ?2, ?3, ?4, ?5)";
+    let link = "INSERT OR IGNORE INTO links VALUES (?1, ?2, ?3, ?4, ?5)";
+    for (sql, links) in [(unlink, stored), (link, links)] {
+        for (origin, kind, target, holder) in links {
+            let row = params![origin.as_str(), kind, target.as_str(), holder, source];
+            connection.prepare_cached(sql)?.execute(row)?;
         }
-        let unlink =
-            "DELETE FROM links WHERE (origin, kind, target, holder, source) = (?1, ?2, ?3, ?4, ?5)";
-        let link = "INSERT OR IGNORE INTO links VALUES (?1, ?2, ?3, ?4, ?5)";
-        for (sql, links) in [(unlink, stored), (link, self)] {
-            for (origin, kind, target, holder) in &links.0 {
-                let row = params![origin.as_str(), kind, target.as_str(), holder, source];
-                connection.prepare_cached(sql)?.execute(row)?;
-            }
-        }
-        Ok(())
     }
+    Ok(())
 }

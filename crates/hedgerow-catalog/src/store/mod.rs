@@ -65,11 +65,7 @@ impl Store {
 
     /// Whether anything has been imported. Creates no store.
     pub fn is_filled(path: impl AsRef<Path>) -> Result<bool, StoreError> {
-        match Snapshot::open(path.as_ref()) {
-            Ok(_) => Ok(true),
-            Err(StoreError::Empty) => Ok(false),
-            Err(error) => Err(error),
-        }
+        Ok(Snapshot::open_if_filled(path.as_ref())?.is_some())
     }
 
     /// By name.
@@ -155,11 +151,7 @@ pub(crate) fn current_index(
 }
 
 fn stamped(index: &Path, stamp: &str) -> Result<Option<Snapshot>, StoreError> {
-    match Snapshot::open(index) {
-        Ok(snapshot) => Ok(Some(snapshot).filter(|it| it.has_stamp(stamp))),
-        Err(StoreError::Empty) => Ok(None),
-        Err(error) => Err(error),
-    }
+    Ok(Snapshot::open_if_filled(index)?.filter(|it| it.has_stamp(stamp)))
 }
 
 /// The index, which `fill` is first made to fill unless it already has this stamp.

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
 use rusqlite::{Connection, OptionalExtension, params};
 
 /// Some catalogs have millions of different column names.
@@ -70,12 +71,9 @@ impl<'a> Collector<'a> {
             "INSERT INTO postings VALUES (?1, ?2)
              ON CONFLICT DO UPDATE SET ids = CAST(ids || x'00' || ?2 AS BLOB)",
         )?;
-        let mut lists = Vec::from_iter(self.lists.drain());
-        lists.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         self.held = 0;
-        lists
-            .iter()
-            .try_for_each(|(feature, list)| append.execute(params![feature, list.bytes]).map(drop))
+        let mut lists = self.lists.drain().sorted_unstable_by(|a, b| a.0.cmp(&b.0));
+        lists.try_for_each(|(feature, list)| append.execute(params![feature, list.bytes]).map(drop))
     }
 }
 

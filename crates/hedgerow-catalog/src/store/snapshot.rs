@@ -6,10 +6,10 @@ mod survey;
 mod unmarked;
 
 use std::borrow::Borrow;
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use hedgerow_model::{Lookup, LookupError, Slot, SlotState, Urn};
+use itertools::Itertools;
 use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags, Params, Row, params};
 
@@ -18,7 +18,7 @@ use super::{ATTACHED, DOWNSTREAM, cannot_open, connect, repairs, reversed};
 use crate::StoreError;
 use crate::aspects::Aspects;
 use crate::names::Space;
-use crate::source::{Listing, NameQuery, Record, Source};
+use crate::source::{Listing, NameQuery, Record, Records, Source};
 
 const LONGEST_LISTING: usize = 20_000;
 const SHORTLIST: usize = 24;
@@ -32,20 +32,24 @@ pub(crate) struct Snapshot<C = Connection> {
 
 impl Snapshot {
     pub(crate) fn open(path: &Path) -> Result<Self, StoreError> {
+        Self::open_if_filled(path)?.ok_or(StoreError::Empty)
+    }
+
+    /// `None` if nothing has been imported.
+    pub(crate) fn open_if_filled(path: &Path) -> Result<Option<Self>, StoreError> {
         if !path.try_exists().map_err(|cause| cannot_open(path, cause))? {
-            return Err(StoreError::Empty);
+            return Ok(None);
         }
         let (connection, format) = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         if format == 0 {
-            return Err(StoreError::Empty);
+            return Ok(None);
         }
         connection.execute_batch("BEGIN")?;
-        let snapshot = Self::of(connection)?;
-        if snapshot.sources.is_empty() { Err(StoreError::Empty) } else { Ok(snapshot) }
+        Ok(Some(Self::of(connection)?).filter(|snapshot| !snapshot.sources.is_empty()))
     }
 
     pub(crate) fn source_names(&self) -> String {
-        self.sources.iter().map(|source| source.info.name.as_str()).collect::<Vec<_>>().join(", ")
+        self.sources.iter().map(|source| source.info.name.as_str()).join(", ")
     }
 
     pub(crate) fn oldest_import(&self) -> Option<Timestamp> {
@@ -79,6 +83,14 @@ impl<C: Borrow<Connection>> Snapshot<C> {
     /// One more than the longest listing, if there are that many.
     fn urns(&self, sql: &str, parameters: impl Params) -> Result<Vec<Urn>, StoreError> {
         self.prepare(sql)?.query_and_then(parameters, urn_in)?.take(LONGEST_LISTING + 1).collect()
+    }
+
+    pub(super) fn all_urns(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+    ) -> Result<Vec<Urn>, StoreError> {
+        self.prepare(sql)?.query_and_then(parameters, urn_in)?.collect()
     }
 
     fn named(&self, query: &NameQuery) -> Result<Vec<Urn>, StoreError> {
@@ -128,9 +140,8 @@ impl<C: Borrow<Connection>> Snapshot<C> {
     }
 
     fn linked(&self, urn: &Urn, kind: u8) -> Result<Vec<Urn>, StoreError> {
-        let mut statement =
-            self.prepare("SELECT DISTINCT target FROM links WHERE origin = ?1 AND kind = ?2")?;
-        statement.query_and_then(params![urn.as_str(), kind], urn_in)?.collect()
+        let sql = "SELECT DISTINCT target FROM links WHERE origin = ?1 AND kind = ?2";
+        self.all_urns(sql, params![urn.as_str(), kind])
     }
 
     /// Each source's version without the repairs, and when the oldest was imported.
@@ -167,13 +178,13 @@ impl<C: Borrow<Connection>> Snapshot<C> {
     pub(crate) fn slot(&self, urn: &Urn, slot: &Slot) -> Result<SlotState, LookupError> {
         repairs::state(urn, self.record(urn)?.versions.answers().map_err(Clone::clone)?, slot)
     }
+}
 
-    fn all_domains(&self) -> Result<BTreeSet<Urn>, StoreError> {
-        let mut statement = self.prepare(
-            "SELECT urn FROM entities WHERE urn > ?1 AND urn < ?2
-             UNION SELECT feature FROM postings WHERE feature > ?1 AND feature < ?2",
-        )?;
-        statement.query_and_then(params![DOMAINS, after(DOMAINS)], urn_in)?.collect()
+impl<C: Borrow<Connection>> Records for Snapshot<C> {
+    fn read(&self, urns: &[Urn]) -> Vec<Record> {
+        urns.iter()
+            .map(|urn| self.record(urn).unwrap_or_else(|error| Record::failed(error.into())))
+            .collect()
     }
 }
 
@@ -182,18 +193,14 @@ impl<C: Borrow<Connection>> Source for Snapshot<C> {
         queries.iter().map(|query| Ok(listing(self.named(query)?))).collect()
     }
 
-    fn read(&self, urns: &[Urn]) -> Vec<Record> {
-        urns.iter()
-            .map(|urn| self.record(urn).unwrap_or_else(|error| Record::failed(error.into())))
-            .collect()
-    }
-
     fn downstream(&self, urns: &[Urn]) -> Vec<Result<Listing, LookupError>> {
         urns.iter().map(|urn| Ok(listing(self.linked(urn, DOWNSTREAM)?))).collect()
     }
 
     fn domains(&self) -> Result<Vec<Urn>, LookupError> {
-        Ok(Vec::from_iter(self.all_domains()?))
+        let sql = "SELECT urn FROM entities WHERE urn > ?1 AND urn < ?2
+             UNION SELECT feature FROM postings WHERE feature > ?1 AND feature < ?2 ORDER BY 1";
+        Ok(self.all_urns(sql, params![DOMAINS, after(DOMAINS)])?)
     }
 
     fn resembling(&self, features: &[String], within: &[Urn]) -> Result<Vec<Urn>, LookupError> {

@@ -7,7 +7,7 @@ use hedgerow_model::Urn;
 use hedgerow_model::text::clip;
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::links::Links;
+use super::links::{self, Link};
 use super::schemas;
 use crate::StoreError;
 use crate::aspects::{Aspects, PackedSchema, SCHEMA};
@@ -39,7 +39,7 @@ struct Draft {
     /// `None` if there is no such entity.
     aspects: Option<Aspects>,
     /// `None` if it has no row yet.
-    stored: Option<Links>,
+    stored: Option<Vec<Link>>,
 }
 
 impl<'c> Writer<'c> {
@@ -155,7 +155,7 @@ impl<'c> Writer<'c> {
         };
         self.weight += json.len();
         let aspects = serde_json::from_str(&json)?;
-        let stored = Some(Links::of(urn, &aspects));
+        let stored = Some(links::of(urn, &aspects));
         Ok(slot.insert(Draft { id, aspects: Some(aspects), stored }))
     }
 
@@ -169,7 +169,7 @@ impl<'c> Writer<'c> {
 
     fn write(&self, urn: &Urn, Draft { id, aspects, stored }: Draft) -> Result<(), StoreError> {
         let prepare = |sql| self.connection.prepare_cached(sql);
-        let mut links = Links::default();
+        let mut links = Vec::new();
         if let Some(aspects) = &aspects {
             let json = serde_json::to_string(aspects)?;
             if json.len() > LARGEST_ENTITY {
@@ -184,10 +184,10 @@ impl<'c> Writer<'c> {
                         .execute(params![id, is_live, json])?
                 }
             };
-            links = Links::of(urn, aspects);
+            links = links::of(urn, aspects);
         } else {
             prepare("DELETE FROM entities WHERE id = ?1")?.execute([id])?;
         }
-        Ok(links.replace(&stored.unwrap_or_default(), self.connection, self.source)?)
+        Ok(links::replace(&links, &stored.unwrap_or_default(), self.connection, self.source)?)
     }
 }

@@ -25,7 +25,7 @@ pub(crate) struct Macros {
 }
 
 impl Macros {
-    fn of(project: &Project) -> Self {
+    pub(super) fn of(project: &Project) -> Self {
         let mut code: BTreeMap<String, Arc<str>> =
             BUILT_IN.iter().map(|(name, code)| (format!(".{name}"), (*code).into())).collect();
         let is_macro = |(kind, path): &&(Kind, std::path::PathBuf)| {
@@ -60,11 +60,5 @@ impl Macros {
             .keys()
             .find(|key| key.split_once('.').is_some_and(|(_, own)| own == name))
             .cloned()
-    }
-}
-
-impl Project {
-    pub(crate) fn macros(&self) -> &Macros {
-        self.macros.get_or_init(|| Macros::of(self))
     }
 }

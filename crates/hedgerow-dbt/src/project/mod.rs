@@ -261,6 +261,10 @@ impl Project {
         node.code.get_or_init(|| self.files.read(&node.path)).as_deref()
     }
 
+    pub(crate) fn macros(&self) -> &Macros {
+        self.macros.get_or_init(|| Macros::of(self))
+    }
+
     pub(crate) fn properties(&self) -> &Properties {
         self.properties.get_or_init(|| Properties::of(self))
     }

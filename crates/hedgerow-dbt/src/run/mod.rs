@@ -40,25 +40,16 @@ impl Run {
 
     /// A run whose target is unknown.
     pub fn bare(project: Arc<Project>, options: Options) -> Arc<Self> {
-        let (options, output) = (Arc::new(options), Output::unknown());
-        Arc::new(Self {
-            project,
-            options,
-            output,
-            placed: OnceLock::new(),
-            known: Known::default(),
-        })
+        Self::of(project, Arc::new(options), Output::unknown())
     }
 
     fn with(&self, output: Output) -> Arc<Self> {
-        let (project, options) = (Arc::clone(&self.project), Arc::clone(&self.options));
-        Arc::new(Self {
-            project,
-            options,
-            output,
-            placed: OnceLock::new(),
-            known: Known::default(),
-        })
+        Self::of(Arc::clone(&self.project), Arc::clone(&self.options), output)
+    }
+
+    fn of(project: Arc<Project>, options: Arc<Options>, output: Output) -> Arc<Self> {
+        let (placed, known) = Default::default();
+        Arc::new(Self { project, options, output, placed, known })
     }
 
     /// The project's node at an index, with its table and its config.

@@ -56,10 +56,8 @@ impl Output {
     fn of(bare: &Arc<Run>, name: &str, settings: &Value) -> Self {
         let setting = |keys: &[&str]| keys.iter().find_map(|key| bare.text("", settings.get(key)?));
         let adapter = setting(&["type"]).unwrap_or_default();
-        let (mut database, mut schema) = (
-            setting(&["catalog", "database", "dbname", "project"]),
-            setting(&["schema", "dataset"]),
-        );
+        let mut database = setting(&["catalog", "database", "dbname", "project"]);
+        let mut schema = setting(&["schema", "dataset"]);
         let mut is_local = adapter == "sqlite";
         if adapter == "duckdb" {
             let path = setting(&["path"]).unwrap_or_else(|| "memory".into());

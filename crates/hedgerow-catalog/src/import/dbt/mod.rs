@@ -72,15 +72,11 @@ impl Project {
             let header: Header = serde_json::from_str(&json).map_err(|cause| {
                 ImportError::refused(path, format!("not a valid dbt artifact: {cause}"))
             })?;
+            let refuse = |cause| ImportError::refused(path, cause);
             if header.metadata.schema().is_some_and(|(kind, _)| kind == "catalog") {
-                catalogs.push((
-                    path,
-                    Catalog::parse(&json).map_err(|it| ImportError::refused(path, it))?,
-                ));
+                catalogs.push((path, Catalog::parse(&json).map_err(refuse)?));
             } else {
-                let manifest =
-                    Manifest::parse(&json).map_err(|it| ImportError::refused(path, it))?;
-                manifests.push((path, index, manifest));
+                manifests.push((path, index, Manifest::parse(&json).map_err(refuse)?));
             }
         }
         let Some((path, file, manifest)) = manifests.pop() else {
@@ -137,13 +133,9 @@ impl Project {
             Some(adapter) => adapter,
             None => "dbt",
         };
-        let urn = |parts: Vec<&str>| {
-            Urn::for_dataset(platform, &parts.join(".").to_lowercase(), environment)
-        };
-        node.relation()
-            .map(urn)
-            .transpose()
-            .map_err(|cause| ImportError::refused(&self.path, cause))
+        let Some(parts) = node.relation() else { return Ok(None) };
+        let urn = Urn::for_dataset(platform, &parts.join(".").to_lowercase(), environment);
+        urn.map(Some).map_err(|cause| ImportError::refused(&self.path, cause))
     }
 }
 

@@ -1,18 +1,18 @@
 //! Facts, from the store behind `batchGet`, which is never behind a write.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::Ordering::Relaxed;
 
 use hedgerow_datahub::{ErrorKind, ServerError};
 use hedgerow_model::Urn;
-use serde::Deserialize;
+use itertools::Itertools;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::{MOST_THREADS, Server, parallel};
-use crate::aspects::{Aspects, field_of};
+use crate::aspects::field_of;
 use crate::live::question::{Answer, Fault, Reply};
-use crate::server::KINDS;
+use crate::server::{Entity, KINDS};
 
 pub(super) const MOST_SPLITS: usize = 48;
 const BATCH: usize = 1_000;
@@ -23,13 +23,7 @@ const GENERIC: &str = "generic";
 const SKIPPED: [&str; 2] = ["upstreamLineage", "structuredProperties"];
 
 /// An entity as the server sends it: its URN, and each aspect in an envelope.
-type Sent = HashMap<String, Box<RawValue>>;
-
-#[derive(Deserialize)]
-struct Envelope<'a> {
-    #[serde(borrow)]
-    value: &'a RawValue,
-}
+type Sent = BTreeMap<String, Box<RawValue>>;
 
 impl Server {
     pub(super) fn aspects(&self, urns: &[&Urn]) -> Vec<Answer> {
@@ -42,25 +36,17 @@ impl Server {
 
     /// One hidden or malformed URN fails its whole batch, and must not hide the others.
     fn read_or_split<'a>(&self, urns: &[&'a Urn]) -> Vec<(&'a Urn, Answer)> {
-        let fault = match self.batch_get(urns) {
-            Ok(sent) => match by_urn(sent) {
-                Ok(mut sent) => {
-                    let mut reply =
-                        |urn| sent.remove(urn).map_or(Ok(Reply::Absent), |it| parse(urn, it));
-                    return urns.iter().map(|urn| (*urn, reply(*urn))).collect();
-                }
-                Err(fault) => fault,
-            },
+        let fault = match self.batch_get(urns).map(by_urn) {
+            Ok(Ok(mut sent)) => {
+                let mut reply = |urn| sent.remove(urn).map_or(Ok(Reply::Absent), parse);
+                return urns.iter().map(|urn| (*urn, reply(*urn))).collect();
+            }
+            Ok(Err(fault)) => fault,
             Err(error) => {
                 let is_refusal = matches!(error.kind, ErrorKind::Forbidden | ErrorKind::BadRequest);
                 let parts = if is_refusal { split(urns) } else { Vec::new() };
                 let spend = |left: usize| left.checked_sub(parts.len());
-                if parts.len() > 1
-                    && self
-                        .splits_left
-                        .try_update(Ordering::Relaxed, Ordering::Relaxed, spend)
-                        .is_ok()
-                {
+                if parts.len() > 1 && self.splits_left.try_update(Relaxed, Relaxed, spend).is_ok() {
                     let read = parallel(&parts, |part| self.read_or_split(part));
                     return read.into_iter().flatten().collect();
                 }
@@ -119,18 +105,17 @@ fn split<'a>(urns: &[&'a Urn]) -> Vec<Vec<&'a Urn>> {
     families.chunks(families.len().div_ceil(MOST_THREADS).max(1)).map(<[_]>::concat).collect()
 }
 
-fn by_urn(sent: Vec<Sent>) -> Result<HashMap<Urn, Sent>, Fault> {
-    let keyed = |entity: Sent| Some((serde_json::from_str(entity.get("urn")?.get()).ok()?, entity));
-    let all = sent.into_iter().map(keyed).collect::<Option<_>>();
-    all.ok_or_else(|| Fault::local("the server sent an entity without a valid URN"))
+fn by_urn(sent: Vec<Sent>) -> Result<HashMap<Urn, Entity>, Fault> {
+    let all = sent.into_iter().map(Entity::try_from).map_ok(|it| (it.urn.clone(), it));
+    all.try_collect().map_err(|_| Fault::local("the server sent an entity without a valid URN"))
 }
 
-fn parse(urn: &Urn, sent: Sent) -> Answer {
-    let mut aspects = Box::<Aspects>::default();
-    for (name, envelope) in sent.iter().filter(|(name, _)| Aspects::used(name).is_some()) {
-        (serde_json::from_str(envelope.get()))
-            .and_then(|Envelope { value }| aspects.set(name, value.get()))
-            .map_err(|error| Fault::local(format!("the {name} of {urn} is malformed ({error})")))?;
+fn parse(entity: Entity) -> Answer {
+    let (urn, (aspects, malformed)) = (&entity.urn, entity.readable_aspects());
+    match malformed.first() {
+        Some((name, error)) => {
+            Err(Fault::local(format!("the {name} of {urn} is malformed ({error})")))
+        }
+        None => Ok(Reply::Entity(aspects.into())),
     }
-    Ok(Reply::Entity(aspects))
 }

@@ -35,13 +35,12 @@ impl Server {
     pub(super) fn downstream(&self, urns: &[&Urn]) -> Vec<Listed> {
         chunked(urns, ENTITIES_IN_A_REQUEST, |urns| {
             let variables = |knows_ghosts: bool| {
-                let input = [
-                    ("direction", json!("DOWNSTREAM")),
-                    ("count", json!(MOST_EDGES)),
-                    ("separateSiblings", json!(true)),
-                ];
-                let input = input.into_iter().chain(knows_ghosts.then_some((GHOSTS, json!(true))));
-                let input = Map::from_iter(input.map(|(name, value)| (name.to_owned(), value)));
+                let mut input = json!({
+                    "direction": "DOWNSTREAM", "count": MOST_EDGES, "separateSiblings": true,
+                });
+                if let Some(input) = input.as_object_mut().filter(|_| knows_ghosts) {
+                    input.insert(GHOSTS.to_owned(), json!(true));
+                }
                 json!({ "urns": urns, "input": input })
             };
             let data: Data = self.graphql(QUERY, GHOSTS, variables)?;

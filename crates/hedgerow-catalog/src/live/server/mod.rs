@@ -9,13 +9,14 @@ mod related;
 mod sample;
 mod search;
 
-use std::collections::BTreeSet;
-use std::fmt;
+use std::collections::{BTreeSet, HashMap};
+use std::mem::discriminant;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hedgerow_datahub::{Client, ErrorKind, ServerError};
 use hedgerow_model::Urn;
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -96,22 +97,13 @@ impl Upstream for Server {
             return asks.iter().map(|_| Err(Fault::local("no round trip was left"))).collect();
         }
         self.trips.count_one();
-        let kind = |ask: &Ask| std::mem::discriminant(ask);
-        let mut groups: Vec<Vec<&Ask>> = Vec::new();
-        let mut places = Vec::new();
-        for ask in asks {
-            let is_alike =
-                |group: &Vec<&Ask>| group.first().is_some_and(|it| kind(it) == kind(ask));
-            let place = groups.iter().position(is_alike).unwrap_or(groups.len());
-            match groups.get_mut(place) {
-                Some(group) => group.push(ask),
-                None => groups.push(vec![ask]),
-            }
-            places.push(place);
-        }
-        let answers = parallel(&groups, |group| self.answer_alike(group));
-        let mut answers: Vec<_> = answers.into_iter().map(Vec::into_iter).collect();
-        places.into_iter().map_while(|place| answers.get_mut(place)?.next()).collect()
+        let kinds = asks.iter().map(|ask| discriminant(*ask)).unique().collect_vec();
+        let answers = parallel(&kinds, |kind| {
+            let alike = asks.iter().copied().filter(|ask| discriminant(*ask) == *kind);
+            (*kind, self.answer_alike(&alike.collect_vec()).into_iter())
+        });
+        let mut answers: HashMap<_, _> = answers.into_iter().collect();
+        asks.iter().map_while(|ask| answers.get_mut(&discriminant(*ask))?.next()).collect()
     }
 }
 
@@ -129,6 +121,10 @@ impl Lacks {
         Self(Mutex::new(text.split_whitespace().map(str::to_owned).collect()))
     }
 
+    pub(super) fn text(&self) -> String {
+        self.names().iter().join(" ")
+    }
+
     fn has(&self, name: &str) -> bool {
         self.names().contains(name)
     }
@@ -139,12 +135,6 @@ impl Lacks {
 
     fn names(&self) -> MutexGuard<'_, BTreeSet<String>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl fmt::Display for Lacks {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&Vec::from_iter(self.names().iter().map(String::as_str)).join(" "))
     }
 }
 

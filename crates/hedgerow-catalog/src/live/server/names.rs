@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::sample::Sample;
 use super::search::{Branch, Detail, Page, Search, criterion, present};
 use super::{Listed, Server, escaped};
-use crate::live::question::Fault;
 use crate::names::Space;
 use crate::source::NameQuery;
 
@@ -22,10 +22,7 @@ impl Server {
         let all = plans.iter().flatten().zip(pages.iter_mut().flatten());
         let samples = all.filter(|(search, _)| matches!(search.detail, Detail::Survey));
         self.complete_samples(samples.map(|(search, page)| Sample::new(search, page)).collect());
-        let listing = |pages: Vec<_>| {
-            Ok(Page::listing(&pages.into_iter().collect::<Result<Vec<_>, Fault>>()?))
-        };
-        pages.into_iter().map(listing).collect()
+        pages.into_iter().map(|pages| Ok(Page::listing(pages.into_iter().try_collect()?))).collect()
     }
 }
 
@@ -45,12 +42,8 @@ fn searches(query: &NameQuery) -> Vec<Search> {
             vec![search(&inside(*space, namespace, prefix), MOST_INSIDE, Detail::Nothing)]
         }
         NameQuery::Starting { platform, start } => {
-            let on_platform = match platform {
-                Some(name) => {
-                    criterion("platform", "EQUAL", [format!("urn:li:dataPlatform:{name}")])
-                }
-                None => present("platform"),
-            };
+            let is = |name| criterion("platform", "EQUAL", [format!("urn:li:dataPlatform:{name}")]);
+            let on_platform = platform.as_ref().map_or_else(|| present("platform"), is);
             let branches = match start.as_str() {
                 "" => vec![vec![on_platform]],
                 _ => inside(Space::Table, "", start).map(|it| vec![on_platform.clone(), it]).into(),

@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 
 use hedgerow_model::Urn;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::search::{Detail, Hit, Page, Search, broader_terms, criterion, present, visible_urn};
+use super::search::{
+    Branch, Detail, Hit, Page, Search, broader_terms, criterion, present, visible_urn,
+};
 use super::{Listed, Server, chunked};
 use crate::aspects::field_of;
 use crate::similar::WORD_MARK;
@@ -27,17 +30,11 @@ impl Server {
             let naming = vec![vec![criterion("siblings", "EQUAL", datasets)]];
             let labelled = |label| vec![criterion("parent", "EQUAL", datasets), present(label)];
             let columns = ["tags", "glossaryTerms"].map(labelled).to_vec();
-            let search = |entity_type, branches, detail| Search {
-                entity_type,
-                branches,
-                count: LARGEST_PAGE,
-                detail,
-            };
             let is_few = datasets.len() <= MOST_WITH_HINTS;
             let detail = if is_few { Detail::Dependencies } else { Detail::Siblings };
             let pages = self.search_together(&[
-                search("DATASET", naming, detail),
-                search("SCHEMA_FIELD", columns, Detail::Nothing),
+                largest_page("DATASET", naming, detail),
+                largest_page("SCHEMA_FIELD", columns, Detail::Nothing),
             ])?;
             let mut attached: HashMap<Urn, Vec<&Hit>> = HashMap::new();
             for hit in pages.iter().flat_map(|page| &page.hits) {
@@ -68,26 +65,18 @@ impl Server {
         let search = |(field, condition, values)| {
             let ours = criterion("domains", "DESCENDANTS_INCL", within);
             let branches = vec![vec![ours, criterion(field, condition, values)]];
-            Search {
-                entity_type: "DATASET",
-                branches,
-                count: SHORTLIST,
-                detail: Detail::Dependencies,
-            }
+            let detail = Detail::Dependencies;
+            Search { entity_type: "DATASET", branches, count: SHORTLIST, detail }
         };
         let alike =
             alike.into_iter().filter(|(.., values)| !values.is_empty() && !within.is_empty());
         let pages = self.search_all(&Vec::from_iter(alike.map(search)));
-        Ok(Listing {
-            complete: true,
-            ..Page::listing(&pages.into_iter().collect::<Result<Vec<_>, _>>()?)
-        })
+        Ok(Listing { complete: true, ..Page::listing(pages.into_iter().try_collect()?) })
     }
 
     pub(super) fn domains(&self) -> Listed {
-        let (branches, detail) = (Vec::new(), Detail::Nothing);
-        let all = Search { entity_type: "DOMAIN", branches, count: LARGEST_PAGE, detail };
-        Ok(Page::listing(&self.search_together(&[all])?))
+        let all = largest_page("DOMAIN", Vec::new(), Detail::Nothing);
+        Ok(Page::listing(self.search_together(&[all])?))
     }
 
     /// What a search that found these entities would have hinted at.
@@ -107,4 +96,8 @@ impl Server {
             Ok(urns.iter().zip(entities).map(listing).collect())
         })
     }
+}
+
+fn largest_page(entity_type: &'static str, branches: Vec<Branch>, detail: Detail) -> Search {
+    Search { entity_type, branches, count: LARGEST_PAGE, detail }
 }

@@ -123,15 +123,12 @@ impl<'a> Sample<'a> {
 
     /// Takes the pages that [`Self::next_searches`] led to.
     fn add(&mut self, pages: Result<Vec<Page>, Fault>) {
-        let pages = pages.and_then(|pages| {
-            let mut probes = pages.iter().rev().skip(1);
-            match probes.any(|probe| probe.hits.is_empty() && !probe.complete) {
-                true => Err(Fault::local("the server hides some of a namespace's datasets")),
-                false => Ok(pages),
-            }
-        });
+        let is_hidden = |probe: &Page| probe.hits.is_empty() && !probe.complete;
         match (self.page.as_mut(), pages) {
             (_, Err(fault)) => *self.page = Err(fault),
+            (_, Ok(more)) if more.iter().rev().skip(1).any(is_hidden) => {
+                *self.page = Err(Fault::local("the server hides some of a namespace's datasets"));
+            }
             (Ok(page), Ok(more)) => {
                 let mut seen = BTreeSet::new();
                 page.complete = more.last().is_some_and(|rest| rest.complete);

@@ -194,7 +194,7 @@ pub(super) fn broader_terms(levels: usize, also: &str) -> String {
 
 impl Page {
     /// The hits of all these pages, with whatever else their detail mentions as hints.
-    pub(super) fn listing(pages: &[Self]) -> Listing {
+    pub(super) fn listing(pages: Vec<Self>) -> Listing {
         let hits = || pages.iter().flat_map(|page| &page.hits);
         let urns: BTreeSet<_> = hits().map(|hit| hit.urn.clone()).collect();
         let hints: BTreeSet<_> = hits().flat_map(Hit::mentions).collect();

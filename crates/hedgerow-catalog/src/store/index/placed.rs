@@ -8,7 +8,7 @@ use crate::aspects::Aspects;
 use crate::facts::{Facts, Origin};
 use crate::graph::{Extent, Graph};
 use crate::names::{Name, Space};
-use crate::source::Source;
+use crate::source::Records;
 
 pub(super) struct Placed<'a> {
     pub urn: &'a Urn,
@@ -21,7 +21,7 @@ pub(super) struct Placed<'a> {
     placements: Vec<Vec<Domain>>,
 }
 
-pub(super) fn gathered(source: &dyn Source, urns: &[Urn]) -> Graph {
+pub(super) fn gathered(source: &dyn Records, urns: &[Urn]) -> Graph {
     let mut graph = Graph::default();
     graph.gather_to(source, urns.iter().map(|urn| (urn.clone(), Extent::Placement)));
     graph

@@ -16,12 +16,9 @@ impl<C: Borrow<Connection>> Snapshot<C> {
         last: Option<&Urn>,
         count: u32,
     ) -> Result<Vec<Urn>, StoreError> {
-        let mut page = self.prepare(
-            "SELECT DISTINCT urn FROM entities WHERE urn > ?1 AND urn < ?2 AND live_dataset
-             ORDER BY urn LIMIT ?3",
-        )?;
-        let from = last.map_or(DATASETS, Urn::as_str);
-        page.query_and_then(params![from, after(DATASETS), count], urn_in)?.collect()
+        let sql = "SELECT DISTINCT urn FROM entities WHERE urn > ?1 AND urn < ?2 AND live_dataset
+             ORDER BY urn LIMIT ?3";
+        self.all_urns(sql, params![last.map_or(DATASETS, Urn::as_str), after(DATASETS), count])
     }
 
     pub(crate) fn consumers(&self, urn: &Urn) -> Result<Vec<Urn>, StoreError> {
@@ -30,8 +27,7 @@ impl<C: Borrow<Connection>> Snapshot<C> {
 
     /// The jobs that name it as an output.
     pub(crate) fn producers(&self, urn: &Urn) -> Result<Vec<Urn>, StoreError> {
-        let mut jobs = self.prepare("SELECT origin FROM links WHERE target = ?1 AND holder = 0")?;
-        jobs.query_and_then([urn.as_str()], urn_in)?.collect()
+        self.all_urns("SELECT origin FROM links WHERE target = ?1 AND holder = 0", [urn.as_str()])
     }
 
     pub(crate) fn is_asserted(&self, urn: &Urn) -> Result<bool, StoreError> {

@@ -45,7 +45,7 @@ fn environment() -> Environment<'static> {
         {
             Err(error) if error.kind() == ErrorKind::UnknownMethod => {
                 if CHANGING_METHODS.contains(&method) {
-                    TemplateScope::note_partial(state);
+                    TemplateScope::note(state, |rendered| rendered.is_partial = true);
                 }
                 Ok(hole())
             }

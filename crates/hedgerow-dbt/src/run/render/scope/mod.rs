@@ -86,15 +86,7 @@ impl TemplateScope {
         notes.asked_if_incremental && !mem::replace(&mut notes.is_first_build, true)
     }
 
-    pub(super) fn note_partial(state: &State<'_, '_>) {
-        Self::note(state, |rendered| rendered.is_partial = true);
-    }
-
-    pub(super) fn note_unknown_macro(state: &State<'_, '_>) {
-        Self::note(state, |rendered| rendered.calls_unknown_macro = true);
-    }
-
-    fn note(state: &State<'_, '_>, change: fn(&mut Rendered)) {
+    pub(super) fn note(state: &State<'_, '_>, change: fn(&mut Rendered)) {
         if let Some(scope) = state.lookup(ITSELF).and_then(|it| it.downcast_object::<Self>()) {
             change(&mut scope.notes().rendered);
         }

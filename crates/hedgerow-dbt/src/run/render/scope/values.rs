@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use itertools::Itertools;
 use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
 use minijinja::{Error, State, Value};
 use serde_json::Value as Json;
@@ -48,7 +49,7 @@ impl Object for Hole {
     }
 
     fn call(self: &Arc<Self>, state: &mut State<'_, '_>, _: &[Value]) -> Result<Value, Error> {
-        TemplateScope::note_unknown_macro(state);
+        TemplateScope::note(state, |rendered| rendered.calls_unknown_macro = true);
         Ok(hole())
     }
 
@@ -97,7 +98,7 @@ impl Object for Table {
             true => part.clone(),
             false => format!("`{part}`"),
         };
-        f.write_str(&parts.map(quoted).collect::<Vec<_>>().join("."))
+        f.write_str(&parts.map(quoted).join("."))
     }
 }
 
