@@ -67,7 +67,8 @@ impl<'a> Prepared<'a> {
         let verdict = entry.decision.verdict.into_str();
         let mark =
             refusal.map(|it| format!("{} {} {} {questions:?}", it.digest, it.round, it.is_lifted));
-        let fingerprint = fingerprint(&[excerpt, action, verdict, &mark.unwrap_or_default()]);
+        let parts = [excerpt, action, verdict, mark.as_deref().unwrap_or_default()];
+        let fingerprint = hedgerow_disk::stable_hash(parts.into_iter().flat_map(str::bytes));
         let (session, tool_use) = (stored_id(entry.session_id), stored_id(entry.tool_use_id));
         let root = stored_path(entry.workspace_root);
         let row = params![
@@ -115,10 +116,6 @@ fn new_id() -> Result<String, Problem> {
     getrandom::fill(&mut random).map_err(Problem::other)?;
     let digits = random.iter().filter_map(|byte| ID_ALPHABET.get(usize::from(byte % 32)));
     Ok(digits.copied().map(char::from).collect())
-}
-
-fn fingerprint(parts: &[&str]) -> i64 {
-    hedgerow_disk::stable_hash(parts.iter().flat_map(|part| part.bytes()))
 }
 
 fn to_json(value: &impl Serialize) -> Result<String, Problem> {

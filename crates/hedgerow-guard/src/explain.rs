@@ -2,6 +2,7 @@
 
 use hedgerow_model::text::{ago, clip, escape_controls};
 use hedgerow_model::{Action, Decision, Match, Provenance, Provider, Standing, Verdict, rule_id};
+use itertools::Itertools;
 use jiff::Timestamp;
 
 /// Hosts cut a hook's text at 10,000 characters, and people stop reading far sooner.
@@ -50,13 +51,9 @@ pub fn explain(decision: &Decision, action: &Action, now: Timestamp) -> String {
         let hedge = if subject.inferred_from.is_some() { " (probably)" } else { "" };
         format!("{rule_id} {}{hedge}", subject.name)
     });
-    let safe: Vec<String> =
-        lines.iter().map(|line| escape_controls(&clip(line, LONGEST_LINE)).into_owned()).collect();
-    let mut lines = vec![clip(&safe.join("\n"), LONGEST_BODY).into_owned()];
-    lines.extend(
-        labelled("Likewise", rest)
-            .map(|line| escape_controls(&clip(&line, LONGEST_LINE)).into_owned()),
-    );
+    let safe = |line: &String| escape_controls(&clip(line, LONGEST_LINE)).into_owned();
+    let mut lines = vec![clip(&lines.iter().map(safe).join("\n"), LONGEST_BODY).into_owned()];
+    lines.extend(labelled("Likewise", rest).as_ref().map(safe));
     if !action.touches.is_empty() {
         lines.push(format!("Evidence: {}.", describe_evidence(&decision.provenance, now)));
     }
@@ -79,10 +76,8 @@ fn describe_subject(stops: &[&Match], action: &Action, leads: bool) -> Vec<Strin
     for path in subject.lineage.iter().take(MOST_SUBJECTS) {
         detail(Some(format!("Lineage: {path}")));
     }
-    let mut urns: Vec<_> = stops.iter().flat_map(|stop| &stop.subject.urns).collect();
-    urns.sort();
-    urns.dedup();
-    for urn in urns.iter().take(MOST_SUBJECTS) {
+    let urns = stops.iter().flat_map(|stop| &stop.subject.urns).sorted().dedup();
+    for urn in urns.take(MOST_SUBJECTS) {
         detail(Some(format!("URN: {urn}")));
     }
     let mut told = vec![&first.explanation];

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use hedgerow_model::{Action, Decision, Evidence, Mode, Verdict};
 use hedgerow_policy::{Obstacle, Policy, unjudged};
 use hedgerow_workspace::Workspace;
+use itertools::Itertools;
 
 use crate::deadline::Failure;
 use crate::{CallDecision, LoadedWorkspace, WorkspaceDecision};
@@ -38,14 +39,8 @@ impl PendingDecisions {
             });
             loaded
         };
-        let mut paths = Vec::from_iter(paths);
-        paths.dedup();
-        paths
-            .into_iter()
-            .filter_map(Workspace::find)
-            .filter(|it| self.add(&it.root))
-            .map(load)
-            .collect()
+        let found = paths.into_iter().dedup().filter_map(Workspace::find);
+        found.filter(|it| self.add(&it.root)).map(load).collect()
     }
 
     /// Notes that a workspace applies, before its policy is read. False if that was known.
@@ -106,16 +101,13 @@ impl PendingDecisions {
 }
 
 fn unfinished(waiting: Obstacle, failure: Option<&Failure>, mode: Mode) -> Decision {
-    let decision = match (failure, waiting) {
-        (Some(Failure::Crashed(cause)), _) => unjudged(Obstacle::Crash, cause),
-        (_, Obstacle::Catalog) => {
-            unjudged(waiting, "the catalog did not answer within the 2 s deadline")
-        }
-        (_, Obstacle::Policy) => {
-            unjudged(waiting, "the policy was not read within the 2 s deadline")
-        }
-        _ => unjudged(waiting, "it was not read within the 2 s deadline"),
+    let (obstacle, cause) = match (failure, waiting) {
+        (Some(Failure::Crashed(cause)), _) => (Obstacle::Crash, cause.as_str()),
+        (_, Obstacle::Catalog) => (waiting, "the catalog did not answer within the 2 s deadline"),
+        (_, Obstacle::Policy) => (waiting, "the policy was not read within the 2 s deadline"),
+        _ => (waiting, "it was not read within the 2 s deadline"),
     };
+    let decision = unjudged(obstacle, cause);
     let verdict = if mode == Mode::Audit { Verdict::Allow } else { decision.verdict };
     Decision { verdict, mode, ..decision }
 }

@@ -64,19 +64,15 @@ pub(crate) fn answer(
 fn in_words(decided: &CallDecision) -> Answer {
     let verdict = decided.verdict();
     let stop = decided.deciding().filter(|_| verdict != Verdict::Allow);
-    let reason = stop.map(|deciding| {
-        let reason = explain(&deciding.decision, &decided.action, Timestamp::now());
-        match decided.workspaces.len() {
-            1 => reason,
-            _ => {
-                format!(
-                    "{reason}\nWorkspace: {}",
-                    escape_controls(&deciding.workspace_root.to_string_lossy())
-                )
-            }
+    let mut reason = String::new();
+    if let Some(deciding) = stop {
+        reason = explain(&deciding.decision, &decided.action, Timestamp::now());
+        if decided.workspaces.len() > 1 {
+            reason += "\nWorkspace: ";
+            reason += &escape_controls(&deciding.workspace_root.to_string_lossy());
         }
-    });
-    Answer { verdict, reason: reason.unwrap_or_default(), notices: decided.notices.clone() }
+    }
+    Answer { verdict, reason, notices: decided.notices.clone() }
 }
 
 fn spawn(hook: &Hook, job: BackgroundJob, root: &Path) -> Result<(), HookError> {

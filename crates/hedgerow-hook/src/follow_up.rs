@@ -1,12 +1,12 @@
 //! The events that follow calls. They get no answer, whatever happens.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use hedgerow_audit::Trail;
 use hedgerow_hosts::FollowUp;
 use hedgerow_review::{Finalizer, WriteBackError};
 use hedgerow_workspace::Workspace;
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::error::HookError;
@@ -24,11 +24,9 @@ pub(crate) fn follow_up(hook: &Hook, event: FollowUp, project: &Path) -> Result<
         FollowUp::Pause { session_id } => {
             let reached = trail.activity(Some(&session_id))?;
             let workspaces = reached.iter().filter_map(|it| Workspace::at(&it.workspace_root));
-            let mut seen = BTreeSet::<PathBuf>::new();
-
             // A fault in one workspace does not keep the next from being written.
             (Workspace::find(project).into_iter().chain(workspaces))
-                .filter(|workspace| seen.insert(workspace.root.clone()))
+                .unique_by(|workspace| workspace.root.clone())
                 .map(|workspace| write_back(hook, &workspace, &session_id))
                 .fold(Ok(()), Result::and)
         }

@@ -3,11 +3,14 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
+
 use crate::category::{CATEGORIES, Category};
 
 const LISTS: [&str; 2] = [include_str!("signs.txt"), include_str!("context.txt")];
 
-static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| Vocabulary::parse(&LISTS));
+/// Keyed by a term's words run together. A word that only occurs inside phrases has an empty meaning.
+static VOCABULARY: LazyLock<HashMap<String, Meaning>> = LazyLock::new(parse);
 
 /// What must hold besides, before a sign makes a candidate. signs.txt explains each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -95,38 +98,24 @@ impl Meaning {
     }
 }
 
-#[derive(Default)]
-struct Vocabulary {
-    /// Keyed by a term's words run together. A word that only occurs inside phrases has an empty meaning.
-    terms: HashMap<String, Meaning>,
-}
-
-impl Vocabulary {
-    fn parse(lists: &[&str]) -> Self {
-        let mut vocabulary = Self::default();
-        let mut meaning = None;
-        for line in lists.iter().flat_map(|list| list.lines()).filter(|line| !line.starts_with('#'))
-        {
-            if let Some(heading) = heading(line) {
-                meaning = Meaning::of_heading(heading);
-            } else if let Some(meaning) = meaning {
-                line.split_whitespace()
-                    .flat_map(expand)
-                    .for_each(|term| vocabulary.add(&term, meaning));
+fn parse() -> HashMap<String, Meaning> {
+    let (mut terms, mut meaning) = (HashMap::<_, Meaning>::new(), None);
+    for line in LISTS.iter().flat_map(|list| list.lines()).filter(|line| !line.starts_with('#')) {
+        if let Some(heading) = heading(line) {
+            meaning = Meaning::of_heading(heading);
+        } else if let Some(meaning) = meaning {
+            for term in line.split_whitespace().flat_map(expand) {
+                for word in term.split('_') {
+                    terms.entry(word.to_owned()).or_default();
+                }
+                let known = terms.entry(term.replace('_', "")).or_default();
+                known.sign = known.sign.or(meaning.sign);
+                known.roles |= meaning.roles;
+                known.fits |= meaning.fits;
             }
         }
-        vocabulary
     }
-
-    fn add(&mut self, term: &str, meaning: Meaning) {
-        for word in term.split('_') {
-            self.terms.entry(word.to_owned()).or_default();
-        }
-        let known = self.terms.entry(term.replace('_', "")).or_default();
-        known.sign = known.sign.or(meaning.sign);
-        known.roles |= meaning.roles;
-        known.fits |= meaning.fits;
-    }
+    terms
 }
 
 fn heading(line: &str) -> Option<&str> {
@@ -135,19 +124,13 @@ fn heading(line: &str) -> Option<&str> {
 
 /// Spells out `{a,b}_c`.
 fn expand(pattern: &str) -> Vec<String> {
-    let mut terms = vec![String::new()];
-    for part in pattern.split(['{', '}']) {
-        terms = terms
-            .iter()
-            .flat_map(|start| part.split(',').map(move |choice| format!("{start}{choice}")))
-            .collect();
-    }
-    terms
+    let choices = pattern.split(['{', '}']).map(|part| part.split(','));
+    choices.multi_cartesian_product().map(|parts| parts.concat()).collect()
 }
 
 /// The meaning of a term or of its singular.
 pub(crate) fn meaning(term: &str) -> Option<Meaning> {
-    let get = |term: &str| VOCABULARY.terms.get(term).copied();
+    let get = |term: &str| VOCABULARY.get(term).copied();
     let germanic_plural = || {
         let stem = ["en", "er", "e"]
             .iter()

@@ -106,11 +106,6 @@ impl Condition {
         urns_named(name, policy).map_or_else(no_environment, <[Urn]>::is_empty).then_some(name)
     }
 
-    /// The regular expression as it was written.
-    pub(crate) fn pattern(&self) -> Option<&str> {
-        self.regex().map(as_written)
-    }
-
     pub(crate) fn regex(&self) -> Option<&Regex> {
         let Test::Matches(anchored) = &self.test else { return None };
         Some(anchored)
@@ -125,15 +120,17 @@ impl Condition {
     }
 
     pub(crate) fn holds(&self, value: &Value<'_>, policy: &Policy) -> bool {
-        let texts = match value {
-            Value::Inapplicable => return false,
-            Value::Unknown => return matches!(self.test, Test::Exists(false)),
-            Value::Flag(flag) => return self.test.holds_for_flag(*flag),
-            Value::Number(number) => return self.test.holds_for_number(*number),
-            Value::Text(text) => std::slice::from_ref(text),
-            Value::List(texts) => texts.as_slice(),
-        };
-        self.test.holds_for_texts(texts, policy)
+        match (&self.test, value) {
+            (_, Value::Inapplicable) => false,
+            (test, Value::Unknown) => matches!(test, Test::Exists(false)),
+            (Test::Flag(wanted), Value::Flag(flag)) => flag == wanted,
+            (Test::Among { numbers, wanted }, Value::Number(it)) => numbers.contains(it) == *wanted,
+            (Test::AtLeast(bound), Value::Number(number)) => number >= bound,
+            (Test::AtMost(bound), Value::Number(number)) => number <= bound,
+            (test, Value::Flag(_) | Value::Number(_)) => matches!(test, Test::Exists(true)),
+            (test, Value::Text(text)) => test.holds_for_texts(std::slice::from_ref(text), policy),
+            (test, Value::List(texts)) => test.holds_for_texts(texts, policy),
+        }
     }
 }
 
@@ -177,22 +174,6 @@ impl Test {
             ("equals" | "matches", ..) => needs("text"),
             (_, _, Operand::List(texts)) if !texts.is_empty() => overlaps(texts),
             _ => needs("a list with something in it"),
-        }
-    }
-
-    fn holds_for_flag(&self, flag: bool) -> bool {
-        match self {
-            Self::Flag(wanted) => flag == *wanted,
-            _ => matches!(self, Self::Exists(true)),
-        }
-    }
-
-    fn holds_for_number(&self, number: u64) -> bool {
-        match self {
-            Self::Among { numbers, wanted } => numbers.contains(&number) == *wanted,
-            Self::AtLeast(bound) => number >= *bound,
-            Self::AtMost(bound) => number <= *bound,
-            _ => matches!(self, Self::Exists(true)),
         }
     }
 

@@ -1,12 +1,12 @@
 //! The decision: a pure function of the action, the evidence, the policy and the time.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
 use hedgerow_model::{
     Action, Asset, Basis, Candidate, Decision, Evidence, Lookup, Match, Mode, Resolution, Standing,
     Subject, Target, Touch, Unreadable, Urn, Verdict, rule_id,
 };
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::builtin::{self, FLOOR};
@@ -136,8 +136,8 @@ impl<'a> Engine<'a> {
     fn judge_candidates(&self, facts: Facts<'_>, candidates: &[Candidate]) -> Vec<Match> {
         let judge = |candidate| self.judge_candidate(facts, candidate);
         let judged: Vec<Vec<Match>> = candidates.iter().map(judge).collect();
-        let verdicts: HashSet<Verdict> = judged.iter().map(|matches| strictest(matches)).collect();
-        if verdicts.len() == 1 || facts.touch.is_some_and(|(_, touch)| touch.is_deployed()) {
+        let agree = judged.iter().map(|matches| strictest(matches)).all_equal();
+        if agree || facts.touch.is_some_and(|(_, touch)| touch.is_deployed()) {
             return judged.concat();
         }
         // Guesses that differ show only that the name is not placed, which the mildest of them says.
@@ -267,17 +267,16 @@ fn in_order(mut matches: Vec<Match>) -> Vec<Match> {
     };
     let rank = |found: &Match| (Reverse(found.effect()), Reverse(found.verdict), preference(found));
     matches.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.rule_id.cmp(&b.rule_id)));
-    let mut seen = HashSet::new();
-    matches.retain(|found| {
+    let distinct = matches.into_iter().unique_by(|found| {
         // One allow says all there is to say about a touch, even a schema of a thousand tables.
         let Subject { touch, name, urns, .. } = &found.subject;
         let subject = match found.verdict {
             Verdict::Allow => format!("{touch:?}"),
             _ => format!("{} {}", urns.first().map_or(&**name, Urn::as_str), found.explanation),
         };
-        seen.insert((found.rule_id.clone(), subject))
+        (found.rule_id.clone(), subject)
     });
-    matches
+    distinct.collect()
 }
 
 /// A read whose name is unknown is an unreadable part, whether or not its extractor said so.
@@ -294,7 +293,8 @@ fn unnamed_read(action: &Action) -> Option<Unreadable> {
 }
 
 fn missing_lineage(facts: Facts<'_>, touch: &Touch, resolution: &Resolution) -> Option<String> {
-    let mut assets = candidates(resolution).iter().flat_map(|candidate| &candidate.assets);
+    let mut assets =
+        resolution.lookup.answers().ok()?.iter().flat_map(|candidate| &candidate.assets);
     let unknown = |asset: &&Asset| facts.about(About::Asset(asset)).critical_paths().is_none();
     let asset = assets.find(unknown)?;
     facts.policy.wants_lineage(facts.action, touch, facts.hook_event).then(|| {
@@ -303,10 +303,6 @@ fn missing_lineage(facts: Facts<'_>, touch: &Touch, resolution: &Resolution) -> 
             _ => "its lineage was not read".to_owned(),
         }
     })
-}
-
-fn candidates(resolution: &Resolution) -> &[Candidate] {
-    resolution.lookup.answers().unwrap_or_default()
 }
 
 /// Such as `bluepeak_prod.crm.customers (BluePeak Health, PROD: deny by ZR-001)`.

@@ -16,7 +16,7 @@ pub struct PolicyError {
 /// A line and a column in the policy file.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
-    line: u64,
+    pub line: u64,
     column: u64,
 }
 
@@ -32,10 +32,6 @@ impl Place {
     pub(crate) fn unknown(self, what: &str, word: &str, choices: &[&str]) -> PolicyError {
         self.error(format!("unknown {what} `{word}`")).help(suggestion(word, choices))
     }
-
-    pub(crate) fn line(self) -> u64 {
-        self.line
-    }
 }
 
 impl From<serde_saphyr::Location> for Place {
@@ -46,19 +42,8 @@ impl From<serde_saphyr::Location> for Place {
 
 impl PolicyError {
     pub fn in_yaml(error: YamlError, text: &str) -> Self {
-        let error = Self::from(error);
-        Self { help: unseen_space(text, error.line).or(error.help), ..error }
-    }
-
-    pub(crate) fn help(self, help: impl AsRef<str>) -> Self {
-        Self { help: Some(escape_controls(help.as_ref()).into_owned()), ..self }
-    }
-}
-
-impl From<YamlError> for PolicyError {
-    fn from(error: YamlError) -> Self {
         let place = error.location().map_or(Place::START, Place::from);
-        match error.original_error() {
+        let error = match error.original_error() {
             YamlError::SerdeUnknownField { field, expected, .. } => {
                 place.unknown("key", field, expected)
             }
@@ -84,7 +69,12 @@ impl From<YamlError> for PolicyError {
                 place.error("expected a whole number").help("write only digits, without quotes")
             }
             other => place.error(UserMessageFormatter.format_message(other)),
-        }
+        };
+        Self { help: unseen_space(text, error.line).or(error.help), ..error }
+    }
+
+    pub(crate) fn help(self, help: impl AsRef<str>) -> Self {
+        Self { help: Some(escape_controls(help.as_ref()).into_owned()), ..self }
     }
 }
 

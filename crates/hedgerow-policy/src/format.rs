@@ -2,19 +2,20 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::marker::PhantomData;
 
 use hedgerow_model::{Confidence, Mode, Risk, Verdict};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::{self, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_saphyr::Spanned;
+use serde_with::{As, DefaultOnNull, Map, Same};
 
 use crate::PolicyError;
 use crate::error::Place;
 use crate::field::Field;
 
 /// The boundary of one workspace, and the rules that hold it.
+#[serde_with::apply(Vec => #[serde(default)])]
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "hedgerow policy")]
@@ -32,22 +33,18 @@ pub(crate) struct PolicyFile {
     #[serde(default, deserialize_with = "present")]
     pub active_domain: Option<At<String>>,
     /// The domains inside the boundary, with their sub-domains.
-    #[serde(default, deserialize_with = "list_or_blank")]
+    #[serde(deserialize_with = "ListOrBlank::deserialize")]
     pub allowed_domains: Vec<At<String>>,
     /// Where changes need no prompt. Without this key, everywhere but PROD and PRD.
     #[serde(default, deserialize_with = "present")]
     pub allowed_environments: Option<Vec<String>>,
     /// Tags that make an asset sensitive, beside those that plainly mean personal data.
-    #[serde(default)]
     pub sensitive_tags: Vec<At<String>>,
     /// Glossary terms that make an asset sensitive, beside those that plainly mean personal data.
-    #[serde(default)]
     pub protected_terms: Vec<At<String>>,
     /// Dashboards and tables. A change within two hops upstream of one asks.
-    #[serde(default)]
     pub critical_downstream: Vec<At<String>>,
     /// Corrections to the catalog's environments. The first that matches a name applies.
-    #[serde(default)]
     pub environments: Vec<EnvironmentFile>,
     /// What to do about a read of a name that the catalog cannot place.
     #[serde(default)]
@@ -62,10 +59,9 @@ pub(crate) struct PolicyFile {
     #[serde(default, deserialize_with = "present")]
     pub extends_builtin: Option<bool>,
     /// More rules. One with a built-in rule's id replaces that rule.
-    #[serde(default)]
     pub rules: Vec<RuleFile>,
     /// Each softens one ask rule, for one asset or domain, for a time.
-    #[serde(default, deserialize_with = "list_or_blank")]
+    #[serde(deserialize_with = "ListOrBlank::deserialize")]
     pub exceptions: Vec<ExceptionFile>,
 }
 
@@ -146,31 +142,23 @@ pub(crate) struct ExamplesFile {
 }
 
 /// Operators for one field. All that are given must hold.
+#[serde_with::apply(Option => #[serde(deserialize_with = "present")])]
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 #[schemars(rename = "Operators")]
 pub(crate) struct TestsFile {
-    #[serde(deserialize_with = "present")]
     pub equals: Option<At<Operand>>,
-    #[serde(deserialize_with = "present")]
     pub not_equals: Option<At<Operand>>,
-    #[serde(deserialize_with = "present", rename = "in")]
+    #[serde(rename = "in")]
     pub among: Option<At<Operand>>,
-    #[serde(deserialize_with = "present")]
     pub not_in: Option<At<Operand>>,
-    #[serde(deserialize_with = "present")]
     pub intersects: Option<At<Operand>>,
-    #[serde(deserialize_with = "present")]
     pub not_intersects: Option<At<Operand>>,
     /// A regular expression for the whole value.
-    #[serde(deserialize_with = "present")]
     pub matches: Option<At<Operand>>,
-    #[serde(deserialize_with = "present")]
     pub gte: Option<At<Operand>>,
-    #[serde(deserialize_with = "present")]
     pub lte: Option<At<Operand>>,
     /// Whether the value is known and not empty.
-    #[serde(deserialize_with = "present")]
     pub exists: Option<At<Operand>>,
 }
 
@@ -229,11 +217,7 @@ fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Op
 }
 
 /// A list whose entries have all been commented out is empty, where that only tightens the policy.
-fn list_or_blank<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    from: D,
-) -> Result<Vec<T>, D::Error> {
-    Option::<Vec<T>>::deserialize(from).map(Option::unwrap_or_default)
-}
+type ListOrBlank = As<DefaultOnNull>;
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
@@ -258,22 +242,7 @@ impl<T: JsonSchema> JsonSchema for At<T> {
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for ByField<T> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        struct Entries<T>(PhantomData<T>);
-
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
-            type Value = ByField<T>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a mapping whose keys are fields, such as asset.name")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let entries = std::iter::from_fn(|| map.next_entry().transpose());
-                entries.collect::<Result<_, _>>().map(ByField)
-            }
-        }
-
-        from.deserialize_map(Entries(PhantomData))
+        As::<Map<Same, Same>>::deserialize(from).map(Self)
     }
 }
 

@@ -13,7 +13,6 @@ mod error;
 mod facts;
 mod field;
 mod format;
-mod identity;
 mod load;
 mod name_pattern;
 mod policy;

@@ -80,12 +80,10 @@ impl Policy {
                 .map_or(Ok(DEFAULT_EVIDENCE_AGE), duration)?,
             write_back: file.write_back,
             unknown_reads: file.unknown_reads,
-            exceptions: Vec::new(),
             corrections,
             extends_builtin: file.extends_builtin.unwrap_or(true),
-            own_rules: Vec::new(),
-            example_count: 0,
             hash: digest::sha256(text.replace("\r\n", "\n")),
+            ..Self::default()
         })
     }
 
@@ -123,23 +121,13 @@ fn check_version(version: &At<String>) -> Result<(), PolicyError> {
 
 fn check_id(rule: &RuleFile, all: &[RuleFile]) -> Result<(), PolicyError> {
     let id = canonical_id(&filled(&rule.id, "id")?);
-    let help = "choose another id, such as ZR-101";
-    if MARKS.contains(&id.as_str()) {
-        return Err(rule
-            .id
-            .place
-            .error(format!("{id} is a mark in the record, not a rule"))
-            .help(help));
-    }
     let mut earlier = all.iter().take_while(|other| !std::ptr::eq(*other, rule));
-    match earlier.find(|other| canonical_id(&other.id.value) == id) {
-        Some(first) => {
-            let message =
-                format!("duplicate rule id {id}, first on line {}", first.id.place.line());
-            Err(rule.id.place.error(message).help(help))
-        }
-        None => Ok(()),
-    }
+    let fault = match earlier.find(|other| canonical_id(&other.id.value) == id) {
+        _ if MARKS.contains(&id.as_str()) => format!("{id} is a mark in the record, not a rule"),
+        Some(first) => format!("duplicate rule id {id}, first on line {}", first.id.place.line),
+        None => return Ok(()),
+    };
+    Err(rule.id.place.error(fault).help("choose another id, such as ZR-101"))
 }
 
 fn duration(text: &At<String>) -> Result<Duration, PolicyError> {

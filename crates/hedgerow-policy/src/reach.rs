@@ -2,7 +2,7 @@
 
 use hedgerow_model::{Intent, Verdict};
 
-use crate::condition::Condition;
+use crate::condition::{Condition, as_written};
 use crate::error::Place;
 use crate::field::{Field, Type, Value};
 use crate::format::RuleFile;
@@ -140,7 +140,7 @@ impl<'a> Reach<'a> {
 
 /// A value written in another notation than its operator reads. Gives why, and what to do.
 fn misshapen(condition: &Condition) -> Option<(&'static str, &'static str)> {
-    let (texts, pattern) = (condition.wanted_texts(), condition.pattern().unwrap_or_default());
+    let (texts, pattern) = (condition.wanted_texts(), condition.regex().map_or("", as_written));
     let is_relative = |path: &&str| {
         path.starts_with(char::is_alphabetic)
             && path.chars().nth(1) != Some(':')

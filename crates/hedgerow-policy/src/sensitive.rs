@@ -2,6 +2,7 @@
 
 use hedgerow_model::{Asset, Label, Urn};
 use hedgerow_pii::says_personal;
+use itertools::Itertools;
 
 use crate::Policy;
 
@@ -23,10 +24,7 @@ impl Policy {
 
     /// The names of those labels that are sensitive, once each.
     pub(crate) fn marks<'a>(&self, labels: impl Iterator<Item = &'a Label>) -> Vec<&'a str> {
-        let mut marks = Vec::from_iter(labels.filter_map(|label| self.mark(label)));
-        marks.sort_unstable();
-        marks.dedup();
-        marks
+        labels.filter_map(|label| self.mark(label)).sorted_unstable().dedup().collect()
     }
 
     /// The name of what makes the label sensitive: itself, or a term that it is a kind of.

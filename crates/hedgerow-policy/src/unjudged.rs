@@ -5,7 +5,7 @@ use hedgerow_model::{
     Action, Decision, Evidence, Match, Mode, Provenance, Risk, Standing, Subject, Verdict, rule_id,
 };
 
-use crate::{DecisionContext, Policy, UnknownReads, WriteBack};
+use crate::{DecisionContext, Policy};
 
 /// What kept a call from being judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,28 +74,5 @@ pub fn decide_without_policy(action: &Action, cause: &str, when: DecisionContext
     }
     let tampering = Action { tampering: action.tampering.clone(), ..Action::default() };
     let no_evidence = Evidence { provenance: Provenance::default(), resolutions: Vec::new() };
-    floor_only().decide(&tampering, &no_evidence, when)
-}
-
-fn floor_only() -> Policy {
-    Policy {
-        workspace_id: String::new(),
-        mode: Mode::Enforce,
-        active_client: String::new(),
-        active_domain: None,
-        allowed_domains: Vec::new(),
-        allowed_environments: None,
-        sensitive_tags: Vec::new(),
-        protected_terms: Vec::new(),
-        critical_downstream: Vec::new(),
-        max_evidence_age: std::time::Duration::ZERO,
-        write_back: WriteBack::Off,
-        unknown_reads: UnknownReads::Allow,
-        exceptions: Vec::new(),
-        corrections: Vec::new(),
-        extends_builtin: false,
-        own_rules: Vec::new(),
-        example_count: 0,
-        hash: String::new(),
-    }
+    Policy::default().decide(&tampering, &no_evidence, when)
 }

@@ -66,6 +66,11 @@ impl Tokens<'_> {
         Some(Name { parts, at, next })
     }
 
+    /// Whether a name starts here, and nothing comes after it.
+    pub(crate) fn ends_with_name(&self, at: usize) -> bool {
+        self.name(at).is_some_and(|name| self.kind(name.next) == Kind::Nothing)
+    }
+
     /// Adds the part that starts here, or the several that one pair of quotes holds.
     fn part(&self, at: usize, parts: &mut Vec<String>) -> usize {
         if self.kind(at) == Kind::Quoted {

@@ -38,8 +38,7 @@ fn has_statement(text: &str) -> bool {
 fn is_statement(tokens: &Tokens<'_>) -> bool {
     let preamble = ["(", "explain", "analyze", "verbose", "begin"];
     let at = tokens.skip(0, &preamble);
-    let verb = tokens.get(at);
-    let spelling = tokens.source.get(verb.start..verb.end).unwrap_or_default();
+    let spelling = tokens.spelling(at);
     let shouted = !spelling.contains(char::is_lowercase);
     let marked = (at..tokens.list.len()).any(|at| is_mark_of_code(tokens, at));
     let is_sentence = !shouted && spelling.starts_with(char::is_uppercase);
@@ -91,11 +90,10 @@ fn shape(tokens: &Tokens<'_>, at: usize) -> Option<bool> {
             )
         }
         "update" => (table(at + 1) && has(&["set"]).is_some(), true),
-        "delete" => (
-            table(has(&["from", "where"]).filter(|_| next == "from").map_or(at, |_| at + 1) + 1)
-                && has(&["from", "where"]).is_some(),
-            next != "from",
-        ),
+        "delete" => {
+            let name = if next == "from" { at + 2 } else { at + 1 };
+            (has(&["from", "where"]).is_some() && table(name), next != "from")
+        }
         "create" | "drop" | "alter" | "undrop" => {
             let kind = tokens.level(at + 1).find(|at| !is_object_modifier(tokens.key(*at)))?;
             let kinds = ["table", "view", "schema", "database", "index", "procedure", "function"];
@@ -139,11 +137,7 @@ fn shape(tokens: &Tokens<'_>, at: usize) -> Option<bool> {
                 "view",
             ];
             let name = tokens.skip(at + 1, &lead);
-            let verb = tokens.get(at);
-            let shouted = tokens
-                .source
-                .get(verb.start..verb.end)
-                .is_some_and(|word| word != verb.key && !word.contains(char::is_lowercase));
+            let shouted = !tokens.spelling(at).contains(char::is_lowercase);
             (next == "immediate" || ((shouted || name > at + 1) && table(name)), true)
         }
         _ => return None,

@@ -117,6 +117,13 @@ impl Session {
         }
     }
 
+    pub(crate) fn attached_database(&self, alias: &str) -> Option<String> {
+        match self.memory.attached.get(alias)? {
+            Attached::Server { database, .. } => database.clone(),
+            _ => None,
+        }
+    }
+
     /// What a table's name refers to, and whether that is nobody's asset.
     pub(crate) fn table(&self, name: &Name) -> (Target, bool) {
         let (mut table, local) = self.complete(name);

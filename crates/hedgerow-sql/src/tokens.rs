@@ -80,6 +80,11 @@ impl<'a> Tokens<'a> {
         }
     }
 
+    /// As it is written, with its capitals and its quotes.
+    pub(crate) fn spelling(&self, at: usize) -> &'a str {
+        self.source.get(self.get(at).start..self.get(at).end).unwrap_or_default()
+    }
+
     /// No space comes between this token and the one before.
     pub(crate) fn is_attached(&self, at: usize) -> bool {
         self.get(at).start == self.get(at.wrapping_sub(1)).end
@@ -97,6 +102,11 @@ impl<'a> Tokens<'a> {
     pub(crate) fn level(&self, from: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(from), |at| Some(self.after(*at)))
             .take_while(|at| !matches!(self.kind(*at), Kind::Close | Kind::Nothing))
+    }
+
+    /// Where each item is, in a list of single tokens with commas between.
+    pub(crate) fn items(&self, from: usize) -> impl Iterator<Item = usize> {
+        self.level(from).step_by(2).take_while(move |at| *at == from || self.before(*at) == ",")
     }
 
     /// The first of these keys that comes soon, at this level.

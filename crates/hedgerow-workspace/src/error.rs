@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 /// Shown as `file:line:column: message (help)`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct WorkspaceError {
     pub file: PathBuf,
     /// Line and column, both from 1. `None` if the fault is in the file as a whole.
@@ -37,5 +37,3 @@ impl fmt::Display for WorkspaceError {
         self.help.iter().try_for_each(|help| write!(f, " ({help})"))
     }
 }
-
-impl std::error::Error for WorkspaceError {}

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_saphyr::Spanned;
 
 use crate::file::{may_exist, read_if_present};
-use crate::yaml::{self, Field, Node};
+use crate::yaml::{self, Node};
 use crate::{Workspace, WorkspaceError, refuse_misnamed};
 
 const VERSION: u64 = 1;
@@ -47,13 +47,9 @@ impl Reader<'_> {
         if let Some(version) = tree.get("version") {
             self.check_version(version)?;
         }
-        let fields: &[Field] = match tree {
-            Node::Map(fields) => fields,
-            Node::Null => &[],
-            _ => {
-                let error = WorkspaceError::new(&self.file, "expected keys such as `catalog:`");
-                return Err(WorkspaceError { place: Some((1, 1)), ..error });
-            }
+        let Some(fields) = tree.fields() else {
+            let error = WorkspaceError::new(&self.file, "expected keys such as `catalog:`");
+            return Err(WorkspaceError { place: Some((1, 1)), ..error });
         };
         let mut project = Project::default();
         for (key, value) in fields {

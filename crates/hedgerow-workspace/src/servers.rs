@@ -212,19 +212,13 @@ impl<'a> Section<'a> {
 
     fn entries(&self, key: &str) -> Result<&'a [yaml::Field], WorkspaceError> {
         let Some(found) = self.node.get(key) else { return Ok(&[]) };
-        match &found.value {
-            Node::Map(entries) => Ok(entries),
-            Node::Null => Ok(&[]),
-            _ => Err(yaml::fault(self.file, found, format!("`{key}` must hold keys with values"))),
-        }
+        let fault = || yaml::fault(self.file, found, format!("`{key}` must hold keys with values"));
+        found.value.fields().ok_or_else(fault)
     }
 
     fn fields(&self) -> Result<&'a [yaml::Field], WorkspaceError> {
-        match self.node {
-            Node::Map(fields) => Ok(fields),
-            Node::Null => Ok(&[]),
-            _ => Err(WorkspaceError::new(self.file, "expected YAML keys, each as `key: value`")),
-        }
+        let fault = || WorkspaceError::new(self.file, "expected YAML keys, each as `key: value`");
+        self.node.fields().ok_or_else(fault)
     }
 
     fn refuse_misspelt(&self, known: &[&str]) -> Result<(), WorkspaceError> {

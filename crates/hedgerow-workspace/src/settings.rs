@@ -132,8 +132,8 @@ impl Settings {
     }
 
     fn catalog_among(&self, workspace: Option<&Workspace>, embedded: Catalog) -> Catalog {
-        let unavailable = |provider, origin: &str, cause: &dyn std::fmt::Display| {
-            Catalog::unavailable(provider, origin, LookupError::new(cause))
+        let unavailable = |provider, cause: &dyn std::fmt::Display| {
+            Catalog::unavailable(provider, "", LookupError::new(cause))
         };
         match self.choose(workspace, &embedded) {
             Ok(Source::Embedded) => embedded,
@@ -141,7 +141,7 @@ impl Settings {
                 Ok(()) => Catalog::files(&files, &self.home.index_path(&files)),
                 Err(error) => {
                     let cause = format!("{} cannot be made: {error}", self.home.dir().display());
-                    unavailable(Provider::Local, "", &cause)
+                    unavailable(Provider::Local, &cause)
                 }
             },
             Ok(Source::Live(server)) => {
@@ -154,14 +154,14 @@ impl Settings {
                 let index = self.home.index_path(std::slice::from_ref(&file));
                 Catalog::fixture(&file, &index.with_extension("fixture.db"))
             }
-            Ok(Source::None) => unavailable(Provider::None, "", &HOW_TO_CONNECT),
+            Ok(Source::None) => unavailable(Provider::None, &HOW_TO_CONNECT),
             Err(error) => {
                 let provider = match error {
                     SourceError::File(_) | SourceError::NotAServer => Provider::None,
                     SourceError::TwoServers(..) => Provider::Live,
                     SourceError::Embedded(_) => Provider::Local,
                 };
-                unavailable(provider, "", &error)
+                unavailable(provider, &error)
             }
         }
     }

@@ -25,9 +25,17 @@ pub(crate) enum Node {
 }
 
 impl Node {
+    /// `None` unless it is a mapping, or was left blank.
+    pub(crate) fn fields(&self) -> Option<&[Field]> {
+        match self {
+            Self::Map(fields) => Some(fields),
+            Self::Null => Some(&[]),
+            _ => None,
+        }
+    }
+
     pub(crate) fn get(&self, key: &str) -> Option<&Spanned<Self>> {
-        let Self::Map(fields) = self else { return None };
-        fields.iter().find(|(name, _)| name.value == key).map(|(_, value)| value)
+        self.fields()?.iter().find(|(name, _)| name.value == key).map(|(_, value)| value)
     }
 }
 

@@ -124,16 +124,9 @@ impl Reader<'_> {
                 bare.split_once('=').filter(|(name, _)| is_variable(name) && !may_be_value)
             {
                 // In `PW= secret`, the value has strayed.
-                *next = if text.len() == name.len() + 1 {
-                    NextWord::Argument
-                } else {
-                    NextWord::Program
-                };
-                let value = self.value(
-                    text.get(name.len() + 1..).unwrap_or_default(),
-                    word,
-                    NextWord::AfterFlag,
-                );
+                let value = text.get(name.len() + 1..).unwrap_or_default();
+                *next = if value.is_empty() { NextWord::Argument } else { NextWord::Program };
+                let value = self.value(value, word, NextWord::AfterFlag);
                 return format!("{}={value}", if self.is_shell { name } else { MASK });
             }
             if vocabulary::precedes_program(text) {

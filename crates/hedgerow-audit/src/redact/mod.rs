@@ -16,6 +16,7 @@ mod words;
 use hedgerow_model::text::clip;
 use hedgerow_model::{Action, Decision, ToolCall, ToolKind};
 use hedgerow_sql::outline;
+use itertools::Itertools;
 use serde_json::Value;
 
 use self::known::Known;
@@ -62,9 +63,7 @@ fn command_line(value: &Value) -> Option<String> {
     };
     match value {
         Value::String(text) => Some(text.clone()),
-        Value::Array(items) => {
-            Some(items.iter().filter_map(Value::as_str).map(quoted).collect::<Vec<_>>().join(" "))
-        }
+        Value::Array(items) => Some(items.iter().filter_map(Value::as_str).map(quoted).join(" ")),
         _ => None,
     }
 }

@@ -117,8 +117,7 @@ fn word<'a>(rest: &mut &'a str, depth: usize) -> Word<'a> {
             trusted.get_or_insert(length);
         }
         if next == '\\' {
-            take(rest, 1);
-            word.text.push_str(take(rest, 1));
+            word.read_escape(rest);
         } else {
             word.read_character(rest);
         }

@@ -24,12 +24,6 @@ pub(super) enum Content {
     Unreachable(String),
 }
 
-impl File {
-    pub(super) fn is_unreachable(&self) -> bool {
-        matches!(self.content, Content::Unreachable(_))
-    }
-}
-
 /// A file that is named outright is taken even if it is ignored.
 pub(super) fn walk(selection: &Selection) -> Result<Vec<File>, CheckError> {
     let mut found = BTreeMap::new();

@@ -36,30 +36,17 @@ pub(super) fn changed(selection: &Selection) -> Result<Vec<File>, GitError> {
     let Selection { dir, paths, staged, since } = selection;
     let repository = path_of(git(dir, ["rev-parse", "--show-toplevel"])?.trim_ascii_end());
     let base = since.as_deref().map(|revision| fork_point(dir, revision)).transpose()?;
-    let limited = |command: &str| {
-        let paths = paths.iter().map(|path| path.as_os_str());
-        let everything = selection.paths.is_empty().then_some(OsStr::new("."));
-        git(
-            dir,
-            command.split_whitespace().chain(["--"]).map(OsStr::new).chain(paths).chain(everything),
-        )
-    };
-    if let Some(missing) = paths.iter().find(|path| {
-        let known = || {
-            git(
-                dir,
-                [OsStr::new("ls-files"), "--error-unmatch".as_ref(), "--".as_ref(), path.as_ref()],
-            )
-        };
-        !dir.join(path).exists() && known().is_err()
-    }) {
+    let is_known =
+        |path| limited(dir, "ls-files --error-unmatch", std::slice::from_ref(path)).is_ok();
+    if let Some(missing) = paths.iter().find(|path| !dir.join(path).exists() && !is_known(path)) {
         return Err(GitError::UnknownPath(missing.clone()));
     }
-    let listing = limited(&format!(
+    let diff = format!(
         "diff --raw -z --no-abbrev --no-relative --find-renames --diff-filter=d {} {}",
         if *staged { "--cached" } else { "" },
         base.as_deref().unwrap_or_default()
-    ))?;
+    );
+    let listing = limited(dir, &diff, paths)?;
     let mut fields = listing.split(|byte| *byte == 0).filter(|field| !field.is_empty());
     let mut files = Vec::new();
     while let Some(header) = fields.next() {
@@ -85,7 +72,7 @@ pub(super) fn changed(selection: &Selection) -> Result<Vec<File>, GitError> {
         files.push(File { path, content, earlier: is_edit.then(|| blob(old_id)) });
     }
     if !staged {
-        let untracked = limited("ls-files -z --others --exclude-standard --full-name")?;
+        let untracked = limited(dir, "ls-files -z --others --exclude-standard --full-name", paths)?;
         let names = untracked.split(|byte| *byte == 0);
         let paths = names.map(|name| repository.join(path_of(name))).filter(|path| !path.is_dir());
         files.extend(paths.map(|path| File { path, content: Content::OnDisk, earlier: None }));
@@ -104,6 +91,12 @@ fn fork_point(dir: &Path, revision: &str) -> Result<String, GitError> {
 fn reads_alike(old: &Path, new: &Path) -> bool {
     let root = |path| Workspace::find(path).map(|workspace| workspace.root);
     old == new || (old.extension() == new.extension() && root(old) == root(new))
+}
+
+/// Runs a command on these paths, or on all of `dir` if there are none.
+fn limited(dir: &Path, command: &str, paths: &[PathBuf]) -> Result<Vec<u8>, GitError> {
+    let words = command.split_whitespace().chain(["--"]).chain(paths.is_empty().then_some("."));
+    git(dir, words.map(OsStr::new).chain(paths.iter().map(|path| path.as_os_str())))
 }
 
 fn git(dir: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>, GitError> {

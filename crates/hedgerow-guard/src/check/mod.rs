@@ -17,7 +17,7 @@ use hedgerow_extract::{ExtractContext, may_hold_code};
 use hedgerow_model::{Match, Mode, Provenance, Verdict};
 use hedgerow_workspace::{Settings, Workspace, WorkspaceError};
 
-use files::File;
+use files::{Content, File};
 
 /// Which files to check, and which version of them.
 #[derive(Clone, Debug)]
@@ -157,7 +157,7 @@ fn by_workspace(files: Vec<File>, report: &mut Report) -> Vec<(Workspace, Vec<Fi
     let mut of_folder: HashMap<PathBuf, Option<Workspace>> = HashMap::new();
     let mut groups: BTreeMap<PathBuf, (Workspace, Vec<File>)> = BTreeMap::new();
     for file in files {
-        if !may_hold_code(&file.path) && !file.is_unreachable() {
+        if !may_hold_code(&file.path) && !matches!(file.content, Content::Unreachable(_)) {
             report.skipped += 1;
             continue;
         }

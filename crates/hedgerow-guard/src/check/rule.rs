@@ -1,6 +1,6 @@
 //! Decides each occurrence on its own, from evidence that is gathered for many at once.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -9,6 +9,7 @@ use hedgerow_model::{
     Action, Evidence, Match, Mode, Position, Provenance, Touch, Verdict, rule_id,
 };
 use hedgerow_policy::{DecisionContext, Policy};
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::{Finding, Gap, Place};
@@ -67,9 +68,8 @@ pub(super) fn findings(
             let decision = policy.decide(&alone(action, touch), &evidence, when);
             let mut matches = decision.matches.into_iter().filter(stops);
             let Some(cause) = matches.next() else { continue };
-            let also: BTreeSet<String> =
-                matches.map(|it| it.rule_id).filter(|id| *id != cause.rule_id).collect();
-            let (place, also) = (place(file, &touch.position), Vec::from_iter(also));
+            let others = matches.map(|it| it.rule_id).filter(|id| *id != cause.rule_id);
+            let (place, also) = (place(file, &touch.position), others.sorted().dedup().collect());
             findings.push(Finding { place, mode: policy.mode, cause, also });
         }
         if provenance.is_none() || gathered.provenance.degraded {

@@ -1,8 +1,7 @@
 //! A tool's result as blocks of JSON or of text, whichever way the host wrapped it.
 
-use std::collections::HashSet;
-
 use hedgerow_model::Target;
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::mentions::mentions;
@@ -89,9 +88,8 @@ impl Blocks {
                 _ => {}
             }
         }
-        let mut seen = HashSet::new();
         let found = texts.into_iter().flat_map(|text| mentions(text));
-        found.map(|mention| mention.target).filter(|it| seen.insert(it.clone())).collect()
+        found.map(|mention| mention.target).unique().collect()
     }
 
     pub(super) fn into_texts(self) -> impl Iterator<Item = String> {

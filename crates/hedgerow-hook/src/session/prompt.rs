@@ -1,6 +1,6 @@
 //! Tells the model when a prompt names another client, before it plans a call that would be stopped.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use hedgerow_catalog::Limits;
@@ -9,6 +9,7 @@ use hedgerow_hosts::Reply;
 use hedgerow_model::Domain;
 use hedgerow_policy::Policy;
 use hedgerow_workspace::{Settings, Workspace};
+use itertools::Itertools;
 
 use super::shown;
 use crate::error::HookError;
@@ -44,9 +45,8 @@ pub(crate) fn caution(
     let limits = Limits { deadline: Instant::now() + PATIENCE, max_age: policy.max_evidence_age };
     let catalog = settings.catalog(Some(workspace)).hurried(limits);
 
-    let mut seen = HashSet::new();
     let targets = mentions(prompt).into_iter().map(|mention| mention.target);
-    let targets: Vec<_> = targets.filter(|it| seen.insert(it.clone())).take(MOST_NAMES).collect();
+    let targets: Vec<_> = targets.unique().take(MOST_NAMES).collect();
     let mut named = BTreeSet::new();
     for (target, resolution) in targets.iter().zip(look_up(&catalog, &targets).resolutions) {
         // A name that cannot be placed gets no comment, which claims nothing.

@@ -5,7 +5,7 @@ pub(crate) mod rule;
 
 use std::time::Duration;
 
-use hedgerow_model::{Asset, Domain, Mode, Urn, rule_id};
+use hedgerow_model::{Asset, Domain, Mode, Urn, WorkspaceIdentity, rule_id};
 use jiff::Timestamp;
 use regex_lite::Regex;
 
@@ -16,7 +16,8 @@ use crate::{Exception, Rule, UnknownReads, WriteBack};
 
 const DEFAULT_PRODUCTION: [&str; 2] = ["PROD", "PRD"];
 
-#[derive(Clone, Debug)]
+/// [`Policy::parse`] makes one. The default has only the rules that no policy can switch off.
+#[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub workspace_id: String,
     pub mode: Mode,
@@ -43,6 +44,16 @@ impl Policy {
     /// SHA-256 of the file's text, whatever its encoding and line ends.
     pub fn hash(&self) -> String {
         self.hash.clone()
+    }
+
+    /// The identity under which a workspace's calls are recorded.
+    pub fn identity(&self) -> WorkspaceIdentity {
+        WorkspaceIdentity {
+            id: self.workspace_id.clone(),
+            client: self.active_client.clone(),
+            domain: self.active_domain.clone(),
+            policy_hash: self.hash(),
+        }
     }
 
     /// The rules in force and those switched off, by id.

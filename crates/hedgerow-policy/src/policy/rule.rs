@@ -27,18 +27,14 @@ pub struct Rule {
 impl Rule {
     /// A rule with no `when` of its own amends `base`, the built-in rule with the same id.
     pub(crate) fn compile(file: &RuleFile, base: Option<&Self>) -> Result<Self, PolicyError> {
-        let mut rule = match (&file.when, base) {
+        let rule = match (&file.when, base) {
             (None, Some(base)) => Self { built_in: false, ..base.clone() },
             _ => Self::bare(file)?,
         };
         let text = |text: &At<String>| Template::compile(&text.value, text.place);
-        if let Some(explanation) = &file.explanation {
-            rule.explanation = text(explanation)?;
-        }
-        if let Some(remediation) = &file.remediation {
-            rule.remediation = text(remediation)?;
-        }
         Ok(Self {
+            explanation: file.explanation.as_ref().map_or(Ok(rule.explanation), text)?,
+            remediation: file.remediation.as_ref().map_or(Ok(rule.remediation), text)?,
             title: file.title.clone().unwrap_or(rule.title),
             verdict: file.decision.unwrap_or(rule.verdict),
             risk: file.risk.unwrap_or(rule.risk),

@@ -1,6 +1,8 @@
 //! Strings and quoted names. An opener with no end is counted and then read as a symbol, so that
 //! the tables after it are still seen.
 
+use std::ops::Range;
+
 use super::{Lexer, MAX_UNTERMINATED, is_word_byte};
 use crate::Dialect::*;
 use crate::tokens::{Kind, Token};
@@ -22,12 +24,11 @@ impl<'a> Lexer<'a> {
             _ => Backslash::Escapes,
         };
         let has_double_quoted_strings =
-            matches!(self.dialect, BigQuery | MySql | Spark | Databricks | Hive);
+            matches!(self.dialect, Generic | BigQuery | MySql | Spark | Databricks | Hive);
         match self.byte(start) {
-            b'\'' => self.string(start, start, Kind::Text, backslash),
-            b'"' if has_double_quoted_strings => self.string(start, start, Kind::Quoted, backslash),
-            b'"' if self.dialect == Generic => self.string(start, start, Kind::Quoted, backslash),
-            b'"' | b'`' => self.string(start, start, Kind::Quoted, Backslash::Plain),
+            b'\'' => self.string(start, Kind::Text, backslash),
+            b'"' if has_double_quoted_strings => self.string(start, Kind::Quoted, backslash),
+            b'"' | b'`' => self.string(start, Kind::Quoted, Backslash::Plain),
             b'[' => self.bracketed(start, previous),
             _ => self.dollar_quoted(start),
         }
@@ -39,13 +40,11 @@ impl<'a> Lexer<'a> {
         if !matches!(self.byte(quote), b'\'' | b'"') {
             return None;
         }
-        match (self.byte(start), self.byte(quote), self.dialect) {
-            (b'e', b'\'', _) => self.string(start, quote, Kind::Text, Backslash::Escapes),
-            (b'r', _, Spark | Databricks) => {
-                self.string(start, quote, Kind::Text, Backslash::Plain)
-            }
+        let token = match (self.byte(start), self.byte(quote), self.dialect) {
+            (b'e', b'\'', _) => self.string(quote, Kind::Text, Backslash::Escapes),
+            (b'r', _, Spark | Databricks) => self.string(quote, Kind::Text, Backslash::Plain),
             (b'n' | b'r' | b'b', b'\'', _) | (b'r' | b'b', b'"', BigQuery) => {
-                self.quoted(quote, "").map(|token| Token { start, ..token })
+                self.quoted(quote, "")
             }
             (b'q', b'\'', Oracle | Generic) => {
                 let closer = match self.byte(quote + 1) {
@@ -56,24 +55,19 @@ impl<'a> Lexer<'a> {
                     other if other.is_ascii_punctuation() => char::from(other),
                     _ => return None,
                 };
-                self.verbatim(start, quote + 2, &format!("{closer}'"))
+                self.verbatim(quote, quote + 2, &format!("{closer}'"))
             }
             _ => None,
-        }
+        };
+        token.map(|token| Token { start, ..token })
     }
 
-    fn string(
-        &mut self,
-        start: usize,
-        quote: usize,
-        kind: Kind,
-        mut backslash: Backslash,
-    ) -> Option<Token<'a>> {
+    fn string(&mut self, quote: usize, kind: Kind, mut backslash: Backslash) -> Option<Token<'a>> {
         let mark = self.byte(quote);
         if self.byte(quote + 1) == mark && self.byte(quote + 2) == mark {
             let triple = self.lower.get(quote..quote + 3)?;
             if self.dialect == BigQuery || (self.dialect == Generic && mark == b'"') {
-                return self.verbatim(start, quote + 3, triple);
+                return self.verbatim(quote, quote + 3, triple);
             }
         }
         let mut at = quote + 1;
@@ -87,7 +81,7 @@ impl<'a> Lexer<'a> {
                 at += usize::from(backslash == Backslash::Escapes || self.byte(at + 1) != mark);
             } else if byte == mark {
                 if self.byte(at + 1) != mark {
-                    return self.enclosed(kind, start, quote + 1, at, 1);
+                    return self.enclosed(kind, quote..at + 1, quote + 1..at);
                 }
                 at += 1;
             }
@@ -120,7 +114,7 @@ impl<'a> Lexer<'a> {
             self.at = end + 2;
             end = self.nearby("]")? - 1;
         }
-        if is_name { self.enclosed(Kind::Quoted, start, start + 1, end, 1) } else { None }
+        if is_name { self.enclosed(Kind::Quoted, start..end + 1, start + 1..end) } else { None }
     }
 
     fn dollar_quoted(&mut self, start: usize) -> Option<Token<'a>> {
@@ -142,19 +136,12 @@ impl<'a> Lexer<'a> {
             self.unterminated += 1;
             return None;
         };
-        self.enclosed(Kind::Verbatim, start, from, from + length, closer.len())
+        self.enclosed(Kind::Verbatim, start..from + length + closer.len(), from..from + length)
     }
 
-    fn enclosed(
-        &mut self,
-        kind: Kind,
-        start: usize,
-        from: usize,
-        to: usize,
-        closer: usize,
-    ) -> Option<Token<'a>> {
-        let text = self.lower.get(from..to)?;
-        self.at = to + closer;
-        Some(Token { kind, key: "", text, start, end: self.at, closed_at: usize::MAX })
+    fn enclosed(&mut self, kind: Kind, all: Range<usize>, text: Range<usize>) -> Option<Token<'a>> {
+        let text = self.lower.get(text)?;
+        self.at = all.end;
+        Some(Token { kind, key: "", text, start: all.start, end: all.end, closed_at: usize::MAX })
     }
 }

@@ -24,12 +24,7 @@ impl Scanner<'_, '_> {
         match tokens.key(at) {
             "show" => self.show(at),
             "describe" | "desc" | "summarize" | "exists" => self.describe(at),
-            "explain"
-                if self.session.dialect == MySql
-                    && tokens
-                        .name(at + 1)
-                        .is_some_and(|name| tokens.kind(name.next) == Kind::Nothing) =>
-            {
+            "explain" if self.session.dialect == MySql && tokens.ends_with_name(at + 1) => {
                 self.describe(at)
             }
             "pivot" | "unpivot" => {
@@ -105,28 +100,26 @@ impl Scanner<'_, '_> {
         self.tables(at, intent)
     }
 
+    /// Records that the database or schema that is named here is listed or described.
+    fn search(&mut self, at: usize, is_database: bool) -> Option<usize> {
+        self.namespace(at, is_database, Target::Namespace, Intent::Search)
+    }
+
     fn describe(&mut self, command: usize) -> Option<usize> {
         let tokens = self.tokens;
         let at = self.operand(command);
         let named =
             tokens.name(tokens.skip(at + 1, &["extended"])).filter(|_| tokens.key(at + 1) != ".");
         let is_table = matches!(tokens.before(at), "table" | "view" | "extended" | "formatted");
+        let is_query = starts_statement(tokens.key(at))
+            && tokens.kind(at + 1) != Kind::Nothing
+            && tokens.key(at + 1) != ".";
         match (self.object(tokens.key(at)), named) {
-            (object @ (Object::Database | Object::Schema), Some(name)) => self.namespace(
-                name.at,
-                object == Object::Database,
-                Target::Namespace,
-                Intent::Search,
-            ),
+            (Object::Database, Some(name)) => self.search(name.at, true),
+            (Object::Schema, Some(name)) => self.search(name.at, false),
             // `DESCRIBE WAREHOUSE w` and the like.
             (_, Some(_)) if !is_table && self.session.dialect != MySql => None,
-            _ if starts_statement(tokens.key(at))
-                && tokens.kind(at + 1) != Kind::Nothing
-                && tokens.key(at + 1) != "."
-                || tokens.kind(at + 1) == Kind::Text =>
-            {
-                None
-            }
+            _ if is_query || tokens.kind(at + 1) == Kind::Text => None,
             _ => self.table(at, Intent::Read),
         }
     }
@@ -138,9 +131,7 @@ impl Scanner<'_, '_> {
             let kind = self.kind_of_object(at + 2);
             match self.object(tokens.key(kind)) {
                 Object::Table => self.table(kind + 1, Intent::Read),
-                Object::Database | Object::Schema => {
-                    self.namespace(kind + 1, true, Target::Namespace, Intent::Search)
-                }
+                Object::Database | Object::Schema => self.search(kind + 1, true),
                 _ => None,
             };
             return end;
@@ -173,21 +164,13 @@ impl Scanner<'_, '_> {
         if tokens.key(start) == "(" {
             return Some(start);
         }
-        let object = if tokens.key(start + 1) == "." {
-            Object::Other
-        } else {
-            self.object(tokens.key(start))
-        };
+        let word = if tokens.key(start + 1) == "." { "" } else { tokens.key(start) };
         let of_databases = tokens.find(at, &["schemas", "databases", "namespaces"]).is_some();
         let is_preposition = scope.is_none_or(|scope| matches!(tokens.key(scope), "in" | "from"));
-        match object {
+        match self.object(word) {
             Object::Table => self.table(start + 1, Intent::Read),
-            Object::Database | Object::Schema => self.namespace(
-                start + 1,
-                object == Object::Database,
-                Target::Namespace,
-                Intent::Search,
-            ),
+            Object::Database => self.search(start + 1, true),
+            Object::Schema => self.search(start + 1, false),
             _ if matches!(tokens.key(start), "account" | "application" | "class") => None,
             _ if of_table.is_some() => {
                 let mut name = self.name(start)?;
@@ -202,7 +185,7 @@ impl Scanner<'_, '_> {
                 // Snowflake takes a lone name for a schema only when a database is in use.
                 let is_database = of_databases
                     || (self.session.dialect == Snowflake && self.session.database.is_none());
-                self.namespace(start, is_database, Target::Namespace, Intent::Search)
+                self.search(start, is_database)
             }
             _ => None,
         };
@@ -257,9 +240,8 @@ impl Scanner<'_, '_> {
         let name = tokens.skip(kind + 1, &[":"]);
         let word = if tokens.key(kind + 1) == "." { "" } else { tokens.key(kind) };
         match self.object(word) {
-            object @ (Object::Database | Object::Schema) => {
-                self.namespace(name, object == Object::Database, Target::Namespace, Intent::Mutate)
-            }
+            Object::Database => self.namespace(name, true, Target::Namespace, Intent::Mutate),
+            Object::Schema => self.namespace(name, false, Target::Namespace, Intent::Mutate),
             Object::Table => self.tables(name, Intent::Mutate),
             _ if word == "object" => self.table(name, Intent::Mutate),
             _ if word == "column" => {

@@ -14,25 +14,14 @@ impl Scanner<'_, '_> {
     /// Whether this verb names an event, a privilege, a lock or a column, and starts no statement.
     fn is_mention(&self, at: usize) -> bool {
         let tokens = self.tokens;
-        let is_on_off =
-            tokens.before(at) == "on" && self.session.dialect == Tsql && self.defined.is_none();
-        (!is_on_off
-            && matches!(
-                tokens.before(at),
-                "on" | "for"
-                    | "key"
-                    | "of"
-                    | "or"
-                    | "before"
-                    | "after"
-                    | ","
-                    | "select"
-                    | "by"
-                    | "="
-                    | "where"
-                    | "and"
-            ))
-            || matches!(tokens.key(at + 1), "," | ")" | "on" | "as" | "=")
+        let follows_clause = match tokens.before(at) {
+            // In T-SQL, `SET NOCOUNT ON` may come just before a statement.
+            "on" => self.session.dialect != Tsql || self.defined.is_some(),
+            "for" | "key" | "of" | "or" | "before" | "after" | "," | "select" | "by" | "="
+            | "where" | "and" => true,
+            _ => false,
+        };
+        follows_clause || matches!(tokens.key(at + 1), "," | ")" | "on" | "as" | "=")
     }
 
     /// The index after a verb's modifiers.
@@ -137,7 +126,7 @@ impl Scanner<'_, '_> {
                     || tokens.key(at + 1).starts_with('#')
             }
             Verb::None => dialect == Tsql && tokens.key(at.wrapping_sub(2)) == ".",
-            _ => matches!(dialect, Tsql | Generic) && !self.context.procedural || dialect == Tsql,
+            _ => dialect == Tsql || dialect == Generic && !self.context.procedural,
         };
         self.frame.in_list = false;
         let name = tokens.skip(at + 1, &["temp", "temporary", "unlogged", "table"]);
@@ -188,8 +177,7 @@ impl Scanner<'_, '_> {
         let updatable = self.cte(&name).filter(|_| matches!(self.session.dialect, Tsql | Generic));
         if let Some(body) = updatable.map(|cte| cte.body.clone()) {
             self.change_cte(body, intent);
-            self.dismiss(name);
-            return Some(next);
+            return Some(self.dismiss(name));
         }
         self.record(name, intent);
         let mut targets = std::mem::take(&mut self.frame.targets);
@@ -250,9 +238,7 @@ impl Scanner<'_, '_> {
     pub(super) fn update(&mut self, at: usize) -> Option<usize> {
         let tokens = self.tokens;
         let name = self.after_modifiers(at);
-        if matches!(tokens.before(at), "do" | "key")
-            && matches!((tokens.before(at), tokens.key(name)), ("do", "set") | ("key", _))
-        {
+        if matches!((tokens.before(at), tokens.key(name)), ("do", "set") | ("key", _)) {
             self.begin(Verb::None);
             let inserted = self
                 .found
@@ -326,12 +312,8 @@ impl Scanner<'_, '_> {
         let name = self.after_modifiers(at);
         // Oracle's `MERGE` and ClickHouse's `ALTER TABLE` both have a `DELETE WHERE`.
         if self.is_merge_action(at) || tokens.key(name) == "where" {
-            let target = self
-                .frame
-                .targets
-                .first()
-                .copied()
-                .or(self.defined.as_ref().map(|defined| defined.found));
+            let defined = self.defined.as_ref().map(|defined| defined.found);
+            let target = self.frame.targets.first().copied().or(defined);
             self.found.get_mut(target?)?.reference.intent = Intent::Destructive;
             return None;
         }
@@ -371,18 +353,11 @@ impl Scanner<'_, '_> {
         if self.is_mention(at) || (name == at + 1 && !self.at_start(at)) {
             return None;
         }
-        if let Some(tables) = [name, name + 1].into_iter().find(|at| tokens.key(*at) == "tables") {
-            let database = tokens.skip_condition(tokens.skip(tables + 1, &["from"]));
-            return self.namespace(database, true, Target::Contents, Intent::Destructive);
-        }
-        if tokens.key(name) == "database" && tokens.name(name + 1).is_some() {
-            return self.namespace(
-                tokens.skip_condition(name + 1),
-                true,
-                Target::Contents,
-                Intent::Destructive,
-            );
-        }
-        self.tables(tokens.skip_condition(name), Intent::Destructive)
+        let database = match [name, name + 1].into_iter().find(|at| tokens.key(*at) == "tables") {
+            Some(tables) => tokens.skip(tables + 1, &["from"]),
+            None if tokens.key(name) == "database" && tokens.name(name + 1).is_some() => name + 1,
+            None => return self.tables(tokens.skip_condition(name), Intent::Destructive),
+        };
+        self.namespace(tokens.skip_condition(database), true, Target::Contents, Intent::Destructive)
     }
 }

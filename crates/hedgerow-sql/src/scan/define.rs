@@ -93,6 +93,7 @@ impl Scanner<'_, '_> {
         self.begin(Verb::None);
         self.defined = Some(Defined { found: self.found.len(), altered: verb == "alter" });
         let name = tokens.skip_condition(kind + 1);
+        let has_statements = matches!(tokens.key(kind), "task" | "alert" | "pipe");
         match object {
             Object::Table if tokens.key(name) == "log" && tokens.key(name + 1) == "on" => {
                 self.table(name + 2, Intent::Mutate)
@@ -124,11 +125,7 @@ impl Scanner<'_, '_> {
             }
             Object::Attachment => self.attachment(kind),
             Object::Routine if verb != "drop" => self.routine(kind),
-            Object::Other if verb == "alter" && tokens.key(kind) == "session" => {
-                self.defined = None;
-                Some(kind)
-            }
-            Object::Other if matches!(tokens.key(kind), "task" | "alert" | "pipe") => {
+            Object::Other if has_statements || verb == "alter" && tokens.key(kind) == "session" => {
                 self.defined = None;
                 Some(kind)
             }
@@ -245,30 +242,28 @@ impl Scanner<'_, '_> {
         let tokens = self.tokens;
         let altered = self.found.len().saturating_sub(1);
         for at in self.clauses(from) {
-            let other = match (tokens.key(at), tokens.key(at + 1)) {
+            match (tokens.key(at), tokens.key(at + 1)) {
                 ("rename", "to" | "as") if tokens.key(at + 2) != "partition" => {
                     self.renamed(altered, at + 2);
-                    continue;
+                    None
                 }
-                ("rename", _)
-                    if tokens
-                        .name(at + 1)
-                        .is_some_and(|name| tokens.kind(name.next) == Kind::Nothing) =>
-                {
-                    Some((at + 1, Intent::Mutate))
+                ("rename", _) if tokens.ends_with_name(at + 1) => {
+                    self.table(at + 1, Intent::Mutate)
                 }
                 ("swap", "with") | ("with" | "to", "table") | ("append", "from") => {
-                    Some((at + 2, Intent::Mutate))
+                    self.table(at + 2, Intent::Mutate)
                 }
                 ("attach" | "detach", "partition") if self.session.dialect != ClickHouse => {
-                    Some((at + 2, Intent::Mutate))
+                    self.table(at + 2, Intent::Mutate)
                 }
-                ("switch", _) => tokens.find(at, &["to"]).map(|to| (to + 1, Intent::Mutate)),
-                ("inherit", _) => Some((at + 1, Intent::Read)),
+                ("switch", _) => {
+                    tokens.find(at, &["to"]).and_then(|to| self.table(to + 1, Intent::Mutate))
+                }
+                ("inherit", _) => self.table(at + 1, Intent::Read),
                 ("from", _)
                     if self.session.dialect == ClickHouse && tokens.kind(at + 1) != Kind::Text =>
                 {
-                    Some((at + 1, Intent::Read))
+                    self.table(at + 1, Intent::Read)
                 }
                 ("drop" | "truncate", _) => {
                     let is_partition = matches!(
@@ -289,9 +284,6 @@ impl Scanner<'_, '_> {
                 }
                 _ => None,
             };
-            if let Some((name, intent)) = other {
-                self.table(name, intent);
-            }
         }
     }
 
@@ -359,15 +351,11 @@ impl Scanner<'_, '_> {
         let tokens = self.tokens;
         let word = tokens.key(kind);
         self.context.procedural |= word == "trigger";
-        let keys: &[&str] = match word {
-            "rule" => &["to", "as"],
-            "statistics" if self.session.dialect != Tsql => &["from"],
-            _ => &["on", "as"],
-        };
-        let mut on = tokens.find(kind, keys)?;
-        if word == "rule" {
-            on = tokens.find(kind, &["to"]).unwrap_or(on);
-        }
+        let on = match word {
+            "rule" => tokens.find(kind, &["to"]).or_else(|| tokens.find(kind, &["as"])),
+            "statistics" if self.session.dialect != Tsql => tokens.find(kind, &["from"]),
+            _ => tokens.find(kind, &["on", "as"]),
+        }?;
         if tokens.key(on) == "as" {
             return Some(on);
         }

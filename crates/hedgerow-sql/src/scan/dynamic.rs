@@ -110,8 +110,8 @@ impl Scanner<'_, '_> {
         let Analysis { references, unreadable } = script::read(session, &sql, context, self.budget);
         // Offsets carry over when the string had no escapes.
         let statement = self.tokens.span();
-        let quoted = self.tokens.source.get(token.start..token.end).unwrap_or_default();
-        let inside = quoted.to_ascii_lowercase().find(&sql).map(|inside| token.start + inside);
+        let quoted = self.tokens.spelling(at).to_ascii_lowercase();
+        let inside = quoted.find(&sql).map(|inside| token.start + inside);
         self.nested.references.extend(references.into_iter().map(|reference| Reference {
             offset: inside.map_or(token.start.min(statement.end), |start| start + reference.offset),
             statement: statement.clone(),
@@ -170,33 +170,27 @@ impl Scanner<'_, '_> {
         let argument = if tokens.key(name.next + 1) == "=" { name.next + 2 } else { name.next };
         match name.leaf() {
             "sp_executesql" => return Some(self.run_text(argument)),
-            procedure @ ("sp_rename" | "sp_help" | "sp_columns" | "sp_spaceused"
-            | "sp_helptext") => {
-                let mut table = Name::from_text(
-                    &tokens.string(argument).unwrap_or_else(|| {
-                        tokens.name(argument).map_or_else(String::new, |name| name.parts.join("."))
-                    }),
-                    argument,
-                    argument + 1,
-                );
-                if tokens
-                    .level(argument)
-                    .take(12)
-                    .any(|at| matches!(tokens.get(at).text, "column" | "index"))
-                {
-                    table.parts.pop();
-                }
-                if !table.leaf().is_empty() {
-                    self.record(
-                        table,
-                        if procedure == "sp_rename" { Intent::Mutate } else { Intent::Read },
-                    );
-                }
+            "sp_rename" => self.table_argument(argument, Intent::Mutate),
+            "sp_help" | "sp_columns" | "sp_spaceused" | "sp_helptext" => {
+                self.table_argument(argument, Intent::Read)
             }
             "postgres_execute" | "mysql_execute" => return None,
             _ => self.procedure(&name),
         }
         Some(name.next)
+    }
+
+    /// Records the table that a system procedure is given, or whose column or index it is given.
+    fn table_argument(&mut self, at: usize, intent: Intent) {
+        let tokens = self.tokens;
+        let text = tokens.string(at).or_else(|| Some(tokens.name(at)?.parts.join(".")));
+        let mut table = Name::from_text(&text.unwrap_or_default(), at, at + 1);
+        if tokens.level(at).take(12).any(|at| matches!(tokens.get(at).text, "column" | "index")) {
+            table.parts.pop();
+        }
+        if !table.leaf().is_empty() {
+            self.record(table, intent);
+        }
     }
 
     /// A procedure may do anything to the tables around it.

@@ -237,12 +237,7 @@ impl Scanner<'_, '_> {
 
     /// Records a name that may be a CTE's.
     pub(super) fn source(&mut self, name: Name, intent: Intent) -> usize {
-        let next = name.next;
-        if self.cte(&name).is_some() {
-            self.dismiss(name);
-            return next;
-        }
-        self.record(name, intent)
+        if self.cte(&name).is_some() { self.dismiss(name) } else { self.record(name, intent) }
     }
 
     fn alias(&self, at: usize) -> Option<(String, usize)> {

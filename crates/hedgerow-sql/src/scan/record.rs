@@ -127,8 +127,7 @@ impl Scanner<'_, '_> {
             };
         if is_file || name.leaf().starts_with('@') {
             self.path(name.leaf(), name.at, intent);
-            self.dismiss(name);
-            return next;
+            return self.dismiss(name);
         }
         let (target, private) = self.session.table(&name);
         if !self.session.local
@@ -141,11 +140,14 @@ impl Scanner<'_, '_> {
     }
 
     /// Notes that this name was seen where a table could be, and is not one.
-    pub(super) fn dismiss(&mut self, name: Name) {
+    /// Gives the index after it.
+    pub(super) fn dismiss(&mut self, name: Name) -> usize {
+        let next = name.next;
         self.keep(name, Target::Unknown, Intent::Read, true);
         if let Some(found) = self.found.last_mut() {
             found.standing = Standing::NoTable;
         }
+        next
     }
 
     pub(super) fn keep(&mut self, name: Name, target: Target, intent: Intent, private: bool) {
@@ -216,13 +218,9 @@ impl Scanner<'_, '_> {
     pub(super) fn finish(mut self, analysis: &mut Analysis) {
         self.cross_check();
         for (index, found) in std::mem::take(&mut self.found).into_iter().enumerate() {
-            let is_column = found.standing == Standing::MaybeColumn
-                && found
-                    .name
-                    .parts
-                    .first()
-                    .and_then(|first| self.aliases.get(first))
-                    .is_some_and(|owner| *owner != index);
+            let owner = || self.aliases.get(found.name.parts.first()?);
+            let is_column =
+                found.standing == Standing::MaybeColumn && owner().is_some_and(|it| *it != index);
             if is_column || found.standing == Standing::NoTable {
                 continue;
             }

@@ -4,11 +4,11 @@ use hedgerow_model::Intent;
 
 use super::{Scanner, Verb};
 use crate::Dialect::*;
+use crate::HOLE;
 use crate::keywords::starts_statement;
 use crate::name::Name;
 use crate::resolve::Attached;
 use crate::tokens::Kind;
-use crate::{HOLE, Session};
 
 impl Scanner<'_, '_> {
     pub(super) fn use_namespace(&mut self, at: usize) -> Option<usize> {
@@ -82,22 +82,12 @@ impl Scanner<'_, '_> {
     /// A bare name may be in any schema on the path, so only a path of one gives a default.
     pub(super) fn search_path(&mut self, at: usize) {
         let tokens = self.tokens;
-        let listed = tokens
-            .level(at)
-            .step_by(2)
-            .take_while(|index| *index == at || tokens.before(*index) == ",");
-        let listed: Vec<&str> = listed
-            .flat_map(|at| tokens.get(at).text.split(','))
-            .map(|schema| schema.trim_matches([' ', '"']))
-            .collect();
-        let mut schemas = listed.iter().filter(|schema| {
-            !matches!(
-                **schema,
-                "" | "$user" | "pg_catalog" | "pg_temp" | "default" | "true" | "false"
-            )
+        let listed = tokens.items(at).flat_map(|at| tokens.get(at).text.split(','));
+        let mut schemas = listed.map(|schema| schema.trim_matches([' ', '"'])).filter(|it| {
+            !matches!(*it, "" | "$user" | "pg_catalog" | "pg_temp" | "default" | "true" | "false")
         });
         let first = schemas.next();
-        let is_ambiguous = schemas.any(|schema| *schema != "public");
+        let is_ambiguous = schemas.any(|schema| schema != "public");
         self.session.schema = first
             .filter(|_| !is_ambiguous)
             .map(|schema| if tokens.is_hole(at) { HOLE } else { schema }.to_owned());
@@ -151,9 +141,7 @@ impl Scanner<'_, '_> {
     /// The variables in this list take values that only running the query would reveal.
     pub(super) fn forget_variables(&mut self, from: usize) {
         let tokens = self.tokens;
-        for at in
-            tokens.level(from).step_by(2).take_while(|at| *at == from || tokens.before(*at) == ",")
-        {
+        for at in tokens.items(from) {
             self.session.memory.variables.remove(variable_key(tokens.get(at).text));
         }
     }
@@ -189,15 +177,6 @@ impl Scanner<'_, '_> {
         let key = alias.or_else(|| matches!(attached, Attached::Account).then(String::new))?;
         self.session.memory.attached.insert(key, attached);
         Some(next)
-    }
-}
-
-impl Session {
-    pub(super) fn attached_database(&self, alias: &str) -> Option<String> {
-        match self.memory.attached.get(alias)? {
-            Attached::Server { database, .. } => database.clone(),
-            _ => None,
-        }
     }
 }
 
