@@ -23,6 +23,7 @@ jobs:
       - run: .ci/checks
       - run: .ci/evaluate
       - run: .ci/browser
+      - run: .ci/release
       # The agent hosts run in namespaces of their own, which Ubuntu restricts by default.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/hosts

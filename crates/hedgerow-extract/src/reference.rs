@@ -1,26 +1,19 @@
 //! The tables of programs and languages, as rows for the documentation.
 
-use std::collections::BTreeMap;
+use itertools::Itertools;
 
 use crate::programs::{bulk, sql_clients};
 use crate::{languages, programs};
 
-/// Each program that reaches data, and the subcommands that are read.
-pub fn client_reference() -> Vec<[String; 3]> {
-    let queries = sql_clients::commands().map(|(names, verbs)| (names, 0, verbs));
-    let others = bulk::tools()
-        .flat_map(|tool| tool.commands.iter().map(|(verbs, _)| (tool.names, 1, *verbs)));
-    let mut programs: BTreeMap<&str, [Vec<String>; 2]> = BTreeMap::new();
-    for (names, column, verbs) in queries.chain(others) {
-        let cell = if verbs.is_empty() { "yes".into() } else { format!("`{verbs}`") };
-        if let Some(cells) = programs.entry(names).or_default().get_mut(column) {
-            cells.push(cell);
-        }
-    }
-    let row = |(names, [queries, others]): (&str, [Vec<String>; 2])| {
-        [words(names), queries.join(", "), others.join(", ")]
+/// The programs that reach data, and what is read of them.
+pub fn client_reference() -> Vec<[String; 2]> {
+    let row = |lists: Vec<&str>, role: &str| {
+        [lists.iter().flat_map(|it| it.split_whitespace()).sorted().dedup().join(" "), role.into()]
     };
-    programs.into_iter().map(row).collect()
+    vec![
+        row(sql_clients::names().collect(), "Run SQL"),
+        row(bulk::tools().map(|tool| tool.names).collect(), "Dump, copy, list or drop"),
+    ]
 }
 
 /// The other programs that are known by name, and what they are taken to do.

@@ -79,9 +79,9 @@ impl Guard {
         fault: Option<String>,
     ) -> Arc<Action> {
         let of_process = || ExtractContext::of_process(self.settings.home.dir().to_owned());
-        let mut surroundings = self.has_environment.then(of_process).unwrap_or_default();
-        surroundings.deadline = Some(self.clock.deadline(READ_BY));
-        let mut action = extract(call, &surroundings);
+        let mut context = self.has_environment.then(of_process).unwrap_or_default();
+        context.deadline = Some(self.clock.deadline(READ_BY));
+        let mut action = extract(call, &context);
         let unreadable =
             |cause| Unreadable { cause, executes: true, position: Position::default() };
         action.unreadable.extend(fault.map(unreadable));

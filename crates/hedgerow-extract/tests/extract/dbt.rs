@@ -144,7 +144,7 @@ fn a_saved_file_of_properties_shows_each_table_where_it_is_spelt() {
     let scratch = project(&[("models/n.yml", content)]);
     let path = scratch.root.join("models/n.yml");
     let action =
-        hedgerow_extract::extract_file(&path, content, None, &scratch.root, &scratch.surroundings);
+        hedgerow_extract::extract_file(&path, content, None, &scratch.root, &scratch.context);
     let places = action.touches.iter().map(|it| (it.raw.as_str(), it.position.line));
     assert_eq!(Vec::from_iter(places), [("r.others.other", 9), ("d.s_m.b", 4)]);
 }

@@ -71,7 +71,7 @@ fn what_grows_without_end_is_stopped_at_a_limit_that_is_named() {
 #[test]
 fn a_missed_deadline_is_unreadable() {
     let mut scratch = Scratch::new();
-    scratch.surroundings.deadline =
+    scratch.context.deadline =
         Some(hedgerow_model::time::Clock::start().deadline(Default::default()));
     assert_eq!(summary(&scratch.bash("psql -c 'table a.b'")), "unreadable");
 }

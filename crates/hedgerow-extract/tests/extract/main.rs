@@ -40,7 +40,7 @@ const FILES: &[(&str, &str)] = &[
 struct Scratch {
     _folder: tempfile::TempDir,
     root: PathBuf,
-    surroundings: ExtractContext,
+    context: ExtractContext,
 }
 
 impl Scratch {
@@ -54,16 +54,13 @@ impl Scratch {
             std::fs::write(root.join(name), content).unwrap();
         }
         let env = [("FROM_PROCESS".into(), "a.p".into())].into();
-        let surroundings =
+        let context =
             ExtractContext { home: Some(home), state_dir: Some(state), env, ..Default::default() };
-        Self { _folder: folder, root, surroundings }
+        Self { _folder: folder, root, context }
     }
 
     fn call(&self, tool: &str, input: Value) -> Action {
-        extract(
-            &ToolCall { tool_name: tool.into(), input, cwd: self.root.clone() },
-            &self.surroundings,
-        )
+        extract(&ToolCall { tool_name: tool.into(), input, cwd: self.root.clone() }, &self.context)
     }
 
     fn bash(&self, command: &str) -> Action {

@@ -220,7 +220,7 @@ fn a_call_that_is_not_read_in_full_visits_the_paths_that_it_names() {
     }
     assert!(!enters(&scratch, &nested(SCRIPT)));
     assert!(!enters(&scratch, "psql -f missing.sql; ls ../work"));
-    scratch.surroundings.deadline =
+    scratch.context.deadline =
         Some(hedgerow_model::time::Clock::start().deadline(Default::default()));
     assert!(enters(&scratch, "sh job.sh"));
 }

@@ -120,14 +120,14 @@ pub fn check(settings: &Settings, selection: &Selection) -> Result<Report, Check
     let is_change = selection.staged || selection.since.is_some();
     let files = if is_change { git::changed(selection)? } else { files::walk(selection)? };
     let mut report = Report::default();
-    let mut surroundings = ExtractContext::of_process(None);
+    let mut context = ExtractContext::of_process(None);
     for (workspace, files) in by_workspace(files, &mut report) {
         let policy = workspace.policy()?;
         let catalog = settings.catalog(Some(&workspace));
         catalog.refresh(&mut |_| {})?;
         let whole = files.iter().filter(|_| !is_change).map(|file| file.path.clone());
-        surroundings.read_apart = Arc::new(whole.collect());
-        let actions = read::all(&files, &workspace.root, &surroundings);
+        context.read_apart = Arc::new(whole.collect());
+        let actions = read::all(&files, &workspace.root, &context);
         report.checked += actions.len();
         report.skipped += files.len() - actions.len();
         report.gaps.extend(rule::gaps(&actions, policy.mode));

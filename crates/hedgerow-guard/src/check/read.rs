@@ -43,14 +43,14 @@ enum Unread {
 pub(super) fn all<'a>(
     files: &'a [File],
     root: &Path,
-    surroundings: &ExtractContext,
+    context: &ExtractContext,
 ) -> Vec<(&'a Path, Action)> {
     let (next, (sender, receiver)) = (AtomicUsize::new(0), channel());
     let work = || {
         let waiting = std::iter::from_fn(|| files.get(next.fetch_add(1, Ordering::Relaxed)));
         let read = |file: &'a File| {
-            let action = read(file, root, surroundings)
-                .unwrap_or_else(|cause| Some(unread(cause.to_string())));
+            let action =
+                read(file, root, context).unwrap_or_else(|cause| Some(unread(cause.to_string())));
             Some((file.path.as_path(), action?))
         };
         sender.send(waiting.filter_map(read).collect::<Vec<_>>())
@@ -65,14 +65,13 @@ pub(super) fn all<'a>(
     actions
 }
 
-fn read(file: &File, root: &Path, surroundings: &ExtractContext) -> Result<Option<Action>, Unread> {
+fn read(file: &File, root: &Path, context: &ExtractContext) -> Result<Option<Action>, Unread> {
     let Some(content) = text(&file.path, &file.content)? else { return Ok(None) };
     let earlier = file.earlier.as_ref().map(|it| text(&file.path, it)).transpose()?.flatten();
     let clock = Clock::start();
-    let surroundings =
-        ExtractContext { deadline: Some(clock.deadline(PATIENCE)), ..surroundings.clone() };
+    let context = ExtractContext { deadline: Some(clock.deadline(PATIENCE)), ..context.clone() };
     let (path, root) = (file.path.clone(), root.to_owned());
-    let work = move || extract_file(&path, &content, earlier.as_deref(), &root, &surroundings);
+    let work = move || extract_file(&path, &content, earlier.as_deref(), &root, &context);
     match supervise(&clock.deadline(2 * PATIENCE), work) {
         Ok(action) => Ok(Some(action)),
         Err(Failure::Late) => Err(Unread::Late),

@@ -80,9 +80,16 @@ fn transcript(sandbox: &Sandbox, command: &str) -> String {
 fn generated(name: &str) -> String {
     match name {
         "fields" => table(["Field", "Type", "Meaning"], hedgerow_policy::field_reference()),
-        "clients" => table(
-            ["Program", "Runs SQL", "Dumps, copies, lists or drops"],
-            hedgerow_extract::client_reference(),
+        "clients" => table(["Programs", "What they do"], hedgerow_extract::client_reference()),
+        "detectors" => table(
+            ["Kind", "Finds", "Points"],
+            hedgerow_steward::Kind::ALL
+                .iter()
+                .map(|kind| {
+                    let detector = kind.detector();
+                    [detector.name.into(), detector.finds.into(), detector.points.to_string()]
+                })
+                .collect(),
         ),
         "programs" => table(["Programs", "What they do"], hedgerow_extract::program_reference()),
         "languages" => table(["Extensions", "After `#!`"], hedgerow_extract::language_reference()),

@@ -88,7 +88,9 @@ impl Sandbox {
 
     /// To set variables or the folder, adjust this and give it to [`Run::of`].
     pub(crate) fn command(&self, args: &[&str]) -> Command {
-        self.program(env!("CARGO_BIN_EXE_hedgerow"), args)
+        // `.ci/release` names the optimised build.
+        let other = std::env::var("HEDGEROW_BINARY");
+        self.program(other.as_deref().unwrap_or(env!("CARGO_BIN_EXE_hedgerow")), args)
     }
 
     pub(crate) fn program(&self, program: &str, args: &[&str]) -> Command {

@@ -27,9 +27,9 @@ fn clients() -> impl Iterator<Item = &'static Client> {
     known::FAMILIES.iter().copied().flatten()
 }
 
-/// Each SQL client's names, and its subcommand.
-pub(crate) fn commands() -> impl Iterator<Item = (&'static str, &'static str)> {
-    clients().map(|client| (client.names, client.verbs))
+/// The names of each SQL client.
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    clients().map(|client| client.names)
 }
 
 /// Whether it is a SQL client, or a program that moves data in bulk.

@@ -26,10 +26,7 @@ pub(super) const CLIENTS: &[Client] = &[
     },
     Client {
         names: "sql2csv",
-        options: &[
-            ("--query", Role::Sql),
-            ("--db", Role::Database),
-        ],
+        options: &[("--query", Role::Sql), ("--db", Role::Database)],
         valued: "-e --encoding",
         harmless: "--help -h --version -V",
         operands: &[Role::File],
