@@ -14,6 +14,8 @@ pub(crate) struct Properties {
     files: Vec<Listed>,
     /// The files in which each word follows `name:`.
     names: HashMap<String, Vec<usize>>,
+    /// A file that could not be read may hold any name.
+    unread: Vec<Listed>,
 }
 
 struct Listed {
@@ -25,10 +27,13 @@ struct Listed {
 impl Properties {
     pub(crate) fn of(project: &Project) -> Self {
         let (mut files, mut names) = (Vec::new(), HashMap::<String, Vec<usize>>::new());
-        let listing = project.listing().iter();
+        let (listing, mut unread) = (project.listing().iter(), Vec::new());
         for (_, path) in listing.filter(|(_, path)| matches!(extension(path), "yml" | "yaml")) {
             let file = project.files.open(path);
-            let code = file.content.as_deref().unwrap_or_default();
+            let Ok(code) = file.content.as_deref() else {
+                unread.push(Listed { has_sources: true, has_configs: true, file });
+                continue;
+            };
             for rest in code.split("name").skip(1) {
                 let Some(value) = rest.trim_start_matches(['"', '\'', ' ']).strip_prefix(':')
                 else {
@@ -42,7 +47,7 @@ impl Properties {
             let has_sources = code.contains("sources") && code.contains("tables");
             files.push(Listed { has_sources, has_configs: code.contains("config"), file });
         }
-        Self { files, names }
+        Self { files, names, unread }
     }
 
     /// The files that may hold an entry with this name, apart from one.
@@ -50,7 +55,7 @@ impl Properties {
         // The index is cut at each `name`, even one inside a name.
         let key = key_of(name.split("name").next().unwrap_or_default());
         let files = self.names.get(key).into_iter().flatten().filter_map(|at| self.files.get(*at));
-        files.filter(move |it| except != Some(&it.file.path))
+        files.chain(&self.unread).filter(move |it| except != Some(&it.file.path))
     }
 
     /// The error is why a file that may hold the config could not be read.

@@ -150,7 +150,7 @@ impl Python<'_, '_> {
     fn parametrize(&mut self, names: &Value, rows: &Value) -> Value {
         self.set_aside(rows);
         self.samples.extend(rows.strings().iter().filter_map(super::sinks::start_of));
-        let names = Text::join(&names.strings(), ",");
+        let names = Text::join(names.strings(), ",");
         for (index, name) in (0..).zip(names.split(',')) {
             let cell =
                 |row: Value| if names.contains(',') { item(&row, &Value::Int(index)) } else { row };
