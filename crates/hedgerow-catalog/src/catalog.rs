@@ -229,7 +229,7 @@ impl Catalog {
             assets.extend(candidates.iter().flat_map(|candidate| &candidate.assets).cloned());
         }
         assets.retain(|asset| match asset.basis {
-            Basis::Catalogued | Basis::Inferred { .. } => true,
+            Basis::Catalogued | Basis::Placed | Basis::Inferred { .. } => true,
             Basis::Stub => graph.versions(&asset.urn).is_ok_and(|versions| !versions.is_empty()),
         });
         Ok(assets)

@@ -116,5 +116,6 @@ fn read_of(target: Target) -> Touch {
         confidence: Confidence::Exact,
         extractor: "verify".into(),
         position: Position::default(),
+        connection: None,
     }
 }

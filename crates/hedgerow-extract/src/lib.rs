@@ -18,6 +18,7 @@
 //! | family of MCP tools | `tools::mcp::SERVERS` |
 
 mod base;
+mod connections;
 mod files;
 mod languages;
 mod programs;
@@ -26,7 +27,7 @@ mod saved;
 mod tamper;
 mod tools;
 
-use hedgerow_model::{Action, Tool, ToolCall};
+use hedgerow_model::{Action, ToolCall};
 
 use crate::base::{Walker, paths};
 use crate::tools::mcp;
@@ -42,7 +43,7 @@ pub fn extract(call: &ToolCall, context: &ExtractContext) -> Action {
     let start = std::path::absolute(&call.cwd).unwrap_or_else(|_| call.cwd.clone());
     let start = paths::absolute(&start, "");
     let mut walker = Walker::new(&start, context);
-    let tool_kind = tools::read(&mut walker, Tool::named(&call.tool_name), &call.input);
+    let tool_kind = tools::read(&mut walker, &call.tool_name, &call.input);
     if walker.is_incomplete {
         walker.visit_named_paths(&mcp::texts(&call.input));
     }

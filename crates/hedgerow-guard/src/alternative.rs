@@ -51,13 +51,16 @@ fn stopped_asset<'a>(
 ) -> Option<(&'a Touch, &'a Asset)> {
     let index = subject.touch?;
     let resolution = evidence.resolutions.get(index).filter(|it| it.doubt.is_none())?;
+    // Where the connection is what is wrong, no other table on it is any safer.
+    let is_placed = resolution.placement.as_ref().is_some_and(|it| it.is_ours.is_some());
     let mut assets =
         resolution.lookup.answers().ok()?.iter().flat_map(|candidate| &candidate.assets);
     let asset =
         assets.find(|asset| matches!(subject.urns.as_slice(), [urn] if *urn == asset.urn))?;
     // A model has no other table to be deployed to.
     let touch = action.touches.get(index).filter(|touch| !touch.is_deployed())?;
-    asset.urn.dataset().and(Some((touch, asset)))
+    let can_differ = !is_placed || asset.deprecation.is_some() && !subject.foreign;
+    asset.urn.dataset().and(can_differ.then_some((touch, asset)))
 }
 
 fn alternative(

@@ -21,6 +21,8 @@ use crate::alternative::suggest;
 use crate::deadline::{CATALOG_BY, DECIDE_BY, READ_BY, supervise};
 use crate::earlier_answers::put_to_person;
 use crate::evaluator::Evaluator;
+use crate::placing::{Placer, files, route_of};
+use crate::session::SessionState;
 use crate::{CallDecision, LoadedWorkspace, PendingDecisions};
 
 /// How long a finished verdict may wait for an alternative.
@@ -63,7 +65,7 @@ impl Guard {
     pub fn evaluate(self, project_dir: PathBuf, call: ToolCall) -> CallDecision {
         let (pending, deadline) = (self.pending.clone(), self.clock.deadline(DECIDE_BY));
         let outcome = supervise(&deadline, move || {
-            let mut loaded = self.pending.load([project_dir.as_path(), &call.cwd]);
+            let mut loaded = self.pending.load(&self.settings, [project_dir.as_path(), &call.cwd]);
             let action = self.read(&mut loaded, &call, None);
             self.decide(&loaded, &action);
         });
@@ -81,16 +83,78 @@ impl Guard {
         let of_process = || ExtractContext::of_process(self.settings.home.dir().to_owned());
         let mut context = self.has_environment.then(of_process).unwrap_or_default();
         context.deadline = Some(self.clock.deadline(READ_BY));
+        let state = self.session_state();
+        if loaded.is_empty() {
+            loaded.extend(self.load_client(state.client.as_deref()));
+        }
+        let clients = self.settings.clients().unwrap_or_default();
+        (context.clients, context.tunnels) = (Arc::clone(&clients), state.tunnels.clone());
         let mut action = extract(call, &context);
-        let unreadable =
-            |cause| Unreadable { cause, executes: true, position: Position::default() };
+        let unreadable = |cause| Unreadable {
+            cause,
+            executes: true,
+            position: Position::default(),
+            connection: None,
+        };
         action.unreadable.extend(fault.map(unreadable));
+        // In case what follows runs out of time.
+        if !clients.clients.is_empty() {
+            self.pending.set_action(Arc::new(action.clone()));
+        }
+
+        let (uses, mut later) =
+            (files::uses(&action, &clients, &self.settings.home.clients_path()), state.clone());
+        if loaded.is_empty() {
+            let by_folder = uses
+                .iter()
+                .filter(|(_, path, _)| hedgerow_workspace::folder_of(&clients, path).is_some())
+                .find_map(|(client, ..)| *client);
+            let by_server = || {
+                action
+                    .touches
+                    .iter()
+                    .filter(|it| it.executes)
+                    .flat_map(route_of)
+                    .find_map(|it| clients.claim_on(&it)?.0.client())
+            };
+            later.client = by_folder.or_else(by_server).map(|it| it.id.clone());
+            loaded.extend(self.load_client(later.client.as_deref()));
+        }
+        // Only the session's own workspace says which files are foreign, and not one that the call enters.
+        if let Some((own, Ok(policy))) = loaded.first().map(|it| (&it.workspace, &it.policy)) {
+            action.touches.extend(Placer::new(own, policy).foreign_files(&uses));
+        }
+        later.tunnels.retain(|old| action.tunnels.iter().all(|new| new.port != old.port));
+        later.tunnels.extend(action.tunnels.iter().cloned());
         let action = Arc::new(action);
         self.pending.set_action(Arc::clone(&action));
 
         let reached = action.target_paths.iter().chain(&action.visited_paths);
-        loaded.extend(self.pending.load(BTreeSet::from_iter(reached.map(|path| folder_of(path)))));
+        loaded.extend(
+            self.pending
+                .load(&self.settings, BTreeSet::from_iter(reached.map(|path| folder_of(path)))),
+        );
+        if let Some(id) =
+            self.session_id.as_deref().filter(|_| later != state && !loaded.is_empty())
+            && let Err(cause) = later.save(&self.settings.home, id)
+        {
+            self.pending
+                .notify(&format!("this session's client and tunnels were not saved: {cause}"));
+        }
         action
+    }
+
+    fn session_state(&self) -> SessionState {
+        let read = self.session_id.as_deref().map(|id| SessionState::read(&self.settings.home, id));
+        let notify = |cause: &_| {
+            self.pending
+                .notify(&format!("this session's client and tunnels could not be read: {cause}"))
+        };
+        read.transpose().inspect_err(notify).ok().flatten().unwrap_or_default()
+    }
+
+    fn load_client(&self, id: Option<&str>) -> Option<LoadedWorkspace> {
+        self.pending.load_one(self.settings.workspace_of(id?)?)
     }
 
     pub fn decide(&self, loaded: &[LoadedWorkspace], action: &Action) {
@@ -111,6 +175,8 @@ impl Guard {
             }
         };
         pending.await_catalog(loaded);
+        let placer = Placer::new(&loaded.workspace, policy);
+        let action = &*placer.without_harmless_gaps(action);
         if action.touches.is_empty() || !action.tampering.is_empty() {
             // Tampering is denied whatever a catalog says, and even if it never answers.
             let action = Action { touches: Vec::new(), ..action.clone() };
@@ -122,7 +188,8 @@ impl Guard {
         }
         let limits = Limits { deadline: self.catalog_deadline(), max_age: policy.max_evidence_age };
         let catalog = self.settings.catalog_for_a_call(&loaded.workspace).within(limits);
-        let (mut decision, evidence) = Evaluator { policy, catalog: &catalog, when }.decide(action);
+        let (mut decision, evidence) =
+            Evaluator { policy, catalog: &catalog, placer: &placer, when }.decide(action);
         pending.set(loaded, &decision, Some(&evidence));
 
         let asked_before = self.asked_before(policy, &decision);
@@ -180,8 +247,12 @@ impl Guard {
     fn add_alternatives(&self, decided: Decided<'_>, action: &Action, deadline: Instant) {
         let Decided { loaded, policy, catalog, when, mut decision, evidence } = decided;
         let catalog = &catalog.hurried(Limits { deadline, max_age: policy.max_evidence_age });
-        let outcome =
-            suggest(&Evaluator { policy, catalog, when }, action, &evidence, &mut decision);
+        let outcome = suggest(
+            &Evaluator { policy, catalog, placer: &Placer::new(&loaded.workspace, policy), when },
+            action,
+            &evidence,
+            &mut decision,
+        );
         self.pending.set(loaded, &decision, Some(&evidence));
         // A slow server is no news, and a failing one has been reported already.
         let is_news = !evidence.provenance.degraded && Instant::now() < deadline;

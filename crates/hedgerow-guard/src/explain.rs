@@ -54,7 +54,9 @@ pub fn explain(decision: &Decision, action: &Action, now: Timestamp) -> String {
     let safe = |line: &String| escape_controls(&clip(line, LONGEST_LINE)).into_owned();
     let mut lines = vec![clip(&lines.iter().map(safe).join("\n"), LONGEST_BODY).into_owned()];
     lines.extend(labelled("Likewise", rest).as_ref().map(safe));
-    if !action.touches.is_empty() {
+    let is_placed =
+        decision.provenance.provider == Provider::None && first.subject.placed_by.is_some();
+    if !action.touches.is_empty() && !is_placed {
         lines.push(format!("Evidence: {}.", describe_evidence(&decision.provenance, now)));
     }
     lines.join("\n")
@@ -72,6 +74,7 @@ fn describe_subject(stops: &[&Match], action: &Action, leads: bool) -> Vec<Strin
         subject.touch.and_then(|index| action.touches.get(index)).map(|touch| &touch.position);
     detail(place.filter(|place| place.file.is_some()).map(|place| format!("In: {place}")));
     detail(labelled("Client", subject.shown_client().into_iter()));
+    detail(subject.placed_by.as_ref().map(|how| format!("How we know: {how}")));
     detail(labelled("Sensitive columns", subject.sensitive_columns.iter().cloned()));
     for path in subject.lineage.iter().take(MOST_SUBJECTS) {
         detail(Some(format!("Lineage: {path}")));
@@ -108,6 +111,10 @@ fn describe_subject(stops: &[&Match], action: &Action, leads: bool) -> Vec<Strin
     if let Some(alternative) = stops.iter().find_map(|stop| stop.alternative.as_ref()) {
         detail(Some(format!("Safe alternative: {}, {}", alternative.name, alternative.why)));
         detail(Some(format!("Its URN: {}", alternative.urn)));
+    } else if let Some(address) = &subject.development {
+        detail(Some(format!(
+            "Safe alternative: the same call on {address}, this client's own DEV connection"
+        )));
     }
     lines
 }

@@ -17,7 +17,9 @@ mod explain;
 mod filter;
 pub mod mentions;
 mod pending;
+mod placing;
 pub mod replay;
+mod session;
 mod workspaces;
 
 pub use check::{CheckError, CheckedWorkspace, Finding, Gap, Place, Report, Selection, check};

@@ -46,6 +46,7 @@ pub(crate) fn reading(target: &Target) -> Touch {
         confidence: if is_urn { Confidence::Exact } else { Confidence::Medium },
         extractor: "text".to_owned(),
         position: Position::default(),
+        connection: None,
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hedgerow_model::{Action, Decision, Evidence, Mode, Verdict};
 use hedgerow_policy::{Obstacle, Policy, unjudged};
-use hedgerow_workspace::Workspace;
+use hedgerow_workspace::{Settings, Workspace};
 use itertools::Itertools;
 
 use crate::deadline::Failure;
@@ -31,16 +31,24 @@ struct PendingDecision {
 
 impl PendingDecisions {
     /// Adds the workspace that holds each path, and gives those that are new.
-    pub fn load<'a>(&self, paths: impl IntoIterator<Item = &'a Path>) -> Vec<LoadedWorkspace> {
-        let load = |workspace| {
-            let loaded = LoadedWorkspace::load(workspace);
-            self.update(&loaded, |it| {
-                (it.policy, it.made) = (loaded.policy.clone().ok(), Err(Obstacle::Call))
-            });
-            loaded
-        };
-        let found = paths.into_iter().dedup().filter_map(Workspace::find);
-        found.filter(|it| self.add(&it.root)).map(load).collect()
+    pub fn load<'a>(
+        &self,
+        settings: &Settings,
+        paths: impl IntoIterator<Item = &'a Path>,
+    ) -> Vec<LoadedWorkspace> {
+        paths
+            .into_iter()
+            .dedup()
+            .filter_map(|path| self.load_one(settings.workspace(path)?))
+            .collect()
+    }
+
+    pub(crate) fn load_one(&self, workspace: Workspace) -> Option<LoadedWorkspace> {
+        let loaded = self.add(&workspace.root).then(|| LoadedWorkspace::load(workspace))?;
+        self.update(&loaded, |it| {
+            (it.policy, it.made) = (loaded.policy.clone().ok(), Err(Obstacle::Call))
+        });
+        Some(loaded)
     }
 
     /// Notes that a workspace applies, before its policy is read. False if that was known.

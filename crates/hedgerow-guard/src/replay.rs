@@ -9,8 +9,11 @@ use hedgerow_model::{
     Subject, Tool, ToolKind, Touch, Verdict,
 };
 use hedgerow_policy::{Agreement, BEFORE_A_CALL, DecisionContext, Policy};
+use hedgerow_workspace::Workspace;
 use jiff::Timestamp;
 use serde::Serialize;
+
+use crate::placing::Placer;
 
 /// How many records are held at once. Their new names go to the catalog together.
 const BATCH: usize = 1000;
@@ -78,6 +81,7 @@ pub struct LeftOut {
 type Question = (Touch, bool);
 
 struct Replayer<'a> {
+    placer: Placer<'a>,
     policy: &'a Policy,
     catalog: &'a Catalog,
     now: Timestamp,
@@ -89,12 +93,14 @@ struct Replayer<'a> {
 /// Writes nothing. Changes come in the order of the records.
 pub fn replay(
     records: impl Iterator<Item = Record>,
+    workspace: &Workspace,
     policy: &Policy,
     catalog: &Catalog,
     now: Timestamp,
 ) -> Replay {
     let (answers, decided) = (HashMap::new(), HashMap::new());
-    let mut replayer = Replayer { policy, catalog, now, answers, decided };
+    let mut replayer =
+        Replayer { placer: Placer::new(workspace, policy), policy, catalog, now, answers, decided };
     let (mut replay, mut left_out) = (Replay::default(), LeftOut::default());
     let mut calls = records.filter(|record| !left_out.takes(record)).peekable();
     while calls.peek().is_some() {
@@ -129,7 +135,11 @@ impl Replayer<'_> {
             let touches: Vec<Touch> = alike.map(|(touch, _)| touch.clone()).collect();
             let critical = &self.policy.critical_downstream;
             let lineage = LineageRequest { critical, wanted: &|_| needs_lineage };
-            let resolutions = self.catalog.evidence(&touches, &lineage).resolutions;
+            let Evidence { mut resolutions, provenance } =
+                self.catalog.evidence(&touches, &lineage);
+            for (touch, resolution) in touches.iter().zip(&mut resolutions) {
+                self.placer.place(touch, resolution, provenance.provider);
+            }
             let questions = touches.into_iter().map(|touch| (touch, needs_lineage));
             self.answers.extend(questions.zip(resolutions));
         }
@@ -167,7 +177,11 @@ impl Replayer<'_> {
         let resolutions = self.questions(action).map(answer).collect::<Result<_, LookupError>>()?;
         let evidence = Evidence { provenance: Provenance::default(), resolutions };
         let when = DecisionContext { now: self.now, hook_event: BEFORE_A_CALL, asked_before };
-        Ok(RuleVerdict::of(&self.policy.decide(action, &evidence, when)))
+        Ok(RuleVerdict::of(&self.policy.decide(
+            &self.placer.without_harmless_gaps(action),
+            &evidence,
+            when,
+        )))
     }
 }
 

@@ -62,9 +62,11 @@ pub(crate) fn answer(
         }
         Event::Start { session_id, cwd } => {
             // Copilot CLI gives the top of the repository as its project, which may lie above.
-            let find = move |it: &Responder| it.workspace().or_else(|| Workspace::find(&cwd));
-            let briefing = responder
-                .optional(DECIDE_BY, move |it| Ok(find(it).as_ref().map(session::briefing)));
+            let briefing = responder.optional(DECIDE_BY, move |it| {
+                let settings = it.hook.settings_or_none();
+                let workspace = it.workspace().or_else(|| settings.workspace(&cwd));
+                Ok(workspace.map(|workspace| session::briefing(&workspace, &settings, &cwd)))
+            });
             let session_id =
                 session_id.filter(|_| briefing.is_some() && responder.reads_claude_settings());
             say(briefing)?;
@@ -158,8 +160,12 @@ impl Responder {
         };
         self.supervised(DECIDE_BY, fallback, move |Self { hook, caller }| {
             let CallEvent { call, session_id, tool_use_id, .. } = &event;
-            let filter =
-                shared.get_or_init(|| ResultFilter::for_folders([&caller.project_dir, &call.cwd]));
+            let filter = shared.get_or_init(|| {
+                ResultFilter::for_folders(
+                    &hook.settings_or_none(),
+                    [&caller.project_dir, &call.cwd],
+                )
+            });
             if filter.is_empty() {
                 return Ok(Response::default());
             }
@@ -214,7 +220,7 @@ impl Responder {
     }
 
     fn workspace(&self) -> Option<Workspace> {
-        Workspace::find(&self.caller.project_dir)
+        self.hook.settings_or_none().workspace(&self.caller.project_dir)
     }
 
     /// A host with no setup of its own runs the hooks in Claude Code's settings.

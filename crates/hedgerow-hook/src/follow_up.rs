@@ -22,10 +22,14 @@ pub(crate) fn follow_up(hook: &Hook, event: FollowUp, project: &Path) -> Result<
             Ok(())
         }
         FollowUp::Pause { session_id } => {
-            let reached = trail.activity(Some(&session_id))?;
-            let workspaces = reached.iter().filter_map(|it| Workspace::at(&it.workspace_root));
+            let (reached, settings) = (trail.activity(Some(&session_id))?, hook.settings()?);
+            let workspaces = reached.iter().filter_map(|it| {
+                settings
+                    .workspace(&it.workspace_root)
+                    .filter(|found| found.root == it.workspace_root)
+            });
             // A fault in one workspace does not keep the next from being written.
-            (Workspace::find(project).into_iter().chain(workspaces))
+            (settings.workspace(project).into_iter().chain(workspaces))
                 .unique_by(|workspace| workspace.root.clone())
                 .map(|workspace| write_back(hook, &workspace, &session_id))
                 .fold(Ok(()), Result::and)

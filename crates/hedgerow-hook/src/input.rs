@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use hedgerow_guard::deadline::{ANSWER_BY, DECIDE_BY, Failure, RECORD_BY, abort, supervise};
 use hedgerow_guard::{Guard, LoadedWorkspace, PendingDecisions};
 use hedgerow_hosts::{CallEvent, Caller, Event, Input, Payload};
-use hedgerow_workspace::{NoHome, Workspace};
+use hedgerow_workspace::NoHome;
 
 use crate::Hook;
 use crate::named_paths::named_paths;
@@ -67,11 +67,12 @@ pub(crate) fn read(hook: &Arc<Hook>, input: impl Read + Send + 'static) -> Parse
 
 /// The last resort, since with no workspace pending the call would be let through.
 fn add_project(hook: &Hook, pending: &PendingDecisions, project: &Path) {
-    let start = project.to_owned();
-    let found = match supervise(&hook.clock.deadline(ANSWER_BY), move || Workspace::find(&start)) {
+    let (start, settings) = (project.to_owned(), hook.settings_or_none());
+    let found = match supervise(&hook.clock.deadline(ANSWER_BY), move || settings.workspace(&start))
+    {
         Ok(found) => found.map(|it| it.root),
         // No thread could be started.
-        Err(Failure::Crashed(_)) => Workspace::find(project).map(|it| it.root),
+        Err(Failure::Crashed(_)) => hook.settings_or_none().workspace(project).map(|it| it.root),
         Err(Failure::Late) => Some(project.to_owned()),
     };
     found.map(|root| pending.add(&root));
@@ -87,9 +88,11 @@ impl HookState {
                 return Ok(Some(event));
             }
         };
-        let mut loaded = self.pending.load([caller.project_dir.as_path(), &event.call.cwd]);
+        let mut loaded = self
+            .pending
+            .load(&hook.settings_or_none(), [caller.project_dir.as_path(), &event.call.cwd]);
         if event.fault.is_some() {
-            self.load_named(&mut loaded, &self.input.bytes(), &event.call.cwd);
+            self.load_named(hook, &mut loaded, &self.input.bytes(), &event.call.cwd);
         }
         self.input.discard();
         self.is_placed.store(!loaded.is_empty(), Ordering::SeqCst);
@@ -118,10 +121,13 @@ impl HookState {
             Err(event) => return Some(event),
         };
         let call = &event.call;
-        let mut loaded = self.pending.load([caller.project_dir.as_path(), &call.cwd]);
+        let mut loaded =
+            self.pending.load(&hook.settings_or_none(), [caller.project_dir.as_path(), &call.cwd]);
         match event.fault {
-            Some(_) => self.load_named(&mut loaded, &self.input.bytes(), &call.cwd),
-            None => self.load_named(&mut loaded, call.input.to_string().as_bytes(), &call.cwd),
+            Some(_) => self.load_named(hook, &mut loaded, &self.input.bytes(), &call.cwd),
+            None => {
+                self.load_named(hook, &mut loaded, call.input.to_string().as_bytes(), &call.cwd)
+            }
         }
         None
     }
@@ -141,12 +147,12 @@ impl HookState {
 
     /// A call that was not read whole may reach any workspace that its text names. The first that
     /// enforces is enough to stop it.
-    fn load_named(&self, loaded: &mut Vec<LoadedWorkspace>, json: &[u8], cwd: &Path) {
+    fn load_named(&self, hook: &Hook, loaded: &mut Vec<LoadedWorkspace>, json: &[u8], cwd: &Path) {
         let mut paths = named_paths(json, cwd);
         while !loaded.iter().any(LoadedWorkspace::enforces)
             && let Some(path) = paths.next()
         {
-            loaded.extend(self.pending.load([path.as_path()]));
+            loaded.extend(self.pending.load(&hook.settings_or_none(), [path.as_path()]));
         }
     }
 }

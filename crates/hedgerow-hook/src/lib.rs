@@ -21,7 +21,7 @@ use std::sync::Arc;
 use hedgerow_guard::deadline::abort;
 use hedgerow_hosts::{Host, Variable};
 use hedgerow_model::time::Clock;
-use hedgerow_workspace::{NoHome, Settings};
+use hedgerow_workspace::{Home, NoHome, Settings};
 
 use input::ParsedInput;
 
@@ -83,6 +83,11 @@ impl Hook {
             }
             ParsedInput::Other(caller, event) => events::answer(hook, caller, *event, output),
         }
+    }
+
+    /// With no state folder there is no list of clients, and policies must still be found.
+    fn settings_or_none(&self) -> Settings {
+        self.settings().cloned().unwrap_or_else(|NoHome| Settings::isolated(Home::at("")))
     }
 
     fn settings(&self) -> Result<&Settings, NoHome> {

@@ -1,11 +1,12 @@
 //! A tool call, and what it would do.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
-use crate::{Position, Touch};
+use crate::{Connection, FileUse, Position, Touch, Tunnel};
 
 /// A call as the agent's host describes it, under Claude Code's tool and argument names.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +45,15 @@ pub struct Action {
     /// Files that were read, or looked for, to understand the call. They are not stored.
     #[serde(skip)]
     pub read_paths: Vec<PathBuf>,
+    /// What the call would read or search on this machine. It is not stored.
+    #[serde(skip)]
+    pub files: Vec<FileUse>,
+    /// Those of the target paths that it removes or moves away, with all that is in them.
+    #[serde(skip)]
+    pub removed_paths: Vec<PathBuf>,
+    /// The tunnels that the call opens.
+    #[serde(skip)]
+    pub tunnels: Vec<Tunnel>,
 }
 
 /// A part of a call that may reach data and could not be read.
@@ -54,6 +64,9 @@ pub struct Unreadable {
     /// False for code that is only being written down.
     pub executes: bool,
     pub position: Position,
+    /// Where the unread SQL goes, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection: Option<Arc<Connection>>,
 }
 
 /// A change to the guard's own policy, state or hooks.

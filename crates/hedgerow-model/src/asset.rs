@@ -41,6 +41,8 @@ pub enum Basis {
     Catalogued,
     /// Neither it nor a sibling has properties or a schema, so a missing tag proves nothing.
     Stub,
+    /// Not catalogued. Its connection or its folder shows whose it is.
+    Placed,
     /// Not catalogued. Only its domains and environment are known, from what shares its namespace.
     Inferred {
         namespace: String,
@@ -119,7 +121,7 @@ impl Asset {
     }
 
     pub fn is_inferred(&self) -> bool {
-        matches!(self.basis, Basis::Inferred { .. })
+        matches!(self.basis, Basis::Inferred { .. } | Basis::Placed)
     }
 
     pub fn is_guess(&self) -> bool {

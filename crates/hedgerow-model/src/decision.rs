@@ -121,6 +121,12 @@ pub struct Subject {
     /// Set if the asset is not catalogued, so that its client and environment are only probable.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inferred_from: Option<String>,
+    /// What its connection or its folder shows, as a sentence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub placed_by: Option<String>,
+    /// This client's own DEV connection, on which the call could run instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub development: Option<String>,
     pub sensitive_columns: Vec<String>,
     pub lineage: Vec<LineagePath>,
 }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
-use crate::{Asset, Lookup, LookupError, Urn};
+use crate::{Asset, Lookup, LookupError, Placement, Urn};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Evidence {
@@ -21,6 +21,8 @@ pub struct Resolution {
     pub lookup: Lookup<Candidate>,
     /// Set when the answer is partial or too old. It can then still deny, but cannot allow.
     pub doubt: Option<LookupError>,
+    /// `None` if neither a connection nor a folder says anything.
+    pub placement: Option<Placement>,
 }
 
 /// One reading of a name: a single table, or everything in one schema that is dropped whole.
@@ -80,7 +82,7 @@ impl Candidate {
 
 impl From<Lookup<Candidate>> for Resolution {
     fn from(lookup: Lookup<Candidate>) -> Self {
-        Self { lookup, doubt: None }
+        Self { lookup, doubt: None, placement: None }
     }
 }
 

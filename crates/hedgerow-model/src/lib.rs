@@ -8,8 +8,10 @@
 //! optional keys, and must otherwise stay as it is.
 
 mod action;
+pub mod address;
 mod approval;
 mod asset;
+mod connection;
 mod decision;
 pub mod digest;
 pub mod encoding;
@@ -29,8 +31,12 @@ mod urn;
 pub mod wildcard;
 
 pub use action::{Action, Outcome, Tampering, ToolCall, ToolKind, Unreadable};
+pub use address::{Address, AddressError, ServerKind};
 pub use approval::{Answer, Approval, Change, Editor, WriteError};
 pub use asset::{Asset, Basis, Column, Deprecation, Domain, Label, LineagePath, LineageStep};
+pub use connection::{
+    Claim, Connection, DEVELOPMENT, FileUse, PRODUCTION, Placement, PlacementKind, Tunnel,
+};
 pub use decision::{Alternative, Decision, Match, Mode, Risk, Standing, Subject, Verdict};
 pub use evidence::{Candidate, Evidence, Provenance, Provider, Resolution};
 pub use identity::WorkspaceIdentity;

@@ -18,3 +18,4 @@ pub const CATALOG_FAILED: &str = "ZR-017";
 pub const UNREADABLE: &str = "ZR-018";
 pub const UNKNOWN_READ: &str = "ZR-019";
 pub const WITHHELD: &str = "ZR-020";
+pub const UNCLAIMED: &str = "ZR-021";

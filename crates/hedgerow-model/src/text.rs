@@ -55,7 +55,8 @@ fn is_unseen(c: char) -> bool {
         Control | LineSeparator | ParagraphSeparator => true,
         // Such as the Arabic number sign, which is drawn.
         Format => !PrependedConcatenationMark::for_char(c),
-        _ => DefaultIgnorableCodePoint::for_char(c),
+        // The blank Braille cell is a symbol to Unicode.
+        _ => DefaultIgnorableCodePoint::for_char(c) || c == '\u{2800}',
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
-use crate::{Pattern, Urn};
+use crate::{Connection, Pattern, Urn};
 
 /// `INSERT INTO dev.a SELECT * FROM prod.b` makes two touches: it writes `a` and reads `b`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -22,6 +23,9 @@ pub struct Touch {
     /// What found it, such as `sql`, `shell` or `mcp`.
     pub extractor: String,
     pub position: Position,
+    /// `None` if the call gives no address.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection: Option<Arc<Connection>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -38,6 +42,10 @@ pub enum Target {
     Urn(Urn),
     /// Every dataset that a rule picks.
     Pattern(Box<Pattern>),
+    /// A file or folder on this machine, with its links resolved.
+    File(PathBuf),
+    /// The machine or service at the connection's address, as a whole.
+    Server(String),
     /// A name that only running the call would reveal.
     Unknown,
 }
@@ -208,6 +216,8 @@ impl fmt::Display for Target {
             Self::Contents(namespace) => write!(f, "{namespace}.*"),
             Self::Path(path) => f.write_str(&path.segments.join("/")),
             Self::Urn(urn) => urn.fmt(f),
+            Self::File(path) => path.display().fmt(f),
+            Self::Server(name) => f.write_str(name),
             Self::Pattern(pattern) => pattern.fmt(f),
             Self::Unknown => f.write_str("a name known only at run time"),
         }

@@ -1,6 +1,6 @@
 //! What a person's yes covers: one rule, one asset, and nothing stronger than what was asked about.
 
-use hedgerow_model::{Action, Intent, Match, Target, Touch, rule_id};
+use hedgerow_model::{Action, Address, Intent, Match, ServerKind, Target, Touch, rule_id};
 
 /// One thing that a person was asked about, and let run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +20,7 @@ pub fn may_ask_once(rule_id: &str) -> bool {
             | rule_id::NEAR_CRITICAL
             | rule_id::NO_DOMAIN
             | rule_id::UNKNOWN_READ
+            | rule_id::UNCLAIMED
     )
 }
 
@@ -33,7 +34,19 @@ impl Agreement {
 
     /// `None` for a name that is not known, which may be a different table each time.
     pub(crate) fn of(found: &Match, touch: &Touch) -> Option<Self> {
+        let server = touch.connection.as_ref().and_then(|it| it.route.last()).map(Address::server);
         let asset = match (found.subject.urns.first(), &touch.target) {
+            (_, Target::Path(path)) if found.rule_id == rule_id::UNCLAIMED => {
+                format!("{}://{}", path.platform, path.segments.first()?)
+            }
+            // A BigQuery table names its own project.
+            (_, Target::Table(name))
+                if found.rule_id == rule_id::UNCLAIMED
+                    && server.as_ref()?.kind == ServerKind::Bigquery =>
+            {
+                name.namespace().database?
+            }
+            _ if found.rule_id == rule_id::UNCLAIMED => server?.to_string(),
             (Some(urn), _) => urn.to_string(),
             (None, Target::Unknown) => return None,
             (None, Target::Path(path)) => format!("{}://{}", path.platform, touch.target),

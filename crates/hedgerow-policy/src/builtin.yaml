@@ -5,7 +5,7 @@
   when:
     asset.in_domain: { equals: false }
     asset.sensitive: { equals: true }
-  explanation: "{asset.name} belongs to {asset.domain_name} and is marked {matched_labels}. This workspace is for {active_client}."
+  explanation: "{asset.name} belongs to {asset.domain_name} and {sensitivity}. This workspace is for {active_client}."
   remediation: "Use {active_client}'s own data. Work for {asset.domain_name} belongs in their workspace."
 
 # It also holds for sensitive assets, so that softening ZR-001 leaves an ask and not an allow.
@@ -165,6 +165,18 @@
   when:
     asset.status: { equals: not_found }
     workspace.unknown_reads: { equals: ask }
+    connection.status: { not_equals: unclaimed }
+    action.executes: { equals: true }
     action.intent: { intersects: [read] }
   explanation: "The catalog cannot place {asset.name}, so it could be any client's."
   remediation: Write the name out in full, or add its schema to the catalog.
+
+- id: ZR-021
+  title: A connection that nobody has claimed
+  decision: ask
+  min_confidence: medium
+  when:
+    connection.status: { equals: unclaimed }
+    action.executes: { equals: true }
+  explanation: "{server} is not one of {active_client}'s connections, so it could be any client's."
+  remediation: "If it is {active_client}'s, a person can run `hedgerow claim {server}`, with `--env DEV` if it is for development."

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use hedgerow_model::{
-    Action, Asset, Basis, Candidate, Decision, Evidence, Lookup, Match, Mode, Resolution, Standing,
-    Subject, Target, Touch, Unreadable, Urn, Verdict, rule_id,
+    Action, Asset, Basis, Candidate, Confidence, Decision, Evidence, Intent, Lookup, Match, Mode,
+    PlacementKind, Resolution, Standing, Subject, Target, Touch, Unreadable, Urn, Verdict, rule_id,
 };
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -57,8 +57,10 @@ impl Policy {
             matches.extend(engine.try_rules(engine.call.about(About::Tampering(tampering))));
         }
         for (index, touch) in action.touches.iter().enumerate() {
-            let facts = Facts { touch: Some((index, touch)), ..engine.call };
-            matches.extend(match evidence.resolutions.get(index) {
+            let resolution = evidence.resolutions.get(index);
+            let placement = resolution.and_then(|it| it.placement.as_ref());
+            let facts = Facts { touch: Some((index, touch)), placement, ..engine.call };
+            matches.extend(match resolution {
                 Some(resolution) => engine.judge_touch(facts, touch, resolution),
                 None => engine.try_rules(facts.about(About::Failed("it was not looked up"))),
             });
@@ -90,9 +92,13 @@ impl Policy {
             hook_event,
             touch: Some((0, touch)),
             about: About::NotFound,
+            placement: None,
         };
         let could_match = |rule: &&Rule| {
-            let mut on_the_action = rule.conditions.iter().filter(|it| !it.field.describes_asset());
+            let mut on_the_action = rule
+                .conditions
+                .iter()
+                .filter(|it| !it.field.describes_asset() && !it.field.describes_connection());
             rule.enabled
                 && rule.uses_lineage()
                 && on_the_action
@@ -113,14 +119,21 @@ impl<'a> Engine<'a> {
         }
         rules.retain(|rule| rule.enabled);
         let hook_event = context.hook_event;
-        let call = Facts { policy, action, hook_event, touch: None, about: About::Call };
+        let call =
+            Facts { policy, action, hook_event, touch: None, about: About::Call, placement: None };
         Self { rules, context, call }
     }
 
     fn judge_touch(&self, facts: Facts<'_>, touch: &Touch, resolution: &Resolution) -> Vec<Match> {
         let mut matches = match resolution.lookup.answers() {
             Err(cause) => return self.try_rules(facts.about(About::Failed(&cause.to_string()))),
-            Ok([]) => self.try_rules(facts.about(About::NotFound)),
+            Ok([]) => {
+                let mut matches = self.try_rules(facts.about(About::NotFound));
+                if let Some(part) = unreadable_address(touch, resolution) {
+                    matches.extend(self.try_rules(self.call.about(About::Unreadable(&part))));
+                }
+                matches
+            }
             Ok(candidates) => self.judge_candidates(facts, candidates),
         };
         let doubt = resolution.doubt.as_ref().map(ToString::to_string);
@@ -212,8 +225,10 @@ impl<'a> Engine<'a> {
             found.standing = facts.policy.standing(&rule.id, asset, self.context.now);
         }
         let only_written = facts.touch.is_some_and(|(_, touch)| !touch.executes);
-        let asks_once =
-            may_ask_once(&rule.id) && (rule.id != rule_id::NEAR_CRITICAL || only_written);
+        let asks_once = may_ask_once(&rule.id)
+            && (rule.id != rule_id::NEAR_CRITICAL || only_written)
+            && (rule.id != rule_id::UNCLAIMED
+                || facts.touch.is_some_and(|(_, it)| it.intent <= Intent::Read));
         let earlier = self.context.asked_before;
         if asks_once
             && found.effect() == Verdict::Ask
@@ -260,7 +275,8 @@ fn strictest(matches: &[Match]) -> Verdict {
 /// The deciding match first, and no match twice.
 fn in_order(mut matches: Vec<Match>) -> Vec<Match> {
     let preference = |found: &Match| {
-        [rule_id::TAMPERING, rule_id::OTHER_CLIENTS_SENSITIVE, rule_id::NEAR_CRITICAL]
+        use rule_id::{NEAR_CRITICAL, OTHER_CLIENTS_SENSITIVE, TAMPERING, UNCLAIMED};
+        [TAMPERING, OTHER_CLIENTS_SENSITIVE, NEAR_CRITICAL, UNCLAIMED]
             .iter()
             .take_while(|id| **id != found.rule_id)
             .count()
@@ -289,6 +305,20 @@ fn unnamed_read(action: &Action) -> Option<Unreadable> {
         cause: "a table's name is known only at run time".to_owned(),
         executes: true,
         position: touch.position.clone(),
+        connection: None,
+    })
+}
+
+/// For a name that the catalog cannot place.
+fn unreadable_address(touch: &Touch, resolution: &Resolution) -> Option<Unreadable> {
+    let placement = resolution.placement.as_ref()?;
+    (placement.kind == PlacementKind::Unreadable && touch.confidence > Confidence::Low).then(|| {
+        Unreadable {
+            cause: "where it connects is known only at run time".to_owned(),
+            executes: touch.executes,
+            position: touch.position.clone(),
+            connection: None,
+        }
     })
 }
 

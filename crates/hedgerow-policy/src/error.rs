@@ -15,15 +15,15 @@ pub struct PolicyError {
 
 /// A line and a column in the policy file.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Place {
+pub struct Place {
     pub line: u64,
-    column: u64,
+    pub column: u64,
 }
 
 impl Place {
     pub(crate) const START: Self = Self { line: 1, column: 1 };
 
-    pub(crate) fn error(self, message: impl AsRef<str>) -> PolicyError {
+    pub fn error(self, message: impl AsRef<str>) -> PolicyError {
         let message = escape_controls(message.as_ref()).into_owned();
         PolicyError { line: self.line, column: self.column, message, help: None }
     }
@@ -73,7 +73,7 @@ impl PolicyError {
         Self { help: unseen_space(text, error.line).or(error.help), ..error }
     }
 
-    pub(crate) fn help(self, help: impl AsRef<str>) -> Self {
+    pub fn help(self, help: impl AsRef<str>) -> Self {
         Self { help: Some(escape_controls(help.as_ref()).into_owned()), ..self }
     }
 }

@@ -1,11 +1,12 @@
 //! The value of each field for one subject of a call.
 
 use hedgerow_model::{
-    Action, Asset, Basis, Intent, Label, LineagePath, Lookup, Subject, Tampering, Target, Touch,
-    Unreadable, Urn,
+    Action, Asset, Basis, DEVELOPMENT, Intent, Label, LineagePath, Lookup, Placement, Subject,
+    Tampering, Target, Touch, Unreadable, Urn,
 };
 
 use crate::field::{Field, Value};
+use crate::template::safe;
 use crate::{Policy, UnknownReads};
 
 /// One thing that the rules are tried on.
@@ -17,6 +18,7 @@ pub(crate) struct Facts<'a> {
     /// With its index among the action's touches.
     pub touch: Option<(usize, &'a Touch)>,
     pub about: About<'a>,
+    pub placement: Option<&'a Placement>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,6 +55,11 @@ impl<'a> Facts<'a> {
             _ => (None, None),
         };
         match field {
+            Field::PlacedBy => Value::text(self.placement.map_or("none", |it| it.kind.into_str())),
+            Field::Address => match self.placement.and_then(|it| it.address.as_ref()) {
+                Some(address) => Value::Text(address.to_string().into()),
+                None => Value::Unknown,
+            },
             Field::ToolName => Value::text(&self.action.tool_name),
             Field::ToolKind => Value::text(self.action.tool_kind.into_str()),
             Field::HookEvent => Value::text(self.hook_event),
@@ -93,14 +100,22 @@ impl<'a> Facts<'a> {
     fn placement_value(&self, field: Field, asset: &'a Asset, touch: &Touch) -> Value<'a> {
         let policy = self.policy;
         let domain = policy.deciding_domain(asset);
+        let placed = asset.environment.as_deref().filter(|_| self.is_ours().is_some());
+        let environment = placed.or_else(|| policy.environment(asset));
         match field {
             Field::Kind => Value::text(asset.urn.entity_type()),
             Field::Platform => Value::text_if_known(asset.urn.dataset().map(|key| key.platform)),
             Field::DomainUrn => Value::text_if_known(domain.map(|domain| domain.urn.as_str())),
             Field::DomainName => Value::text_if_known(domain.map(|domain| domain.name.as_str())),
-            Field::InDomain => policy.boundary(asset).map_or(Value::Unknown, Value::Flag),
-            Field::Environment => Value::text_if_known(policy.environment(asset)),
-            Field::Production => Value::Flag(match policy.environment(asset) {
+            Field::InDomain => {
+                self.is_ours().or(policy.boundary(asset)).map_or(Value::Unknown, Value::Flag)
+            }
+            Field::Environment => Value::text_if_known(environment),
+            Field::Production if placed == Some(DEVELOPMENT) => Value::Flag(false),
+            Field::Sensitive if asset.is_inferred() && self.sensitivity().is_some() => {
+                Value::Flag(true)
+            }
+            Field::Production => Value::Flag(match environment {
                 Some(environment) => policy.is_production(environment),
                 // Filing something under a domain changes no data. Deleting the domain does harm.
                 None => asset.urn.entity_type() != "domain" || touch.intent == Intent::Destructive,
@@ -132,6 +147,15 @@ impl<'a> Facts<'a> {
             Field::Lifecycle => Value::text(if asset.removed { "removed" } else { "active" }),
             _ => Value::Unknown,
         }
+    }
+
+    /// What its connection or its folder says, where that decides.
+    fn is_ours(&self) -> Option<bool> {
+        self.placement?.is_ours
+    }
+
+    pub(crate) fn sensitivity(&self) -> Option<&'static str> {
+        self.placement?.sensitivity
     }
 
     pub(crate) fn asset(&self) -> Option<&'a Asset> {
@@ -201,7 +225,9 @@ impl<'a> Facts<'a> {
             urns: catalogued.map(|asset| asset.urn.clone()).into_iter().collect(),
             client: domain.map(|domain| domain.name.clone()),
             domain: domain.map(|domain| domain.urn.clone()),
-            foreign: domain.is_some_and(|domain| !self.policy.allows(domain)),
+            foreign: domain.is_some_and(|it| !self.is_ours().unwrap_or(self.policy.allows(it))),
+            placed_by: self.placement.map(|it| safe(&it.how)),
+            development: self.placement.and_then(|it| Some(it.development.as_ref()?.to_string())),
             inferred_from: asset.and_then(Asset::inferred_from),
             sensitive_columns: self.sensitive_columns(),
             lineage: self.critical_paths().unwrap_or_default().to_vec(),

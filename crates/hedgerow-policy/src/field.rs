@@ -77,6 +77,8 @@ fields! {
     Environment "asset.environment" Type::Text, "Its environment, after the policy's corrections";
     Production "asset.production" Type::Flag, "Its environment is production, or is not known";
     CriticalCount "asset.downstream_critical_count" Type::Number, "Critical assets within two hops downstream";
+    PlacedBy "connection.status" Type::Word(&["claimed", "shared", "local", "unclaimed", "unreadable", "folder", "none"]), "What is known of its connection; folder for a file";
+    Address "connection.address" Type::Text, "Such as postgres://db.acme.example:5432/app";
     ToolName "action.tool_name" Type::Text, "The tool, such as Bash";
     ToolKind "action.tool_kind" TOOL_KINDS, "The kind of tool";
     HookEvent "action.hook_event" Type::Text, "The host's event, such as PreToolUse";
@@ -118,6 +120,10 @@ impl Field {
     pub(crate) fn needs_found_asset(self) -> bool {
         use Field::{Confidence, Extractor, Name, Resolved, Status};
         self.describes_asset() && !matches!(self, Name | Confidence | Extractor | Status | Resolved)
+    }
+
+    pub(crate) fn describes_connection(self) -> bool {
+        matches!(self, Self::PlacedBy | Self::Address)
     }
 
     pub(crate) fn describes_asset(self) -> bool {

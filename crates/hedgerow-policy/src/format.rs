@@ -10,9 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_saphyr::Spanned;
 use serde_with::{As, DefaultOnNull, Map, Same};
 
-use crate::PolicyError;
 use crate::error::Place;
 use crate::field::Field;
+use crate::{ClaimFile, PolicyError};
 
 /// The boundary of one workspace, and the rules that hold it.
 #[serde_with::apply(Vec => #[serde(default)])]
@@ -46,6 +46,8 @@ pub(crate) struct PolicyFile {
     pub critical_downstream: Vec<At<String>>,
     /// Corrections to the catalog's environments. The first that matches a name applies.
     pub environments: Vec<EnvironmentFile>,
+    /// This client's own servers and buckets. Your `clients.yaml` comes first.
+    pub connections: Vec<ClaimFile>,
     /// What to do about a read of a name that the catalog cannot place.
     #[serde(default)]
     pub unknown_reads: UnknownReads,
@@ -197,7 +199,7 @@ pub(crate) enum Operand {
 }
 
 /// A value and where it was written.
-pub(crate) struct At<T> {
+pub struct At<T> {
     pub value: T,
     pub place: Place,
 }

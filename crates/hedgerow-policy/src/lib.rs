@@ -6,6 +6,7 @@
 
 mod agreement;
 mod builtin;
+mod claim;
 mod condition;
 mod engine;
 mod error;
@@ -24,13 +25,15 @@ mod template;
 mod unjudged;
 
 pub use agreement::{Agreement, may_ask_once};
+pub use claim::ClaimFile;
 pub use engine::{BEFORE_A_CALL, DecisionContext};
-pub use error::PolicyError;
+pub use error::{Place, PolicyError};
 pub use field::field_reference;
-pub use format::{UnknownReads, WriteBack, json_schema};
+pub use format::{At, UnknownReads, WriteBack, json_schema};
 pub use name_pattern::NamePattern;
 pub use policy::Policy;
 pub use policy::exception::{Exception, ExceptionScope, may_be_excepted};
 pub use policy::rule::Rule;
 pub use sensitive::USUAL_TAGS;
+pub use spelling::is_environment;
 pub use unjudged::{Obstacle, decide_without_policy, unjudged};

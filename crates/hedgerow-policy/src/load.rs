@@ -11,7 +11,7 @@ use crate::error::Place;
 use crate::format::{At, Header, PolicyFile, RuleFile};
 use crate::policy::rule::canonical_id;
 use crate::spelling::{critical_urn, filled, is_environment, unknown_environment, urn_of_type};
-use crate::{Exception, Policy, PolicyError, Rule, reach};
+use crate::{ClaimFile, Exception, Policy, PolicyError, Rule, reach};
 
 const FORMAT_VERSION: u64 = 1;
 const DEFAULT_EVIDENCE_AGE: Duration = Duration::from_secs(15 * 60);
@@ -78,6 +78,11 @@ impl Policy {
                 .collect::<Result<_, _>>()?,
             max_evidence_age: (file.max_evidence_age.as_ref())
                 .map_or(Ok(DEFAULT_EVIDENCE_AGE), duration)?,
+            connections: file
+                .connections
+                .iter()
+                .map(ClaimFile::compile)
+                .collect::<Result<_, _>>()?,
             write_back: file.write_back,
             unknown_reads: file.unknown_reads,
             corrections,

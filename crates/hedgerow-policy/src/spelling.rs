@@ -73,7 +73,7 @@ pub(crate) fn plain(text: &str, place: Place) -> Result<&str, PolicyError> {
     }
 }
 
-pub(crate) fn is_environment(name: &str) -> bool {
+pub fn is_environment(name: &str) -> bool {
     ENVIRONMENTS.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 

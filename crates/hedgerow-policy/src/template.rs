@@ -14,9 +14,9 @@ const PROBABLY: &str = "probably";
 type Filler = fn(&Facts<'_>) -> String;
 
 /// The placeholders that are not fields.
-const EXTRAS: [(&str, Filler); 12] = [
+const EXTRAS: [(&str, Filler); 14] = [
     (PROBABLY, |facts| {
-        facts.asset().filter(|it| it.is_inferred()).map_or("", |_| "probably ").into()
+        facts.asset().and_then(|it| it.inferred_from()).map_or("", |_| "probably ").into()
     }),
     ("asset.raw", |facts| facts.touch.map_or_else(String::new, |(_, touch)| touch.raw.clone())),
     ("active_client", |facts| shown(&facts.value(Field::ActiveClient))),
@@ -32,6 +32,22 @@ const EXTRAS: [(&str, Filler); 12] = [
         listed(paths.iter().filter_map(|path| path.0.last()).map(|step| &step.name))
     }),
     ("downstream_critical_count", |facts| shown(&facts.value(Field::CriticalCount))),
+    ("sensitivity", |facts| {
+        match facts.sensitivity().filter(|_| facts.asset().is_some_and(|it| it.is_inferred())) {
+            Some(why) => why.to_owned(),
+            None => format!(
+                "is marked {}",
+                listed(facts.matched_tags().into_iter().chain(facts.matched_terms()))
+            ),
+        }
+    }),
+    ("server", |facts| {
+        facts
+            .placement
+            .and_then(|it| it.address.as_ref())
+            .map(|it| it.server().to_string())
+            .unwrap_or_default()
+    }),
     ("paths", |facts| listed(facts.paths())),
     ("cause", |facts| facts.cause().to_owned()),
 ];

@@ -41,6 +41,8 @@ pub struct Session {
     pub local: bool,
     /// Temporary tables, variables and attached databases.
     pub memory: Memory,
+    /// Where its statements go. Reading them does not depend on it.
+    pub connections: Vec<std::sync::Arc<hedgerow_model::Connection>>,
 }
 
 impl Session {

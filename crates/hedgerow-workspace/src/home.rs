@@ -46,6 +46,11 @@ impl Home {
         self.dir.join("settings.yaml")
     }
 
+    /// Whose folders and connections are whose.
+    pub fn clients_path(&self) -> PathBuf {
+        self.dir.join("clients.yaml")
+    }
+
     /// The cached evidence and the mirror of one server.
     pub fn cache_dir(&self, client: &Client) -> PathBuf {
         self.dir.join("cache").join(client.cache_key())

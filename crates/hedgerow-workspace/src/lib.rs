@@ -5,6 +5,7 @@
 //! A fault anywhere is a [`WorkspaceError`] with its place, and never a reason to try the next
 //! source.
 
+mod clients;
 mod error;
 mod file;
 mod home;
@@ -16,11 +17,13 @@ mod tests;
 mod workspace;
 mod yaml;
 
+pub use clients::folder_of;
 pub use error::WorkspaceError;
 pub use file::{read_text, refuse_misnamed};
 pub use home::{Home, NoHome};
 pub use servers::Server;
 pub use settings::{Settings, Source, SourceError};
+pub use workspace::located;
 pub use workspace::{
     POLICY_FILE, POLICY_FOLDER, Workspace, is_policy_folder, load_policy, resolve_links,
 };

@@ -1,8 +1,10 @@
 //! The user's settings, and the choice of one catalog from them and the workspace.
 
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use hedgerow_catalog::Catalog;
+use hedgerow_clients::Clients;
 use hedgerow_datahub::Client;
 use hedgerow_model::{LookupError, Provider};
 
@@ -18,6 +20,9 @@ pub struct Settings {
     pub home: Home,
     pub(crate) variables: Variables,
     pub(crate) datahubenv: Option<PathBuf>,
+    /// What `~` stands for.
+    pub user_home: Option<PathBuf>,
+    pub(crate) clients: Arc<OnceLock<Result<Arc<Clients>, WorkspaceError>>>,
 }
 
 /// Where evidence comes from.
@@ -54,12 +59,19 @@ impl Settings {
         let skips_file = std::env::var("DATAHUB_SKIP_CONFIG")
             .is_ok_and(|it| it.trim().eq_ignore_ascii_case("true"));
         let datahubenv = dirs::home_dir().filter(|_| !skips_file).map(|d| d.join(".datahubenv"));
-        Ok(Self { home: Home::from_env()?, variables: Variables::Process, datahubenv })
+        let (variables, user_home) = (Variables::Process, dirs::home_dir());
+        Ok(Self { variables, datahubenv, user_home, ..Self::isolated(Home::from_env()?) })
     }
 
     /// Settings that take nothing from the environment or from `~/.datahubenv`.
     pub fn isolated(home: Home) -> Self {
-        Self { home, variables: Variables::Given(Vec::new()), datahubenv: None }
+        Self {
+            home,
+            variables: Variables::Given(Vec::new()),
+            datahubenv: None,
+            user_home: None,
+            clients: Arc::default(),
+        }
     }
 
     /// The first source that is set: the environment's server; the workspace's fixture, files or

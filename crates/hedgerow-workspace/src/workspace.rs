@@ -3,8 +3,10 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
-use hedgerow_policy::Policy;
+use hedgerow_clients::Clients;
+use hedgerow_policy::{Policy, PolicyError};
 
 use crate::file::{may_exist, misnamed, saved_as_text, stem};
 use crate::{WorkspaceError, read_text};
@@ -20,8 +22,12 @@ const MISCASED_FOLDERS: &[&str] = &[".Hedgerow", ".HedgeRow", ".HEDGEROW", ".Zen
 pub struct Workspace {
     /// With symbolic links resolved, so that one workspace has one root.
     pub root: PathBuf,
-    folder: &'static str,
-    has_both_folders: bool,
+    pub(crate) folder: &'static str,
+    pub(crate) has_both_folders: bool,
+    /// Empty unless [`crate::Settings::workspace`] found it.
+    pub clients: Arc<Clients>,
+    /// What stands in for the policy file: a client's defaults, or the fault in `clients.yaml`.
+    pub(crate) given_policy: Option<Result<String, WorkspaceError>>,
 }
 
 impl Workspace {
@@ -48,12 +54,18 @@ impl Workspace {
             (false, true) => (ZENCE_FOLDER, false),
             (true, both) => (POLICY_FOLDER, both && resolve_links(&ours) != resolve_links(&zence)),
         };
-        Some(Self { root: resolve_links(dir), folder, has_both_folders })
+        Some(Self { folder, has_both_folders, ..Self::planned(dir) })
     }
 
     /// The workspace that `dir` will be once it has a policy.
     pub fn planned(dir: &Path) -> Self {
-        Self { root: resolve_links(dir), folder: POLICY_FOLDER, has_both_folders: false }
+        Self {
+            root: resolve_links(dir),
+            folder: POLICY_FOLDER,
+            has_both_folders: false,
+            clients: Arc::default(),
+            given_policy: None,
+        }
     }
 
     /// `.hedgerow` or `.zence`, under the root.
@@ -70,6 +82,9 @@ impl Workspace {
     }
 
     pub fn policy(&self) -> Result<Policy, WorkspaceError> {
+        if let Some(given) = &self.given_policy {
+            return Policy::parse(&given.clone()?).map_err(|it| located(&self.root, it));
+        }
         self.require_one_folder()?;
         let path = self.policy_path();
         // Beside a policy, this is the name under which edits would go unread.
@@ -116,12 +131,12 @@ pub fn is_policy_folder(name: &OsStr) -> bool {
 
 /// Reads and checks a policy file, wherever it is.
 pub fn load_policy(path: &Path) -> Result<Policy, WorkspaceError> {
-    Policy::parse(&read_text(path)?).map_err(|error| WorkspaceError {
-        file: path.to_owned(),
-        place: Some((error.line, error.column)),
-        message: error.message,
-        help: error.help,
-    })
+    Policy::parse(&read_text(path)?).map_err(|error| located(path, error))
+}
+
+pub fn located(file: &Path, error: PolicyError) -> WorkspaceError {
+    let PolicyError { line, column, message, help } = error;
+    WorkspaceError { file: file.to_owned(), place: Some((line, column)), message, help }
 }
 
 fn holds_policy(folder: &Path) -> bool {
@@ -140,7 +155,7 @@ fn misnamed_policy(folder: &Path) -> Option<PathBuf> {
 }
 
 /// If `dir` is the top of a linked git worktree, the top of its repository's main checkout.
-fn main_checkout(dir: &Path) -> Option<PathBuf> {
+pub(crate) fn main_checkout(dir: &Path) -> Option<PathBuf> {
     let pointer = read_text(&dir.join(".git")).ok()?;
     let own_git_dir = dir.join(pointer.strip_prefix("gitdir:")?.trim());
     // A submodule has a pointer too, but no `commondir`.

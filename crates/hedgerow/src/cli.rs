@@ -37,6 +37,9 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     Demo(commands::demo::Args),
     Init(commands::init::Args),
+    Client(commands::clients::client::Args),
+    Claim(commands::clients::claim::Args),
+    Connections(commands::clients::connections::Args),
     Install(commands::install::Install),
     Uninstall(commands::install::Uninstall),
     Status(commands::status::Args),
@@ -65,6 +68,9 @@ impl Command {
         match self {
             Self::Demo(args) => args.run(context),
             Self::Init(args) => args.run(context),
+            Self::Client(args) => args.run(context),
+            Self::Claim(args) => args.run(context),
+            Self::Connections(args) => args.run(context),
             Self::Install(args) => args.run(context),
             Self::Uninstall(args) => args.run(context),
             Self::Status(args) => args.run(context),

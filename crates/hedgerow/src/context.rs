@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hedgerow_workspace::Workspace;
+use hedgerow_workspace::{Settings, Workspace};
 use serde::Serialize;
 
 use crate::output::Output;
@@ -39,7 +39,8 @@ impl Context {
     }
 
     pub(crate) fn workspace(&self) -> Option<Workspace> {
-        Workspace::find(&self.dir)
+        Settings::from_env()
+            .map_or_else(|_| Workspace::find(&self.dir), |it| it.workspace(&self.dir))
     }
 
     pub(crate) fn require_workspace(&self) -> Result<Workspace, Failure> {

@@ -19,13 +19,13 @@ pub(super) fn mask(call: &str, action: &mut Action, decision: &mut Decision) {
         let is_about_it = |found: &&Match| found.subject.touch == Some(index);
         let is_placed = || {
             let mut subjects = matches.iter().filter(is_about_it).map(|it| &it.subject);
-            subjects.any(|it| !it.urns.is_empty() || it.domain.is_some())
+            subjects.any(|it| !it.urns.is_empty() || it.domain.is_some() && it.placed_by.is_none())
         };
         let (shown, mut hidden) = (touch.target.to_string(), Vec::new());
         let parts =
             if let Target::Table(name) = &touch.target { name.parts.clone() } else { vec![] };
         match &mut touch.target {
-            Target::Urn(_) | Target::Unknown => {}
+            Target::Urn(_) | Target::File(_) | Target::Server(_) | Target::Unknown => {}
             // The value of a partition, or a file that is named after an email address.
             Target::Path(path) => {
                 for segment in &mut path.segments {

@@ -37,6 +37,14 @@ const NAME_KEYS: &[&str] = &["urn", "urns", "entity_urns", "table", "table_name"
 pub fn call(call: Option<&ToolCall>, action: &mut Action, decision: &mut Decision) -> String {
     // A script that is not there may be the second half of a value that was not quoted.
     action.visited_paths.retain(|path| path.exists());
+    // What was taken for a database may be a misplaced password. A touch's own name has what is sure.
+    let touched = action.touches.iter_mut().map(|it| &mut it.connection);
+    for connection in
+        touched.chain(action.unreadable.iter_mut().map(|it| &mut it.connection)).flatten()
+    {
+        let route = &mut std::sync::Arc::make_mut(connection).route;
+        route.iter_mut().filter(|it| it.kind.is_database()).for_each(|it| it.path.clear());
+    }
     excerpt(&call.map(|call| text_of(call, action)).unwrap_or_default(), action, decision)
 }
 

@@ -14,6 +14,7 @@ fn kept(text: &str) -> String {
         confidence: Confidence::Exact,
         extractor: "sql".into(),
         position: Position::default(),
+        connection: None,
     };
     let mut action =
         Action { tool_kind: ToolKind::Shell, touches: vec![touch], ..Action::default() };

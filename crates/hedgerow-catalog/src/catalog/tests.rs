@@ -64,6 +64,7 @@ fn touch(name: &str) -> Touch {
         confidence: Confidence::Exact,
         extractor: "sql".into(),
         position: Position::default(),
+        connection: None,
     }
 }
 

@@ -71,6 +71,7 @@ impl World {
             confidence: Confidence::Exact,
             extractor: "sql".into(),
             position: Position::default(),
+            connection: None,
         };
         let (cache, clock) = (self.cache(), || self.now.get());
         let mirror = |at| -> Mirror { (Box::new(example(self.folder.path())), at) };

@@ -83,7 +83,7 @@ pub(crate) fn resolve(
                 (true, None) => open.push((later, resolution)),
                 (true, Some(cause)) => *resolution = Lookup::Failed(cause).into(),
                 (false, doubt) => {
-                    *resolution = Resolution { lookup: Lookup::among(candidates), doubt }
+                    *resolution = Resolution { doubt, ..Lookup::among(candidates).into() }
                 }
             }
         }

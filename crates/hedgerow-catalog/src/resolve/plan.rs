@@ -100,7 +100,7 @@ impl<'a> Question<'a> {
                 entity(field_of(urn).map_or_else(|| urn.clone(), |(parent, _)| parent))
             }
             Target::Pattern(pattern) => by_pattern(pattern),
-            Target::Unknown => Vec::new(),
+            Target::File(_) | Target::Server(_) | Target::Unknown => Vec::new(),
         }
     }
 }

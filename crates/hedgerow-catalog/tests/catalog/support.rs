@@ -92,6 +92,7 @@ pub(crate) fn touch(target: Target, intent: Intent) -> Touch {
         confidence: Confidence::Exact,
         extractor: "sql".into(),
         position: Position::default(),
+        connection: None,
     }
 }
 

@@ -36,6 +36,9 @@ pub struct Output {
     pub schema: String,
     /// Its database is a file on this machine.
     pub is_local: bool,
+    /// A host or an account.
+    pub host: Option<String>,
+    pub port: Option<String>,
 }
 
 impl Options {
@@ -50,7 +53,15 @@ impl Output {
     pub(crate) fn unknown() -> Self {
         let unknown = || HOLE.to_owned();
         let database = Some(unknown());
-        Self { name: unknown(), adapter: unknown(), database, schema: unknown(), is_local: false }
+        Self {
+            name: unknown(),
+            adapter: unknown(),
+            database,
+            schema: unknown(),
+            is_local: false,
+            host: None,
+            port: None,
+        }
     }
 
     fn of(bare: &Arc<Run>, name: &str, settings: &Value) -> Self {
@@ -71,7 +82,8 @@ impl Output {
             database = None;
         }
         let schema = schema.unwrap_or_else(|| HOLE.into());
-        Self { name: name.to_owned(), adapter, database, schema, is_local }
+        let (host, port) = (setting(&["host", "account", "server"]), setting(&["port"]));
+        Self { name: name.to_owned(), adapter, database, schema, is_local, host, port }
     }
 }
 

@@ -19,6 +19,9 @@ pub struct ExtractContext {
     pub dbt: hedgerow_dbt::Projects,
     /// Saved files that are each read whole in the same pass, so that no other need lead to them.
     pub read_apart: Arc<HashSet<PathBuf>>,
+    pub clients: Arc<hedgerow_clients::Clients>,
+    /// Those that earlier calls of the session opened.
+    pub tunnels: Vec<hedgerow_model::Tunnel>,
 }
 
 impl ExtractContext {

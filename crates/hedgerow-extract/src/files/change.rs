@@ -23,6 +23,9 @@ impl Walker<'_> {
             return;
         }
         self.target(path);
+        if self.executes && matches!(change, Change::Remove) {
+            self.action.removed_paths.push(path.to_owned());
+        }
         if self.executes
             && !matches!(change, Change::Append(_))
             && let Some(appended) = self.appended.remove(path)

@@ -3,5 +3,6 @@
 mod change;
 mod read;
 mod unread;
+mod uses;
 
 pub(crate) use self::change::unclear_edit;

@@ -21,6 +21,12 @@ pub(crate) struct Reading {
 
 /// Judges a program's SQL. A read of an unknown table asks only if it surely runs on a server.
 pub(crate) fn judge(walker: &mut Walker<'_>, session: &mut Session, sql: &Text, reading: Reading) {
+    let outer = std::mem::replace(&mut walker.connections, session.connections.clone());
+    judge_connected(walker, session, sql, reading);
+    walker.connections = outer;
+}
+
+fn judge_connected(walker: &mut Walker<'_>, session: &mut Session, sql: &Text, reading: Reading) {
     if !walker.step() || !walker.spend(sql) {
         return;
     }

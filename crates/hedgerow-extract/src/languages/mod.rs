@@ -1,5 +1,6 @@
 //! From a file's name or first line to its language, for running it and for writing it.
 
+mod chunks;
 pub(crate) mod embedded;
 pub(crate) mod jobs;
 pub(crate) mod literals;
@@ -38,6 +39,7 @@ const LANGUAGES: &[Language] = &[
         literals::read_slashed,
     ),
     language("r rb rake pl jl ex exs", "rscript ruby perl julia", literals::read_hashed),
+    language("rmd qmd", "", chunks::read),
     language("php", "php", literals::read_mixed),
     language("tf hcl", "", literals::read_mixed),
     language("yml yaml", "", jobs::read_yaml),

@@ -104,6 +104,9 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Stream {
     let output = walker.nested(|walker| {
         // `./test` or `bin/psql` may be a script of the project's own.
         let is_known = reader(&name).is_some();
+        walker.connections.clear();
+        walker.use_arguments(&name, call);
+        crate::connections::remote::note(walker, &name, call);
         own::check_uninstall(walker, &name, call);
         let is_unnamed = name.contains(HOLE) && !call.program.contains('/');
         if is_unnamed || (listed(RUNNERS, &name) && is_vague(walker, &name, call)) {

@@ -13,6 +13,8 @@ const CHANGING: &[(&str, &str, &str)] = &[
     ("mend undo", "", "the guard's catalog"),
     ("audit", "prune", "the guard's records"),
     ("install uninstall", "", "the guard's hooks"),
+    ("claim setup", "", "whose data is whose"),
+    ("client", "add retire", "whose data is whose"),
     ("approve", "", "what has been approved"),
     ("request", "approve reject", "what has been approved"),
 ];

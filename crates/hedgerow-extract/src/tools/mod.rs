@@ -3,15 +3,24 @@
 pub(crate) mod apply_patch;
 pub(crate) mod file_tools;
 pub(crate) mod mcp;
+mod reading;
 
-use hedgerow_model::{Tool, ToolKind};
+use hedgerow_model::{Intent, Tool, ToolKind};
 use serde_json::Value;
 
 use crate::Walker;
 use crate::base::Text;
 use crate::languages::shell;
 
-pub(crate) fn read(walker: &mut Walker<'_>, tool: Tool<'_>, input: &Value) -> ToolKind {
+pub(crate) fn read(walker: &mut Walker<'_>, name: &str, input: &Value) -> ToolKind {
+    let tool = Tool::named(name);
+    match tool {
+        Tool::Harmless | Tool::Unknown(_) => reading::read(walker, name, input),
+        Tool::Mcp { name, .. } => reading::read(walker, name, input),
+        // Whatever runs in a folder may read it.
+        Tool::Bash | Tool::PowerShell => walker.use_file(".", Intent::Search, false, false),
+        _ => {}
+    }
     let (kind, ()) = match tool {
         Tool::Mcp { server, name } => return mcp::read(walker, server, name, input),
         // A monitor may watch a socket, and then has no command.

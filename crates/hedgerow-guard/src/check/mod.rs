@@ -121,8 +121,9 @@ pub fn check(settings: &Settings, selection: &Selection) -> Result<Report, Check
     let files = if is_change { git::changed(selection)? } else { files::walk(selection)? };
     let mut report = Report::default();
     let mut context = ExtractContext::of_process(None);
-    for (workspace, files) in by_workspace(files, &mut report) {
+    for (workspace, files) in by_workspace(settings, files, &mut report) {
         let policy = workspace.policy()?;
+        context.clients = Arc::clone(&workspace.clients);
         let catalog = settings.catalog(Some(&workspace));
         catalog.refresh(&mut |_| {})?;
         let whole = files.iter().filter(|_| !is_change).map(|file| file.path.clone());
@@ -131,7 +132,8 @@ pub fn check(settings: &Settings, selection: &Selection) -> Result<Report, Check
         report.checked += actions.len();
         report.skipped += files.len() - actions.len();
         report.gaps.extend(rule::gaps(&actions, policy.mode));
-        let (findings, provenance) = rule::findings(&actions, &policy, catalog, is_change);
+        let (findings, provenance) =
+            rule::findings(&actions, &workspace, &policy, catalog, is_change);
         report.findings.extend(findings);
         let (root, mode) = (workspace.root, policy.mode);
         report.workspaces.push(CheckedWorkspace { root, mode, provenance });
@@ -153,7 +155,11 @@ pub fn check(settings: &Settings, selection: &Selection) -> Result<Report, Check
 }
 
 /// Counts the files that are left out.
-fn by_workspace(files: Vec<File>, report: &mut Report) -> Vec<(Workspace, Vec<File>)> {
+fn by_workspace(
+    settings: &Settings,
+    files: Vec<File>,
+    report: &mut Report,
+) -> Vec<(Workspace, Vec<File>)> {
     let mut of_folder: HashMap<PathBuf, Option<Workspace>> = HashMap::new();
     let mut groups: BTreeMap<PathBuf, (Workspace, Vec<File>)> = BTreeMap::new();
     for file in files {
@@ -162,7 +168,7 @@ fn by_workspace(files: Vec<File>, report: &mut Report) -> Vec<(Workspace, Vec<Fi
             continue;
         }
         let folder = file.path.parent().unwrap_or(Path::new("/")).to_owned();
-        match of_folder.entry(folder).or_insert_with_key(|folder| Workspace::find(folder)) {
+        match of_folder.entry(folder).or_insert_with_key(|folder| settings.workspace(folder)) {
             Some(workspace) => {
                 let group = groups.entry(workspace.root.clone());
                 group.or_insert_with(|| (workspace.clone(), Vec::new())).1.push(file);

@@ -112,6 +112,7 @@ fn is_binary(start: &str) -> bool {
 }
 
 fn unread(cause: String) -> Action {
-    let part = Unreadable { cause, executes: false, position: Position::default() };
+    let part =
+        Unreadable { cause, executes: false, position: Position::default(), connection: None };
     Action { unreadable: vec![part], ..Action::default() }
 }

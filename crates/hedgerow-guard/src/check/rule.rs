@@ -9,10 +9,12 @@ use hedgerow_model::{
     Action, Evidence, Match, Mode, Position, Provenance, Touch, Verdict, rule_id,
 };
 use hedgerow_policy::{DecisionContext, Policy};
+use hedgerow_workspace::Workspace;
 use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::{Finding, Gap, Place};
+use crate::placing::Placer;
 
 /// Bounds the evidence that is in memory at once.
 const BATCH: usize = 1_000;
@@ -33,10 +35,12 @@ pub(super) fn gaps(actions: &[(&Path, Action)], mode: Mode) -> Vec<Gap> {
 /// `is_change` says that the files were chosen because someone changed them.
 pub(super) fn findings(
     actions: &[(&Path, Action)],
+    workspace: &Workspace,
     policy: &Policy,
     mut catalog: Catalog,
     is_change: bool,
 ) -> (Vec<Finding>, Option<Provenance>) {
+    let placer = Placer::new(workspace, policy);
     let when = DecisionContext::before_a_call(Timestamp::now());
     let mut occurrences: Vec<(&Path, &Action, &Touch)> = (actions.iter())
         .flat_map(|(file, action)| action.touches.iter().map(move |touch| (*file, action, touch)))
@@ -58,7 +62,10 @@ pub(super) fn findings(
         let gathered = catalog.evidence(&touches, &lineage);
         let mut resolutions = gathered.resolutions.into_iter();
         for (file, action, touch) in batch {
-            let resolutions = resolutions.next().into_iter().collect();
+            let mut resolutions = Vec::from_iter(resolutions.next());
+            resolutions
+                .iter_mut()
+                .for_each(|it| placer.place(touch, it, gathered.provenance.provider));
             let evidence = Evidence { provenance: gathered.provenance.clone(), resolutions };
             // A model that only lies there changes nothing.
             let is_idle = !is_change && touch.extractor == "dbt";

@@ -19,7 +19,7 @@ use hedgerow_model::{
     Action, Decision, LookupError, Match, Provenance, Risk, Standing, Subject, ToolCall, ToolKind,
     Verdict, rule_id,
 };
-use hedgerow_workspace::{Settings, Workspace, WorkspaceError};
+use hedgerow_workspace::{Settings, WorkspaceError};
 use serde_json::Value;
 
 use crate::deadline::CATALOG_BY;
@@ -60,8 +60,9 @@ enum FilterError {
 }
 
 impl ResultFilter {
-    pub fn for_folders(folders: [&Path; 2]) -> Self {
-        let mut workspaces: Vec<_> = folders.into_iter().filter_map(Workspace::find).collect();
+    pub fn for_folders(settings: &Settings, folders: [&Path; 2]) -> Self {
+        let mut workspaces: Vec<_> =
+            folders.into_iter().filter_map(|it| settings.workspace(it)).collect();
         workspaces.dedup();
         Self(workspaces.into_iter().map(LoadedWorkspace::load).collect())
     }

@@ -1,18 +1,21 @@
 //! What the model and the user are told when a session begins, and what keeps the hooks on until it ends.
 
+mod connections;
 mod prompt;
 mod settings;
+
+use std::path::Path;
 
 use hedgerow_hosts::Reply;
 use hedgerow_model::Mode;
 use hedgerow_model::text::{clip, escape_controls};
-use hedgerow_workspace::Workspace;
+use hedgerow_workspace::{Settings, Workspace};
 
 pub(crate) use prompt::caution;
 pub(crate) use settings::{denial, remember_settings, weakened_settings};
 
-/// The boundary, from the policy alone.
-pub(crate) fn briefing(workspace: &Workspace) -> Reply {
+/// The boundary, from the policy and `clients.yaml` alone.
+pub(crate) fn briefing(workspace: &Workspace, settings: &Settings, cwd: &Path) -> Reply {
     let policy = match workspace.policy() {
         Ok(policy) => policy,
         Err(error) => {
@@ -44,13 +47,23 @@ pub(crate) fn briefing(workspace: &Workspace) -> Reply {
          clients'.\nChanges to data {changes} need the user's approval.\n{effect}",
         shown(&domains.join(", "))
     );
+    let file = if workspace.has_policy_file() {
+        workspace.policy_path()
+    } else {
+        settings.home.clients_path()
+    };
     let notice = (policy.mode == Mode::Audit).then(|| {
         format!(
             "hedgerow is in audit mode for {client}: nothing is being stopped, and calls are only \
              recorded. To stop them, set `mode: enforce` in {}.",
-            shown(&workspace.policy_path().to_string_lossy())
+            shown(&file.to_string_lossy())
         )
     });
+    let context = context + &connections::for_the_model(workspace, &policy);
+    let notices = Vec::from_iter(
+        notice.into_iter().chain(connections::warnings(workspace, &policy, settings, cwd)),
+    );
+    let notice = (!notices.is_empty()).then(|| notices.join("\n"));
     Reply::Start { context, title: Some(format!("{client} (hedgerow)")), notice }
 }
 

@@ -5,7 +5,7 @@ pub(crate) mod rule;
 
 use std::time::Duration;
 
-use hedgerow_model::{Asset, Domain, Mode, Urn, WorkspaceIdentity, rule_id};
+use hedgerow_model::{Asset, Claim, Domain, Mode, Urn, WorkspaceIdentity, rule_id};
 use jiff::Timestamp;
 use regex_lite::Regex;
 
@@ -33,6 +33,7 @@ pub struct Policy {
     pub write_back: WriteBack,
     pub unknown_reads: UnknownReads,
     pub exceptions: Vec<Exception>,
+    pub connections: Vec<Claim>,
     pub(crate) corrections: Vec<(Regex, String)>,
     pub(crate) extends_builtin: bool,
     pub(crate) own_rules: Vec<Rule>,

@@ -81,6 +81,7 @@ pub(crate) fn resolution(description: &str) -> Resolution {
     Resolution {
         lookup,
         doubt: description.starts_with("stale:").then(|| LookupError::new("too old")),
+        placement: None,
     }
 }
 
@@ -93,6 +94,7 @@ pub(crate) fn touch(intent: Intent, executes: bool) -> Touch {
         confidence: Confidence::Exact,
         extractor: "sql".into(),
         position: Position::default(),
+        connection: None,
     }
 }
 

@@ -204,6 +204,7 @@ fn an_unreadable_part_asks_only_if_it_runs() {
             cause: "x".into(),
             executes,
             position: Position::default(),
+            connection: None,
         });
         assert_eq!(outcome(&policy("").decide(&action, &evidence, today())), wanted);
     }

@@ -107,6 +107,7 @@ fn keep_own(
         confidence: Confidence::Exact,
         extractor: String::new(),
         position: Position::default(),
+        connection: None,
     };
     let touches: Vec<Touch> = assets.keys().map(touch).collect();
     let no_lineage = LineageRequest { critical: &[], wanted: &|_| false };

@@ -59,7 +59,7 @@ impl Args {
 
         let text = policy_text(&self.client, domain, self.mode);
         let policy = Policy::parse(&text)?;
-        if let Some(outer) = context.workspace() {
+        if let Some(outer) = Workspace::find(&context.dir) {
             output::warn(&format!("this folder is inside the workspace {}", outer.root.display()));
         }
         let path = workspace.policy_path();

@@ -69,7 +69,7 @@ impl Args {
         let records = (trail.iter().flat_map(|trail| trail.records(filter, Order::OldestFirst)))
             .filter_map(|row| bad_rows.pass(row))
             .filter(|record| self.since.is_none_or(|since| record.time >= since));
-        let replay = replay(records, &policy, &catalog, now);
+        let replay = replay(records, &workspace, &policy, &catalog, now);
         let (file, provider) = (file.display().to_string(), catalog.provider());
         let head =
             json!({ "policy": file, "provider": provider, "since": self.since, "note": NOTE });

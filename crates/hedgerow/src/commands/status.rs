@@ -57,6 +57,22 @@ impl Status {
         Ok(Self { workspace, policy, home: settings.home, catalog, domains, decisions })
     }
 
+    fn policy_file(&self) -> String {
+        let path = if self.workspace.has_policy_file() {
+            self.workspace.policy_path()
+        } else {
+            self.home.clients_path()
+        };
+        path.display().to_string()
+    }
+
+    fn connections(&self) -> impl Iterator<Item = String> {
+        self.workspace
+            .connections(&self.policy)
+            .into_iter()
+            .map(|it| format!("{} ({})", it.at, it.environment))
+    }
+
     fn warnings(&self) -> Vec<String> {
         let mut warnings = self.policy.warnings(Timestamp::now());
         match &self.domains {
@@ -76,7 +92,9 @@ impl Status {
         json!({
             "workspace_id": policy.workspace_id,
             "root": self.workspace.root.to_string_lossy(),
-            "policy": self.workspace.policy_path().to_string_lossy(),
+            "policy": self.policy_file(),
+        "client": self.workspace.client(policy).map(|it| &it.id),
+        "connections": Vec::from_iter(self.connections()),
             "policy_hash": policy.hash(),
             "mode": policy.mode,
             "active_client": policy.active_client,
@@ -102,10 +120,11 @@ impl Status {
             Mode::Enforce | Mode::Demo => "asks and denies",
         };
         out.field("Mode", &format!("{}: {effect}", policy.mode.into_str()));
-        out.field("Policy", &self.workspace.policy_path().to_string_lossy());
+        out.field("Policy", &self.policy_file());
         let (rules, exceptions) = (enabled_rules(policy), policy.exceptions.len());
         out.field("", &format!("{}, {}", counted(rules, "rule"), counted(exceptions, "exception")));
         out.list("Boundary", &policy.allowed_domains);
+        out.list("Connections", self.connections());
         let production = match policy.allowed_environments.as_deref() {
             None => "PROD and PRD".to_owned(),
             Some([]) => "every environment".to_owned(),

@@ -28,7 +28,9 @@ fn a_yes_to_a_read_does_not_cover_a_drop() {
 #[test]
 fn a_yes_does_not_cover_a_namesake_in_another_database() {
     let sandbox = workspace();
-    let read = |database: &str| format!("psql -d {database} -c 'select * from public.people'");
+    let read = |database: &str| {
+        format!("psql -h db.example -d {database} -c 'select * from public.people'")
+    };
     agree(&sandbox, "1", &read("first"), "ZR-019");
     sandbox.event("PreToolUse", "s", "2", "psql -c 'table first.public.people'").is_silent();
     sandbox.event("PreToolUse", "s", "3", &read("second")).stops("ask", &["ZR-019"]);

@@ -14,8 +14,8 @@ const ASK_ABOUT_EVERYTHING: &str =
 #[derive(Deserialize)]
 pub(crate) struct Case {
     pub(crate) id: String,
-    tool_name: String,
-    tool_input: Value,
+    pub(crate) tool_name: String,
+    pub(crate) tool_input: Value,
     expect: Vec<String>,
     rule: Option<String>,
 }

@@ -28,6 +28,8 @@ fn assert_current(path: &Path, wanted: &str) {
 fn the_json_schema_is_generated_from_the_types() {
     let schema = Sandbox::new().run(&["policy", "schema"]).exits(0).stdout;
     assert_current(&repository().join("schema/policy.schema.json"), &schema);
+    let schema = Sandbox::new().run(&["client", "schema"]).exits(0).stdout;
+    assert_current(&repository().join("schema/clients.schema.json"), &schema);
 }
 
 #[cfg(unix)]

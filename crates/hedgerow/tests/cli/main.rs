@@ -10,6 +10,7 @@ mod audit;
 mod calls;
 mod catalog;
 mod check;
+mod clients;
 mod contract_discretion;
 mod contract_live;
 #[cfg(unix)]
@@ -43,6 +44,8 @@ mod init;
 mod install;
 #[cfg(target_os = "linux")]
 mod labels;
+#[cfg(unix)]
+mod laptops;
 #[cfg(unix)]
 mod launchers;
 mod limits;

@@ -86,7 +86,12 @@ impl Walker<'_> {
         self.is_incomplete = true;
         if !self.action.unreadable.iter().any(|known| known.cause == cause) {
             let position = self.here.position(0).unwrap_or_default();
-            self.action.unreadable.push(Unreadable { cause, executes: true, position });
+            self.action.unreadable.push(Unreadable {
+                cause,
+                executes: true,
+                position,
+                connection: None,
+            });
         }
     }
 

@@ -11,8 +11,11 @@ use std::mem;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
-use hedgerow_model::{Action, Confidence, Intent, Position, Tampering, Target, Touch, Unreadable};
+use hedgerow_model::{
+    Action, Confidence, Connection, Intent, Position, Tampering, Target, Touch, Unreadable,
+};
 use itertools::Itertools;
 
 use self::budget::Spent;
@@ -27,6 +30,7 @@ pub(crate) const MISREAD_NAME: &str =
     "a name holds a character that could not be decoded; save as UTF-8";
 
 /// Something that an extractor found, before it has a position.
+#[derive(Clone)]
 pub(crate) struct Finding {
     pub(crate) target: Target,
     pub(crate) raw: String,
@@ -62,7 +66,15 @@ impl<'a> From<&'a Text> for TextPlace<'a> {
     }
 }
 
-type Effect = (Target, Intent);
+type Effect = (Target, Intent, Option<Arc<Connection>>);
+
+/// Another machine or a container, in which the command in hand runs.
+#[derive(Clone)]
+pub(crate) struct Remote {
+    pub(crate) connection: Connection,
+    /// The variables from outside, which it does not inherit.
+    pub(crate) outer: BTreeMap<String, Option<Rc<Text>>>,
+}
 
 /// Which findings count. An edit is read twice: before it, and after.
 enum Focus {
@@ -90,6 +102,14 @@ pub(crate) struct Walker<'a> {
     /// Whether a name that comes again in another place is another touch.
     pub(crate) every_occurrence: bool,
     pub(crate) left_out: LeftOut,
+    /// Each server that the program in hand may reach.
+    pub(crate) connections: Vec<Arc<Connection>>,
+    pub(crate) remote: Option<Rc<Remote>>,
+    /// The shell's start-up files, once they have been read.
+    pub(crate) exports: Option<String>,
+    /// For each local port that has been looked at, the tunnel that listens there.
+    pub(crate) listeners: BTreeMap<u16, Option<hedgerow_model::Tunnel>>,
+    pub(crate) dbt_targets: Vec<(hedgerow_dbt::Output, Vec<Arc<Connection>>)>,
     /// Some of the call went unread, and may lead to other places than those that were found.
     pub(crate) is_incomplete: bool,
     pub(crate) action: Action,
@@ -114,6 +134,11 @@ impl<'a> Walker<'a> {
             here: Text::default(),
             every_occurrence: false,
             left_out: LeftOut::default(),
+            connections: Vec::new(),
+            remote: None,
+            exports: None,
+            listeners: BTreeMap::new(),
+            dbt_targets: Vec::new(),
             is_incomplete: false,
             action: Action::default(),
             seen: HashMap::new(),
@@ -128,7 +153,7 @@ impl<'a> Walker<'a> {
             self.judge_appended(&path, appended);
         }
         // A file that is written and then run needs only the second verdict.
-        let effect = |touch: &Touch| (touch.target.clone(), touch.intent);
+        let effect = |touch: &Touch| (touch.target.clone(), touch.intent, touch.connection.clone());
         let run: HashSet<Effect> =
             self.action.touches.iter().filter(|t| t.executes).map(effect).collect();
         self.action.touches.retain(|touch| touch.executes || !run.contains(&effect(touch)));
@@ -143,9 +168,10 @@ impl<'a> Walker<'a> {
         if !self.descend() {
             return T::default();
         }
-        let outer = (self.cwd.clone(), self.here.clone());
+        let outer =
+            (self.cwd.clone(), self.here.clone(), self.connections.clone(), self.remote.clone());
         let result = read(self);
-        (self.cwd, self.here) = outer;
+        (self.cwd, self.here, self.connections, self.remote) = outer;
         self.ascend();
         result
     }
@@ -186,9 +212,32 @@ impl<'a> Walker<'a> {
         self.focus = outer;
     }
 
+    /// Records a finding once for each server that it may reach.
     pub(crate) fn touch<'t>(&mut self, finding: Finding, place: impl Into<TextPlace<'t>>) {
+        let place = place.into();
+        // A bucket's address is in its name.
+        if self.connections.is_empty() || matches!(finding.target, Target::Path(_) | Target::Urn(_))
+        {
+            return self.touch_on(None, finding, place);
+        }
+        for connection in self.connections.clone() {
+            let connection = if finding.intent > Intent::Read {
+                self.by_listener(connection)
+            } else {
+                connection
+            };
+            self.touch_on(Some(connection), finding.clone(), place.clone());
+        }
+    }
+
+    pub(crate) fn touch_on(
+        &mut self,
+        connection: Option<Arc<Connection>>,
+        finding: Finding,
+        place: TextPlace<'_>,
+    ) {
         let Finding { target, raw, intent, confidence, extractor } = finding;
-        let (place, executes) = (place.into(), self.executes);
+        let executes = self.executes;
         if target == Target::Unknown && !executes {
             return;
         }
@@ -198,7 +247,7 @@ impl<'a> Walker<'a> {
         if confidence > Confidence::Low && raw.contains(char::REPLACEMENT_CHARACTER) {
             self.unreadable_at(MISREAD_NAME, place.clone());
         }
-        let effect = (target, intent);
+        let effect = (target, intent, connection.clone());
         match &mut self.focus {
             Focus::Before(known) => {
                 known.insert(effect);
@@ -215,7 +264,16 @@ impl<'a> Walker<'a> {
             let (target, position) = (key.0.0.clone(), self.position(&place));
             self.seen.insert(key, self.action.touches.len());
             let extractor = extractor.into();
-            let touch = Touch { target, raw, intent, executes, confidence, extractor, position };
+            let touch = Touch {
+                target,
+                raw,
+                intent,
+                executes,
+                confidence,
+                extractor,
+                position,
+                connection,
+            };
             self.action.touches.push(touch);
         }
     }
@@ -239,8 +297,12 @@ impl<'a> Walker<'a> {
             Focus::After(_) => place.is_edited(),
         };
         if counts && alike.count() < MAX_UNREADABLE {
-            let part =
-                Unreadable { cause: cause.to_string(), executes, position: self.position(&place) };
+            let part = Unreadable {
+                cause: cause.to_string(),
+                executes,
+                position: self.position(&place),
+                connection: self.connections.iter().exactly_one().ok().cloned(),
+            };
             if !self.action.unreadable.contains(&part) {
                 self.action.unreadable.push(part);
             }

@@ -1,11 +1,14 @@
 //! Connections, and the database and schema that they start in.
 
 use hedgerow_clients::connection_string::{known, pairs, search_path, url_parts};
+use hedgerow_clients::{Field, Found, profiles};
+use hedgerow_model::{HOLE, ServerKind};
 use hedgerow_sql::{Dialect, Session};
 
 use super::Python;
 use super::value::{Args, Foreign, Value};
 use crate::base::{Text, listed};
+use crate::connections::{self, View};
 
 const OPENERS: &str = "connect Connection create_engine create_async_engine create_pool ConnectionPool \
     get_client configs URL SnowflakeHook PostgresHook MySqlHook";
@@ -82,11 +85,61 @@ impl Python<'_, '_> {
         let mut session = Session::default();
         apply_address(&mut session, address);
         settle(&mut session, address);
+        self.locate(&mut session, &address.clone(), Found::default());
         Some(self.open_session(session))
+    }
+
+    /// `given` holds the keyword arguments, which beat the address.
+    fn locate(&mut self, session: &mut Session, address: &str, mut given: Found) {
+        let by_scheme =
+            address.split_once("://").and_then(|(scheme, _)| ServerKind::of_scheme(scheme));
+        let kind = by_scheme.or(match session.dialect {
+            Dialect::Postgres | Dialect::Redshift => Some(ServerKind::Postgres),
+            Dialect::MySql => Some(ServerKind::Mysql),
+            Dialect::Tsql => Some(ServerKind::Sqlserver),
+            Dialect::Snowflake => Some(ServerKind::Snowflake),
+            Dialect::BigQuery => Some(ServerKind::Bigquery),
+            Dialect::Databricks => Some(ServerKind::Databricks),
+            Dialect::ClickHouse => Some(ServerKind::Clickhouse),
+            Dialect::Trino => Some(ServerKind::Trino),
+            _ => None,
+        });
+        let Some(kind) = kind.filter(|it| it.is_database() && !session.local) else { return };
+        given.fill(Found::of_string(address));
+        let found = profiles::of_driver(kind)
+            .locate(given, &mut View { walker: self.walker, call: &self.call });
+        session.connections = self.walker.reach(&self.call, kind, &found);
+        if kind == ServerKind::Postgres && found.get(Field::Database).is_some() {
+            session.database = None;
+        }
+        connections::complete(session, &found);
+    }
+
+    /// python-dotenv looks upward from the script, and sets only what is not set yet.
+    fn load_dotenv(&mut self, args: &Args) {
+        let nearest = || {
+            self.frame
+                .file
+                .ancestors()
+                .skip(1)
+                .chain(self.walker.cwd.ancestors())
+                .map(|it| it.join(".env"))
+                .find(|it| self.walker.exists(it))
+        };
+        let named =
+            args.text("0 dotenv_path").filter(|it| !it.has_hole()).map(|it| self.walker.path(&it));
+        let Some(file) = named.or_else(nearest) else { return };
+        let overrides = args.get("override").and_then(Value::truth) == Some(true);
+        let mut variables = connections::dotenv::variables_in(self.walker, &file);
+        variables.retain(|name, _| overrides || self.call.variable(self.walker, name).is_none());
+        self.call.env.extend(variables);
     }
 
     /// None for a call that neither opens a connection nor changes its defaults.
     pub(super) fn connection(&mut self, owner: &Foreign, name: &str, args: &Args) -> Option<Value> {
+        if name == "load_dotenv" {
+            self.load_dotenv(args);
+        }
         let mut result = owner.then(name);
         let borrowed = args.all().find_map(|arg| arg.foreign()?.session);
         let key = match name {
@@ -116,11 +169,20 @@ impl Python<'_, '_> {
                 session.database = known(&address);
             }
             apply_address(&mut session, &address);
+            let mut given = Found::default();
             for (key, value) in first.entries().iter().chain(&args.named) {
                 let text = if let [only] = value.options() { only.text() } else { Text::hole() };
                 configure(&mut session, key, &text);
+                given.set_all([(&**key, text.as_str())]);
             }
             settle(&mut session, &address);
+            // What cannot be read may name any server, so no default stands in for it.
+            if args.open
+                || address.is_empty() && !args.positional.is_empty() && first.entries().is_empty()
+            {
+                given.set(Field::Hidden, HOLE);
+            }
+            self.locate(&mut session, &address, given);
             result.session = Some(self.open_session(session));
         }
         Some(result.into())

@@ -114,6 +114,7 @@ struct Python<'a, 'w> {
 
 /// Reads a script. The invocation's program is its file.
 pub(crate) fn read(walker: &mut Walker<'_>, code: &Text, call: &Invocation) -> Stream {
+    walker.use_quoted(code);
     interpret(walker, call, |python| python.script(code))
 }
 

@@ -172,6 +172,7 @@ impl Python<'_, '_> {
                 return super::strings::method(file, name, args).unwrap_or_default();
             }
             "open" => {
+                self.walker.use_file(file, hedgerow_model::Intent::Read, false, true);
                 if !argument.has_hole() && argument.contains(['w', 'x']) {
                     self.change(file, Change::Write(Stream::output_of("python")));
                     self.emptied.insert(path);

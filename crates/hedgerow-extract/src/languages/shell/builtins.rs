@@ -50,6 +50,7 @@ impl Shell<'_, '_> {
     fn source(&mut self, file: &Text, args: &[Text], stdin: Stdin<'_>) -> Stream {
         let path = self.walker.path(file);
         self.walker.visit(&path);
+        self.walker.use_file(file, hedgerow_model::Intent::Read, false, false);
         if !self.walker.exists(&path) {
             self.walker.report_missing_script(&path);
         }

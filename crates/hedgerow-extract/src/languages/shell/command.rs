@@ -220,7 +220,10 @@ impl Shell<'_, '_> {
             }
             IoRedirect::File(descriptor, Kind::Read, Target::Filename(word)) => {
                 let name = self.fields(word).pop().unwrap_or_default();
-                (descriptor, self.walker.open(&self.walker.path(&name)))
+                (descriptor, {
+                    self.walker.use_file(&name, hedgerow_model::Intent::Read, false, true);
+                    self.walker.open(&self.walker.path(&name))
+                })
             }
             IoRedirect::File(descriptor, Kind::DuplicateInput, _) => {
                 (descriptor, Stream::output_of("another descriptor"))

@@ -1,5 +1,6 @@
 //! The subcommands of `bq`, other than `query`.
 
+use hedgerow_clients::profiles;
 use hedgerow_model::Intent::{self, Destructive, Mutate, Read, Search, Write};
 use hedgerow_sql::Dialect;
 
@@ -25,6 +26,7 @@ const GRAMMAR: Grammar<'static> = Grammar {
 
 const BQ: Tool = Tool {
     names: "bq",
+    locator: Some(&profiles::BIGQUERY),
     dialect: Dialect::BigQuery,
     grammar: GRAMMAR,
     // Jobs, reservations and the like are not data.

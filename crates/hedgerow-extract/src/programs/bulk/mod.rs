@@ -10,13 +10,14 @@ mod postgres;
 mod sql_server;
 
 use hedgerow_clients::connection_string::database_in;
-use hedgerow_model::Intent;
+use hedgerow_clients::{Field, Found, Locator};
+use hedgerow_model::{Intent, ServerKind};
 use hedgerow_sql::{Dialect, Session};
 
-use crate::Walker;
 use crate::base::{Invocation, Stream, listed};
 use crate::programs::grammar::{Grammar, after_verbs};
 use crate::programs::stores::{self, Addressing};
+use crate::{Walker, connections};
 
 pub(crate) use self::job::Job;
 
@@ -48,6 +49,8 @@ pub(crate) enum Act {
 pub(crate) struct Tool {
     pub(crate) names: &'static str,
     pub(crate) dialect: Dialect,
+    /// How it finds its server.
+    pub(crate) locator: Option<&'static Locator>,
     pub(crate) grammar: Grammar<'static>,
     /// With one of these it touches nothing.
     pub(crate) harmless: &'static str,
@@ -66,6 +69,7 @@ pub(crate) struct Tool {
 pub(crate) const TOOL: Tool = Tool {
     names: "",
     dialect: Dialect::Generic,
+    locator: None,
     grammar: Grammar::valued(""),
     harmless: "--help -? --version -V",
     dry_run: "",
@@ -85,7 +89,10 @@ pub(crate) fn tools() -> impl Iterator<Item = &'static Tool> {
 pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     let name = call.name();
     let (tool, args, acts) = tools().filter(|it| listed(it.names, &name)).find_map(|tool| {
-        let mut args = tool.grammar.parse(&call.args, &[tool.database, tool.schema, tool.output]);
+        let valued = [tool.database, tool.schema, tool.output]
+            .into_iter()
+            .chain(connections::valued(tool.locator));
+        let mut args = tool.grammar.parse(&call.args, &Vec::from_iter(valued));
         let (rest, acts) = (tool.commands.iter())
             .find_map(|(verbs, acts)| Some((after_verbs(verbs, &args.operands)?.to_vec(), acts)))?;
         args.operands = rest;
@@ -97,7 +104,22 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         database_in(&args.value(sources).cloned().or_else(inherited)?)
     };
     let (database, schema) = (default(tool.database), default(tool.schema));
-    let session = Session { database, schema, ..Session::new(tool.dialect) };
+    let mut session = Session { database, schema, ..Session::new(tool.dialect) };
+    let given = match tool.locator.map(|it| it.kind) {
+        // The operand of pg_restore is a file.
+        Some(ServerKind::Postgres) => args
+            .value(tool.database)
+            .or(args.operands.first().filter(|_| name != "pg_restore"))
+            .map(|it| Found::of_string(it)),
+        Some(ServerKind::Mysql) => args.operands.first().map(|it| Found::one(Field::Database, it)),
+        _ => args.value(tool.database).map(|it| Found::one(Field::Database, it)),
+    };
+    let found = walker.connect(tool.locator, call, &args, given.unwrap_or_default());
+    match tool.locator.map(|it| it.kind) {
+        Some(ServerKind::Postgres) => session.database = found.name(Field::Database),
+        Some(ServerKind::Mysql) => {}
+        _ => connections::complete(&mut session, &found),
+    }
     let mut job = Job { walker, call, tool, args, session, printed: Stream::output_of(&name) };
     if !job.args.has(tool.harmless) {
         acts.iter().for_each(|act| job.perform(*act));

@@ -1,6 +1,7 @@
 //! The MySQL and MariaDB tools. A database there is what other systems call a schema.
 
 use hedgerow_clients::connection_string::database_in;
+use hedgerow_clients::profiles;
 use hedgerow_model::Intent::{Destructive, Mutate, Read, Search, Write};
 use itertools::Itertools;
 
@@ -35,12 +36,12 @@ const MYDUMPER: Tool = Tool {
 
 #[rustfmt::skip]
 pub(super) const TOOLS: &[Tool] = &[
-    Tool { names: "mysqldump mariadb-dump mysqlpump", output: "-r --result-file -T --tab", commands: &[("", &[With(dump)])], ..MYSQL },
-    Tool { names: "mysqlimport mariadb-import", commands: &[("", &[With(import)])], ..MYSQL },
-    Tool { names: "mysqlshow mariadb-show", commands: &[("", &[With(show)])], ..MYSQL },
-    Tool { names: "mysqladmin mariadb-admin", commands: &[("", &[With(administer)])], ..MYSQL },
-    Tool { names: "mydumper", output: "-o --outputdir", commands: &[("", &[With(dump_in_parallel)])], ..MYDUMPER },
-    Tool { names: "myloader", commands: &[("", &[With(load_in_parallel)])], ..MYDUMPER },
+    Tool { names: "mysqldump mariadb-dump mysqlpump", locator: Some(&profiles::MYSQL), output: "-r --result-file -T --tab", commands: &[("", &[With(dump)])], ..MYSQL },
+    Tool { names: "mysqlimport mariadb-import", locator: Some(&profiles::MYSQL), commands: &[("", &[With(import)])], ..MYSQL },
+    Tool { names: "mysqlshow mariadb-show", locator: Some(&profiles::MYSQL), commands: &[("", &[With(show)])], ..MYSQL },
+    Tool { names: "mysqladmin mariadb-admin", locator: Some(&profiles::MYSQL), commands: &[("", &[With(administer)])], ..MYSQL },
+    Tool { names: "mydumper", locator: Some(&profiles::MYSQL), output: "-o --outputdir", commands: &[("", &[With(dump_in_parallel)])], ..MYDUMPER },
+    Tool { names: "myloader", locator: Some(&profiles::MYSQL), commands: &[("", &[With(load_in_parallel)])], ..MYDUMPER },
 ];
 
 /// Takes the first operand as the database, and returns the others.

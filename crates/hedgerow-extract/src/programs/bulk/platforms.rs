@@ -1,5 +1,6 @@
 //! The subcommands of the Snowflake, Databricks, AWS and Google Cloud CLIs that name tables.
 
+use hedgerow_clients::profiles;
 use hedgerow_model::Intent::{self, Destructive, Mutate, Read, Search, Write};
 
 use super::Act::{First, Named, With};
@@ -12,7 +13,7 @@ use crate::programs::grammar::{AWS, Grammar};
 #[rustfmt::skip]
 pub(super) const TOOLS: &[Tool] = &[
     Tool {
-        names: "snow",
+        names: "snow", locator: Some(&profiles::SNOW),
         grammar: Grammar::valued(
             "-c --connection --environment --account --user --role --warehouse --format --config-file \
              -l --like --in --pattern --parallel",
@@ -34,7 +35,7 @@ pub(super) const TOOLS: &[Tool] = &[
         ..TOOL
     },
     Tool {
-        names: "databricks",
+        names: "databricks", locator: Some(&profiles::DATABRICKS),
         grammar: Grammar::valued("-p --profile -o --output -t --target --json --max-results --comment --owner --new-name"),
         harmless: "--help -h",
         commands: &[
@@ -58,7 +59,7 @@ pub(super) const TOOLS: &[Tool] = &[
         ..TOOL
     },
     Tool {
-        names: "aws",
+        names: "aws", locator: Some(&profiles::AWS),
         grammar: AWS,
         schema: "--database-name",
         commands: &[
@@ -70,7 +71,7 @@ pub(super) const TOOLS: &[Tool] = &[
         ..TOOL
     },
     Tool {
-        names: "aws",
+        names: "aws", locator: Some(&profiles::AWS),
         grammar: AWS,
         database: "--database",
         schema: "--schema",

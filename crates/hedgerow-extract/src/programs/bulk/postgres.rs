@@ -1,6 +1,7 @@
 //! The Postgres tools.
 
 use hedgerow_clients::connection_string::database_in;
+use hedgerow_clients::profiles;
 use hedgerow_model::Intent::{self, Destructive, Mutate, Read, Write};
 
 use super::Act::{First, Named, With};
@@ -10,6 +11,7 @@ use crate::base::{HOLE, Text};
 use crate::programs::grammar::Grammar;
 
 const POSTGRES: Tool = Tool {
+    locator: Some(&profiles::LIBPQ),
     grammar: Grammar::valued(
         "-h --host -p --port -U --username --role --maintenance-db -F --format -j --jobs -Z \
          --compress -E --encoding -S --superuser -t --table --table-and-children -T --template \
@@ -35,7 +37,7 @@ pub(super) const TOOLS: &[Tool] = &[
     Tool {
         names: "vacuumdb reindexdb clusterdb",
         grammar: Grammar::valued("-h --host -p --port -U --username -t --table -j --jobs"),
-        commands: &[("", &[With(|job| { connect(job); selected(job, Mutate) })])],
+        commands: &[("", &[With(|job| selected(job, Mutate))])],
         ..POSTGRES
     },
     Tool {
@@ -46,12 +48,6 @@ pub(super) const TOOLS: &[Tool] = &[
         ..TOOL
     },
 ];
-
-fn connect(job: &mut Job<'_, '_>) {
-    if let Some(database) = job.operand(0) {
-        job.session.database = database_in(&database);
-    }
-}
 
 /// The tables or schemas that options pick, or else the whole database.
 fn selected(job: &mut Job<'_, '_>, intent: Intent) {
@@ -67,7 +63,6 @@ fn selected(job: &mut Job<'_, '_>, intent: Intent) {
 }
 
 fn dump(job: &mut Job<'_, '_>) {
-    connect(job);
     selected(job, Read);
     // With `--create`, the dump reconnects to a database of its own name.
     let own = job.session.database.as_ref().filter(|_| job.args.has("-C --create"));

@@ -1,6 +1,7 @@
 //! The SQL Server tools.
 
 use hedgerow_clients::connection_string::database_in;
+use hedgerow_clients::profiles;
 use hedgerow_model::Intent::{Mutate, Read, Write};
 use hedgerow_sql::Dialect;
 
@@ -14,6 +15,7 @@ use crate::programs::grammar::Grammar;
 pub(super) const TOOLS: &[Tool] = &[
     Tool {
         names: "bcp freebcp",
+        locator: Some(&profiles::SQLCMD),
         dialect: Dialect::Tsql,
         grammar: Grammar::valued("-S -U -P -t -r -f -F -L -b -m -a -h -C -i"),
         database: "-d",

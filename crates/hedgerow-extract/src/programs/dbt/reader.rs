@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use hedgerow_clients::{Field, Found};
 use hedgerow_dbt::{Node, Placed, Relation, Rendered, Run, Scan, Use};
-use hedgerow_model::{Confidence, Intent, Namespace, TableName, Target};
+use hedgerow_model::{Confidence, Connection, Intent, Namespace, ServerKind, TableName, Target};
 use hedgerow_sql::{Session, looks_like_sql};
 use itertools::Itertools;
 
 use crate::Walker;
-use crate::base::{Finding, HOLE, Text, TextPlace};
+use crate::base::{Finding, HOLE, Invocation, Text, TextPlace};
 use crate::languages::sql::without_jinja;
 
 /// What to do about SQL whose tables cannot all be told.
@@ -93,7 +94,37 @@ impl<'a, 'w> Reader<'a, 'w> {
 
     fn record(&mut self, target: Target, intent: Intent, confidence: Confidence, offset: usize) {
         let finding = Finding::new(target, intent, confidence, "dbt");
+        let connections = self.connections();
+        let outer = std::mem::replace(&mut self.walker.connections, connections);
         self.walker.touch(finding, TextPlace { offset, ..(&self.code).into() });
+        self.walker.connections = outer;
+    }
+
+    /// The target's server, which is looked for once in a call.
+    fn connections(&mut self) -> Vec<Arc<Connection>> {
+        let output = &self.run.output;
+        let Some(kind) = ServerKind::of_scheme(&output.adapter) else { return Vec::new() };
+        if let Some((_, known)) = self.walker.dbt_targets.iter().find(|(it, _)| it == output) {
+            return known.clone();
+        }
+        let mut found = Found::default();
+        for (field, value) in [
+            (Field::Host, &output.host),
+            (Field::Port, &output.port),
+            (Field::Database, &output.database),
+        ] {
+            value.iter().for_each(|it| found.set(field, it));
+        }
+        // Without a host, dbt does not fall back on a socket.
+        let is_given = output.host.is_some() || kind == ServerKind::Bigquery;
+        let found = if is_given {
+            found.from(&format!("dbt's target `{}`", output.name))
+        } else {
+            Found::default()
+        };
+        let connections = self.walker.reach(&Invocation::default(), kind, &found);
+        self.walker.dbt_targets.push((output.clone(), connections.clone()));
+        connections
     }
 
     fn unreadable(&mut self, cause: impl ToString, offset: usize) {

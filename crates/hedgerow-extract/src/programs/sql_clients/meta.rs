@@ -1,11 +1,12 @@
 //! A client's own commands, such as `\i` and `!source`. Those not named here touch nothing.
 
+use hedgerow_clients::{Field, Found};
 use hedgerow_model::{Confidence, Intent, Namespace, Target};
 
 use super::run::ClientRun;
 use super::table::{Role, Style};
 use crate::Walker;
-use crate::base::{Change, Finding, Invocation, Stream, Text, listed};
+use crate::base::{Arguments, Change, Finding, Invocation, Stream, Text, listed};
 use crate::languages::{shell, sql};
 
 impl ClientRun<'_> {
@@ -47,11 +48,21 @@ impl ClientRun<'_> {
                 self.session.schema = None;
                 let address = if rest.contains('=') { argument } else { first_word(&rest) };
                 self.configure(Role::Database, &address);
+                self.reconnect(walker, &rest);
             }
             "!connect" if self.style == Style::Hive => {
                 self.configure(Role::Schema, &first_word(&rest))
             }
-            "!connect" | ":connect" => (self.session.database, self.session.schema) = (None, None),
+            "!connect" | ":connect" => {
+                (self.session.database, self.session.schema) = (None, None);
+                let field = if name == "!connect" { Field::Profile } else { Field::Host };
+                walker.connect(
+                    self.locator,
+                    self.call,
+                    &Arguments::default(),
+                    Found::one(field, &first_word(&rest)),
+                );
+            }
             ".open" => self.configure(Role::LocalFile, &argument),
             "\\copy" => sql::judge(
                 walker,
@@ -82,6 +93,24 @@ impl ClientRun<'_> {
             _ => {}
         }
         walker.here = outer;
+    }
+
+    /// psql's `\c` keeps the server, unless it is given a connection string or a host.
+    fn reconnect(&mut self, walker: &mut Walker<'_>, rest: &str) {
+        let words = Vec::from_iter(rest.split_whitespace());
+        let given = match words.as_slice() {
+            _ if rest.contains('=') || rest.contains("://") => {
+                Found::of_string(rest.trim_matches(['\'', '"', ';']))
+            }
+            [_, _, host, port @ ..] if *host != "-" => {
+                let mut given = Found::one(Field::Host, host);
+                port.iter().filter(|it| **it != "-").for_each(|port| given.set(Field::Port, port));
+                given
+            }
+            _ => return,
+        };
+        let found = walker.connect(self.locator, self.call, &Arguments::default(), given);
+        crate::connections::complete(&mut self.session, &found);
     }
 
     /// `\d table` reads one table's metadata. With a wildcard or no name, it lists a namespace.

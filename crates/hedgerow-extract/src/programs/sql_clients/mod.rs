@@ -9,14 +9,16 @@ mod script;
 mod table;
 mod unlisted;
 
+use hedgerow_clients::mcp::in_url;
+use hedgerow_clients::{Field, Found, profiles};
 use hedgerow_sql::{Dialect, Session, looks_like_sql};
 
 use self::run::ClientRun;
 use self::table::{Client, Role, Style};
-use crate::Walker;
 use crate::base::{Arguments, Change, HOLE, Invocation, NotKnown, Stream, Text, ends_in, listed};
 use crate::programs::grammar::{after_verbs, is_set};
 use crate::programs::{bulk, unknown};
+use crate::{Walker, connections};
 
 pub(crate) use self::request::sent_with_curl;
 
@@ -93,7 +95,17 @@ fn query(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     for (variable, role) in client.environment {
         call.variable(walker, variable).inspect(|value| run.configure(*role, value));
     }
+    let found =
+        if client.local { Found::default() } else { connect(walker, client, call, &args, &given) };
+    // A saved connection beats the variables.
+    if found.name(Field::Database).is_some() && !run.session.dialect.is_two_level() {
+        run.session.database = None;
+    }
+    connections::complete(&mut run.session, &found);
     given.iter().for_each(|(role, value)| run.configure(*role, value));
+    connections::complete(&mut run.session, &found);
+    run.locator = client.locator;
+    let (before, reached) = (walker.action.touches.len(), walker.connections.clone());
     for (role, value) in &given {
         match role {
             Role::Sql | Role::FirstSql => run.script(walker, value),
@@ -119,7 +131,43 @@ fn query(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
             )),
         }
     }
+    // SQL that names no table still logs in.
+    if walker.action.touches.len() == before {
+        reached
+            .iter()
+            .for_each(|it| walker.touch_server(it, hedgerow_model::Intent::Read, &call.program));
+    }
     printed
+}
+
+fn connect(
+    walker: &mut Walker<'_>,
+    client: &Client,
+    call: &Invocation,
+    args: &Arguments,
+    given: &[(Role, Text)],
+) -> Found {
+    let (mut found, mut by_url) = (Found::default(), None);
+    for (role, value) in given.iter().rev() {
+        match role {
+            Role::Schema if !client.dialect.is_two_level() => {
+                found.fill(Found::one(Field::Schema, value))
+            }
+            // Only libpq takes a whole URL where a database's name may stand.
+            Role::Database | Role::Schema
+                if !value.contains("://")
+                    && !matches!(client.dialect, Dialect::Postgres | Dialect::Generic) =>
+            {
+                found.fill(Found::one(Field::Database, value))
+            }
+            Role::Database | Role::Schema => {
+                by_url = by_url.or(in_url(value).map(|(kind, _)| profiles::of_driver(kind)));
+                found.fill(Found::of_string(value));
+            }
+            _ => {}
+        }
+    }
+    walker.connect(client.locator.or(by_url.as_ref()), call, args, found)
 }
 
 impl Client {
@@ -130,7 +178,11 @@ impl Client {
         let secrets = self.secret_options.split(' ').filter(|option| {
             args.windows(2).any(|it| matches!(it, [a, b] if **a == **option && !b.starts_with('-')))
         });
-        valued.extend(secrets.chain([self.valued]));
+        valued.extend(
+            secrets
+                .chain([self.valued])
+                .chain(connections::valued(self.locator).map(|it| -> &str { it })),
+        );
         let mut args = self.grammar.parse(args, &valued);
         let rest = after_verbs(self.verbs, &args.operands)?;
         // `bq query` joins its words into one statement.

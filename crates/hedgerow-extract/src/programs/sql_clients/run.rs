@@ -20,15 +20,27 @@ pub(super) struct ClientRun<'a> {
     /// The file being read.
     pub(super) file: Option<PathBuf>,
     pub(super) dry_run: bool,
+    pub(super) locator: Option<&'static hedgerow_clients::Locator>,
 }
 
 impl<'a> ClientRun<'a> {
     pub(super) fn new(session: Session, style: Style, call: &'a Invocation) -> Self {
-        Self { session, style, call, variables: BTreeMap::new(), file: None, dry_run: false }
+        Self {
+            session,
+            style,
+            call,
+            variables: BTreeMap::new(),
+            file: None,
+            dry_run: false,
+            locator: None,
+        }
     }
 
     /// Judges plain SQL. A dry run changes nothing, but still shows what a table looks like.
     pub(super) fn judge(&mut self, walker: &mut Walker<'_>, sql: &Text) {
+        if self.session.local {
+            walker.use_quoted(sql);
+        }
         if !self.dry_run {
             return crate::languages::sql::judge(walker, &mut self.session, sql);
         }

@@ -50,6 +50,8 @@ pub(super) struct Client {
     /// The first operands, for a program that has other commands too.
     pub(super) verbs: &'static str,
     pub(super) dialect: Dialect,
+    /// How it finds its server.
+    pub(super) locator: Option<&'static hedgerow_clients::Locator>,
     pub(super) style: Style,
     /// Its tables are in a file on this machine.
     pub(super) local: bool,
@@ -75,6 +77,7 @@ pub(super) const CLIENT: Client = Client {
     names: "",
     verbs: "",
     dialect: Dialect::Generic,
+    locator: None,
     style: Style::Plain,
     local: false,
     options: &[],

@@ -2,7 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::base::{Arguments, Invocation, Stream, Syntax, Text, leading_name, listed};
+use crate::base::{Arguments, Invocation, Remote, Stream, Syntax, Text, listed};
+use crate::connections::dotenv::{assignment, direnv, variables_in};
+use crate::connections::remote;
+use crate::connections::tunnels::SSH_OPTIONS;
 use crate::languages::shell;
 use crate::programs::unknown;
 use crate::{Walker, programs};
@@ -46,7 +49,7 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { names: "timeout gtimeout", valued: "-k --kill-after -s --signal", skips: 1, ..PLAIN },
     Wrapper { names: "flock", valued: "-w --timeout -E", skips: 1, ..PLAIN },
     Wrapper { names: "watch", valued: "-n --interval", joins: true, ..PLAIN },
-    Wrapper { names: "ssh", valued: "-b -c -D -E -e -F -i -J -L -l -m -O -o -p -R -S -W", skips: 1, joins: true, ..PLAIN },
+    Wrapper { names: "ssh autossh", valued: SSH_OPTIONS, skips: 1, joins: true, ..PLAIN },
     Wrapper { names: "dotenv", valued: "", variable: "-v", env_file: "-e -f --file", ..PLAIN },
     Wrapper { names: "direnv", verbs: "exec", skips: 1, ..PLAIN },
     Wrapper { names: "uvx npx bunx", valued: "--from --with --python -p --package", ..PLAIN },
@@ -102,7 +105,9 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         return args.operands.pop().map(|name| Stream::line(super::printers::installed(&name)));
     }
     let words = args.operands.get(wrapper.skips..)?;
-    let assigned = words.iter().take_while(|word| assignment(word).is_some()).count();
+    // A shell reads its own assignments, which may begin a whole script.
+    let assigned =
+        words.iter().take_while(|word| !wrapper.joins && assignment(word).is_some()).count();
     let (assignments, words) = words.split_at_checked(assigned)?;
     let mut outer = call.with_args(&[]);
     let mut words = through_mounts(walker, &args, words);
@@ -118,18 +123,28 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         walker.cwd = crate::base::paths::remote_home();
         outer.env.insert("HOME".into(), Some(Rc::new(walker.cwd.as_path().into())));
     }
+    if let Some(connection) = remote::entered(walker, &name, call, &args) {
+        walker.remote = Some(Rc::new(Remote { connection, outer: call.env.clone() }));
+    }
+    if name == "direnv" {
+        outer.env.extend(direnv(walker, &walker.path(args.operands.first()?)));
+    }
     for folder in args.values(wrapper.folder) {
         walker.cwd = walker.path(folder);
         walker.visit(&walker.cwd.clone());
     }
     let default_file =
         (name == "dotenv" && !args.has(wrapper.env_file)).then(|| Text::from(".env"));
-    for file in args.values(wrapper.env_file).chain(&default_file) {
-        // A file that is missing sets nothing, and a client that needed it then shows a hole.
-        let content = walker.read(&walker.path(file)).unwrap_or_default();
-        outer.env.extend(content.lines().filter_map(|line| {
-            assignment(&content.part(line.trim().trim_start_matches("export ")))
-        }));
+    // On this machine, a file sets only what is not set yet. Which of several wins differs.
+    let overrides = walker.remote.is_some() || args.has("-o --override");
+    let mut files = Vec::from_iter(args.values(wrapper.env_file).chain(&default_file));
+    if name == "dotenv" {
+        files.reverse();
+    }
+    for file in files {
+        let mut variables = variables_in(walker, &walker.path(file));
+        variables.retain(|name, _| overrides || call.variable(walker, name).is_none());
+        outer.env.extend(variables);
     }
     let unset = args.values("-u --unset").filter(|_| name == "env");
     outer.env.extend(unset.map(|name| (name.to_string(), None)));
@@ -182,14 +197,6 @@ fn through_mounts(walker: &mut Walker<'_>, args: &Arguments, words: &[Text]) -> 
         walker.cwd = walker.path(&folder);
     }
     words.iter().map(|word| translate(word).unwrap_or_else(|| word.clone())).collect()
-}
-
-fn assignment(word: &Text) -> Option<(String, Option<Rc<Text>>)> {
-    let name = leading_name(word);
-    let value = word.strip_prefix(name)?.strip_prefix('=').filter(|_| !name.is_empty())?;
-    let unquoted =
-        ['"', '\''].iter().find_map(|quote| value.strip_prefix(*quote)?.strip_suffix(*quote));
-    Some((name.to_owned(), Some(Rc::new(word.part(unquoted.unwrap_or(value))))))
 }
 
 pub(crate) fn names() -> Vec<&'static str> {

@@ -1,10 +1,13 @@
 //! Any tool that is given SQL to run, or the names of tables.
 
+use hedgerow_clients::mcp;
+use hedgerow_model::{Address, Connection, ServerKind};
 use hedgerow_sql::{Dialect, Session, looks_like_sql};
 
 use super::{McpCall, objects};
 use crate::Walker;
-use crate::base::{Text, ends_in, listed};
+use crate::base::{Invocation, Text, ends_in, listed};
+use crate::connections::{self, View};
 use crate::languages::sql;
 
 /// These keys hold SQL whatever it looks like.
@@ -42,6 +45,10 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
             scripts.extend(walker.read(&path).map_err(|cause| walker.unreadable(cause)));
         }
     }
+    // Finding the server's settings costs several reads, which most tools of most servers do not need.
+    if !session.local && (runs || !scripts.is_empty() || call.says("table tables schema schemas")) {
+        connect(walker, call, &mut session);
+    }
     let found = objects::read(walker, call, &session, !scripts.is_empty());
     let mut judge = |walker: &mut Walker<'_>| {
         for script in &scripts {
@@ -56,6 +63,36 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
         judge(walker);
     }
     found || !scripts.is_empty()
+}
+
+fn connect(walker: &mut Walker<'_>, call: &McpCall<'_>, session: &mut Session) {
+    let program = Invocation::default();
+    let in_call = call
+        .all("connection connection_string connection_url dsn url uri database_url")
+        .into_iter()
+        .find_map(mcp::in_url);
+    let name = call
+        .argument("connection connection_name connection_id source source_id data_source profile");
+    let start = walker.start;
+    let located = in_call.or_else(|| {
+        name.is_none()
+            .then(|| mcp::locate(&call.server, start, &mut View { walker, call: &program }))?
+    });
+    if let Some((kind, found)) = located {
+        walker.connections = walker.reach(&program, kind, &found);
+        if session.dialect == Dialect::Generic {
+            session.dialect = kind.into_str().parse().unwrap_or_default();
+        }
+        connections::complete(session, &found);
+    }
+    let Some(server) = Address::new(ServerKind::Mcp, &call.server) else { return };
+    let path =
+        Vec::from_iter(name.and_then(|it| Address::new(ServerKind::Mcp, it)).map(|it| it.place));
+    if walker.connections.is_empty() {
+        walker.connections = vec![
+            Connection { route: vec![Address { path, ..server }], ..Connection::default() }.into(),
+        ];
+    }
 }
 
 fn session(call: &McpCall<'_>) -> Session {

@@ -1,5 +1,6 @@
 //! The clients of SQL Server, Oracle, the query engines and the cloud CLIs.
 
+use hedgerow_clients::profiles;
 use hedgerow_sql::Dialect;
 
 use crate::programs::grammar::{AWS, Grammar};
@@ -23,6 +24,7 @@ const HIVE: Client = Client { dialect: Dialect::Hive, style: Style::Hive, ..CLIE
 
 const DATABRICKS: Client = Client {
     names: "databricks",
+    locator: Some(&profiles::DATABRICKS),
     dialect: Dialect::Databricks,
     options: &[
         ("-e -q --execute --query --sql --statement", Role::Sql),
@@ -41,7 +43,7 @@ const DATABRICKS: Client = Client {
 #[rustfmt::skip]
 pub(super) const CLIENTS: &[Client] = &[
     Client {
-        names: "sqlcmd mssql-cli osql",
+        names: "sqlcmd mssql-cli osql", locator: Some(&profiles::SQLCMD),
         dialect: Dialect::Tsql,
         style: Style::SqlCmd,
         options: &[
@@ -60,7 +62,7 @@ pub(super) const CLIENTS: &[Client] = &[
         ..CLIENT
     },
     Client {
-        names: "invoke-sqlcmd invoke-dbaquery",
+        names: "invoke-sqlcmd invoke-dbaquery", locator: Some(&profiles::SQLCMD),
         dialect: Dialect::Tsql,
         style: Style::SqlCmd,
         options: &[
@@ -87,12 +89,12 @@ pub(super) const CLIENTS: &[Client] = &[
         operands: &[Role::Evident],
         ..CLIENT
     },
-    Client { names: "clickhouse-client", ..CLICKHOUSE },
-    Client { names: "clickhouse", verbs: "client", ..CLICKHOUSE },
+    Client { names: "clickhouse-client", locator: Some(&profiles::CLICKHOUSE), ..CLICKHOUSE },
+    Client { names: "clickhouse", verbs: "client", locator: Some(&profiles::CLICKHOUSE), ..CLICKHOUSE },
     Client { names: "clickhouse-local", local: true, ..CLICKHOUSE },
     Client { names: "clickhouse", verbs: "local", local: true, ..CLICKHOUSE },
     Client {
-        names: "trino trino-cli presto presto-cli",
+        names: "trino trino-cli presto presto-cli", locator: Some(&profiles::TRINO),
         dialect: Dialect::Trino,
         options: &[
             ("-e --execute", Role::Sql),
@@ -145,7 +147,7 @@ pub(super) const CLIENTS: &[Client] = &[
         ..HIVE
     },
     Client {
-        names: "dbsqlcli",
+        names: "dbsqlcli", locator: Some(&profiles::DATABRICKS),
         dialect: Dialect::Databricks,
         options: &[
             ("-e --execute", Role::SqlOrFile),
@@ -159,7 +161,7 @@ pub(super) const CLIENTS: &[Client] = &[
     Client { verbs: "api post */sql/statements*", ..DATABRICKS },
     Client { verbs: "statement-execution execute-statement", ..DATABRICKS },
     Client {
-        names: "aws",
+        names: "aws", locator: Some(&profiles::AWS),
         verbs: "athena start-query-execution",
         dialect: Dialect::Trino,
         options: &[
@@ -171,7 +173,7 @@ pub(super) const CLIENTS: &[Client] = &[
         ..CLIENT
     },
     Client {
-        names: "aws",
+        names: "aws", locator: Some(&profiles::AWS),
         verbs: "redshift-data|rds-data execute-statement|batch-execute-statement",
         dialect: Dialect::Redshift,
         options: &[

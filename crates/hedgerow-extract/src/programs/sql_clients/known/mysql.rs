@@ -1,5 +1,6 @@
 //! The clients of MySQL and MariaDB.
 
+use hedgerow_clients::profiles;
 use hedgerow_sql::Dialect;
 
 use crate::programs::grammar::Grammar;
@@ -7,6 +8,7 @@ use crate::programs::sql_clients::table::{CLIENT, Client, Role, Style};
 
 const MYSQL: Client = Client {
     names: "mysql mariadb mycli",
+    locator: Some(&profiles::MYSQL),
     dialect: Dialect::MySql,
     style: Style::MySql,
     options: &[

@@ -1,5 +1,6 @@
 //! PostgreSQL's clients, and the general ones that imitate them.
 
+use hedgerow_clients::profiles;
 use hedgerow_sql::Dialect;
 
 use crate::programs::sql_clients::table::{CLIENT, Client, Role, Style};
@@ -7,6 +8,7 @@ use crate::programs::sql_clients::table::{CLIENT, Client, Role, Style};
 pub(super) const CLIENTS: &[Client] = &[
     Client {
         names: "psql pgcli",
+        locator: Some(&profiles::LIBPQ),
         dialect: Dialect::Postgres,
         style: Style::Psql,
         options: &[

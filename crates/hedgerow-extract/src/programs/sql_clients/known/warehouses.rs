@@ -1,5 +1,6 @@
 //! The clients of Snowflake and BigQuery.
 
+use hedgerow_clients::profiles;
 use hedgerow_sql::Dialect;
 
 use crate::programs::grammar::Grammar;
@@ -8,6 +9,7 @@ use crate::programs::sql_clients::table::{CLIENT, Client, Role, Style};
 pub(super) const CLIENTS: &[Client] = &[
     Client {
         names: "snowsql",
+        locator: Some(&profiles::SNOWSQL),
         dialect: Dialect::Snowflake,
         style: Style::Snowflake,
         options: &[
@@ -26,6 +28,7 @@ pub(super) const CLIENTS: &[Client] = &[
     },
     Client {
         names: "snow",
+        locator: Some(&profiles::SNOW),
         verbs: "sql",
         dialect: Dialect::Snowflake,
         style: Style::Snowflake,
@@ -45,6 +48,7 @@ pub(super) const CLIENTS: &[Client] = &[
     },
     Client {
         names: "bq",
+        locator: Some(&profiles::BIGQUERY),
         verbs: "query",
         dry_run: "-dry_run",
         dialect: Dialect::BigQuery,

@@ -1,0 +1,60 @@
+//! The clients of MySQL and MariaDB, whose option files beat their variables.
+
+use std::path::{Path, PathBuf};
+
+use hedgerow_model::ServerKind;
+
+use super::entries;
+use crate::Field::{ExtraFile, File, Hidden, Host, NoFiles, Port, Profile};
+use crate::locator::Layer::{Saved, Variables};
+use crate::{Found, Locator, Machine};
+
+pub const MYSQL: Locator = Locator {
+    kind: ServerKind::Mysql,
+    options: &[
+        ("-h --host", Host),
+        ("-P --port", Port),
+        ("--defaults-file", File),
+        ("--defaults-extra-file", ExtraFile),
+        ("--defaults-group-suffix", Profile),
+        ("--no-defaults", NoFiles),
+        // That file is encrypted.
+        ("--login-path", Hidden),
+    ],
+    layers: &[
+        Variables(&[("MYSQL_GROUP_SUFFIX", Profile)]),
+        Saved(option_files),
+        Variables(&[("MYSQL_HOST", Host), ("MYSQL_TCP_PORT", Port)]),
+    ],
+};
+
+const GROUPS: [&str; 5] = ["client", "mysql", "client-server", "client-mariadb", "mariadb-client"];
+
+fn option_files(found: &Found, machine: &mut dyn Machine) -> Option<Found> {
+    let files = match (found.get(NoFiles), found.get(File)) {
+        (Some(_), _) => return None,
+        (None, Some(only)) => vec![Some(PathBuf::from(only))],
+        (None, None) => vec![
+            Some("/etc/my.cnf".into()),
+            Some("/etc/mysql/my.cnf".into()),
+            machine.variable("MYSQL_HOME").map(|it| Path::new(&it).join("my.cnf")),
+            found.get(ExtraFile).map(PathBuf::from),
+            machine.home().map(|home| home.join(".my.cnf")),
+        ],
+    };
+    let suffix = found.get(Profile).unwrap_or_default();
+    let is_read = |group: &str| {
+        GROUPS.contains(&group) || group.strip_suffix(suffix).is_some_and(|it| GROUPS.contains(&it))
+    };
+    let mut all = Found::default();
+    // The last value that is read wins.
+    for file in files.iter().flatten().rev() {
+        let Some(text) = machine.read(file) else { continue };
+        let mut own = Found::default();
+        own.set_all(
+            entries(&text).filter(|(group, ..)| is_read(group)).map(|(_, key, value)| (key, value)),
+        );
+        all.fill(own.from(&machine.shown(file)));
+    }
+    Some(all)
+}

@@ -1,0 +1,41 @@
+//! The variables that dotenv files and direnv give a program.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use crate::Walker;
+use crate::base::{Env, Text, leading_name};
+
+/// What a dotenv file sets. One that is missing sets nothing, and a client that needed it then shows a hole.
+pub(crate) fn variables_in(walker: &mut Walker<'_>, file: &Path) -> Env {
+    let content = walker.read(file).unwrap_or_default();
+    let lines = content.lines().map(|line| line.trim().trim_start_matches("export "));
+    lines.filter_map(|line| assignment(&content.part(line))).collect()
+}
+
+/// What the plain `export` and `dotenv` lines of the nearest `.envrc` set.
+pub(crate) fn direnv(walker: &mut Walker<'_>, start: &Path) -> Env {
+    let mut variables = Env::new();
+    let Some(folder) = start.ancestors().find(|it| walker.exists(&it.join(".envrc"))) else {
+        return variables;
+    };
+    let script = walker.read(&folder.join(".envrc")).unwrap_or_default();
+    for line in script.lines().map(str::trim) {
+        match line.split_once(' ').unwrap_or((line, ".env")) {
+            ("dotenv" | "dotenv_if_exists", file) => {
+                variables.extend(variables_in(walker, &folder.join(file)))
+            }
+            ("export", rest) => variables.extend(assignment(&script.part(rest))),
+            _ => {}
+        }
+    }
+    variables
+}
+
+pub(crate) fn assignment(word: &Text) -> Option<(String, Option<Rc<Text>>)> {
+    let name = leading_name(word);
+    let value = word.strip_prefix(name)?.strip_prefix('=').filter(|_| !name.is_empty())?;
+    let unquoted =
+        ['"', '\''].iter().find_map(|quote| value.strip_prefix(*quote)?.strip_suffix(*quote));
+    Some((name.to_owned(), Some(Rc::new(word.part(unquoted.unwrap_or(value))))))
+}

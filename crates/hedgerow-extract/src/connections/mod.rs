@@ -1,0 +1,139 @@
+//! Where a program connects: its own settings, and then the tunnels and containers on the way.
+
+pub(crate) mod dotenv;
+pub(crate) mod remote;
+pub(crate) mod tunnels;
+mod view;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use hedgerow_clients::compose::{self, Wanted};
+use hedgerow_clients::profiles::ssh;
+use hedgerow_clients::{Field, Found, Locator};
+use hedgerow_model::{Address, Confidence, Connection, Intent, ServerKind, Target};
+use hedgerow_sql::Session;
+
+use crate::Walker;
+use crate::base::{Arguments, Finding, Invocation, Text, listed};
+
+pub(crate) use self::view::View;
+
+/// The options of a locator that take a value.
+pub(crate) fn valued(locator: Option<&Locator>) -> impl Iterator<Item = &'static str> {
+    let options = locator.map_or(&[][..], |it| it.options).iter();
+    options.filter(|(_, field)| *field != Field::NoFiles).map(|(names, _)| *names)
+}
+
+/// Gives a session the database and schema that it has none for.
+pub(crate) fn complete(session: &mut Session, found: &Found) {
+    let [database, schema] = [Field::Database, Field::Schema].map(|it| found.name(it));
+    if session.dialect.is_two_level() {
+        session.schema = session.schema.take().or(database);
+    } else {
+        session.database = session.database.take().or(database);
+        session.schema = session.schema.take().or(schema);
+    }
+}
+
+impl Walker<'_> {
+    /// Connects the program in hand. `given` is what its operands say, which beats its options.
+    pub(crate) fn connect(
+        &mut self,
+        locator: Option<&Locator>,
+        call: &Invocation,
+        args: &Arguments,
+        mut given: Found,
+    ) -> Found {
+        let Some(locator) = locator else {
+            self.connections = self.reach(call, ServerKind::Ssh, &Found::default());
+            return Found::default();
+        };
+        let mut options = Found::default();
+        for (name, value) in &args.options {
+            if let Some((_, field)) = locator.options.iter().find(|(names, _)| listed(names, name))
+            {
+                options.set(*field, value.as_deref().unwrap_or("yes"));
+            }
+        }
+        given.fill(options);
+        let found = locator.locate(given, &mut View { walker: self, call });
+        self.connections = self.reach(call, locator.kind, &found);
+        found
+    }
+
+    /// One connection for each server that these settings may lead to.
+    pub(crate) fn reach(
+        &mut self,
+        call: &Invocation,
+        kind: ServerKind,
+        found: &Found,
+    ) -> Vec<Arc<Connection>> {
+        let (addresses, source) = (found.addresses(kind), found.source(kind));
+        if addresses.is_empty() {
+            return Vec::from_iter(self.remote.as_ref().map(|it| Arc::new(it.connection.clone())));
+        }
+        let follow = |address: Option<Address>| {
+            let connection = address.map(|it| self.follow(call, it)).unwrap_or_default();
+            Arc::new(Connection { source: connection.source.or(source.clone()), ..connection })
+        };
+        addresses.into_iter().map(follow).collect()
+    }
+
+    fn follow(&mut self, call: &Invocation, address: Address) -> Connection {
+        if let Some(remote) = &self.remote {
+            let mut connection = remote.connection.clone();
+            // A name with no dot is another service of the same compose file.
+            let is_inside =
+                address.is_loopback() || connection.is_local() && !address.place.contains('.');
+            if !is_inside && connection.is_local() {
+                connection = Connection::default();
+            }
+            let place = if is_inside {
+                hedgerow_model::address::LOOPBACK.to_owned()
+            } else {
+                address.place.clone()
+            };
+            connection
+                .route
+                .insert(0, Address { place, port: address.port.filter(|_| !is_inside), ..address });
+            return connection;
+        }
+        let mut connection = Connection { route: vec![address.clone()], ..Connection::default() };
+        let Some(port) = address.port.filter(|_| address.is_loopback()) else { return connection };
+        let configured = ssh::Config::read(None, &mut View { walker: self, call });
+        let opened = self.context.tunnels.iter().chain(&self.action.tunnels).rev().cloned();
+        match opened.chain(configured.tunnels()).find(|it| it.port == port) {
+            Some(tunnel) => connection = tunnels::through(&address, tunnel),
+            None => connection.folder = self.compose_folder(Wanted::Port(port)),
+        }
+        connection
+    }
+
+    /// Many projects publish the same port, so the one in which the call is made comes first.
+    fn compose_folder(&self, wanted: Wanted<'_>) -> Option<PathBuf> {
+        let clients = &self.context.clients;
+        let start = crate::base::paths::resolved(self.start);
+        let own = clients.folder_of(&start).map(|(owner, _)| owner);
+        let (own, others): (Vec<_>, Vec<_>) =
+            clients.folders().partition(|(owner, _)| Some(*owner) == own);
+        compose::above(&start, wanted).or_else(|| {
+            own.iter().chain(&others).find_map(|(_, top)| compose::beneath(top, wanted))
+        })
+    }
+
+    /// Records the use of a machine or a service, which matters only if it is a client's.
+    pub(crate) fn touch_server(&mut self, connection: &Connection, intent: Intent, place: &Text) {
+        let claimed =
+            connection.route.iter().find(|it| self.context.clients.claim_on(it).is_some());
+        if let Some(address) = claimed.filter(|_| self.executes) {
+            let finding = Finding::new(
+                Target::Server(address.place.clone()),
+                intent,
+                Confidence::High,
+                "shell",
+            );
+            self.touch_on(Some(Arc::new(connection.clone())), finding, place.into());
+        }
+    }
+}

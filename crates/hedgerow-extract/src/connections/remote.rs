@@ -1,0 +1,165 @@
+//! The programs that reach another machine or a container, or open a tunnel to one.
+
+use hedgerow_clients::Machine;
+use hedgerow_clients::compose::{self, Wanted};
+use hedgerow_clients::profiles::{kube_context, ssh};
+use hedgerow_model::{Address, Connection, Intent, ServerKind, Tunnel};
+
+use super::View;
+use crate::Walker;
+use crate::base::{Arguments, Invocation, Text, listed};
+
+/// Notes what a program reaches by itself, whatever it goes on to run.
+pub(crate) fn note(walker: &mut Walker<'_>, name: &str, call: &Invocation) {
+    match name {
+        "kubectl" | "oc" => kubectl(walker, call),
+        "scp" | "rsync" | "sftp" => copy(walker, call),
+        "curl" | "wget" | "http" | "xh" => web(walker, call),
+        _ => super::tunnels::note_proxy(walker, name, call),
+    }
+}
+
+/// Where a wrapper runs its command, unless that is this machine. `args` has its place first.
+pub(crate) fn entered(
+    walker: &mut Walker<'_>,
+    name: &str,
+    call: &Invocation,
+    args: &Arguments,
+) -> Option<Connection> {
+    let place = args.operands.first()?;
+    match name {
+        "ssh" | "autossh" => {
+            let config =
+                ssh::Config::read(args.value("-F").map(Text::as_str), &mut View { walker, call });
+            let Some(host) = config.host(place) else { return Some(Connection::default()) };
+            if walker.executes {
+                walker
+                    .action
+                    .tunnels
+                    .extend(args.values("-L").filter_map(|it| ssh::tunnel(it, host.clone())));
+            }
+            let connection = Connection { route: vec![host], ..Connection::default() };
+            walker.touch_server(&connection, Intent::Read, place);
+            Some(connection).filter(|it| !it.is_local())
+        }
+        "kubectl" | "oc" => Some(cluster(walker, call)),
+        "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => {
+            Some(container(walker, name, call, args, place))
+        }
+        _ => None,
+    }
+}
+
+fn container(
+    walker: &mut Walker<'_>,
+    name: &str,
+    call: &Invocation,
+    args: &Arguments,
+    place: &Text,
+) -> Connection {
+    let mut view = View { walker, call };
+    let engine =
+        args.value("-H --host").map(|it| it.to_string()).or_else(|| view.variable("DOCKER_HOST"));
+    let context = args
+        .value("--context")
+        .map(|it| it.to_string())
+        .or_else(|| view.variable("DOCKER_CONTEXT"));
+    let is_local =
+        |it: &String| listed("default desktop-linux colima orbstack rancher-desktop rootless", it);
+    let far = match (
+        context.filter(|it| !is_local(it)),
+        engine.filter(|it| it.starts_with("ssh:") || it.starts_with("tcp:")),
+    ) {
+        (Some(context), _) => Some(Address::new(ServerKind::Ssh, &context)),
+        (None, Some(engine)) => {
+            Some(ssh::Config::read(None, &mut view).host(engine.trim_start_matches("tcp://")))
+        }
+        (None, None) => None,
+    };
+    if let Some(far) = far.filter(|it| it.as_ref().is_none_or(|it| !it.is_loopback())) {
+        return Connection { route: Vec::from_iter(far), ..Connection::default() };
+    }
+    if let Some(remote) = &walker.remote {
+        return remote.connection.clone();
+    }
+    let is_compose =
+        name.ends_with("compose") || call.args.iter().take(3).any(|it| it.as_str() == "compose");
+    let folder = match args.value("-f --file") {
+        Some(file) if is_compose => walker.path(file).parent().map(ToOwned::to_owned),
+        _ if is_compose => compose::above(&walker.cwd, Wanted::AnyDatabase),
+        _ => walker.compose_folder(Wanted::Container(place)),
+    };
+    let address = Address::new(ServerKind::Docker, place).or(Address::new(ServerKind::Docker, "*"));
+    Connection { route: Vec::from_iter(address), folder, source: None }
+}
+
+fn cluster(walker: &mut Walker<'_>, call: &Invocation) -> Connection {
+    let own = Vec::from_iter(call.args.iter().take_while(|it| it.as_str() != "--").cloned());
+    let args = Arguments::parse(&own, "--context --kubeconfig");
+    let file = args.value("--kubeconfig").map(Text::as_str);
+    let (context, source) = match args.value("--context") {
+        Some(context) => (context.to_string(), None),
+        None => kube_context(file, &mut View { walker, call })
+            .map(|(context, source)| (context, Some(source)))
+            .unwrap_or_default(),
+    };
+    let is_local = listed("docker-desktop minikube rancher-desktop orbstack colima", &context)
+        || context.starts_with("kind-")
+        || context.starts_with("k3d-");
+    let address =
+        Address::new(if is_local { ServerKind::Docker } else { ServerKind::Kube }, &context);
+    Connection { route: Vec::from_iter(address), folder: None, source }
+}
+
+fn kubectl(walker: &mut Walker<'_>, call: &Invocation) {
+    let args = Arguments::parse(&call.args, "--context --kubeconfig -n --namespace --address");
+    let Some((verb, rest)) = args.operands.split_first() else { return };
+    if listed("config version completion help kustomize plugin", verb) || args.has("-h --help") {
+        return;
+    }
+    let connection = cluster(walker, call);
+    walker.touch_server(&connection, Intent::Read, verb);
+    if let Some(through) =
+        connection.route.first().filter(|_| verb.as_str() == "port-forward" && walker.executes)
+    {
+        let ports = rest.iter().filter_map(|it| it.split(':').next()?.parse().ok());
+        walker.action.tunnels.extend(ports.map(|port| Tunnel {
+            port,
+            to: None,
+            through: through.clone(),
+        }));
+    }
+}
+
+fn copy(walker: &mut Walker<'_>, call: &Invocation) {
+    let args = Arguments::parse(&call.args, "-e -i -F -o -J --exclude --include --filter");
+    for (index, operand) in args.operands.iter().enumerate() {
+        let Some((host, _)) = operand.split_once(':').filter(|(host, _)| !host.contains('/'))
+        else {
+            continue;
+        };
+        let route = Vec::from_iter(ssh::Config::read(None, &mut View { walker, call }).host(host));
+        let is_target = index > 0 && index + 1 == args.operands.len();
+        let intent = if is_target { Intent::Write } else { Intent::Read };
+        walker.touch_server(&Connection { route, ..Connection::default() }, intent, operand);
+    }
+}
+
+fn web(walker: &mut Walker<'_>, call: &Invocation) {
+    let args = Arguments::parse(
+        &call.args,
+        "-X --request --method -H --header -e --referer -d --data --json",
+    );
+    let method = args.value("-X --request --method").map(|it| it.to_uppercase());
+    let intent = match method.as_deref() {
+        Some("DELETE") => Intent::Destructive,
+        Some("PUT" | "PATCH") => Intent::Mutate,
+        // Many interfaces are searched by POST.
+        _ => Intent::Read,
+    };
+    for url in args.operands.iter().filter(|it| it.starts_with("http")) {
+        let host = hedgerow_clients::connection_string::url_parts(url).next().unwrap_or_default();
+        let route = Vec::from_iter(format!("https://{host}").parse());
+        walker.touch_server(&Connection { route, ..Connection::default() }, intent, url);
+    }
+}
