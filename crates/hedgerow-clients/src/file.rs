@@ -93,6 +93,9 @@ impl Clients {
         home: Option<&Path>,
         resolve: fn(&Path) -> PathBuf,
     ) -> Result<Self, PolicyError> {
+        if is_blank(text) {
+            return Ok(Self::default());
+        }
         let file = ClientsFile::parse(text)?;
         let mut reader = Reader { home, resolve, taken: HashMap::new() };
         let clients = file.clients.iter().flatten().map(|it| reader.client(&it.value));
@@ -162,4 +165,9 @@ impl Reader<'_> {
         let error = place.error(format!("{what} is already given on line {line}"));
         Err(error.help("keep one, or make one of them more specific"))
     }
+}
+
+/// It has nothing but comments, if that.
+pub fn is_blank(text: &str) -> bool {
+    text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#'))
 }

@@ -15,6 +15,8 @@ pub enum Field {
     /// libpq's `hostaddr`, which decides the machine whatever the host.
     HostAddress,
     Port,
+    /// MySQL's, which counts only for this machine.
+    Socket,
     Database,
     Schema,
     User,
@@ -41,6 +43,7 @@ impl Field {
             | "server_hostname" | "sfurl" => Self::Host,
             "hostaddr" => Self::HostAddress,
             "port" => Self::Port,
+            "socket" | "unix_socket" => Self::Socket,
             "dbname" | "database" | "databasename" | "db" | "catalog" | "project" => Self::Database,
             "schema" | "schemaname" => Self::Schema,
             "user" | "username" => Self::User,
@@ -162,6 +165,17 @@ impl Found {
     }
 
     fn address(&self, kind: ServerKind, host: &str, port: &str) -> Option<Address> {
+        // Cloud SQL's proxy names each socket after the instance that it leads to.
+        let socket =
+            self.get(Field::Socket).filter(|_| ["", LOOPBACK].contains(&host)).unwrap_or(host);
+        if socket.starts_with('/')
+            && let Some(instance) = socket.split('/').find(|it| it.contains(':'))
+        {
+            return Some(Address {
+                path: Vec::from_iter(self.name(Field::Database)),
+                ..Address::new(kind, instance)?
+            });
+        }
         let is_socket = host.is_empty() || host.starts_with('/');
         let host = host.rsplit("://").next()?.split(['/', '\\']).next()?;
         let (host, own_port) = split_port(host);

@@ -15,7 +15,7 @@ mod registry;
 pub mod saved;
 
 pub use edit::{Entry, with_client, with_entry};
-pub use file::json_schema;
+pub use file::{is_blank, json_schema};
 pub use found::{Field, Found};
 pub use locator::{Locator, Machine};
 pub use registry::{Client, Clients, Holdings, Owner};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
-use crate::{Connection, FileUse, Position, Touch, Tunnel};
+use crate::{Connection, Intent, Position, Touch, Tunnel};
 
 /// A call as the agent's host describes it, under Claude Code's tool and argument names.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,4 +92,15 @@ impl Action {
 pub enum Outcome {
     Ran,
     Failed,
+}
+
+/// A file or folder that a call would read or search. The guard keeps it only if it is another client's.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FileUse {
+    pub path: PathBuf,
+    pub intent: Intent,
+    /// It reaches everything beneath the path.
+    pub is_recursive: bool,
+    /// Its content goes to the model, or into a copy.
+    pub is_shown: bool,
 }

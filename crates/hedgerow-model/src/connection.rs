@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
-use crate::{Address, Intent, ServerKind};
+use crate::{Address, ServerKind};
 
 pub const DEVELOPMENT: &str = "DEV";
 pub const PRODUCTION: &str = "PROD";
@@ -39,17 +39,6 @@ pub struct Tunnel {
 pub struct Claim {
     pub at: Address,
     pub environment: String,
-}
-
-/// A file or folder that a call would read or search. The guard keeps it only if it is another client's.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct FileUse {
-    pub path: PathBuf,
-    pub intent: Intent,
-    /// It reaches everything beneath the path.
-    pub is_recursive: bool,
-    /// Its content goes to the model, or into a copy.
-    pub is_shown: bool,
 }
 
 /// What a touch's connection or folder shows.

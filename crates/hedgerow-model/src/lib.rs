@@ -30,12 +30,12 @@ mod touch;
 mod urn;
 pub mod wildcard;
 
-pub use action::{Action, Outcome, Tampering, ToolCall, ToolKind, Unreadable};
+pub use action::{Action, FileUse, Outcome, Tampering, ToolCall, ToolKind, Unreadable};
 pub use address::{Address, AddressError, ServerKind};
 pub use approval::{Answer, Approval, Change, Editor, WriteError};
 pub use asset::{Asset, Basis, Column, Deprecation, Domain, Label, LineagePath, LineageStep};
 pub use connection::{
-    Claim, Connection, DEVELOPMENT, FileUse, PRODUCTION, Placement, PlacementKind, Tunnel,
+    Claim, Connection, DEVELOPMENT, PRODUCTION, Placement, PlacementKind, Tunnel,
 };
 pub use decision::{Alternative, Decision, Match, Mode, Risk, Standing, Subject, Verdict};
 pub use evidence::{Candidate, Evidence, Provenance, Provider, Resolution};

@@ -1,22 +1,10 @@
 //! One entry under `connections:`, in a policy or in `clients.yaml`.
 
 use hedgerow_model::{AddressError, Claim, PRODUCTION};
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use crate::PolicyError;
-use crate::format::At;
+use crate::format::{At, ClaimFile};
 use crate::spelling::{is_environment, unknown_environment};
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "Connection")]
-pub struct ClaimFile {
-    /// KIND://PLACE[/DATABASE[/SCHEMA]], with no user or password. `*` stands for any text.
-    pub at: At<String>,
-    /// Such as DEV. The default is PROD.
-    pub env: Option<At<String>>,
-}
 
 impl ClaimFile {
     pub fn compile(&self) -> Result<Claim, PolicyError> {

@@ -6,7 +6,6 @@ use hedgerow_model::{
 };
 
 use crate::field::{Field, Value};
-use crate::template::safe;
 use crate::{Policy, UnknownReads};
 
 /// One thing that the rules are tried on.
@@ -226,7 +225,7 @@ impl<'a> Facts<'a> {
             client: domain.map(|domain| domain.name.clone()),
             domain: domain.map(|domain| domain.urn.clone()),
             foreign: domain.is_some_and(|it| !self.is_ours().unwrap_or(self.policy.allows(it))),
-            placed_by: self.placement.map(|it| safe(&it.how)),
+            placed_by: self.placement.map(|it| it.how.clone()),
             development: self.placement.and_then(|it| Some(it.development.as_ref()?.to_string())),
             inferred_from: asset.and_then(Asset::inferred_from),
             sensitive_columns: self.sensitive_columns(),

@@ -10,9 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_saphyr::Spanned;
 use serde_with::{As, DefaultOnNull, Map, Same};
 
+use crate::PolicyError;
 use crate::error::Place;
 use crate::field::Field;
-use crate::{ClaimFile, PolicyError};
 
 /// The boundary of one workspace, and the rules that hold it.
 #[serde_with::apply(Vec => #[serde(default)])]
@@ -302,4 +302,14 @@ impl Field {
         Self::named(&name.value)
             .ok_or_else(|| name.place.unknown("field", &name.value, &Self::names()))
     }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Connection")]
+pub struct ClaimFile {
+    /// KIND://PLACE[/DATABASE[/SCHEMA]], with no user or password. `*` stands for any text.
+    pub at: At<String>,
+    /// Such as DEV. The default is PROD.
+    pub env: Option<At<String>>,
 }

@@ -25,11 +25,10 @@ mod template;
 mod unjudged;
 
 pub use agreement::{Agreement, may_ask_once};
-pub use claim::ClaimFile;
 pub use engine::{BEFORE_A_CALL, DecisionContext};
 pub use error::{Place, PolicyError};
 pub use field::field_reference;
-pub use format::{At, UnknownReads, WriteBack, json_schema};
+pub use format::{At, ClaimFile, UnknownReads, WriteBack, json_schema};
 pub use name_pattern::NamePattern;
 pub use policy::Policy;
 pub use policy::exception::{Exception, ExceptionScope, may_be_excepted};

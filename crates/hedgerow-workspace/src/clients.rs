@@ -38,7 +38,10 @@ impl Settings {
             Ok(clients) => clients,
             Err(fault) => {
                 let workspace = found.unwrap_or_else(|| Workspace::planned(self.home.dir()));
-                return Some(Workspace { given_policy: Some(Err(fault)), ..workspace });
+                return Some(Workspace {
+                    given_policy: Some((self.home.clients_path(), Err(fault))),
+                    ..workspace
+                });
             }
         };
         let listed = (!clients.clients.is_empty())
@@ -51,7 +54,7 @@ impl Settings {
                     .as_ref()
                     .is_none_or(|it| it.root != folder && folder.starts_with(&it.root)) =>
             {
-                Some(Workspace::of_client(&clients, client, folder))
+                Some(Workspace::of_client(&self.home, &clients, client, folder))
             }
             (found, _) => found.map(|it| Workspace { clients: Arc::clone(&clients), ..it }),
         }
@@ -63,13 +66,23 @@ impl Settings {
         let client = clients.named(id)?;
         let in_folder = client.holdings.folders.first().and_then(|folder| self.workspace(folder));
         in_folder.or_else(|| {
-            Some(Workspace::of_client(&clients, client, &self.home.dir().join(&client.id)))
+            Some(Workspace::of_client(
+                &self.home,
+                &clients,
+                client,
+                &self.home.dir().join(&client.id),
+            ))
         })
     }
 }
 
 impl Workspace {
-    fn of_client(clients: &Arc<Clients>, client: &Client, folder: &Path) -> Self {
+    fn of_client(
+        home: &crate::Home,
+        clients: &Arc<Clients>,
+        client: &Client,
+        folder: &Path,
+    ) -> Self {
         // What `init` would write. JSON is also YAML.
         let policy = json!({
             "workspace_id": client.id,
@@ -82,14 +95,19 @@ impl Workspace {
         });
         Self {
             clients: Arc::clone(clients),
-            given_policy: Some(Ok(policy.to_string())),
+            given_policy: Some((home.clients_path(), Ok(policy.to_string()))),
             ..Self::planned(folder)
         }
     }
 
-    /// False for a client's folder that has only the defaults.
-    pub fn has_policy_file(&self) -> bool {
-        !matches!(self.given_policy, Some(Ok(_)))
+    /// Where its policy comes from, which is `clients.yaml` for a client's folder that has none.
+    pub fn policy_source(&self) -> std::path::PathBuf {
+        self.given_policy.as_ref().map_or_else(|| self.policy_path(), |(file, _)| file.clone())
+    }
+
+    /// Whether calls can be judged with no catalog.
+    pub fn knows_its_client(&self, policy: &Policy) -> bool {
+        self.client(policy).is_some() || !policy.connections.is_empty()
     }
 
     /// This client's, from `clients.yaml` and then from the policy, where that has a say.

@@ -27,7 +27,7 @@ pub struct Workspace {
     /// Empty unless [`crate::Settings::workspace`] found it.
     pub clients: Arc<Clients>,
     /// What stands in for the policy file: a client's defaults, or the fault in `clients.yaml`.
-    pub(crate) given_policy: Option<Result<String, WorkspaceError>>,
+    pub(crate) given_policy: Option<(PathBuf, Result<String, WorkspaceError>)>,
 }
 
 impl Workspace {
@@ -82,8 +82,8 @@ impl Workspace {
     }
 
     pub fn policy(&self) -> Result<Policy, WorkspaceError> {
-        if let Some(given) = &self.given_policy {
-            return Policy::parse(&given.clone()?).map_err(|it| located(&self.root, it));
+        if let Some((file, given)) = &self.given_policy {
+            return Policy::parse(&given.clone()?).map_err(|it| located(file, it));
         }
         self.require_one_folder()?;
         let path = self.policy_path();

@@ -14,6 +14,7 @@ pub const MYSQL: Locator = Locator {
     options: &[
         ("-h --host", Host),
         ("-P --port", Port),
+        ("-S --socket", crate::Field::Socket),
         ("--defaults-file", File),
         ("--defaults-extra-file", ExtraFile),
         ("--defaults-group-suffix", Profile),

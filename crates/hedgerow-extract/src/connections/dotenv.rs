@@ -6,9 +6,10 @@ use std::rc::Rc;
 use crate::Walker;
 use crate::base::{Env, Text, leading_name};
 
-/// What a dotenv file sets. One that is missing sets nothing, and a client that needed it then shows a hole.
+/// What a dotenv file sets. One that is missing may be there by the time that the call runs.
 pub(crate) fn variables_in(walker: &mut Walker<'_>, file: &Path) -> Env {
-    let content = walker.read(file).unwrap_or_default();
+    let content =
+        walker.read(file).inspect_err(|_| walker.has_unseen_variables = true).unwrap_or_default();
     let lines = content.lines().map(|line| line.trim().trim_start_matches("export "));
     lines.filter_map(|line| assignment(&content.part(line))).collect()
 }
@@ -26,7 +27,7 @@ pub(crate) fn direnv(walker: &mut Walker<'_>, start: &Path) -> Env {
                 variables.extend(variables_in(walker, &folder.join(file)))
             }
             ("export", rest) => variables.extend(assignment(&script.part(rest))),
-            _ => {}
+            _ => walker.has_unseen_variables |= !line.is_empty() && !line.starts_with('#'),
         }
     }
     variables

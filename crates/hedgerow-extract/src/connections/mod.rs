@@ -57,6 +57,12 @@ impl Walker<'_> {
             }
         }
         given.fill(options);
+        // It may stand for any options.
+        if args.operands.iter().skip(1).any(|it| it.as_str() == hedgerow_model::HOLE)
+            && locator.kind.usual_port().is_some()
+        {
+            given.set(Field::Hidden, hedgerow_model::HOLE);
+        }
         let found = locator.locate(given, &mut View { walker: self, call });
         self.connections = self.reach(call, locator.kind, &found);
         found
@@ -70,6 +76,16 @@ impl Walker<'_> {
         found: &Found,
     ) -> Vec<Arc<Connection>> {
         let (addresses, source) = (found.addresses(kind), found.source(kind));
+        let in_container = self
+            .remote
+            .as_ref()
+            .map(|it| it.connection.is_local() && it.connection.folder.is_none());
+        let is_by_default = found.get(Field::Host).is_none()
+            && kind.usual_port().is_some()
+            && in_container.unwrap_or(!addresses.is_empty());
+        if self.has_unseen_variables && is_by_default {
+            return vec![Arc::default()];
+        }
         if addresses.is_empty() {
             return Vec::from_iter(self.remote.as_ref().map(|it| Arc::new(it.connection.clone())));
         }
@@ -86,6 +102,9 @@ impl Walker<'_> {
             // A name with no dot is another service of the same compose file.
             let is_inside =
                 address.is_loopback() || connection.is_local() && !address.place.contains('.');
+            if is_inside && connection.route.is_empty() {
+                return connection;
+            }
             if !is_inside && connection.is_local() {
                 connection = Connection::default();
             }

@@ -85,15 +85,24 @@ impl Walker<'_> {
             it.as_str() == "--recursive" || !it.starts_with("--") && it.contains(letters)
         });
         let searches = listed(SEARCHERS, name);
-        let is_recursive = listed(ALWAYS_RECURSIVE, name)
+        let is_shallow = call.args.windows(2).any(|it| matches!(it, [limit, depth] if listed("-maxdepth --max-depth -L -d", limit) && listed("0 1", depth))) || name == "du" && options.iter().any(|it| it.contains('s'));
+        let is_recursive = listed(ALWAYS_RECURSIVE, name) && !is_shallow
             || is_flagged && (searches || listed("ls cp scp diff", name));
         // A search's first operand is what it looks for.
         let has_pattern = (searches || listed("fd fdfind", name))
             && !options.iter().any(|it| listed("-e -f --files", it));
         let joined =
             options.iter().filter_map(|it| Some(it.split_once('=')?.1)).filter(|_| !searches);
-        let operands =
-            operands.iter().skip(has_pattern.into()).map(|it| it.trim_start_matches('@'));
+        // The last operand of a copy is written, which is followed elsewhere.
+        let is_copy = listed("cp scp rsync", name)
+            && !options
+                .iter()
+                .any(|it| name == "cp" && (it.as_str() == "-t" || it.starts_with("--target")));
+        let operands = operands
+            .iter()
+            .take(operands.len().saturating_sub(is_copy.into()))
+            .skip(has_pattern.into())
+            .map(|it| it.trim_start_matches('@'));
         let before = self.action.files.len();
         for file in operands.chain(joined) {
             let only_looks = listed(LISTERS, name)

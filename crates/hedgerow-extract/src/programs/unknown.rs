@@ -14,6 +14,14 @@ const WRITING_CALLS: &[&str] = &[
 ];
 
 pub(crate) fn unknown(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    // It may be one that hands its command a login, as `doppler run` does.
+    let outer = std::mem::replace(&mut walker.has_unseen_variables, true);
+    let output = look_inside(walker, call);
+    walker.has_unseen_variables = outer;
+    output
+}
+
+fn look_inside(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     if call.program.ends_with(HOLE) {
         // `$PSQL -c "select …"`.
         for query in call.args.iter().filter(|arg| looks_like_sql(arg)) {

@@ -47,7 +47,7 @@ impl<'a> Placer<'a> {
     /// Corrects what the catalog found for a touch.
     pub(crate) fn place(&self, touch: &Touch, resolution: &mut Resolution, provider: Provider) {
         // Whoever lists their clients or connections needs no catalog.
-        if provider == Provider::None && (self.own.is_some() || self.has_claims()) {
+        if provider == Provider::None && self.workspace.knows_its_client(self.policy) {
             *resolution = Lookup::Absent.into();
         }
         let holder = match &touch.target {

@@ -33,7 +33,7 @@ pub(super) fn warnings(
     cwd: &Path,
 ) -> Vec<String> {
     let own = workspace.client(policy);
-    if own.is_none() && policy.connections.is_empty() {
+    if !workspace.knows_its_client(policy) {
         return Vec::new();
     }
     let warning = |Saved { source, address, .. }: Saved| {

@@ -47,11 +47,7 @@ pub(crate) fn briefing(workspace: &Workspace, settings: &Settings, cwd: &Path) -
          clients'.\nChanges to data {changes} need the user's approval.\n{effect}",
         shown(&domains.join(", "))
     );
-    let file = if workspace.has_policy_file() {
-        workspace.policy_path()
-    } else {
-        settings.home.clients_path()
-    };
+    let file = workspace.policy_source();
     let notice = (policy.mode == Mode::Audit).then(|| {
         format!(
             "hedgerow is in audit mode for {client}: nothing is being stopped, and calls are only \

@@ -52,7 +52,7 @@ impl Args {
 fn validate(file: Option<PathBuf>, context: &mut Context) -> CommandResult {
     let (loaded, file) = match file {
         Some(file) => (load_policy(&file), file),
-        None => context.require_workspace().map(|found| (found.policy(), found.policy_path()))?,
+        None => context.require_workspace().map(|found| (found.policy(), found.policy_source()))?,
     };
     let file = file.display().to_string();
     let policy = match loaded {
@@ -107,6 +107,10 @@ fn source_line(error: &WorkspaceError) -> Option<Vec<String>> {
     let index = |position: u64| usize::try_from(position).ok()?.checked_sub(1);
     let text = read_text(&error.file).ok()?;
     let line = text.lines().nth(index(number)?)?.replace('\t', " ");
+    // It is a URL that may hold a password.
+    if hedgerow_audit::redact::without_credentials(&line) != line {
+        return None;
+    }
     let skipped = index(column)?.saturating_sub(BEFORE);
     let part = |length| {
         escape_controls(&line.chars().skip(skipped).take(length).collect::<String>()).into()

@@ -50,7 +50,7 @@ impl Args {
         let (workspace, settings) = (context.require_workspace()?, Settings::from_env()?);
         let (policy, file) = match self.policy {
             Some(file) => (load_policy(&file), file),
-            None => (workspace.policy(), workspace.policy_path()),
+            None => (workspace.policy(), workspace.policy_source()),
         };
         let (policy, now) = (policy.map_err(with_source_line)?, Timestamp::now());
         policy.warnings(now).iter().for_each(|warning| warn(warning));

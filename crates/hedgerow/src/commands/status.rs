@@ -57,15 +57,6 @@ impl Status {
         Ok(Self { workspace, policy, home: settings.home, catalog, domains, decisions })
     }
 
-    fn policy_file(&self) -> String {
-        let path = if self.workspace.has_policy_file() {
-            self.workspace.policy_path()
-        } else {
-            self.home.clients_path()
-        };
-        path.display().to_string()
-    }
-
     fn connections(&self) -> impl Iterator<Item = String> {
         self.workspace
             .connections(&self.policy)
@@ -81,6 +72,9 @@ impl Status {
                 let missing = allowed.filter(|urn| !known.iter().any(|one| one.urn == **urn));
                 warnings.extend(missing.map(|urn| format!("the catalog has no domain {urn}")));
             }
+            Err(_)
+                if self.catalog.provider() == Provider::None
+                    && self.workspace.knows_its_client(&self.policy) => {}
             Err(failure) => warnings.push(failure.message.clone()),
         }
         warnings.extend(self.decisions.as_ref().err().map(ToString::to_string));
@@ -92,7 +86,7 @@ impl Status {
         json!({
             "workspace_id": policy.workspace_id,
             "root": self.workspace.root.to_string_lossy(),
-            "policy": self.policy_file(),
+            "policy": self.workspace.policy_source().to_string_lossy(),
         "client": self.workspace.client(policy).map(|it| &it.id),
         "connections": Vec::from_iter(self.connections()),
             "policy_hash": policy.hash(),
@@ -120,7 +114,7 @@ impl Status {
             Mode::Enforce | Mode::Demo => "asks and denies",
         };
         out.field("Mode", &format!("{}: {effect}", policy.mode.into_str()));
-        out.field("Policy", &self.policy_file());
+        out.field("Policy", &self.workspace.policy_source().to_string_lossy());
         let (rules, exceptions) = (enabled_rules(policy), policy.exceptions.len());
         out.field("", &format!("{}, {}", counted(rules, "rule"), counted(exceptions, "exception")));
         out.list("Boundary", &policy.allowed_domains);

@@ -170,3 +170,29 @@ fn a_change_is_judged_by_the_far_end_of_a_tunnel_that_a_person_opened() {
     tunnel.wait().unwrap();
     run.stops("deny", &["ZR-003", "through jump"]);
 }
+
+#[test]
+fn a_blank_file_lists_no_clients_and_can_be_added_to() {
+    let sandbox = Sandbox::new();
+    sandbox.write(FILE, "# mine");
+    sandbox.bash("psql -c 'table orders'").is_silent();
+    sandbox.run(&["client", "add", "a"]).exits(0);
+    assert!(sandbox.read(FILE).starts_with("# mine\n"));
+}
+
+#[test]
+fn a_password_in_the_file_is_refused_and_not_shown() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write(FILE, "version: 1\nshared:\n  connections:\n    - at: postgres://me:hunter2@db\n");
+    let run = sandbox.run(&["client", "list"]).exits(1).complains("clients.yaml:4:");
+    assert!(!run.stderr.contains("hunter2"));
+}
+
+#[test]
+fn a_clients_folder_needs_no_policy_and_no_catalog() {
+    let sandbox = two_clients();
+    sandbox.run(&["doctor"]).prints("judged by connections and folders");
+    sandbox.run(&["policy", "validate"]).exits(0).prints("clients.yaml is valid");
+    assert_eq!(sandbox.run(&["status", "--json"]).exits(0).json()["warnings"], json!([]));
+}

@@ -107,6 +107,8 @@ pub(crate) struct Walker<'a> {
     pub(crate) remote: Option<Rc<Remote>>,
     /// The shell's start-up files, once they have been read.
     pub(crate) exports: Option<String>,
+    /// Something that was not read may have set variables, so no server is sure to be the local one.
+    pub(crate) has_unseen_variables: bool,
     /// For each local port that has been looked at, the tunnel that listens there.
     pub(crate) listeners: BTreeMap<u16, Option<hedgerow_model::Tunnel>>,
     pub(crate) dbt_targets: Vec<(hedgerow_dbt::Output, Vec<Arc<Connection>>)>,
@@ -137,6 +139,7 @@ impl<'a> Walker<'a> {
             connections: Vec::new(),
             remote: None,
             exports: None,
+            has_unseen_variables: false,
             listeners: BTreeMap::new(),
             dbt_targets: Vec::new(),
             is_incomplete: false,

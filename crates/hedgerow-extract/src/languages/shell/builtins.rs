@@ -19,7 +19,11 @@ impl Shell<'_, '_> {
         stdin: Stdin<'_>,
     ) -> Option<Stream> {
         match (name, args) {
-            ("eval", _) => return Some(self.script(&Text::join(args, " "), stdin)),
+            ("eval", _) => {
+                self.walker.has_unseen_variables |=
+                    args.iter().any(|it| it.as_str() == hedgerow_model::HOLE);
+                return Some(self.script(&Text::join(args, " "), stdin));
+            }
             ("source" | ".", [file, args @ ..]) => return Some(self.source(file, args, stdin)),
             ("trap", [handler, _, ..]) => {
                 return Some(self.subshell(|shell| shell.script(handler, None)));
@@ -57,6 +61,7 @@ impl Shell<'_, '_> {
         // A shell is no data client, so a file that it cannot read is no reason to ask.
         let script = self.walker.load(&self.walker.open(&path)).text;
         self.walker.require_text(&path, &script);
+        self.walker.has_unseen_variables |= script.has_hole() && !path.ends_with("activate");
         let outer = (self.value("BASH_SOURCE").unwrap_or_default(), self.state.arguments.clone());
         let mark = format!("source {}", path.display());
         if self.calls.iter().any(|(active, _)| *active == mark) {
@@ -154,6 +159,8 @@ impl Shell<'_, '_> {
             if builtin == "local" {
                 self.hide(name);
             }
+            self.walker.has_unseen_variables |=
+                builtin == "export" && name.contains(hedgerow_model::HOLE);
             if let Some(value) = value {
                 self.set(name, word.part(value));
             }

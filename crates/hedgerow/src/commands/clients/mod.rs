@@ -22,7 +22,10 @@ fn edit(
 ) -> CommandResult {
     let path = settings.home.clients_path();
     let _lock = hedgerow_disk::json::lock(&path)?;
-    let text = if path.try_exists()? { read_text(&path)? } else { NEW_FILE.to_owned() };
+    let mut text = if path.try_exists()? { read_text(&path)? } else { String::new() };
+    if hedgerow_clients::is_blank(&text) {
+        text = format!("{text}\n{NEW_FILE}").trim_start().to_owned();
+    }
     let changed = change(&text).map_err(|error| with_source_line(located(&path, error)))?;
     if !settings.parse_clients(&changed).is_ok_and(|clients| holds(&clients)) {
         let message =

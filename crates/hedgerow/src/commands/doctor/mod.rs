@@ -125,6 +125,17 @@ impl Report {
     fn source(&mut self, settings: &Settings, workspace: Option<&Workspace>) -> Option<Catalog> {
         let fix = "Leave exactly one catalog configured, in files that can be read.";
         match self.need("catalog", settings.source(workspace), fix)? {
+            Source::None
+                if workspace.is_some_and(|it| {
+                    it.policy().is_ok_and(|policy| it.knows_its_client(&policy))
+                }) =>
+            {
+                self.ok(
+                    "catalog",
+                    "none is connected, so calls are judged by connections and folders",
+                );
+                None
+            }
             Source::None => {
                 let fix = "Set DATAHUB_GMS_URL and DATAHUB_GMS_TOKEN, or run `hedgerow catalog import FILE`.";
                 self.fail(
