@@ -64,7 +64,7 @@ class Scratch:
             ("schema", 2) if self.case.program == "mysql" else ("database", 3)
         )
         named = table["parts"][0] if len(table["parts"]) == depth else table[level]
-        return Place(route[0].get("port"), named)
+        return Place(route[0].get("port"), named or route[0].get("path", [None])[0])
 
     def observed(self) -> Place:
         """Where the real program found the marker table."""

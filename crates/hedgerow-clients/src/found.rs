@@ -200,6 +200,13 @@ impl Found {
             address.path =
                 [Field::Database, Field::Schema].iter().map_while(|it| self.name(*it)).collect();
         }
+        // libpq's default database has the user's name.
+        if kind == ServerKind::Postgres
+            && self.get(Field::Database).is_none()
+            && self.get(Field::Hidden).is_none()
+        {
+            address.path.extend(self.name(Field::User));
+        }
         Some(address)
     }
 }

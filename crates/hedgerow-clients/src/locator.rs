@@ -46,7 +46,9 @@ pub(crate) enum Layer {
 impl Locator {
     /// Completes what a call gives.
     pub fn locate(&self, mut found: Found, machine: &mut dyn Machine) -> Found {
-        for layer in self.layers {
+        // What cannot be read would beat every one of them.
+        let layers = if found.get(Field::Hidden).is_some() { &[] } else { self.layers };
+        for layer in layers {
             match layer {
                 Layer::Variables(variables) => {
                     for (name, field) in *variables {

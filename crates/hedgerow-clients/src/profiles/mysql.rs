@@ -29,6 +29,7 @@ pub const MYSQL: Locator = Locator {
     ],
 };
 
+const DEEPEST_INCLUDE: u8 = 3;
 const GROUPS: [&str; 5] = ["client", "mysql", "client-server", "client-mariadb", "mariadb-client"];
 
 fn option_files(found: &Found, machine: &mut dyn Machine) -> Option<Found> {
@@ -50,7 +51,7 @@ fn option_files(found: &Found, machine: &mut dyn Machine) -> Option<Found> {
     let mut all = Found::default();
     // The last value that is read wins.
     for file in files.iter().flatten().rev() {
-        let Some(text) = machine.read(file) else { continue };
+        let text = with_includes(file, machine, DEEPEST_INCLUDE);
         let mut own = Found::default();
         own.set_all(
             entries(&text).filter(|(group, ..)| is_read(group)).map(|(_, key, value)| (key, value)),
@@ -58,4 +59,31 @@ fn option_files(found: &Found, machine: &mut dyn Machine) -> Option<Found> {
         all.fill(own.from(&machine.shown(file)));
     }
     Some(all)
+}
+
+fn with_includes(file: &Path, machine: &mut dyn Machine, depth: u8) -> String {
+    let text = machine.read(file).unwrap_or_default();
+    let (mut whole, mut heading) = (String::new(), "");
+    for line in text.lines().map(str::trim) {
+        let mut included = match line.split_once(' ') {
+            Some(("!include", name)) => vec![PathBuf::from(name.trim())],
+            Some(("!includedir", name)) => {
+                let entries = Path::new(name.trim()).read_dir().into_iter().flatten().flatten();
+                entries
+                    .map(|it| it.path())
+                    .filter(|it| it.extension().is_some_and(|it| it == "cnf"))
+                    .collect()
+            }
+            _ => Vec::new(),
+        };
+        included.sort();
+        if line.starts_with('[') {
+            heading = line;
+        }
+        whole.extend([line, "\n"]);
+        for file in included.iter().filter(|_| depth > 0) {
+            whole.extend([&with_includes(file, machine, depth - 1), heading, "\n"]);
+        }
+    }
+    whole
 }

@@ -11,7 +11,11 @@ pub(crate) fn variables_in(walker: &mut Walker<'_>, file: &Path) -> Env {
     let content =
         walker.read(file).inspect_err(|_| walker.has_unseen_variables = true).unwrap_or_default();
     let lines = content.lines().map(|line| line.trim().trim_start_matches("export "));
-    lines.filter_map(|line| assignment(&content.part(line))).collect()
+    let code = lines.map(|line| match line.rsplit_once(" #") {
+        Some((code, comment)) if !comment.contains(['"', '\'']) => code.trim_end(),
+        _ => line,
+    });
+    code.filter_map(|line| assignment(&content.part(line))).collect()
 }
 
 /// What the plain `export` and `dotenv` lines of the nearest `.envrc` set.

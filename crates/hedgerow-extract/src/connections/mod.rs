@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use hedgerow_clients::compose::{self, Wanted};
 use hedgerow_clients::profiles::ssh;
-use hedgerow_clients::{Field, Found, Locator};
+use hedgerow_clients::{Field, Found, Locator, Machine};
 use hedgerow_model::{Address, Confidence, Connection, Intent, ServerKind, Target};
 use hedgerow_sql::Session;
 
@@ -155,4 +155,13 @@ impl Walker<'_> {
             self.touch_on(Some(Arc::new(connection.clone())), finding, place.into());
         }
     }
+}
+
+/// The lines of psql's start-up file that connect it elsewhere.
+pub(crate) fn psql_start_up(walker: &mut Walker<'_>, call: &Invocation) -> String {
+    let mut view = View { walker, call };
+    let text = view.file("PSQLRC", ".psqlrc").and_then(|file| view.read(&file)).unwrap_or_default();
+    text.split_inclusive('\n')
+        .filter(|line| ["\\c ", "\\connect "].iter().any(|it| line.trim_start().starts_with(it)))
+        .collect()
 }

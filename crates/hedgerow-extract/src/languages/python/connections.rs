@@ -115,8 +115,8 @@ impl Python<'_, '_> {
         connections::complete(session, &found);
     }
 
-    /// python-dotenv looks upward from the script, and sets only what is not set yet.
-    fn load_dotenv(&mut self, args: &Args) {
+    /// python-dotenv looks upward from the script.
+    fn dotenv(&mut self, args: &Args) -> crate::base::Env {
         let nearest = || {
             self.frame
                 .file
@@ -128,9 +128,16 @@ impl Python<'_, '_> {
         };
         let named =
             args.text("0 dotenv_path").filter(|it| !it.has_hole()).map(|it| self.walker.path(&it));
-        let Some(file) = named.or_else(nearest) else { return };
-        let overrides = args.get("override").and_then(Value::truth) == Some(true);
-        let mut variables = connections::dotenv::variables_in(self.walker, &file);
+        named
+            .or_else(nearest)
+            .map(|file| connections::dotenv::variables_in(self.walker, &file))
+            .unwrap_or_default()
+    }
+
+    /// It sets only what is not set yet.
+    fn load_dotenv(&mut self, args: &Args) {
+        let (mut variables, overrides) =
+            (self.dotenv(args), args.get("override").and_then(Value::truth) == Some(true));
         variables.retain(|name, _| overrides || self.call.variable(self.walker, name).is_none());
         self.call.env.extend(variables);
     }
@@ -139,6 +146,13 @@ impl Python<'_, '_> {
     pub(super) fn connection(&mut self, owner: &Foreign, name: &str, args: &Args) -> Option<Value> {
         if name == "load_dotenv" {
             self.load_dotenv(args);
+        }
+        if name == "dotenv_values" {
+            let entry = |(name, value): (String, Option<std::rc::Rc<Text>>)| {
+                Some((name.as_str().into(), Value::Str(value?)))
+            };
+            let entries = Vec::from_iter(self.dotenv(args).into_iter().filter_map(entry));
+            return (!entries.is_empty()).then(|| Value::dict(entries));
         }
         let mut result = owner.then(name);
         let borrowed = args.all().find_map(|arg| arg.foreign()?.session);
@@ -163,14 +177,19 @@ impl Python<'_, '_> {
             let first = args.value("0 dsn url conninfo database");
             let address =
                 first.options().iter().find_map(Value::string).cloned().unwrap_or_default();
-            if session.dialect == Dialect::Postgres {
-                session.database = known(&self.environment("PGDATABASE", None).text());
-            } else if session.dialect == Dialect::BigQuery {
+            let driver = args.text("0 drivername").filter(|_| name == "create");
+            if let Some(driver) = &driver {
+                session.dialect = dialect_of(driver).unwrap_or(session.dialect);
+            }
+            if session.dialect == Dialect::BigQuery {
                 session.database = known(&address);
             }
             apply_address(&mut session, &address);
             let mut given = Found::default();
-            for (key, value) in first.entries().iter().chain(&args.named) {
+            let for_the_driver = args.value("connect_args");
+            for (key, value) in
+                first.entries().iter().chain(&args.named).chain(for_the_driver.entries())
+            {
                 let text = if let [only] = value.options() { only.text() } else { Text::hole() };
                 configure(&mut session, key, &text);
                 given.set_all([(&**key, text.as_str())]);
@@ -182,7 +201,7 @@ impl Python<'_, '_> {
             {
                 given.set(Field::Hidden, HOLE);
             }
-            self.locate(&mut session, &address, given);
+            self.locate(&mut session, if driver.is_some() { "" } else { &address }, given);
             result.session = Some(self.open_session(session));
         }
         Some(result.into())

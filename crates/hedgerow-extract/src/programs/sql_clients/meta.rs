@@ -44,6 +44,9 @@ impl ClientRun<'_> {
             "use" | "connect" | "\\u" | "\\r" if self.style == Style::MySql => {
                 self.configure(Role::Schema, &first_word(&rest))
             }
+            "\\c" | "\\connect" if first_word(&rest).as_str() == "-" => {
+                self.reconnect(walker, &rest)
+            }
             "\\c" | "\\connect" if !rest.is_empty() && !rest.starts_with('-') => {
                 self.session.schema = None;
                 let address = if rest.contains('=') { argument } else { first_word(&rest) };
@@ -95,16 +98,28 @@ impl ClientRun<'_> {
         walker.here = outer;
     }
 
-    /// psql's `\c` keeps the server, unless it is given a connection string or a host.
+    /// psql's `\c` keeps the host and the port, unless it is given others or a connection string.
     fn reconnect(&mut self, walker: &mut Walker<'_>, rest: &str) {
         let words = Vec::from_iter(rest.split_whitespace());
         let given = match words.as_slice() {
             _ if rest.contains('=') || rest.contains("://") => {
                 Found::of_string(rest.trim_matches(['\'', '"', ';']))
             }
-            [_, _, host, port @ ..] if *host != "-" => {
-                let mut given = Found::one(Field::Host, host);
-                port.iter().filter(|it| **it != "-").for_each(|port| given.set(Field::Port, port));
+            [_, _, host, port @ ..] => {
+                let now = walker.connections.first().and_then(|it| it.route.first());
+                let mut given = Found::default();
+                given.set(Field::Host, now.map_or(hedgerow_model::HOLE, |it| &it.place));
+                given.set(
+                    Field::Port,
+                    &now.and_then(|it| it.port).map(|it| it.to_string()).unwrap_or_default(),
+                );
+                for (field, word) in
+                    [Field::Host, Field::Port].into_iter().zip([host].into_iter().chain(port))
+                {
+                    if *word != "-" {
+                        given.set(field, word);
+                    }
+                }
                 given
             }
             _ => return,

@@ -103,8 +103,15 @@ fn query(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     }
     connections::complete(&mut run.session, &found);
     given.iter().for_each(|(role, value)| run.configure(*role, value));
+    if client.dialect == Dialect::Postgres {
+        run.session.database = found.name(Field::Database).or(run.session.database.take());
+    }
     connections::complete(&mut run.session, &found);
     run.locator = client.locator;
+    if name == "psql" && !args.has("-X --no-psqlrc") {
+        let start_up = Text::from(connections::psql_start_up(walker, call).as_str());
+        run.script(walker, &start_up);
+    }
     let (before, reached) = (walker.action.touches.len(), walker.connections.clone());
     for (role, value) in &given {
         match role {
