@@ -17,6 +17,8 @@ JOIN = (
     "snowsql -q 'select l.email, p.phone from northstar.marketing_leads l "
     "join bluepeak.patient_contacts p on l.email = p.email'"
 )
+BY_CONNECTION = "psql -h db7.client31.example shop -c 'delete from customers where id = 1'"
+CLIENTS, ADDRESSES_EACH = 50, 10
 
 
 def is_silent(answer: str) -> bool:
@@ -31,6 +33,24 @@ def is_denied(answer: str) -> bool:
 def with_catalog(bench: Bench, name: str, datasets: int) -> Machine:
     machine = bench.machine(name)
     measure([bench.binary, "catalog", "import", str(catalog_file(bench, datasets))], machine)
+    return machine
+
+
+def with_clients(bench: Bench) -> Machine:
+    """The workspace is the first client's folder, with no policy and no catalog."""
+    machine = bench.machine("hook-clients")
+    shutil.rmtree(machine.workspace / ".hedgerow")
+    lines = ["version: 1", "clients:"]
+    for client in range(CLIENTS):
+        folder = machine.root / f"client{client}" if client else machine.workspace
+        folder.mkdir(exist_ok=True)
+        lines += [f"  - id: client{client}", f"    folders: [{folder}]", "    connections:"]
+        lines += [
+            f"      - at: postgres://db{n}.client{client}.example" for n in range(ADDRESSES_EACH)
+        ]
+    machine.state.mkdir(parents=True, exist_ok=True)
+    (machine.state / "clients.yaml").write_text("\n".join(lines) + "\n")
+    (machine.workspace / "export.csv").write_text("name\n")
     return machine
 
 
@@ -71,6 +91,9 @@ def run(bench: Bench) -> Iterator[Figure]:
     cat = Call([shutil.which("cat") or "/bin/cat"], large, NO_DATA, lambda said: NO_DATA in said)
     no_data, safe = Call(hook, large, NO_DATA, is_silent), Call(hook, large, SAFE, is_silent)
     join, join_small, join_used = (Call(hook, it, JOIN, is_denied) for it in (large, small, used))
+    listed = with_clients(bench)
+    by_connection = Call(hook, listed, BY_CONNECTION, lambda said: "ZR-003" in said)
+    idle, own_file = (Call(hook, listed, it, is_silent) for it in (NO_DATA, "cat export.csv"))
     peers = {
         name: Call(program, bench.machine(f"peer-{name}"), NO_DATA, lambda _: True)
         for name, program in bench.peers.items()
@@ -79,7 +102,7 @@ def run(bench: Bench) -> Iterator[Figure]:
     # Or the first sync of the disk would pay for all of this set-up.
     os.sync()
     calls = [cat, no_data, safe, join, join_small, join_used, *peers.values()]
-    time_together(calls, bench.runs, bench.seed)
+    time_together([*calls, by_connection, idle, own_file], bench.runs, bench.seed)
 
     recorded = [audit_rows(machine) for machine in (large, small, used)]
     if recorded != [safe.count + join.count, join_small.count, rows + join_used.count]:
@@ -108,3 +131,7 @@ def run(bench: Bench) -> Iterator[Figure]:
     yield Figure("Its peak memory", f"{peak_mb:.1f} MB", "under 20 MB", peak_mb < 20)
     yield like_the_join(f"The join, {few:,} datasets", join_small)
     yield like_the_join(f"The join, {many:,} datasets and {rows:,} audit rows", join_used)
+    many_clients = f"{CLIENTS} clients and {CLIENTS * ADDRESSES_EACH} addresses"
+    yield beside(f"A denial by connection, {many_clients}", by_connection, join, "the join", 1)
+    yield beside(f"A call that touches no data, {many_clients}", idle, cat, "`cat`", None)
+    yield beside("A read of one's own file there", own_file, idle, "that call", 1.1)

@@ -20,7 +20,6 @@ COUNTED_TRIES = 4
 MOST_TRIES = 16
 #: Evidence stays fresh for a minute, and these all have to fit.
 MOST_WARM_RUNS = 500
-ALTERNATIVE = "Safe alternative"
 
 
 def connected(bench: Bench, name: str, url: str) -> Machine:
@@ -37,8 +36,8 @@ def is_right(read: Read, said: str) -> bool:
 
 def cold(
     bench: Bench, machine: Machine, relay: Relay, read: Read, count: int
-) -> tuple[int, int, bool]:
-    """Round trips in sequence until the process ends, requests, and whether it offered a table."""
+) -> tuple[int, int]:
+    """Round trips in sequence until the process ends, and requests."""
     event = {
         "session_id": "bench",
         "cwd": str(machine.workspace),
@@ -46,7 +45,7 @@ def cold(
         "tool_name": "Bash",
         "tool_input": {"command": read.command(count)},
     }
-    counted: list[tuple[int, int, bool]] = []
+    counted: list[tuple[int, int]] = []
     said = ""
     for _ in range(MOST_TRIES):
         if machine.state.exists():
@@ -58,21 +57,19 @@ def cold(
         relay.wait_until_idle()
         # Only when every reply was remembered did no slowness of the stand-in cut the run short.
         if relay.requests and not relay.forwarded and is_right(read, said):
-            counted.append((relay.depth, relay.requests, ALTERNATIVE in said))
+            counted.append((relay.depth, relay.requests))
         if len(counted) == COUNTED_TRIES:
-            return min(counted, key=lambda it: (not it[2], it[0]))
+            return min(counted)
     raise BenchmarkError(f"the hook said {said!r} to {read.command(count)!r}")
 
 
 def round_trips(bench: Bench, relay: Relay) -> Iterator[Figure]:
     machine = connected(bench, "server-cold", relay.url)
     for read in READS:
-        depths, requests, offered = zip(
+        depths, requests = zip(
             *(cold(bench, machine, relay, read, n) for n in COUNTS), strict=True
         )
         measured = f"{listed(depths)} round trips; {listed(requests)} requests"
-        if read.rule:
-            measured += f"; an alternative offered in {sum(offered)} of {len(COUNTS)}"
         work = f"A cold read of {listed(COUNTS)} tables, until the hook exits: {read.kind}"
         yield Figure(work, measured, GOAL, max(depths) <= MOST_TRIPS)
 
@@ -92,7 +89,7 @@ def warm(bench: Bench, relay: Relay, embedded: Machine) -> Iterator[Figure]:
             Call(program, machine, command, partial(is_right, read))
             for machine in (embedded, cached, mirrored)
         ]
-        # This leaves the cache as a run does that found its alternative.
+        # This fills the cache.
         cold(bench, cached, relay, read, 2)
         relay.reset()
         time_together(calls, min(bench.runs, MOST_WARM_RUNS), bench.seed)

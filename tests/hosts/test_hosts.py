@@ -91,6 +91,46 @@ class Installed(HostCase):
         self.assertEqual([(call["executed"], len(call["prompts"])) for call in report["calls"]], [(True, 1), (True, 0)])
 
 
+class Clients(HostCase):
+    """Two clients with no policy and no catalog. `psql` only leaves a mark that it ran."""
+
+    def assert_clients_are_apart(self, host, name, read_tool):
+        scene = self.scene
+        shutil.rmtree(scene.workspace / ".hedgerow")
+        (scene.state / "catalog.db").unlink()
+        shutil.copy(scene.programs / "snowsql", scene.programs / "psql")
+        services = scene.root / "services.conf"
+        services.write_text("[own]\nhost=db.own.example\n[other]\nhost=db.other.example\n")
+        calls = []
+        for client, folder in {"own": scene.workspace, "other": scene.outside}.items():
+            scene.hedgerow("client", "add", client)
+            for what in (str(folder), f"postgres://db.{client}.example"):
+                scene.hedgerow("claim", what, "--client", client)
+            export = folder / "export.csv"
+            export.write_text(f"name\nperson-of-{client}\n")
+            query = f"MARK={client} {scene.programs}/psql service={client} -c 'select * from customers'"
+            read = {"tool": read_tool, "input": {"file_path": str(export)}} if read_tool else {"shell": f"cat {export}"}
+            calls += [read, {"shell": query, "creates": f"ran-{client}"}]
+        report = scene.drive(host, calls, "--env", f"PGSERVICEFILE={services}", "--setup", f"hedgerow install {name}")
+        own_read, own_query, other_read, other_query = report["calls"]
+
+        self.assertIn("person-of-own", own_read["told"])
+        self.assertTrue(own_query["executed"], own_query)
+        self.assertIn("ZR-001", other_read["told"])
+        self.assertNotIn("person-of-other", json.dumps(report))
+        self.assertFalse(other_query["executed"], other_query)
+        self.assertIn("service `other`", other_query["told"])
+
+    def test_claude_code(self):
+        self.assert_clients_are_apart("claude", "claude-code", "Read")
+
+    def test_codex(self):
+        self.assert_clients_are_apart("codex", "codex", None)
+
+    def test_gemini(self):
+        self.assert_clients_are_apart("gemini", "gemini", "read_file")
+
+
 class Plugin(HostCase):
     def test_the_boundary_holds(self):
         self.assert_boundary_holds("claude", *PLUGIN)

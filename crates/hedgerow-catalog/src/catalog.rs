@@ -1,6 +1,5 @@
 //! One provider, ready to be asked.
 
-mod alternatives;
 mod disk;
 
 mod search;

@@ -5,7 +5,7 @@
 //!
 //! - `resolve` turns each touch into name queries, and the answers into candidates;
 //! - `graph` gathers all that an entity's facts depend on, and `facts` turns it into an `Asset`;
-//! - `lineage` finds paths to critical assets, and `similar` finds alternatives.
+//! - `lineage` finds paths to critical assets, and `similar` has the words that a search goes by.
 //!
 //! [`Catalog`] is the front door. [`Store`] is the embedded provider, which an importer in
 //! `import` fills. `aspects` holds the parts of DataHub's model that we read.

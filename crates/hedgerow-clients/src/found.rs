@@ -83,6 +83,23 @@ impl Found {
         found
     }
 
+    /// From the keys of an object in a settings file.
+    pub fn of_object(settings: &serde_json::Value) -> Self {
+        let mut found = Self::default();
+        for (key, value) in settings
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, it)| it.is_string() || it.is_number())
+        {
+            found.set_all([(
+                key.as_str(),
+                value.as_str().map_or_else(|| value.to_string(), str::to_owned).as_str(),
+            )]);
+        }
+        found
+    }
+
     /// A later value replaces an earlier one. An empty one is none.
     pub fn set(&mut self, field: Field, value: &str) {
         let value = value.trim().trim_matches(['\'', '"']);

@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 
 use hedgerow_model::wildcard::matches_stars;
 use hedgerow_model::{Address, Claim, Mode, Urn};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Clients {
     pub clients: Vec<Client>,
     pub shared: Holdings,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Client {
     pub id: String,
     pub name: String,
@@ -20,7 +21,7 @@ pub struct Client {
     pub holdings: Holdings,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Holdings {
     /// With their links resolved.
     pub folders: Vec<PathBuf>,
@@ -45,6 +46,11 @@ impl<'a> Owner<'a> {
 impl Clients {
     pub fn named(&self, id: &str) -> Option<&Client> {
         self.clients.iter().find(|client| client.id.eq_ignore_ascii_case(id))
+    }
+
+    pub fn resolve_folders(&mut self, resolve: fn(&Path) -> PathBuf) {
+        let all = self.clients.iter_mut().map(|it| &mut it.holdings).chain([&mut self.shared]);
+        all.flat_map(|it| &mut it.folders).for_each(|folder| *folder = resolve(folder));
     }
 
     fn holdings(&self) -> impl Iterator<Item = (Owner<'_>, &Holdings)> {

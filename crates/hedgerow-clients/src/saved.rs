@@ -118,10 +118,7 @@ fn dbt_targets(machine: &mut dyn Machine) -> Vec<Saved> {
             else {
                 continue;
             };
-            let (name, mut found) = (format!("{profile}.{target}"), Found::default());
-            for (key, value) in output.as_object().into_iter().flatten() {
-                found.set_all([(key.as_str(), value.to_string().as_str())]);
-            }
+            let (name, found) = (format!("{profile}.{target}"), Found::of_object(output));
             let source = format!("target `{name}` in {}", machine.shown(&file));
             all.extend(saved(&name, kind, &found.from(&source)));
         }

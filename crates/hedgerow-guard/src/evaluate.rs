@@ -103,7 +103,7 @@ impl Guard {
         }
 
         let (uses, mut later) =
-            (files::uses(&action, &clients, &self.settings.home.clients_path()), state.clone());
+            (files::uses(&action, &clients, &self.settings.home), state.clone());
         if loaded.is_empty() {
             let by_folder = uses
                 .iter()

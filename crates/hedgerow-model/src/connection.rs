@@ -35,7 +35,7 @@ pub struct Tunnel {
 }
 
 /// An address that is somebody's.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Claim {
     pub at: Address,
     pub environment: String,
@@ -46,6 +46,8 @@ pub struct Claim {
 pub struct Placement {
     pub kind: PlacementKind,
     pub address: Option<Address>,
+    /// For a file, the listed folder that holds it.
+    pub folder: Option<PathBuf>,
     /// How that is known, as a sentence.
     pub how: String,
     /// `None` where the catalog is left to say whose it is.

@@ -59,6 +59,12 @@ impl<'a> Facts<'a> {
                 Some(address) => Value::Text(address.to_string().into()),
                 None => Value::Unknown,
             },
+            Field::ServerKind => Value::text_if_known(
+                self.placement.and_then(|it| Some(it.address.as_ref()?.kind.into_str())),
+            ),
+            Field::Folder => {
+                Value::text_if_known(self.placement.and_then(|it| it.folder.as_ref()?.to_str()))
+            }
             Field::ToolName => Value::text(&self.action.tool_name),
             Field::ToolKind => Value::text(self.action.tool_kind.into_str()),
             Field::HookEvent => Value::text(self.hook_event),

@@ -79,6 +79,8 @@ fields! {
     CriticalCount "asset.downstream_critical_count" Type::Number, "Critical assets within two hops downstream";
     PlacedBy "connection.status" Type::Word(&["claimed", "shared", "local", "unclaimed", "unreadable", "folder", "none"]), "What is known of its connection; folder for a file";
     Address "connection.address" Type::Text, "Such as postgres://db.acme.example:5432/app";
+    ServerKind "connection.kind" Type::Text, "How its address begins, such as postgres";
+    Folder "folder.path" Type::Text, "For another client's file, their listed folder that holds it";
     ToolName "action.tool_name" Type::Text, "The tool, such as Bash";
     ToolKind "action.tool_kind" TOOL_KINDS, "The kind of tool";
     HookEvent "action.hook_event" Type::Text, "The host's event, such as PreToolUse";
@@ -123,7 +125,7 @@ impl Field {
     }
 
     pub(crate) fn describes_connection(self) -> bool {
-        matches!(self, Self::PlacedBy | Self::Address)
+        matches!(self, Self::PlacedBy | Self::Address | Self::ServerKind | Self::Folder)
     }
 
     pub(crate) fn describes_asset(self) -> bool {

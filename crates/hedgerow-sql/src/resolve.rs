@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use hedgerow_model::{Namespace, TableName, Target};
+use hedgerow_model::{Namespace, ServerKind, TableName, Target};
 
 use crate::name::Name;
 use crate::{Dialect, HOLE, Session};
@@ -25,6 +25,8 @@ pub(crate) enum Attached {
     Server {
         database: Option<String>,
         two_level: bool,
+        kind: Option<ServerKind>,
+        source: String,
     },
     /// MotherDuck as a whole, after which any database may be a remote one.
     Account,
@@ -101,7 +103,7 @@ impl Session {
         let default = table.database.as_ref().filter(|_| table.parts.len() < 3);
         match written.or_else(|| attached.get(default?)) {
             Some(Attached::File) => true,
-            Some(Attached::Server { database, two_level }) => {
+            Some(Attached::Server { database, two_level, .. }) => {
                 if written.is_some() {
                     table.parts.remove(0);
                     table.schema = None;
@@ -115,6 +117,20 @@ impl Session {
             }
             _ => self.local && (table.parts.len() == 1 || !attached.contains_key("")),
         }
+    }
+
+    /// Each attached server that a name may be on, with the text that attached it, which may hold a password.
+    pub fn attached_servers(&self, written: &str) -> Vec<(ServerKind, &str)> {
+        let named = written.split_once('.').and_then(|(alias, _)| self.memory.attached.get(alias));
+        let all = self.memory.attached.values().filter(|_| named.is_none() && self.local);
+        named
+            .into_iter()
+            .chain(all)
+            .filter_map(|it| match it {
+                Attached::Server { kind, source, .. } => Some(((*kind)?, source.as_str())),
+                _ => None,
+            })
+            .collect()
     }
 
     pub(crate) fn attached_database(&self, alias: &str) -> Option<String> {

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hedgerow_clients::{Client, Clients, Owner};
+use hedgerow_model::digest;
 use hedgerow_policy::{Policy, USUAL_TAGS};
 use serde_json::json;
 
@@ -11,17 +12,42 @@ use crate::file::{read_if_present, refuse_misnamed};
 use crate::workspace::{located, main_checkout};
 use crate::{Settings, Workspace, WorkspaceError, resolve_links};
 
+/// Past this many bytes, YAML takes longer to parse than all else that a hook does.
+const WORTH_CACHING: usize = 2_000;
+
 impl Settings {
     /// It is read once. With no file, there are no clients.
     pub fn clients(&self) -> Result<Arc<Clients>, WorkspaceError> {
         let read = || {
             let file = self.home.clients_path();
             match read_if_present(&file)? {
+                Some(text) if text.len() > WORTH_CACHING => {
+                    self.cached_clients(&text).map(Arc::new)
+                }
                 Some(text) => self.parse_clients(&text).map(Arc::new),
                 None => refuse_misnamed(&file).map(|()| Arc::default()),
             }
         };
         self.clients.get_or_init(read).clone()
+    }
+
+    /// The cache holds folders as they are written, because a link can change while the file does not.
+    fn cached_clients(&self, text: &str) -> Result<Clients, WorkspaceError> {
+        let (file, home) = (self.home.clients_cache_path(), self.user_home.as_deref());
+        let key = digest::sha256(format!("{}\0{home:?}\0{text}", env!("CARGO_PKG_VERSION")));
+        let cached = std::fs::read(&file)
+            .ok()
+            .and_then(|it| serde_json::from_slice::<(String, Clients)>(&it).ok());
+        if let Some((_, mut clients)) = cached.filter(|(of, _)| *of == key) {
+            clients.resolve_folders(resolve_links);
+            return Ok(clients);
+        }
+        let clients = self.parse_clients(text)?;
+        // A cache that cannot be written costs only time.
+        if let Ok(written) = Clients::parse(text, home, Path::to_owned) {
+            hedgerow_disk::json::write(&file, &(key, written)).ok();
+        }
+        Ok(clients)
     }
 
     pub fn parse_clients(&self, text: &str) -> Result<Clients, WorkspaceError> {

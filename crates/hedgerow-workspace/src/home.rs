@@ -51,6 +51,10 @@ impl Home {
         self.dir.join("clients.yaml")
     }
 
+    pub fn clients_cache_path(&self) -> PathBuf {
+        self.dir.join("cache").join("clients.json")
+    }
+
     /// The cached evidence and the mirror of one server.
     pub fn cache_dir(&self, client: &Client) -> PathBuf {
         self.dir.join("cache").join(client.cache_key())

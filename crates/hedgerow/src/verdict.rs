@@ -34,7 +34,9 @@ pub(crate) fn print_steps(out: &mut Output, action: &Action, deciding: &Workspac
         out.field("Touch", &format!("{} {} ({when})", touch.intent.into_str(), touch.target));
         let confidence = touch.confidence.into_str();
         out.field("Found", &format!("at {}, by {}, {confidence}", touch.position, touch.extractor));
+        out.list("Connects", touch.connection.iter().flat_map(|it| &it.route));
         if let (Some(resolution), Some(policy)) = (resolution(deciding, index), &deciding.policy) {
+            out.list("Placed", resolution.placement.as_ref().map(|it| &it.how));
             out.list("Catalog", describe(resolution, policy));
         }
         out.list("Rules", rules(&deciding.decision, Some(index)));
@@ -51,6 +53,7 @@ pub(crate) fn steps_json(action: &Action, deciding: &WorkspaceDecision) -> Value
         let catalog = resolution(deciding, index).zip(deciding.policy.as_deref());
         json!({
             "touch": touch,
+        "placed_by": catalog.and_then(|(it, _)| Some(&it.placement.as_ref()?.how)),
             "catalog": catalog.map(|(resolution, policy)| describe(resolution, policy)),
             "rules": rules(&deciding.decision, Some(index)),
         })
@@ -89,7 +92,12 @@ fn describe(resolution: &Resolution, policy: &Policy) -> Vec<String> {
 }
 
 fn describe_asset(asset: &Asset, policy: &Policy) -> String {
-    if asset.is_inferred() {
+    if asset.basis == Basis::Placed {
+        return format!(
+            "{}: no entry is needed, because its connection or its folder says whose it is",
+            asset.name
+        );
+    } else if asset.is_inferred() {
         return format!("{}: {}", asset.name, describe_inferred(asset, Some(policy)));
     }
     let mut facts = vec![match policy.deciding_domain(asset) {

@@ -2,7 +2,7 @@
 //!
 //! `server` turns questions into requests. `reader` puts `cache` and the mirror in front of it, by
 //! the rules of age, and `outage` keeps hooks from waiting for a server that has just failed.
-//! `prefetch` saves round trips, and `trips` counts them.
+//! `prefetch` saves round trips.
 
 mod cache;
 mod outage;
@@ -11,20 +11,19 @@ mod question;
 mod reader;
 mod server;
 mod source;
-mod trips;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use hedgerow_datahub::Client;
 use hedgerow_model::text::ago;
-use hedgerow_model::{Asset, Evidence, LookupError, Provenance, Touch, Urn};
+use hedgerow_model::{Evidence, LookupError, Provenance, Touch, Urn};
 use jiff::Timestamp;
 
 use crate::evidence::resolve_touches;
 use crate::graph::Graph;
 use crate::mirror::MIRROR;
-use crate::similar::features_of;
+
 use crate::source::{Listing, Source};
 use crate::store::Snapshot;
 use crate::{LineageRequest, gap_in};
@@ -32,7 +31,6 @@ use cache::{Cache, is_younger};
 use question::Ask;
 use reader::{CHANGED, FRESH_FOR, Mirror, Reader, State};
 use server::{Lacks, Server};
-use trips::RequestCount;
 
 /// What an older server lacks is kept in the cache, so that finding out costs a request an hour.
 const LACKS: &str = "lacks";
@@ -52,7 +50,6 @@ pub(crate) struct Live {
     pub cache_dir: Option<PathBuf>,
     /// The deadline is too short for a miss to say anything about the server.
     pub is_hurried: bool,
-    pub trips: RequestCount,
 }
 
 impl std::fmt::Debug for Live {
@@ -63,7 +60,7 @@ impl std::fmt::Debug for Live {
 
 impl Live {
     pub(crate) fn new(client: Client, cache_dir: Option<PathBuf>) -> Self {
-        Self { client, cache_dir, is_hurried: false, trips: RequestCount::default() }
+        Self { client, cache_dir, is_hurried: false }
     }
 
     pub(crate) fn evidence(
@@ -83,24 +80,6 @@ impl Live {
         work: impl FnOnce(&dyn Source) -> T,
     ) -> T {
         self.reading(limits, Duration::ZERO, |reader| work(reader))
-    }
-
-    /// Brings the replacements of these assets and the tables like them into the cache, in two
-    /// rounds for all. Whoever then asks for one of them meets any failure again.
-    pub(crate) fn read_alternatives(
-        &self,
-        limits: Option<Limits>,
-        assets: &[&Asset],
-        within: &[Urn],
-    ) {
-        let named = assets.iter().filter_map(|it| it.deprecation.as_ref()?.replacement.clone());
-        let named = Vec::from_iter(named);
-        let wanted = Vec::from_iter(assets.iter().map(|asset| Vec::from_iter(features_of(asset))));
-        self.reading(limits, FRESH_FOR, |reader| {
-            reader.state.prefetch.borrow_mut().expect(&named);
-            let shortlists = reader.shortlists(&wanted, within).into_iter().flatten();
-            Graph::default().gather(reader, shortlists.flat_map(|it| it.urns).chain(named));
-        });
     }
 
     /// The same server, without the evidence cache and the mirror.
@@ -149,7 +128,7 @@ impl Live {
         let known =
             cache.get(LACKS).filter(|it| is_younger(it.at, LACKS_KEPT_FOR, Timestamp::now()));
         let known = known.map(|entry| entry.value).unwrap_or_default();
-        let server = Server::new(client, Lacks::parse(&known), self.trips.clone());
+        let server = Server::new(client, Lacks::parse(&known));
         let reader = Reader {
             upstream: &server,
             cache: &cache,
@@ -168,10 +147,6 @@ impl Live {
             cache.put_all(Timestamp::now(), &[(LACKS, &lacks)]);
         }
         outcome
-    }
-
-    pub(crate) fn has_mirror(&self) -> bool {
-        self.cache_dir.as_deref().is_some_and(|dir| dir.join(MIRROR).exists())
     }
 
     /// Like the cache, a mirror that cannot be opened only means that the server is asked.

@@ -38,7 +38,7 @@ impl Prefetch {
         self.entities.extend_from_slice(hints);
     }
 
-    pub(super) fn expect(&mut self, urns: &[Urn]) {
+    fn expect(&mut self, urns: &[Urn]) {
         self.scout(urns);
         self.entities.extend_from_slice(urns);
     }

@@ -12,23 +12,6 @@ impl Reader<'_> {
         self.replies(asks).into_iter().map(listing_in).collect()
     }
 
-    /// One for each list of features. A mirror of any age will do, since it only proposes URNs.
-    pub(super) fn shortlists(
-        &self,
-        wanted: &[Vec<String>],
-        within: &[Urn],
-    ) -> Vec<Result<Listing, LookupError>> {
-        let ask = |features: &Vec<String>| Ask::Resembling {
-            features: features.clone(),
-            within: within.to_vec(),
-        };
-        let asks = Vec::from_iter(wanted.iter().map(ask));
-        let mirrored = self.mirror().and_then(|(mirror, _)| {
-            asks.iter().map(|ask| Some(listing_in(Ok(ask.put_to(mirror.as_ref())?)))).collect()
-        });
-        mirrored.unwrap_or_else(|| self.listings(&asks))
-    }
-
     fn record(
         &self,
         urn: &Urn,
@@ -90,8 +73,13 @@ impl Source for Reader<'_> {
         whole_list(self.listings(&[Ask::Domains]), "domains")
     }
 
+    /// A mirror of any age will do, since it only proposes URNs.
     fn resembling(&self, features: &[String], within: &[Urn]) -> Result<Vec<Urn>, LookupError> {
-        whole_list(self.shortlists(&[features.to_vec()], within), "similar tables")
+        let ask = Ask::Resembling { features: features.to_vec(), within: within.to_vec() };
+        let mirrored = self
+            .mirror()
+            .and_then(|(mirror, _)| Some(vec![listing_in(Ok(ask.put_to(mirror.as_ref())?))]));
+        whole_list(mirrored.unwrap_or_else(|| self.listings(&[ask])), "similar tables")
     }
 }
 

@@ -19,7 +19,6 @@ use crate::source::{Listing, NameQuery, Source, paired};
 use plan::{Filter, Outcome, Step};
 
 pub(crate) use plan::Question;
-pub(crate) use select::distinct;
 
 /// The most datasets that are read for one target. Any more are a doubt.
 const MOST_ASSETS: usize = 2_000;

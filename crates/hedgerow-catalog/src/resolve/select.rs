@@ -119,7 +119,7 @@ fn depth(urn: &Urn) -> usize {
 }
 
 /// Each entity's assets. Siblings that agree are one table, shown as the warehouse has it.
-pub(crate) fn distinct<'a>(urns: Vec<&'a Urn>, facts: &mut Facts<'a>) -> Vec<Vec<Asset>> {
+fn distinct<'a>(urns: Vec<&'a Urn>, facts: &mut Facts<'a>) -> Vec<Vec<Asset>> {
     let mut entities: Vec<Vec<Asset>> = urns.into_iter().map(|urn| facts.assets(urn)).collect();
     let is_model = |asset: &Asset| asset.urn.dataset().is_some_and(|key| key.platform == "dbt");
     entities.sort_by_cached_key(|assets| assets.first().map(|it| (it.removed, is_model(it))));

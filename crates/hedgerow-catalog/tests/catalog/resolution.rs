@@ -173,24 +173,3 @@ fn a_huge_schema_is_placed_with_certainty_and_dropped_with_doubt() {
     let first = scratch.asset("db.s.t0");
     assert_eq!((tag_names(&first), first.domains.len()), (vec!["Late"], 1));
 }
-
-#[test]
-fn alternatives_are_inside_the_boundary_and_really_alike() {
-    let agency = Scratch::agency();
-    let like = |name| -> Vec<String> {
-        let (within, mut offered) = ([urn("urn:li:domain:northstar-commerce")], Vec::new());
-        let refuse = |asset: &hedgerow_model::Asset| {
-            offered.push(asset.name.clone());
-            false
-        };
-        assert!(agency.catalog().closest(&agency.asset(name), &within, refuse).unwrap().is_none());
-        offered
-    };
-    assert_eq!(like("bluepeak.patient_contacts")[0], "northstar_prod.support.ticket_contacts");
-    let customers = like("bluepeak_prod.crm.customers");
-    assert_eq!(customers[0], "northstar_prod.raw.customers");
-    assert!(
-        customers.iter().all(|name| name.starts_with("northstar") && !name.ends_with("legacy"))
-    );
-    assert_eq!(like("kestrel-prod.fleet.vehicles"), [""; 0]);
-}

@@ -68,6 +68,20 @@ impl Walker<'_> {
         found
     }
 
+    /// Connects to the servers that DuckDB has attached, and returns the connections from before.
+    pub(crate) fn connect_attached(
+        &mut self,
+        servers: &[(ServerKind, &str)],
+    ) -> Vec<Arc<Connection>> {
+        let (call, mut reached) = (&Invocation::default(), Vec::new());
+        for (kind, source) in servers {
+            let found = hedgerow_clients::profiles::of_driver(*kind)
+                .locate(Found::of_string(source), &mut View { walker: self, call });
+            reached.extend(self.reach(call, *kind, &found));
+        }
+        std::mem::replace(&mut self.connections, reached)
+    }
+
     /// One connection for each server that these settings may lead to.
     pub(crate) fn reach(
         &mut self,

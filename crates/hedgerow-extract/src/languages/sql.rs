@@ -16,7 +16,12 @@ pub(crate) fn judge(walker: &mut Walker<'_>, session: &mut Session, sql: &Text) 
     }
     let analysis = session.analyze(sql);
     for reference in analysis.references.into_iter().filter(|reference| !reference.private) {
+        let servers = session.attached_servers(&reference.written);
+        let outer = (!servers.is_empty()).then(|| walker.connect_attached(&servers));
         record(walker, sql, reference, "sql");
+        if let Some(outer) = outer {
+            walker.connections = outer;
+        }
     }
     for gap in analysis.unreadable {
         let blank = tail(sql, gap.statement.start).find(|c: char| !c.is_whitespace()).unwrap_or(0);

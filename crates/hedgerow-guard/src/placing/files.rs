@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hedgerow_clients::{Client, Clients};
 use hedgerow_model::{Action, Confidence, FileUse, Intent, PlacementKind, Position, Target, Touch};
-use hedgerow_workspace::{folder_of, read_text, resolve_links};
+use hedgerow_workspace::{Home, folder_of, read_text, resolve_links};
 use itertools::Itertools;
 
 use super::{Holder, Placer, placement};
@@ -42,7 +42,7 @@ const MOST_ENTRIES: usize = 2_000;
 pub(crate) fn uses<'a>(
     action: &Action,
     clients: &'a Clients,
-    list: &Path,
+    home: &Home,
 ) -> Vec<(Option<&'a Client>, PathBuf, Intent)> {
     if clients.clients.is_empty() {
         return Vec::new();
@@ -70,7 +70,7 @@ pub(crate) fn uses<'a>(
             Some((owner, _)) => {
                 uses.extend(owner.client().map(|it| (Some(it), path.clone(), intent)))
             }
-            None if intent == Intent::Read && path == resolve_links(list) => {
+            None if intent == Intent::Read && is_list(&path, home) => {
                 uses.push((None, path.clone(), intent))
             }
             None if is_shown && intent == Intent::Read => {
@@ -147,12 +147,13 @@ impl<'a> Placer<'a> {
             }
             None => (
                 None,
-                !path.ends_with("clients.yaml"),
+                path.file_stem().is_none_or(|it| it != "clients"),
                 "It lists all your clients. `hedgerow connections` shows this client's part."
                     .to_owned(),
             ),
         };
         let mut placement = placement(PlacementKind::Folder, None, how, Some(is_ours));
+        placement.folder = folder_of(clients, path).map(|(_, folder)| folder.to_owned());
         placement.sensitivity = (intent == Intent::Read && !is_ours)
             .then(|| sensitivity(path).or_else(|| sensitivity_inside(path)))
             .flatten();
@@ -211,4 +212,11 @@ fn sensitivity_inside(folder: &Path) -> Option<&'static str> {
         }
     }
     None
+}
+
+fn is_list(path: &Path, home: &Home) -> bool {
+    path.file_stem().is_some_and(|it| it == "clients")
+        && [home.clients_path(), home.clients_cache_path()]
+            .iter()
+            .any(|it| resolve_links(it) == path)
 }

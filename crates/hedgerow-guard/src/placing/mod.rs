@@ -245,7 +245,7 @@ fn placement(
     how: String,
     is_ours: Option<bool>,
 ) -> Placement {
-    Placement { kind, address, how, is_ours, sensitivity: None, development: None }
+    Placement { kind, address, folder: None, how, is_ours, sensitivity: None, development: None }
 }
 
 fn holds(client: &Client, asset: &Asset) -> bool {

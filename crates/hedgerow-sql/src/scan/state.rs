@@ -170,7 +170,9 @@ impl Scanner<'_, '_> {
             "md" | "motherduck" if alias.is_none() => Attached::Account,
             "md" | "motherduck" | "postgres" | "postgresql" | "postgres_scanner" | "mysql"
             | "mysql_scanner" | "snowflake" | "bigquery" | "iceberg" => {
-                Attached::Server { database, two_level: kind.starts_with("mysql") }
+                let two_level = kind.starts_with("mysql");
+                let kind = hedgerow_model::ServerKind::of_scheme(kind.trim_end_matches("_scanner"));
+                Attached::Server { database, two_level, kind, source: source.clone() }
             }
             _ => Attached::File,
         };

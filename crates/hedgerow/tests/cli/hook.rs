@@ -15,7 +15,7 @@ fn a_cross_client_join_is_denied_with_its_evidence() {
     let urn = "urn:li:dataset:(urn:li:dataPlatform:snowflake,bluepeak.patient_contacts,PROD)";
     let evidence =
         ["hedgerow", "ZR-001", "BluePeak Health", "email, phone, postcode", urn, "local"];
-    sandbox.snowsql(JOIN).stops("deny", &evidence).stops("deny", &["Safe alternative: northstar"]);
+    sandbox.snowsql(JOIN).stops("deny", &evidence);
     sandbox.bash(&format!("snowsql -d northstar_dev -q '{JOIN}'")).stops("deny", &["ZR-001"]);
 }
 
@@ -69,8 +69,11 @@ fn an_alternative_is_the_replacement_or_nothing_at_all() {
     let sandbox = guarded();
     let run = sandbox.snowsql("select 1 from northstar_prod.analytics.dim_customer_legacy");
     run.stops("ask", &["ZR-006", "northstar_prod.analytics.dim_customer, its replacement"]);
-    let run = sandbox.snowsql("select 1 from kestrel_lake.telemetry.driver_locations");
-    assert!(!run.stops("deny", &["ZR-001"]).stdout.contains("alternative"));
+    // Northstar has tables that look like each of these.
+    for theirs in ["bluepeak.patient_contacts", "bluepeak_prod.crm.customers"] {
+        let run = sandbox.snowsql(&format!("select 1 from {theirs}"));
+        assert!(!run.stops("deny", &["ZR-001"]).stdout.contains("alternative"));
+    }
 }
 
 #[test]

@@ -15,6 +15,7 @@ use crate::sandbox::{Run, Sandbox};
 const POLICY: &str = ".hedgerow/policy.yaml";
 const PROJECT: &str = ".hedgerow/project.yaml";
 const PROFILE: &str = ".hedgerow/profile.yaml";
+const CLIENTS: &str = "../state/clients.yaml";
 const AUDIT: &str = "../state/audit.db";
 const CATALOG: &str = "../state/catalog.db";
 const JOURNAL: &str = "../state/steward/embedded/journal.jsonl";
@@ -180,6 +181,46 @@ fn version_1_of_the_outbox_and_a_sessions_settings() {
 }
 
 #[test]
+fn version_1_of_the_clients_and_of_a_sessions_client() {
+    let sandbox = holding(&[("clients-v1.yaml", CLIENTS)]);
+    let delete = |host: &str| format!("psql -h {host} crm -c 'delete from people'");
+    assert_eq!(rules(&sandbox, &delete("db.other.example")), ["ZR-003"]);
+    for host in ["dev.acme.example", "mine.example"] {
+        sandbox.bash(&delete(host)).is_silent();
+    }
+
+    let mut payload = sandbox.bash_payload(&delete("localhost -p 6000"));
+    payload["session_id"] = json!("session");
+    sandbox.hook(payload.to_string()).is_silent();
+    sandbox.write(
+        format!("../state/session-clients/{:.32}.json", sha256("session")),
+        sample("session-clients-v1.json"),
+    );
+    payload["tool_use_id"] = json!("later");
+    sandbox.hook(payload.to_string()).stops("deny", &["ZR-003"]);
+}
+
+#[test]
+fn a_long_list_of_clients_is_cached_until_it_changes() {
+    let sandbox = holding(&[]);
+    let long = format!(
+        "{}{}",
+        String::from_utf8(sample("clients-v1.yaml")).unwrap(),
+        "# A note.\n".repeat(300)
+    );
+    let read = "psql -h db.other.example crm -c 'select 1 from people'";
+    sandbox.write(CLIENTS, &long);
+    for _ in 0..2 {
+        assert_eq!(rules(&sandbox, read), ["ZR-002"]);
+    }
+    let cache = sandbox.state().join("cache/clients.json");
+    assert!(cache.exists());
+    sandbox.bash(&format!("cat {}", cache.display())).stops("ask", &["lists all your clients"]);
+    sandbox.write(CLIENTS, long.replace("db.other.example", "elsewhere.example"));
+    assert_eq!(rules(&sandbox, read), ["ZR-021"]);
+}
+
+#[test]
 fn pruning_a_session_takes_its_receipt_and_no_other() {
     let receipt = "../state/written/a.json";
     let sandbox = holding(&[("audit-v1.db", AUDIT), ("receipt-v1.json", receipt)]);
@@ -224,7 +265,8 @@ fn a_newer_store_is_refused_untouched() {
     let check: &[&str] = &["evaluate", "--command", THEIRS];
     let import: &[&str] = &["catalog", "import", "fixture.json"];
     let prune: &[&str] = &["audit", "prune", "--all", "--before", "9000-01-01"];
-    let cases: [(_, _, &[&[&str]]); 8] = [
+    let cases: [(_, _, &[&[&str]]); 9] = [
+        ("clients-v1.yaml", CLIENTS, &[check, &["client", "list"], &["client", "add", "new"]]),
         ("policy-v1.yaml", POLICY, &[check, &["policy", "validate"]]),
         ("project-v1.yaml", PROJECT, &[check]),
         ("catalog-v1.db", CATALOG, &[check, import, &["catalog", "remove", "acme"]]),

@@ -21,7 +21,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::question::{Answer, Ask, Fault, Reply, Upstream};
-use super::trips::RequestCount;
+
 use crate::source::Listing;
 
 const MOST_THREADS: usize = 16;
@@ -29,7 +29,7 @@ const MOST_THREADS: usize = 16;
 pub(super) struct Server {
     client: Client,
     pub lacks: Lacks,
-    trips: RequestCount,
+
     /// How many more requests may go to finding which entities of a refused batch are hidden.
     splits_left: AtomicUsize,
 }
@@ -40,8 +40,8 @@ pub(super) struct Lacks(Mutex<BTreeSet<String>>);
 type Listed = Result<Listing, Fault>;
 
 impl Server {
-    pub(super) fn new(client: Client, lacks: Lacks, trips: RequestCount) -> Self {
-        Self { client, lacks, trips, splits_left: AtomicUsize::new(aspects::MOST_SPLITS) }
+    pub(super) fn new(client: Client, lacks: Lacks) -> Self {
+        Self { client, lacks, splits_left: AtomicUsize::new(aspects::MOST_SPLITS) }
     }
 
     /// Sends a query whose variables use a flag of newer servers, or do without it.
@@ -91,12 +91,6 @@ impl Server {
 
 impl Upstream for Server {
     fn answer(&self, asks: &[&Ask]) -> Vec<Answer> {
-        // A shortlist is of no use without another round to read it.
-        let is_shortlist = asks.iter().any(|ask| matches!(ask, Ask::Resembling { .. }));
-        if !self.trips.afford(1 + usize::from(is_shortlist)) {
-            return asks.iter().map(|_| Err(Fault::local("no round trip was left"))).collect();
-        }
-        self.trips.count_one();
         let kinds = asks.iter().map(|ask| discriminant(*ask)).unique().collect_vec();
         let answers = parallel(&kinds, |kind| {
             let alike = asks.iter().copied().filter(|ask| discriminant(*ask) == *kind);

@@ -42,7 +42,7 @@ impl Server {
             if samples.is_empty() {
                 return;
             }
-            self.trips.count_one();
+
             let searches: Vec<Vec<Search>> =
                 samples.iter_mut().map(Sample::next_searches).collect();
             for (sample, pages) in samples.iter_mut().zip(self.search_in_groups(&searches)) {

@@ -130,7 +130,7 @@ fn query(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
             _ => {}
         }
     }
-    if !has_sql {
+    if !has_sql && !args.has(client.lists) {
         match &call.stdin {
             Some(input) => run.stream(walker, input),
             None => walker.unreadable(format!(

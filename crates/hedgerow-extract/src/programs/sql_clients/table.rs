@@ -68,6 +68,8 @@ pub(super) struct Client {
     pub(super) dry_run: &'static str,
     /// With one of these it runs no SQL.
     pub(super) harmless: &'static str,
+    /// With one of these it logs in, and reads no input.
+    pub(super) lists: &'static str,
     /// The last role also serves any further operands.
     pub(super) operands: &'static [Role],
     pub(super) environment: &'static [(&'static str, Role)],
@@ -87,6 +89,7 @@ pub(super) const CLIENT: Client = Client {
     interactive: true,
     dry_run: "",
     harmless: "--help --version",
+    lists: "",
     operands: &[Role::Other],
     environment: &[],
 };

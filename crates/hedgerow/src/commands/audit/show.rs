@@ -79,7 +79,9 @@ fn print(record: &Record, out: &mut Output) {
 
 pub(crate) fn describe_touch(touch: &Touch) -> String {
     let when = if touch.executes { "" } else { " (written down, not run)" };
-    format!("{} {}{when}", touch.intent.into_str(), touch.target)
+    let server = touch.connection.as_ref().and_then(|it| it.route.first());
+    let on = server.map(|it| format!(" on {}", it.server())).unwrap_or_default();
+    format!("{} {}{on}{when}", touch.intent.into_str(), touch.target)
 }
 
 fn describe_provenance(provenance: &Provenance) -> String {
@@ -97,6 +99,7 @@ fn print_match(found: &Match, out: &mut Output) {
     out.hanging(verdict_style(found.effect()), &lead, &found.title);
     out.field("Why", &found.explanation);
     out.list("Client", &found.subject.client);
+    out.list("Placed", &found.subject.placed_by);
     let columns = &found.subject.sensitive_columns;
     out.list("Sensitive", (!columns.is_empty()).then(|| columns.join(", ")));
     out.list("Lineage", &found.subject.lineage);

@@ -130,7 +130,7 @@ impl<'a> Audience<'a> {
         let lineage: Vec<Vec<Value>> = (evidence.lineage.iter())
             .map(|path| path.0.iter().map(|step| self.step(step)).collect())
             .collect();
-        // One that was chosen for its likeness to a withheld table would hint at that table.
+        // That of a withheld table would hint at that table.
         let alternative =
             found.alternative.as_ref().filter(|it| is_named && self.may_name(&it.urn));
         json!({
@@ -138,6 +138,7 @@ impl<'a> Audience<'a> {
             "explanation": explanation,
             "asset": asset,
             "client": client,
+        "placed_by": subject.placed_by.as_ref().filter(|_| !self.is_client),
             "urns": evidence.urns,
             "columns": evidence.sensitive_columns,
             "alternative": alternative.map(|it| &it.name),

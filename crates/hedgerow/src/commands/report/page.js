@@ -172,6 +172,7 @@ function evidence(match, at, matches) {
   const about = facts({
     Asset: match.asset,
     Client: match.client,
+    "How we know": match.placed_by,
     Columns: match.columns.join(", "),
     URN: match.urns.length > 0 && html("code", {}, match.urns.join("\n")),
     "Safe alternative": match.alternative,

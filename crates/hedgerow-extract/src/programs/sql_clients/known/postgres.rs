@@ -21,7 +21,8 @@ pub(super) const CLIENTS: &[Client] = &[
         ],
         valued: "-p --port -U -u --username --user -F --field-separator -R --record-separator -P \
             --pset -T --table-attr",
-        harmless: "--help -? --version -V -l --list",
+        harmless: "--help -? --version -V",
+        lists: "-l --list",
         operands: &[Role::Database, Role::Other],
         environment: &[("PGDATABASE", Role::Database), ("PGOPTIONS", Role::Settings)],
         ..CLIENT
