@@ -45,7 +45,7 @@ class Scene:
         self._folder.cleanup()
 
     def hedgerow(self, *arguments: str) -> str:
-        environment = {"HOME": str(self.root), "HEDGEROW_HOME": str(self.state)}
+        environment = {"HOME": str(self.root / "home"), "HEDGEROW_HOME": str(self.state)}
         command = [str(self.programs / "hedgerow"), *arguments]
         return subprocess.run(
             command, cwd=self.workspace, env=environment, stdout=subprocess.PIPE, text=True, check=True

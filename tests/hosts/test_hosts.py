@@ -92,7 +92,10 @@ class Installed(HostCase):
 
 
 class Clients(HostCase):
-    """Two clients with no policy and no catalog. `psql` only leaves a mark that it ran."""
+    """Two clients with no policy and no catalog. `psql` only leaves a mark that it ran.
+
+    The other's folder is inside ours, because Gemini itself refuses to read outside its workspace.
+    """
 
     def assert_clients_are_apart(self, host, name, read_tool):
         scene = self.scene
@@ -102,7 +105,8 @@ class Clients(HostCase):
         services = scene.root / "services.conf"
         services.write_text("[own]\nhost=db.own.example\n[other]\nhost=db.other.example\n")
         calls = []
-        for client, folder in {"own": scene.workspace, "other": scene.outside}.items():
+        for client, folder in {"own": scene.workspace, "other": scene.workspace / "other"}.items():
+            folder.mkdir(exist_ok=True)
             scene.hedgerow("client", "add", client)
             for what in (str(folder), f"postgres://db.{client}.example"):
                 scene.hedgerow("claim", what, "--client", client)
