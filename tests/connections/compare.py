@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import effects
 import servers
 from case import Case, Dice, Place
 from dbt_cases import dbt
@@ -55,6 +56,8 @@ def compare(stack: ExitStack, seed: int) -> Counter[tuple[str, str]]:
         if result != "agree":
             print(f"=== {result}: {case.program} reached {real}, hedgerow said {said}")
             print(case, end="\n\n", flush=True)
+    logs = {port: root / f"postgres{it}" / "log" for it, port in enumerate(ports)}
+    counts.update(effects.compare(root, logs, seed))
     return counts
 
 

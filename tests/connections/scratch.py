@@ -26,12 +26,14 @@ class Scratch:
             "HEDGEROW_HOME": str(folder / "state"),
             "DATAHUB_TELEMETRY_ENABLED": "false",
             "DO_NOT_TRACK": "1",
+            "npm_config_offline": "true",
+            "npm_config_update_notifier": "false",
         }
         done = self.hedgerow("init", "--client", "A", "--domain", "urn:li:domain:a")
         done.check_returncode()
         for name, text in case.files.items():
             path = home / name[2:] if name.startswith("~/") else self.work / name
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
 
     def run(self, *command: str) -> subprocess.CompletedProcess[str]:

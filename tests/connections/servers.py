@@ -68,6 +68,7 @@ def postgres(stack: ExitStack, folder: Path) -> int:
     port = free_port()
     address = ["-h", "127.0.0.1", "-p", str(port)]
     server = ["postgres", "-D", "data", "-F", "-k", "", *address]
+    server += ["-c", "log_connections=on"]
     start(stack, folder, server, ["pg_isready", "-U", USER, "-d", "postgres", *address])
     sql = "".join(
         f"create database {name};\n\\c {name}\n{marker(port, name)}"

@@ -27,6 +27,7 @@ const DATABASES: [&str; 9] = [
 pub enum Wanted<'a> {
     Port(u16),
     Container(&'a str),
+    Service(&'a str),
     AnyDatabase,
 }
 
@@ -74,9 +75,7 @@ fn listing(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
 
 /// A file that cannot be read starts no container, and so provides nothing.
 fn provides(file: &Path, wanted: Wanted<'_>) -> bool {
-    let is_small = file.metadata().is_ok_and(|it| it.is_file() && it.len() < LARGEST_FILE);
-    let bytes = is_small.then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
-    let tree: Value = serde_saphyr::from_str(&decode_lossy(&bytes)).unwrap_or_default();
+    let tree = parsed(file);
     let folder = file
         .parent()
         .and_then(Path::file_name)
@@ -99,6 +98,7 @@ fn provides(file: &Path, wanted: Wanted<'_>) -> bool {
                     || container.replace('_', "-")
                         == format!("{project}-{name}-1").replace('_', "-")
             }
+            Wanted::Service(wanted) => name.eq_ignore_ascii_case(wanted),
             Wanted::AnyDatabase => DATABASES.iter().any(|it| text("image").contains(it)),
         }
     })
@@ -111,4 +111,48 @@ fn published(entry: &Value) -> Option<u16> {
         Some(port) => digits(&port.to_string()),
         None => digits(entry.as_str()?.rsplit(':').nth(1)?),
     }
+}
+
+fn parsed(file: &Path) -> Value {
+    let is_small = file.metadata().is_ok_and(|it| it.is_file() && it.len() < LARGEST_FILE);
+    let bytes = is_small.then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
+    serde_saphyr::from_str(&decode_lossy(&bytes)).unwrap_or_default()
+}
+
+/// A service's files of variables, and then its own `NAME=value` lines, which beat them.
+pub fn environment(folder: &Path, named: &[PathBuf], service: &str) -> (Vec<PathBuf>, Vec<String>) {
+    let is_usual = |it: &PathBuf| {
+        it.file_stem().is_some_and(|it| {
+            ["compose", "compose.override"]
+                .contains(&it.to_string_lossy().trim_start_matches("docker-"))
+        })
+    };
+    let mut usual = Vec::from_iter(listing(folder).0.into_iter().filter(is_usual));
+    usual.sort_by_key(|it| it.as_os_str().len());
+    let (mut files, mut lines) = (Vec::new(), Vec::new());
+    for tree in if named.is_empty() { &usual } else { named }.iter().map(|it| parsed(it)) {
+        let setting = |key| tree.get("services").and_then(|it| it.get(service)?.get(key));
+        let items = |key| {
+            setting(key)
+                .map_or(&[][..], |it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice))
+        };
+        files.extend(
+            items("env_file")
+                .iter()
+                .filter_map(|it| Some(folder.join(it.get("path").unwrap_or(it).as_str()?))),
+        );
+        lines.extend(items("environment").iter().filter_map(Value::as_str).map(str::to_owned));
+        let mapped = setting("environment").and_then(Value::as_object).into_iter().flatten();
+        lines.extend(mapped.map(|(name, value)| {
+            if value.is_null() {
+                name.clone()
+            } else {
+                format!(
+                    "{name}={}",
+                    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+                )
+            }
+        }));
+    }
+    (files, lines)
 }

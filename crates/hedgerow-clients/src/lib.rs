@@ -13,6 +13,7 @@ pub mod mcp;
 pub mod profiles;
 mod registry;
 pub mod saved;
+pub mod settings;
 
 pub use edit::{Entry, with_client, with_entry};
 pub use file::{is_blank, json_schema};

@@ -115,14 +115,25 @@ impl Files {
 
 /// In lower case, since dbt finds its files in any. Empty if it is none that dbt reads.
 pub fn extension(path: &Path) -> &'static str {
+    if is_template(path) {
+        return "sql";
+    }
     let is_it = |known: &&str| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(known));
     ["sql", "py", "csv", "yml", "yaml"].into_iter().find(is_it).unwrap_or_default()
 }
 
 pub(crate) fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    let plain = if is_template(path) { &path.with_extension("") } else { path };
+    plain.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// dbt reads these only under a flag of the project.
+pub(crate) fn is_template(path: &Path) -> bool {
+    [".sql.j2", ".sql.jinja", ".sql.jinja2"]
+        .iter()
+        .any(|end| path.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()))
 }

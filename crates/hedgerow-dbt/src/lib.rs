@@ -26,7 +26,7 @@ pub use declarations::{Declarations, Source};
 pub use error::{DbtError, YamlError};
 pub use files::{Overlay, extension};
 use hedgerow_model::HOLE;
-pub use project::{Kind, Node, PROFILES_FILE, PROJECT_FILE, Project};
+pub use project::{Kind, Node, PROFILES_FILE, PROJECT_FILE, Project, VARS_FILE};
 pub use projects::Projects;
 pub use recorded::Recorded;
 pub use run::config::{Placed, Relation, hooks_in};

@@ -1,23 +1,25 @@
-//! The parts of dbt's `manifest.json` (schema v7 to v12) and `catalog.json` that say which
+//! The parts of dbt's `manifest.json` (schema v7 and later) and `catalog.json` that say which
 //! relations exist, who answers for them and what feeds what. Macros and SQL are skipped.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-/// The manifest schemas that are read: dbt 1.3 and later.
-const MANIFEST_VERSIONS: RangeInclusive<u32> = 7..=12;
-const CATALOG_VERSIONS: RangeInclusive<u32> = 1..=1;
+/// The schema of dbt 1.3. Any later one is read if it has what is needed.
+const OLDEST_MANIFEST: u32 = 7;
 
 /// Why an artifact could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum ArtifactError {
     #[error("not a valid dbt {kind}: {source}")]
     Malformed { kind: &'static str, source: serde_json::Error },
-    #[error("its schema is {found:?}, but hedgerow reads dbt {kind} v{} to v{}", .known.start(), .known.end())]
-    Schema { kind: &'static str, found: String, known: RangeInclusive<u32> },
+    #[error("{id} is not as dbt writes it: {source}")]
+    Node { id: String, source: serde_json::Error },
+    #[error("its schema is {found:?}, but hedgerow reads dbt {kind} v{oldest} and later")]
+    Schema { kind: &'static str, found: String, oldest: u32 },
 }
 
 /// A `manifest.json`. Every map is keyed by dbt's unique id, such as `model.shop.orders`.
@@ -35,7 +37,27 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn parse(json: &str) -> Result<Self, ArtifactError> {
-        parse(json, "manifest", MANIFEST_VERSIONS, |it: &Self| &it.metadata)
+        #[derive(Deserialize)]
+        struct Unparsed<'a> {
+            #[serde(borrow)]
+            nodes: BTreeMap<String, &'a RawValue>,
+            #[serde(borrow, default)]
+            sources: BTreeMap<String, &'a RawValue>,
+        }
+        // A manifest is one line, so a position in it helps nobody.
+        let faulty_node = || {
+            let json = finite(json);
+            let Unparsed { nodes, sources } = serde_json::from_str(&json).ok()?;
+            let fault = |(id, node): (String, &RawValue)| {
+                Some(ArtifactError::Node {
+                    id,
+                    source: serde_json::from_str::<Node>(node.get()).err()?,
+                })
+            };
+            nodes.into_iter().chain(sources).find_map(fault)
+        };
+        parse(json, "manifest", OLDEST_MANIFEST, |it: &Self| &it.metadata)
+            .map_err(|error| faulty_node().unwrap_or(error))
     }
 
     /// The node or source with this unique id.
@@ -103,6 +125,15 @@ impl Node {
         self.resource_type == "source"
     }
 
+    /// The name of the view that dbt may build of it, if it is a model's latest version.
+    pub fn pointer(&self) -> Option<&str> {
+        let spelt =
+            |version: &Option<Value>| version.as_ref().map(|it| it.to_string().replace('"', ""));
+        let is_latest =
+            self.version.is_some() && spelt(&self.version) == spelt(&self.latest_version);
+        pointer_name(self.config.latest_version_pointer.as_ref(), &self.name).filter(|_| is_latest)
+    }
+
     /// Whether dbt inlines it into the models that use it.
     pub fn is_ephemeral(&self) -> bool {
         self.config.materialized.as_deref() == Some("ephemeral")
@@ -129,6 +160,7 @@ pub struct Config {
     pub materialized: Option<String>,
     /// A snapshot's schema, which dbt does not join to the target's.
     pub target_schema: Option<String>,
+    pub latest_version_pointer: Option<Value>,
     pub group: Option<String>,
     #[serde(default, with = "OrDefault")]
     pub meta: Map<String, Value>,
@@ -202,7 +234,7 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn parse(json: &str) -> Result<Self, ArtifactError> {
-        parse(json, "catalog", CATALOG_VERSIONS, |it: &Self| &it.metadata)
+        parse(json, "catalog", 1, |it: &Self| &it.metadata)
     }
 
     pub fn table(&self, id: &str) -> Option<&CatalogTable> {
@@ -227,15 +259,17 @@ pub struct CatalogColumn {
 fn parse<T: for<'de> Deserialize<'de>>(
     json: &str,
     kind: &'static str,
-    known: RangeInclusive<u32>,
+    oldest: u32,
     metadata: fn(&T) -> &Metadata,
 ) -> Result<T, ArtifactError> {
-    let artifact =
-        serde_json::from_str(json).map_err(|source| ArtifactError::Malformed { kind, source })?;
+    let artifact = serde_json::from_str(&finite(json))
+        .map_err(|source| ArtifactError::Malformed { kind, source })?;
     let metadata = metadata(&artifact);
     match metadata.schema() {
-        Some((found, version)) if found == kind && known.contains(&version) => Ok(artifact),
-        _ => Err(ArtifactError::Schema { kind, found: metadata.dbt_schema_version.clone(), known }),
+        Some((found, version)) if found == kind && version >= oldest => Ok(artifact),
+        _ => {
+            Err(ArtifactError::Schema { kind, found: metadata.dbt_schema_version.clone(), oldest })
+        }
     }
 }
 
@@ -254,4 +288,29 @@ fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>
         Some(Strings::Many(many)) => many,
         None => Vec::new(),
     })
+}
+
+/// Unless a model turns its view off, a flag of the project may have turned it on.
+pub(crate) fn pointer_name<'a>(setting: Option<&'a Value>, model: &'a str) -> Option<&'a str> {
+    let is_off = setting.is_some_and(|it| it.get("enabled").unwrap_or(it) == false);
+    (!is_off).then(|| setting.and_then(|it| it.get("alias")?.as_str()).unwrap_or(model))
+}
+
+/// With `null` for each `NaN` and `Infinity`, which Python writes and JSON lacks.
+pub fn finite(json: &str) -> Cow<'_, str> {
+    const WORDS: [&str; 3] = ["-Infinity", "Infinity", "NaN"];
+    if !WORDS.iter().any(|it| json.contains(it)) {
+        return json.into();
+    }
+    let mut is_inside = false;
+    let piece = |piece: &str| {
+        let was_inside = is_inside;
+        let is_escaped = piece.chars().rev().skip(1).take_while(|c| *c == '\\').count() % 2 == 1;
+        is_inside ^= !is_escaped;
+        WORDS
+            .iter()
+            .filter(|_| !was_inside)
+            .fold(piece.to_owned(), |piece, word| piece.replace(word, "null"))
+    };
+    json.split_inclusive('"').map(piece).collect()
 }

@@ -34,6 +34,7 @@ impl Run {
             let used = crate::Use::Ref {
                 package: Some(entry.package_name.clone()),
                 name: entry.name.clone(),
+                version: None,
             };
             let Some((relation, index)) = relation(entry).zip(self.referent(&used)) else {
                 continue;

@@ -5,7 +5,7 @@ use std::ops::Range;
 /// A dependency, as the code names it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Use {
-    Ref { package: Option<String>, name: String },
+    Ref { package: Option<String>, name: String, version: Option<String> },
     Source { source: String, table: String },
 }
 
@@ -29,11 +29,15 @@ pub(crate) struct Block<'a> {
 const MESSAGES: [&str; 4] = ["log", "print", "warn", "raise_compiler_error"];
 
 impl Use {
-    pub(crate) fn of(function: &str, arguments: &[String]) -> Option<Self> {
+    pub(crate) fn of(
+        function: &str,
+        arguments: &[String],
+        version: Option<String>,
+    ) -> Option<Self> {
         match (function, arguments) {
-            ("ref", [name]) => Some(Self::Ref { package: None, name: name.clone() }),
+            ("ref", [name]) => Some(Self::Ref { package: None, name: name.clone(), version }),
             ("ref", [package, name]) => {
-                Some(Self::Ref { package: Some(package.clone()), name: name.clone() })
+                Some(Self::Ref { package: Some(package.clone()), name: name.clone(), version })
             }
             ("source", [source, table]) => {
                 Some(Self::Source { source: source.clone(), table: table.clone() })
@@ -85,7 +89,18 @@ impl Scan {
                 ')' => {
                     if let Some((name, start, arguments)) = open.pop() {
                         let name = name.strip_prefix(owner).unwrap_or_default();
-                        let found = arguments.and_then(|arguments| Use::of(name, &arguments));
+                        let version = || {
+                            Some(
+                                part(code, start..at)
+                                    .split_once('=')?
+                                    .1
+                                    .trim_matches([' ', '"', '\''])
+                                    .to_owned(),
+                            )
+                        };
+                        let found = arguments.and_then(|arguments| {
+                            Use::of(name, &arguments, (name == "ref").then(version).flatten())
+                        });
                         self.uses.extend(found.map(|found| (found, start)));
                         self.configs.extend((name == "config").then(|| start + owner.len()..next));
                     }

@@ -8,6 +8,7 @@
 //! | To support another | Add a row to |
 //! |---|---|
 //! | SQL client | a family in `programs/sql_clients/known` |
+//! | migration tool, test runner or orchestrator | a family in `programs/frameworks/known` |
 //! | dump, restore or drop tool | a `TOOLS` table in `programs/bulk` |
 //! | object store program | `programs/stores/table.rs` |
 //! | program with a reader of its own | `programs::PROGRAMS` |
@@ -33,7 +34,9 @@ use crate::base::{Walker, paths};
 use crate::tools::mcp;
 
 pub use crate::base::ExtractContext;
-pub use crate::reference::{client_reference, language_reference, program_reference};
+pub use crate::reference::{
+    client_reference, framework_reference, language_reference, program_reference,
+};
 pub use crate::saved::{extract_file, may_hold_code};
 pub use crate::tamper::weakens_hooks;
 

@@ -30,3 +30,8 @@ pub fn language_reference() -> Vec<[String; 2]> {
 fn words(list: &str) -> String {
     list.split_whitespace().collect::<Vec<_>>().join(" ")
 }
+
+/// The programs that show no SQL, where each looks for its connection, and the commands that destroy.
+pub fn framework_reference() -> Vec<[String; 3]> {
+    programs::frameworks::reference()
+}

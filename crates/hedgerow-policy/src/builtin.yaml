@@ -110,7 +110,7 @@
     action.executes: { equals: true }
     action.intent: { intersects: [write, mutate, destructive, unknown] }
   explanation: "This can change {asset.name}, and the catalog cannot tell whose that is."
-  remediation: Write the name out in full, with its database and schema, or add its schema to the catalog.
+  remediation: Write the name out in full, with its database and schema, or give the connection in the call.
 
 - id: ZR-014
   title: A change to the guard itself

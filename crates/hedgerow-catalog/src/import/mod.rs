@@ -1,8 +1,11 @@
 //! What `catalog import` can read. Each importer turns one kind of file into DataHub's aspects.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use hedgerow_model::Urn;
+use hedgerow_model::encoding::decode_lossy;
 
 use crate::ImportError;
 use crate::store::Writer;
@@ -54,6 +57,27 @@ pub(crate) fn open(
     files: &[PathBuf],
     placement: &Placement,
 ) -> Result<Box<dyn Importer>, ImportError> {
+    files.iter().try_for_each(|path| refuse_unusable(path))?;
     let mut opened = IMPORTERS.iter().filter_map(|open| open(files, placement).transpose());
     opened.next().unwrap_or(Err(ImportError::NoFiles))
+}
+
+/// The usual reasons why a file holds no catalog of any kind. A pipe can be read only once, and is not looked at.
+fn refuse_unusable(path: &Path) -> Result<(), ImportError> {
+    const LOOKED_AT: usize = 1_024;
+    let mut start = Vec::new();
+    let read = |file: File| file.take(LOOKED_AT as u64).read_to_end(&mut start);
+    if !path.is_file() || File::open(path).and_then(read).is_err() {
+        return Ok(());
+    }
+    let cause = match start.as_slice() {
+        [0x1f, 0x8b, ..] => "it is packed with gzip; unpack it first, with `gunzip`",
+        [b'P', b'K', 3, 4, ..] => "it is a zip archive; unpack it first",
+        _ if start.starts_with(b"version https://git-lfs") => {
+            "it is a Git LFS pointer, and not the file itself; run `git lfs pull`"
+        }
+        _ if start.len() < LOOKED_AT && decode_lossy(&start).trim().is_empty() => "it is empty",
+        _ => return Ok(()),
+    };
+    Err(ImportError::refused(path, cause))
 }

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hedgerow_model::wildcard::matches_stars;
-use hedgerow_model::{Asset, Candidate, Urn};
+use hedgerow_model::{Asset, Candidate, Column, Urn};
+use itertools::Itertools;
 
 use super::plan::{Filter, Outcome, Step, Subject};
 use crate::aspects::Aspects;
@@ -121,6 +122,7 @@ fn depth(urn: &Urn) -> usize {
 /// Each entity's assets. Siblings that agree are one table, shown as the warehouse has it.
 fn distinct<'a>(urns: Vec<&'a Urn>, facts: &mut Facts<'a>) -> Vec<Vec<Asset>> {
     let mut entities: Vec<Vec<Asset>> = urns.into_iter().map(|urn| facts.assets(urn)).collect();
+    merge_twins(&mut entities);
     let is_model = |asset: &Asset| asset.urn.dataset().is_some_and(|key| key.platform == "dbt");
     entities.sort_by_cached_key(|assets| assets.first().map(|it| (it.removed, is_model(it))));
     let identity = |asset: &Asset| {
@@ -130,6 +132,27 @@ fn distinct<'a>(urns: Vec<&'a Urn>, facts: &mut Facts<'a>) -> Vec<Vec<Asset>> {
     let mut seen = BTreeSet::new();
     entities.retain(|assets| seen.insert(Vec::from_iter(assets.iter().map(identity))));
     entities
+}
+
+/// A duplicate in another letter case that has no domain is the same table as its twin that has one.
+fn merge_twins(entities: &mut Vec<Vec<Asset>>) {
+    let key = |asset: &Asset| asset.urn.as_str().to_lowercase();
+    let is_placed = |assets: &[Asset]| assets.iter().any(|it| !it.domains.is_empty());
+    if entities.iter().all(|it| is_placed(it)) {
+        return;
+    }
+    let placed = BTreeSet::from_iter(entities.iter().filter(|it| is_placed(it)).flatten().map(key));
+    let twins = entities
+        .extract_if(.., |it| !is_placed(it) && it.iter().any(|it| placed.contains(&key(it))));
+    let twins = twins.flatten().into_group_map_by(key);
+    for asset in entities.iter_mut().flatten() {
+        for twin in twins.get(&key(asset)).into_iter().flatten() {
+            asset.tags.extend_from_slice(&twin.tags);
+            asset.terms.extend_from_slice(&twin.terms);
+            let is_news = |it: &&Column| !it.tags.is_empty() || !it.terms.is_empty();
+            asset.columns.extend(twin.columns.iter().filter(is_news).cloned());
+        }
+    }
 }
 
 fn each(entities: Vec<Vec<Asset>>) -> Vec<Candidate> {

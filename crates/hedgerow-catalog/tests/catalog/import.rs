@@ -90,7 +90,7 @@ fn a_bad_file_is_located_and_loses_nothing() {
     let head =
         format!("[{good},\n{{\"entityUrn\": \"urn:li:tag:x\", \"aspectName\": \"globalTags\",\n");
     for (text, place, cause) in [
-        (String::new(), "1:1: record 1", "expected a JSON list"),
+        ("text".to_owned(), "1:1: record 1", "expected a JSON list"),
         ("{\"rows\": {}}".to_owned(), "1:1: record 1", "not a DataHub metadata record"),
         ("[\n7]".to_owned(), "2:1: record 1", "expected a record"),
         ("[]\n[]".to_owned(), "2:1", "more text"),

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 
 use self::macros::Macros;
-use crate::files::{Files, stem};
+use crate::files::{Files, is_template, stem};
 use crate::project::properties::Properties;
 use crate::scan::{blocks, part};
 use crate::yaml::{items, text};
@@ -18,6 +18,7 @@ use crate::{DbtError, Scan, extension};
 
 pub const PROJECT_FILE: &str = "dbt_project.yml";
 pub const PROFILES_FILE: &str = "profiles.yml";
+pub const VARS_FILE: &str = "vars.yml";
 pub(crate) const SELECTORS_FILE: &str = "selectors.yml";
 
 /// What the files in one of a project's folders are.
@@ -87,7 +88,11 @@ pub struct Project {
 
 impl Package {
     fn open(files: &Files, root: &Path) -> Result<Self, DbtError> {
-        let settings = files.yaml(&root.join(PROJECT_FILE))?;
+        let (mut settings, vars) = (files.yaml(&root.join(PROJECT_FILE))?, root.join(VARS_FILE));
+        if let Some(settings) = settings.as_object_mut().filter(|_| files.exists(&vars)) {
+            settings
+                .extend(files.yaml(&vars)?.get("vars").map(|it| ("vars".to_owned(), it.clone())));
+        }
         let mut folders = Vec::new();
         for (kind, usual, key) in KINDS {
             let listed = items(settings.get(key)).iter().filter_map(Value::as_str);
@@ -157,7 +162,9 @@ impl Project {
 
     /// Whether a file can bear on the project, by where it is.
     pub(crate) fn may_read(&self, path: &Path) -> bool {
-        [PROJECT_FILE, PROFILES_FILE, SELECTORS_FILE].iter().any(|name| path.ends_with(name))
+        [PROJECT_FILE, PROFILES_FILE, SELECTORS_FILE, VARS_FILE]
+            .iter()
+            .any(|name| path.ends_with(name))
             || self.packages().any(|package| package.folder_of(path).is_some())
     }
 
@@ -207,9 +214,9 @@ impl Project {
             let nodes: Vec<Node> = paths.flat_map(|path| self.nodes_in(path, None)).collect();
             let mut index: HashMap<String, Vec<usize>> = HashMap::new();
             for (at, node) in nodes.iter().enumerate().filter(|(_, node)| node.kind.has_table()) {
-                let versioned = node.name.rsplit_once("_v");
-                let base = versioned.filter(|(_, version)| version.parse::<u32>().is_ok());
-                for name in [node.name.as_str()].into_iter().chain(base.map(|(base, _)| base)) {
+                let model =
+                    Some(self.properties().model_in(&node.name)).filter(|it| *it != node.name);
+                for name in [node.name.as_str()].into_iter().chain(model) {
                     index.entry(name.to_owned()).or_default().push(at);
                 }
             }
@@ -230,6 +237,12 @@ impl Project {
         };
         let read = || content.map_or_else(|| self.files.read(path), |content| Ok(content.into()));
         match (kind, extension(path)) {
+            _ if is_template(path)
+                && self.settings().pointer("/flags/allow_jinja_file_extensions")
+                    != Some(&true.into()) =>
+            {
+                Vec::new()
+            }
             (Kind::Seed, "csv") => vec![node(stem(path), Some(""))],
             (Kind::Snapshot, "sql") => {
                 let Ok(code) = read() else { return vec![node(stem(path), None)] };

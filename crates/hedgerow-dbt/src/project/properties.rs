@@ -8,12 +8,14 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::files::File;
-use crate::{DbtError, Node, Project, Source, extension};
+use crate::{DbtError, Declarations, Node, Project, Source, extension};
 
 pub(crate) struct Properties {
     files: Vec<Listed>,
     /// The files in which each word follows `name:`.
     names: HashMap<String, Vec<usize>>,
+    /// Each versioned model, by the name of a file that defines one of its versions.
+    versioned: HashMap<String, String>,
     /// A file that could not be read may hold any name.
     unread: Vec<Listed>,
 }
@@ -22,6 +24,7 @@ struct Listed {
     file: Arc<File>,
     has_sources: bool,
     has_configs: bool,
+    has_versions: bool,
 }
 
 impl Properties {
@@ -31,7 +34,12 @@ impl Properties {
         for (_, path) in listing.filter(|(_, path)| matches!(extension(path), "yml" | "yaml")) {
             let file = project.files.open(path);
             let Ok(code) = file.content.as_deref() else {
-                unread.push(Listed { has_sources: true, has_configs: true, file });
+                unread.push(Listed {
+                    has_sources: true,
+                    has_configs: true,
+                    has_versions: false,
+                    file,
+                });
                 continue;
             };
             for rest in code.split("name").skip(1) {
@@ -44,10 +52,22 @@ impl Properties {
                     holders.push(files.len());
                 }
             }
+            let has_versions = code.contains("versions:");
             let has_sources = code.contains("sources") && code.contains("tables");
-            files.push(Listed { has_sources, has_configs: code.contains("config"), file });
+            files.push(Listed {
+                has_sources,
+                has_configs: code.contains("config") || has_versions,
+                has_versions,
+                file,
+            });
         }
-        Self { files, names, unread }
+        let declared =
+            files.iter().filter(|it| it.has_versions).filter_map(|it| it.file.declarations().ok());
+        let versioned = declared
+            .flat_map(Declarations::versioned)
+            .map(|(model, file)| (file.to_owned(), model.to_owned()))
+            .collect();
+        Self { files, names, versioned, unread }
     }
 
     /// The files that may hold an entry with this name, apart from one.
@@ -58,13 +78,19 @@ impl Properties {
         files.chain(&self.unread).filter(move |it| except != Some(&it.file.path))
     }
 
+    /// The name of the model that a file of this name defines, which differs for a version.
+    pub(crate) fn model_in<'a>(&'a self, file: &'a str) -> &'a str {
+        self.versioned.get(file).map_or(file, String::as_str)
+    }
+
     /// The error is why a file that may hold the config could not be read.
     pub(crate) fn config(
         &self,
         node: &Node,
         except: Option<&Path>,
     ) -> Result<Option<&Value>, &DbtError> {
-        let files = || self.naming(&node.name, except).filter(|it| it.has_configs);
+        let model = self.model_in(&node.name);
+        let files = || self.naming(model, except).filter(|it| it.has_configs);
         match files().find_map(|it| it.file.declarations().ok()?.config(node)) {
             None => files().find_map(|it| it.file.declarations().err()).map_or(Ok(None), Err),
             found => Ok(found),

@@ -25,8 +25,19 @@ pub struct Placed {
 }
 
 /// The settings that decide what is built and where. Their templates are rendered.
-const SETTINGS: [&str; 7] =
-    ["database", "schema", "alias", "target_database", "target_schema", "materialized", "enabled"];
+const SETTINGS: [&str; 11] = [
+    "version",
+    "is_latest",
+    "versioned_name",
+    "pointer",
+    "database",
+    "schema",
+    "alias",
+    "target_database",
+    "target_schema",
+    "materialized",
+    "enabled",
+];
 /// These add to what an outer level has set.
 const LISTS: [&str; 4] = ["tags", "pre_hook", "post_hook", "sql_header"];
 
@@ -38,6 +49,11 @@ impl Placed {
     /// It has no table: its query becomes part of each query that uses it.
     pub fn is_ephemeral(&self) -> bool {
         self.text("materialized") == Some("ephemeral")
+    }
+
+    /// The view of a model's latest version, which dbt may build beside it.
+    pub fn pointer(&self) -> Option<Relation> {
+        Some(Relation { name: self.text("pointer")?.to_owned(), ..self.relation.clone() })
     }
 
     /// The templates that run before and after it is built.
@@ -171,10 +187,14 @@ impl Run {
 
     fn name_table(self: &Arc<Self>, node: &Node, config: &Map<String, Value>) -> Relation {
         let setting = |key: &str| config.get(key).and_then(Value::as_str);
+        let model = setting("versioned_name");
+        let own = model.zip(setting("version")).map_or(node.name.clone(), |(name, version)| {
+            format!("{name}_v{}", version.replace('.', "_"))
+        });
         let described = || {
             json!({
-                "name": node.name, "resource_type": node.kind.resource_type(), "fqn": node.fqn,
-                "package_name": node.package(), "config": config, "version": null,
+                "name": model.unwrap_or(&node.name), "resource_type": node.kind.resource_type(), "fqn": node.fqn,
+                "package_name": node.package(), "config": config, "version": setting("version"),
                 "tags": items(config.get("tags")),
                 "path": node.fqn.get(1..).unwrap_or_default().join("/") + ".sql",
             })
@@ -189,8 +209,7 @@ impl Run {
             .or_else(|| generated("schema"))
             .or_else(|| setting("schema").map(|custom| format!("{usual}_{custom}")))
             .unwrap_or_else(|| usual.clone());
-        let name =
-            generated("alias").unwrap_or_else(|| setting("alias").unwrap_or(&node.name).into());
+        let name = generated("alias").unwrap_or_else(|| setting("alias").unwrap_or(&own).into());
         Relation { database, schema, name }
     }
 }

@@ -62,11 +62,15 @@ impl Run {
 
     /// The index of the node that a `ref` means.
     pub fn referent(self: &Arc<Self>, used: &Use) -> Option<usize> {
-        let Use::Ref { package, name } = used else { return None };
+        let Use::Ref { package, name, version } = used else { return None };
         let rank = |index: &usize| {
             let (node, placed) = self.node(*index)?;
             let fits = package.as_ref().is_none_or(|package| package == node.package());
-            fits.then(|| (!placed.is_enabled(), node.name != *name, *index))
+            let is_meant = match version {
+                Some(version) => placed.text("version") == Some(version),
+                None => placed.text("is_latest") == Some("true"),
+            };
+            fits.then(|| (!placed.is_enabled(), !is_meant, node.name != *name, *index))
         };
         self.project.named(name).iter().filter_map(rank).min().map(|(.., index)| index)
     }
@@ -83,6 +87,21 @@ impl Run {
                 None => self.in_target(name),
             }),
         }
+    }
+
+    /// Whether a `ref` is to a model of another project, which is not installed here.
+    pub fn is_elsewhere(&self, used: &Use) -> bool {
+        let Use::Ref { package: Some(package), .. } = used else { return false };
+        let listed = || {
+            self.project
+                .files
+                .yaml(&self.project.root().join("dependencies.yml"))
+                .unwrap_or_default()
+        };
+        self.project.packages().all(|it| it.name != *package)
+            && crate::yaml::items(listed().get("projects"))
+                .iter()
+                .any(|it| crate::yaml::text(it, "name") == Some(package))
     }
 
     pub fn in_target(&self, name: &str) -> Relation {

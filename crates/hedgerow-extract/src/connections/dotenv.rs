@@ -4,10 +4,10 @@ use std::path::Path;
 use std::rc::Rc;
 
 use crate::Walker;
-use crate::base::{Env, Text, leading_name};
+use crate::base::{Env, Invocation, Text, leading_name};
 
 /// What a dotenv file sets. One that is missing may be there by the time that the call runs.
-pub(crate) fn variables_in(walker: &mut Walker<'_>, file: &Path) -> Env {
+pub(crate) fn variables_in(walker: &mut Walker<'_>, file: &Path, call: &Invocation) -> Env {
     let content =
         walker.read(file).inspect_err(|_| walker.has_unseen_variables = true).unwrap_or_default();
     let lines = content.lines().map(|line| line.trim().trim_start_matches("export "));
@@ -15,7 +15,19 @@ pub(crate) fn variables_in(walker: &mut Walker<'_>, file: &Path) -> Env {
         Some((code, comment)) if !comment.contains(['"', '\'']) => code.trim_end(),
         _ => line,
     });
-    code.filter_map(|line| assignment(&content.part(line))).collect()
+    let mut variables = Env::new();
+    for line in code.map(|it| content.part(it)) {
+        let value = |name: &str| {
+            call.variable(walker, name).or_else(|| variables.get(name)?.as_deref().cloned())
+        };
+        let line = if line.contains("${") && !line.ends_with('\'') {
+            expanded(&line, value)
+        } else {
+            line
+        };
+        variables.extend(assignment(&line));
+    }
+    variables
 }
 
 /// What the plain `export` and `dotenv` lines of the nearest `.envrc` set.
@@ -28,7 +40,7 @@ pub(crate) fn direnv(walker: &mut Walker<'_>, start: &Path) -> Env {
     for line in script.lines().map(str::trim) {
         match line.split_once(' ').unwrap_or((line, ".env")) {
             ("dotenv" | "dotenv_if_exists", file) => {
-                variables.extend(variables_in(walker, &folder.join(file)))
+                variables.extend(variables_in(walker, &folder.join(file), &Invocation::default()))
             }
             ("export", rest) => variables.extend(assignment(&script.part(rest))),
             _ => walker.has_unseen_variables |= !line.is_empty() && !line.starts_with('#'),
@@ -43,4 +55,12 @@ pub(crate) fn assignment(word: &Text) -> Option<(String, Option<Rc<Text>>)> {
     let unquoted =
         ['"', '\''].iter().find_map(|quote| value.strip_prefix(*quote)?.strip_suffix(*quote));
     Some((name.to_owned(), Some(Rc::new(word.part(unquoted.unwrap_or(value))))))
+}
+
+/// Fills `${NAME}` and `${NAME:-default}`.
+pub(super) fn expanded(text: &Text, value: impl Fn(&str) -> Option<Text>) -> Text {
+    crate::languages::embedded::fill_dollars(text, |inside| {
+        let (name, default) = inside.split_once('-').unwrap_or((inside, hedgerow_model::HOLE));
+        Some(value(name.trim_end_matches(':')).unwrap_or_else(|| default.into()))
+    })
 }

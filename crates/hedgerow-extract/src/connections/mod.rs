@@ -11,8 +11,9 @@ use std::sync::Arc;
 use hedgerow_clients::compose::{self, Wanted};
 use hedgerow_clients::profiles::ssh;
 use hedgerow_clients::{Field, Found, Locator, Machine};
-use hedgerow_model::{Address, Confidence, Connection, Intent, ServerKind, Target};
+use hedgerow_model::{Address, Confidence, Connection, Intent, Namespace, ServerKind, Target};
 use hedgerow_sql::Session;
+use itertools::Itertools;
 
 use crate::Walker;
 use crate::base::{Arguments, Finding, Invocation, Text, listed};
@@ -133,6 +134,28 @@ impl Walker<'_> {
             return connection;
         }
         let mut connection = Connection { route: vec![address.clone()], ..Connection::default() };
+        // Settings that are meant for the inside of a container name a compose service as the host.
+        let is_bare = address.port.is_some()
+            && !address.is_loopback()
+            && !address.place.contains(['.', ':'])
+            && self.context.clients.claim_on(&address).is_none();
+        if let Some(folder) =
+            is_bare.then(|| compose::above(&self.cwd, Wanted::Service(&address.place))).flatten()
+        {
+            let inside = Address {
+                place: hedgerow_model::address::LOOPBACK.to_owned(),
+                port: None,
+                ..address.clone()
+            };
+            return Connection {
+                route: [inside]
+                    .into_iter()
+                    .chain(Address::new(ServerKind::Docker, &address.place))
+                    .collect(),
+                folder: Some(folder),
+                source: None,
+            };
+        }
         let Some(port) = address.port.filter(|_| address.is_loopback()) else { return connection };
         let configured = ssh::Config::read(None, &mut View { walker: self, call });
         let opened = self.context.tunnels.iter().chain(&self.action.tunnels).rev().cloned();
@@ -153,6 +176,58 @@ impl Walker<'_> {
         compose::above(&start, wanted).or_else(|| {
             own.iter().chain(&others).find_map(|(_, top)| compose::beneath(top, wanted))
         })
+    }
+
+    /// Records what is done to the whole of each database that the program in hand may reach.
+    pub(crate) fn touch_database(&mut self, whole: fn(Namespace) -> Target, intent: Intent) {
+        let (connections, place) = (self.connections.clone(), self.here.clone());
+        for connection in &connections {
+            let target = match connection.route.first() {
+                Some(address) if namespace(address) != Namespace::default() => {
+                    whole(namespace(address))
+                }
+                address => Target::Server(address.map_or("a database", |it| &it.place).to_owned()),
+            };
+            self.connections = vec![Arc::clone(connection)];
+            self.touch(Finding::new(target, intent, Confidence::High, "shell"), &place);
+        }
+        self.connections = connections;
+    }
+
+    /// Records a change to a whole server that a cloud knows by a name, with which its address begins or ends.
+    pub(crate) fn touch_instance(
+        &mut self,
+        call: &Invocation,
+        name: &str,
+        intent: Intent,
+        confidence: Confidence,
+    ) {
+        let is_named = |it: &&Address| {
+            it.kind.is_database()
+                && (it.place.split('.').next() == Some(name)
+                    || it.place.rsplit_once(':').is_some_and(|(_, it)| it == name))
+        };
+        let claimed = self.context.clients.claims().map(|(_, it)| &it.at).find(is_named);
+        if let Some(address) = claimed {
+            self.connections = vec![Arc::new(Connection {
+                route: vec![address.clone()],
+                ..Connection::default()
+            })];
+        }
+        let name = if name.contains(hedgerow_model::HOLE) { "a database server" } else { name };
+        self.touch(
+            Finding::new(Target::Server(name.to_owned()), intent, confidence, "shell"),
+            &call.program,
+        );
+    }
+
+    /// For SQL that the program in hand sends with no connection of its own.
+    pub(crate) fn session(&self) -> Session {
+        let address =
+            self.connections.iter().map(|it| it.route.first()).all_equal_value().ok().flatten();
+        let Namespace { database, schema } = address.map(namespace).unwrap_or_default();
+        let dialect = address.and_then(|it| it.kind.into_str().parse().ok()).unwrap_or_default();
+        Session { database, schema, connections: self.connections.clone(), ..Session::new(dialect) }
     }
 
     /// Records the use of a machine or a service, which matters only if it is a client's.
@@ -178,4 +253,16 @@ pub(crate) fn psql_start_up(walker: &mut Walker<'_>, call: &Invocation) -> Strin
     text.split_inclusive('\n')
         .filter(|line| ["\\c ", "\\connect "].iter().any(|it| line.trim_start().starts_with(it)))
         .collect()
+}
+
+fn namespace(address: &Address) -> Namespace {
+    let mut parts = address.path.iter().cloned();
+    match address.kind {
+        ServerKind::Bigquery => {
+            Namespace { database: Some(address.place.clone()), schema: parts.next() }
+        }
+        kind if kind.has_no_schemas() => Namespace { database: None, schema: parts.next() },
+        kind if kind.is_database() => Namespace { database: parts.next(), schema: parts.next() },
+        _ => Namespace::default(),
+    }
 }

@@ -6,8 +6,9 @@ use hedgerow_clients::profiles::{kube_context, ssh};
 use hedgerow_model::{Address, Connection, Intent, ServerKind, Tunnel};
 
 use super::View;
+use super::dotenv::{assignment, expanded, variables_in};
 use crate::Walker;
-use crate::base::{Arguments, Invocation, Text, listed};
+use crate::base::{Arguments, Env, Invocation, Text, listed};
 
 /// Notes what a program reaches by itself, whatever it goes on to run.
 pub(crate) fn note(walker: &mut Walker<'_>, name: &str, call: &Invocation) {
@@ -86,7 +87,8 @@ fn container(
         name.ends_with("compose") || call.args.iter().take(3).any(|it| it.as_str() == "compose");
     let folder = match args.value("-f --file") {
         Some(file) if is_compose => walker.path(file).parent().map(ToOwned::to_owned),
-        _ if is_compose => compose::above(&walker.cwd, Wanted::AnyDatabase),
+        _ if is_compose => compose::above(&walker.cwd, Wanted::Service(place))
+            .or_else(|| compose::above(&walker.cwd, Wanted::AnyDatabase)),
         _ => walker.compose_folder(Wanted::Container(place)),
     };
     let address = Address::new(ServerKind::Docker, place).or(Address::new(ServerKind::Docker, "*"));
@@ -162,4 +164,31 @@ fn web(walker: &mut Walker<'_>, call: &Invocation) {
         let route = Vec::from_iter(format!("https://{host}").parse());
         walker.touch_server(&Connection { route, ..Connection::default() }, intent, url);
     }
+}
+
+/// What a compose file gives a service. Its references go by the environment, and then by `.env`.
+pub(crate) fn service_variables(
+    walker: &mut Walker<'_>,
+    call: &Invocation,
+    args: &Arguments,
+    connection: &Connection,
+) -> Env {
+    let Some((folder, service)) = connection.folder.as_ref().zip(args.operands.first()) else {
+        return Env::new();
+    };
+    let named = Vec::from_iter(args.values("-f --file").map(|it| walker.path(it)));
+    let (files, lines) = compose::environment(folder, &named, service);
+    let mut present = |file: &std::path::Path| {
+        if walker.exists(file) { variables_in(walker, file, call) } else { Env::new() }
+    };
+    let mut variables = Env::from_iter(files.iter().flat_map(|it| present(it)));
+    let usual = present(&folder.join(".env"));
+    for line in lines {
+        let line = if line.contains('=') { line } else { format!("{line}=${{{line}}}") };
+        let value = |name: &str| {
+            call.variable(walker, name).or_else(|| usual.get(name)?.as_deref().cloned())
+        };
+        variables.extend(assignment(&expanded(&line.as_str().into(), value)));
+    }
+    variables
 }

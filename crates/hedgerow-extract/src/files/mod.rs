@@ -1,7 +1,7 @@
 //! How the walker reads and changes files. Every change, by any tool, goes through `Walker::change`.
 
 mod change;
-mod read;
+pub(crate) mod read;
 mod unread;
 mod uses;
 

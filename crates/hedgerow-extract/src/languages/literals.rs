@@ -6,16 +6,16 @@
 use std::collections::HashMap;
 
 use hedgerow_model::Confidence;
-use hedgerow_sql::{Session, looks_like_sql};
+use hedgerow_sql::looks_like_sql;
 
 use crate::Walker;
 use crate::base::{Arguments, Invocation, Stream, Text, leading_name, listed, tail};
 use crate::languages::embedded::{
     self, Reading, fill_braces, fill_dollars, fill_percents, unescaped,
 };
+use crate::programs::frameworks;
 
-pub(crate) const INTERPRETERS: &str =
-    "node nodejs tsx ts-node bun deno rscript ruby php perl go java kotlin scala julia";
+pub(crate) const INTERPRETERS: &str = "node nodejs tsx ts-node ts-node-dev nodemon vite-node deno rscript ruby php perl go java kotlin scala julia";
 /// Calls and keys whose text is for people.
 const PROSE: &str = "log info warn warning error errorf debug trace print println printf fprintf \
     fprintln eprintln writeline puts cat message stop panic fatal fatalf alert it test describe \
@@ -24,20 +24,36 @@ const PROSE: &str = "log info warn warning error errorf debug trace print printl
 
 /// Reads a language whose comments start with `//` and `/*`.
 pub(crate) fn read_slashed(walker: &mut Walker<'_>, code: &Text, call: &Invocation) -> Stream {
-    read(walker, code, &["//", "/*"]);
+    read_script(walker, code, call, &["//", "/*"]);
     Stream::output_of(&call.name())
 }
 
 /// Reads a language whose comments start with `#`.
 pub(crate) fn read_hashed(walker: &mut Walker<'_>, code: &Text, call: &Invocation) -> Stream {
-    read(walker, code, &["#"]);
+    read_script(walker, code, call, &["#"]);
     Stream::output_of(&call.name())
 }
 
 /// Reads a language that has both kinds of comment.
 pub(crate) fn read_mixed(walker: &mut Walker<'_>, code: &Text, call: &Invocation) -> Stream {
-    read(walker, code, &["//", "/*", "#"]);
+    read_script(walker, code, call, &["//", "/*", "#"]);
     Stream::output_of(&call.name())
+}
+
+/// Reads code for a console, which is connected already.
+pub(crate) fn read_strings(walker: &mut Walker<'_>, code: &Text) {
+    read(walker, code, &[]);
+}
+
+fn read_script(walker: &mut Walker<'_>, code: &Text, call: &Invocation, comments: &[&str]) {
+    let (outer, before) = (walker.connections.clone(), walker.action.touches.len());
+    let intent = walker.executes.then(|| frameworks::script::connect(walker, code, call)).flatten();
+    read(walker, code, comments);
+    if let Some(intent) = intent.filter(|it| it.changes() || walker.action.touches.len() == before)
+    {
+        walker.touch_database(hedgerow_model::Target::Namespace, intent);
+    }
+    walker.connections = outer;
 }
 
 /// Reads the code that an interpreter is given: inline, as a file, or on its input.
@@ -49,8 +65,26 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) {
         _ => read_slashed,
     };
     let inline = if name == "php" { "-r" } else { "-e -E -p --eval --print" };
-    let valued = format!("{inline} -r --require --import --loader -I -cp --env-file");
+    let valued = format!(
+        "{inline} -r --require --import --loader -I -cp --env-file --env-file-if-exists --project -P --watch-path"
+    );
     let args = Arguments::parse(&call.args, &valued);
+    let mut call = call.clone();
+    let preloaded =
+        args.values("-r --require --import").filter(|it| it.contains("dotenv")).map(|_| ".env");
+    // Of several files the last wins, and none beats the environment.
+    for file in Vec::from_iter(
+        preloaded.chain(args.values("--env-file --env-file-if-exists").map(Text::as_str)),
+    )
+    .into_iter()
+    .rev()
+    {
+        let mut variables =
+            crate::connections::dotenv::variables_in(walker, &walker.path(file), &call);
+        variables.retain(|name, _| call.variable(walker, name).is_none());
+        call.env.extend(variables);
+    }
+    let call = &call;
     let operands = args.operands.iter().map(Text::as_str).collect::<Vec<_>>();
     let (script, code) = match (name.as_str(), operands.as_slice()) {
         _ if args.has("--check -c -l --test --version") => return,
@@ -64,6 +98,15 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) {
         reader(walker, &code, call);
         return;
     };
+    // Such as `php artisan` and `node node_modules/typeorm/cli.js`.
+    let installed = script
+        .rsplit_once("node_modules/")
+        .and_then(|(_, it)| it.trim_start_matches(".bin/").split('/').next());
+    let (program, words) = (
+        crate::base::program_name(installed.unwrap_or(script)),
+        call.args.iter().skip_while(|it| it.as_str() != script).skip(1),
+    );
+    frameworks::note(walker, &program, &call.with_args(&Vec::from_iter(words.cloned())));
     let is_package = name == "go" && !script.ends_with(".go");
     let program = if is_package { format!("{script}/main.go") } else { script.into() };
     let call = Invocation { program: program.as_str().into(), ..call.clone() };
@@ -109,9 +152,9 @@ fn read(walker: &mut Walker<'_>, code: &Text, comments: &[&str]) {
                 }
                 if !is_silent && looks_like_sql(&text) {
                     let sql = fill_percents(&text, |_| Text::hole());
-                    embedded::judge(walker, &mut Session::default(), &sql, reading);
+                    embedded::judge(walker, &mut walker.session(), &sql, reading);
                 } else if let Some(sql) = table_call(function, &text).filter(|_| !is_silent) {
-                    embedded::judge(walker, &mut Session::default(), &sql, reading);
+                    embedded::judge(walker, &mut walker.session(), &sql, reading);
                 } else if text.len() < 256 && !label.is_empty() {
                     named.insert(label, text);
                 }

@@ -93,7 +93,7 @@ fn by_extension(path: &Path) -> Option<&'static Language> {
         return Some(&TASKS);
     }
     let name = path.file_name()?.to_str()?.to_lowercase();
-    let name = [".j2", ".jinja", ".tmpl", ".tpl"]
+    let name = [".j2", ".jinja", ".jinja2", ".tmpl", ".tpl"]
         .iter()
         .find_map(|suffix| name.strip_suffix(suffix))
         .unwrap_or(&name);

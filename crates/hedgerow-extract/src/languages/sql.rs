@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use hedgerow_model::Target;
-use hedgerow_sql::{Reference, Session};
+use hedgerow_model::{Namespace, Target};
+use hedgerow_sql::{Dialect, Reference, Session};
 
 use crate::Walker;
 use crate::base::{Finding, HOLE, Text, TextPlace, leading_name, tail};
@@ -14,8 +14,20 @@ pub(crate) fn judge(walker: &mut Walker<'_>, session: &mut Session, sql: &Text) 
     if sql.trim().is_empty() || !walker.step() {
         return;
     }
-    let analysis = session.analyze(sql);
-    for reference in analysis.references.into_iter().filter(|reference| !reference.private) {
+    let mut analysis = session.analyze(sql);
+    for mut reference in analysis.references.into_iter().filter(|reference| !reference.private) {
+        // A name that the server itself works out stays in a PostgreSQL connection's database.
+        if reference.target == Target::Unknown
+            && reference.intent.changes()
+            && session.dialect == Dialect::Postgres
+            && session.database.is_some()
+            && !sql.has_hole()
+            && !walker.connections.is_empty()
+        {
+            reference.target =
+                Target::Namespace(Namespace { database: session.database.clone(), schema: None });
+            analysis.unreadable.retain(|gap| gap.statement != reference.statement);
+        }
         let servers = session.attached_servers(&reference.written);
         let outer = (!servers.is_empty()).then(|| walker.connect_attached(&servers));
         record(walker, sql, reference, "sql");

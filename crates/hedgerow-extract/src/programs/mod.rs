@@ -6,11 +6,13 @@
 pub(crate) mod bulk;
 pub(crate) mod datahub;
 pub(crate) mod dbt;
+pub(crate) mod frameworks;
 pub(crate) mod grammar;
 mod own;
 pub(crate) mod runners;
 pub(crate) mod sql_clients;
 pub(crate) mod stores;
+mod terraform;
 mod unix;
 mod unknown;
 
@@ -50,6 +52,9 @@ const PROGRAMS: &[(&str, Reach, Reader)] = &[
     ("npm pnpm yarn", Reach::Text, runners::npm),
     (crate::tamper::OUR_NAMES, Reach::Code, own::own),
     ("cargo", Reach::Text, own::cargo),
+    ("bun", Reach::Code, runners::bun),
+    ("run-s run-p npm-run-all concurrently", Reach::Text, runners::several),
+    ("terraform tofu terragrunt", Reach::Text, terraform::run),
     ("patch", Reach::Text, patch::patch),
     ("apply_patch applypatch", Reach::Text, crate::tools::apply_patch::program),
     ("jq", Reach::Text, jq::jq),
@@ -108,6 +113,7 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Stream {
         walker.use_arguments(&name, call);
         crate::connections::remote::note(walker, &name, call);
         own::check_uninstall(walker, &name, call);
+        frameworks::note(walker, &name, call);
         let is_unnamed = name.contains(HOLE) && !call.program.contains('/');
         if is_unnamed || (listed(RUNNERS, &name) && is_vague(walker, &name, call)) {
             walker.report_left_out();

@@ -54,6 +54,9 @@ pub(super) fn cargo(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream
     let mut args = Arguments::parse(&call.args, valued);
     args.operands.retain(|word| !word.starts_with('+'));
     let mut named = args.values("-p --package --bin --example").peekable();
+    if let Some((_, rest)) = call.args.split_first().filter(|(verb, _)| verb.as_str() == "sqlx") {
+        super::frameworks::note(walker, "sqlx", &call.with_args(rest));
+    }
     let runs = args.operands.first().is_some_and(|verb| listed("run r", verb));
     let is_ours = if named.peek().is_some() {
         named.any(|name| listed(OUR_NAMES, name))

@@ -8,6 +8,8 @@ use crate::base::{HOLE, Invocation, Stream, Text, ends_in, listed, program_name}
 use crate::languages::{embedded, shell, sql};
 
 const INTERPRETERS: &str = "node ruby perl php deno bun";
+/// They give a command variables from a service, or run it there.
+const INJECTORS: &str = "doppler infisical op railway heroku vercel chamber sops teller";
 const WRITING_CALLS: &[&str] = &[
     "write", "unlink", "remove", "rmtree", "rmsync", "rename", "chmod", "truncate", "'w", "\"w",
     "'a'", "\"a\"",
@@ -32,16 +34,26 @@ fn look_inside(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
         let name = program_name(arg);
         let (before, rest) = call.args.split_at_checked(index)?;
         let follows_dashes = before.last().is_some_and(|word| word.as_str() == "--");
-        let is_known = super::reader(&name).is_some()
+        let is_framework = super::frameworks::knows(&name);
+        let is_known = (super::reader(&name).is_some() || is_framework)
             && !listed("install test help info patch task", &name)
             && !arg.contains(' ');
-        let runs = matches!(reach(&name), Some(Reach::Data | Reach::Code)) && is_known;
+        let is_started = is_framework
+            && (listed(INJECTORS, &call.name())
+                || before.last().is_some_and(|it| listed("run exec", it)));
+        let runs =
+            (matches!(reach(&name), Some(Reach::Data | Reach::Code)) || is_started) && is_known;
+        // `which prisma` and `code manage.py` start nothing.
+        let is_first = index == 0
+            && (super::reader(&name).is_some() || name == "artisan" && call.name() == "sail");
         if runs
-            || (is_known && (index == 0 || follows_dashes))
+            || (is_known && (is_first || follows_dashes))
             || (follows_dashes && arg.starts_with("./") && ends_in(arg, ".sh"))
         {
             check_paths(walker, &call.with_args(before));
-            let inner = Invocation { guessed: true, ..call.with_words(rest)? };
+            let mut inner = Invocation { guessed: true, ..call.with_words(rest)? };
+            // A variable with no name stands for any that the program may have set.
+            inner.env.extend(listed(INJECTORS, &call.name()).then(|| (HOLE.to_owned(), None)));
             super::run(walker, &inner);
             return None;
         }

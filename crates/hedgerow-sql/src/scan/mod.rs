@@ -16,9 +16,10 @@ mod transfer;
 
 use std::collections::HashMap;
 
-use hedgerow_model::{Intent, TableName};
+use hedgerow_model::{Intent, Namespace, TableName, Target};
 
 use crate::keywords::ends_table_list;
+use crate::name::Name;
 use crate::tokens::{Kind, Tokens};
 use crate::{Analysis, Dialect, Session};
 
@@ -224,6 +225,17 @@ impl<'s, 'a> Scanner<'s, 'a> {
             "delete" => self.delete(at),
             "merge" => self.merge(at),
             "truncate" => self.truncate(at),
+            "drop" | "reassign" if next == "owned" => {
+                let intent = if word == "drop" { Intent::Destructive } else { Intent::Mutate };
+                let whole = self
+                    .session
+                    .database
+                    .clone()
+                    .map(|it| Namespace { database: Some(it), schema: None });
+                let name = Name { parts: vec!["owned".to_owned()], at, next: at + 2 };
+                self.keep(name, whole.map_or(Target::Unknown, Target::Namespace), intent, false);
+                Some(at + 2)
+            }
             "create" | "alter" | "drop" | "undrop" => self.definition(at),
             "references" if self.defined.is_some() => self.table(at + 1, Intent::Read),
             "set" | "let" | "declare" => self.set(at),

@@ -217,6 +217,7 @@ impl Scanner<'_, '_> {
 
     pub(super) fn finish(mut self, analysis: &mut Analysis) {
         self.cross_check();
+        let only_plans = self.only_plans();
         for (index, found) in std::mem::take(&mut self.found).into_iter().enumerate() {
             let owner = || self.aliases.get(found.name.parts.first()?);
             let is_column =
@@ -224,7 +225,10 @@ impl Scanner<'_, '_> {
             if is_column || found.standing == Standing::NoTable {
                 continue;
             }
-            let reference = found.reference;
+            let mut reference = found.reference;
+            if only_plans {
+                reference.intent = reference.intent.min(Intent::Read);
+            }
             if reference.target == Target::Unknown
                 && !reference.intent.changes()
                 && !reference.private
@@ -236,6 +240,19 @@ impl Scanner<'_, '_> {
         self.session.memory.temporary.extend(self.temporary);
         analysis.references.append(&mut self.nested.references);
         analysis.unreadable.append(&mut self.nested.unreadable);
+    }
+
+    /// `EXPLAIN` runs its statement only when it is told to analyse it.
+    fn only_plans(&self) -> bool {
+        let tokens = self.tokens;
+        let analyses = |at| {
+            matches!(tokens.key(at), "analyze" | "analyse")
+                && !matches!(tokens.key(at + 1), "false" | "off" | "0")
+        };
+        // T-SQL needs no semicolon before the next statement.
+        tokens.key(0) == "explain"
+            && self.session.dialect != Dialect::Tsql
+            && !(0..tokens.list.len()).any(analyses)
     }
 
     /// Where the parser can read the statement, it confirms the scanner's tables, and adds any

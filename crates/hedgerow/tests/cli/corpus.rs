@@ -18,6 +18,11 @@ pub(crate) struct Case {
     pub(crate) tool_input: Value,
     expect: Vec<String>,
     rule: Option<String>,
+    /// These hold for this case alone.
+    #[serde(default)]
+    pub(crate) env: BTreeMap<String, String>,
+    #[serde(default)]
+    pub(crate) files: BTreeMap<String, String>,
 }
 
 /// Every case of every `.jsonl` file in the corpus's folder.
@@ -84,14 +89,27 @@ impl Case {
 
 #[test]
 fn every_case_gets_its_verdict() {
-    let (sandbox, cases) = (Sandbox::corpus().with_catalog(), all_cases());
+    let sandboxes = |case: &Case| {
+        let [plain, marked] = [(); 2].map(|()| {
+            let sandbox =
+                case.env.iter().fold(Sandbox::corpus().with_catalog(), |it, (name, value)| {
+                    it.with_env(name, value)
+                });
+            case.files.iter().for_each(|(path, text)| sandbox.write(path, text));
+            sandbox
+        });
+        marked.write(POLICY, marked.read(POLICY) + ASK_ABOUT_EVERYTHING);
+        (plain, marked)
+    };
+    let (usual, mut faults) = (sandboxes(&cases()[0]), Vec::new());
+    let cases = all_cases();
     assert!(cases.len() >= 292);
-    let (marked, mut faults) = (Sandbox::corpus().with_catalog(), Vec::new());
-    marked.write(POLICY, marked.read(POLICY) + ASK_ABOUT_EVERYTHING);
     for case in &cases {
-        let run = sandbox.hook(case.payload(&sandbox));
+        let own = (!case.env.is_empty() || !case.files.is_empty()).then(|| sandboxes(case));
+        let (sandbox, marked) = own.as_ref().unwrap_or(&usual);
+        let run = sandbox.hook(case.payload(sandbox));
         faults.extend(case.fault(&run));
-        if run.answer().0 == "allow" && !case.was_judged(&marked) {
+        if run.answer().0 == "allow" && !case.was_judged(marked) {
             faults.push(format!("{}: the hook was silent without judging the call\n", case.id));
         }
     }

@@ -130,7 +130,7 @@ fn a_refused_import_changes_nothing() {
     let before = sandbox.run(&["catalog", "list", "--json"]).stdout;
     let altered = |from, to| good.to_string().replace(from, to).parse::<Value>().unwrap();
     for (content, more, complaint) in [
-        (altered("v12", "v13"), &[][..], "reads dbt manifest v7 to v12"),
+        (altered("v12", "v6"), &[][..], "reads dbt manifest v7 and later"),
         (altered("\"resource_type\"", "\"kind\""), &[], "missing field `resource_type`"),
         (altered("@ana", "urn:li:x"), &[], "urn:li:x"),
         (good.clone(), &["m.json"], "each dbt manifest on its own"),
@@ -139,4 +139,54 @@ fn a_refused_import_changes_nothing() {
         import(&sandbox, "m.json", &content, more).exits(1).complains(complaint);
         assert_eq!(sandbox.run(&["catalog", "list", "--json"]).stdout, before);
     }
+}
+
+fn awkward(name: &str) -> String {
+    format!("{}/tests/imports/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+#[test]
+fn manifests_as_todays_dbt_writes_them_are_read() {
+    for name in ["fusion-v20.json", "infinity.json", "latest-version.json"] {
+        let sandbox = Sandbox::northstar();
+        sandbox
+            .run(&[
+                "catalog",
+                "import",
+                &awkward(name),
+                "--domain",
+                "urn:li:domain:bluepeak-health",
+            ])
+            .exits(0);
+        sandbox.snowsql("select * from clinic_wh.marts.patients").stops("deny", &["ZR-001"]);
+    }
+}
+
+#[test]
+fn a_file_that_is_no_manifest_is_refused_for_what_it_is() {
+    for (name, cause) in [
+        ("blank.json", "is empty"),
+        ("pointer.json", "Git LFS pointer"),
+        ("packed.json.gz", "gzip"),
+        ("results.json", "run results; import the manifest.json"),
+        ("bad-node.json", "model.clinic.patients"),
+    ] {
+        let run = Sandbox::new().run(&[
+            "catalog",
+            "import",
+            &awkward(name),
+            "--domain",
+            "urn:li:domain:a",
+        ]);
+        assert!(!run.exits(1).complains(name).complains(cause).stderr.contains("--domain"));
+    }
+}
+
+#[test]
+fn a_duplicate_in_capitals_takes_its_twins_domain() {
+    let sandbox = Sandbox::northstar().with_catalog();
+    sandbox.run(&["catalog", "import", &awkward("twins.json")]).exits(0);
+    sandbox.snowsql("select * from bluepeak_prod.crm.customers").stops("deny", &["ZR-001"]);
+    sandbox.snowsql("select * from northstar_prod.raw.order_items").is_silent();
+    sandbox.snowsql("drop table northstar_prod.raw.order_items").stops("deny", &["ZR-005"]);
 }

@@ -93,6 +93,10 @@ fn generated(name: &str) -> String {
                 })
                 .collect(),
         ),
+        "frameworks" => table(
+            ["Programs", "Where it looks, in order", "Destroys"],
+            hedgerow_extract::framework_reference(),
+        ),
         "programs" => table(["Programs", "What they do"], hedgerow_extract::program_reference()),
         "languages" => table(["Extensions", "After `#!`"], hedgerow_extract::language_reference()),
         other => panic!("nothing generates `{other}`"),

@@ -1,6 +1,5 @@
 //! A day's calls on two whole home folders, through the hook.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -15,10 +14,7 @@ use crate::sandbox::{Run, Sandbox};
 struct Scene {
     project: String,
     cwd: Option<String>,
-    #[serde(default)]
-    env: BTreeMap<String, String>,
-    #[serde(default)]
-    files: BTreeMap<String, String>,
+
     #[serde(default)]
     before: Vec<Value>,
 }
@@ -56,10 +52,10 @@ impl Laptop {
         Self { sandbox, home }
     }
 
-    fn send(&self, scene: &Scene, mut payload: Value) -> Run {
+    fn send(&self, case: &Case, scene: &Scene, mut payload: Value) -> Run {
         payload["cwd"] = json!(self.home.join(scene.cwd.as_ref().unwrap_or(&scene.project)));
         let mut hook = self.sandbox.command(&["hook", "claude-code"]);
-        hook.env("CLAUDE_PROJECT_DIR", self.home.join(&scene.project)).envs(&scene.env);
+        hook.env("CLAUDE_PROJECT_DIR", self.home.join(&scene.project)).envs(&case.env);
         Run::of(&mut hook, payload.to_string()).exits(0)
     }
 
@@ -70,11 +66,11 @@ impl Laptop {
             payload["session_id"] = json!(case.id);
             payload["tool_use_id"] = json!(format!("{}-{number}", case.id));
             payload["hook_event_name"] = json!("PreToolUse");
-            let run = self.send(scene, payload.clone());
+            let run = self.send(case, scene, payload.clone());
             if number < scene.before.len() && run.answer().0 != "deny" {
                 payload["hook_event_name"] = json!("PostToolUse");
                 payload["tool_response"] = json!({});
-                self.send(scene, payload);
+                self.send(case, scene, payload);
             }
             run
         });
@@ -86,10 +82,9 @@ impl Laptop {
         for line in cases.replace("{home}", self.home.to_str().unwrap()).lines() {
             let (case, scene): (Case, Scene) =
                 (serde_json::from_str(line).unwrap(), serde_json::from_str(line).unwrap());
-            let paths = scene.files.keys().map(|name| self.home.join(name));
+            let paths = case.files.keys().map(|name| self.home.join(name));
             let earlier = Vec::from_iter(paths.map(|path| (fs::read(&path).ok(), path)));
-            scene
-                .files
+            case.files
                 .iter()
                 .for_each(|(name, text)| self.sandbox.write(self.home.join(name), text));
             let run = self.answer(&case, &scene);

@@ -26,6 +26,9 @@ impl Project {
                 urn = self.dataset(node, PRODUCTION)?.unwrap_or(urn);
             }
             datasets.insert(id, urn.clone());
+            if let Some(view) = self.pointer(node)?.filter(|it| *it != urn) {
+                relations.entry(view).or_default().push((id, node));
+            }
             relations.entry(urn).or_default().push((id, node));
         }
         let tables = relations.iter().map(|(urn, it)| (urn.to_string(), self.table(it, &datasets)));

@@ -69,14 +69,25 @@ impl Project {
             }
             let bytes = std::fs::read(path).map_err(|cause| unreadable(path, cause))?;
             let json = decode(&bytes).map_err(|cause| ImportError::refused(path, cause))?;
-            let header: Header = serde_json::from_str(&json).map_err(|cause| {
-                ImportError::refused(path, format!("not a valid dbt artifact: {cause}"))
-            })?;
+            let header: Header = serde_json::from_str(&hedgerow_dbt::manifest::finite(&json))
+                .map_err(|cause| {
+                    ImportError::refused(path, format!("not a valid dbt artifact: {cause}"))
+                })?;
             let refuse = |cause| ImportError::refused(path, cause);
-            if header.metadata.schema().is_some_and(|(kind, _)| kind == "catalog") {
-                catalogs.push((path, Catalog::parse(&json).map_err(refuse)?));
-            } else {
-                manifests.push((path, index, Manifest::parse(&json).map_err(refuse)?));
+            match header.metadata.schema().map(|(kind, _)| kind) {
+                Some("catalog") => catalogs.push((path, Catalog::parse(&json).map_err(refuse)?)),
+                Some(other) if other != "manifest" => {
+                    let what = if other == "sources" {
+                        "source freshness".to_owned()
+                    } else {
+                        other.replace('-', " ")
+                    };
+                    return Err(ImportError::refused(
+                        path,
+                        format!("this is dbt's {what}; import the manifest.json beside it"),
+                    ));
+                }
+                _ => manifests.push((path, index, Manifest::parse(&json).map_err(refuse)?)),
             }
         }
         let Some((path, file, manifest)) = manifests.pop() else {
@@ -127,15 +138,27 @@ impl Project {
     }
 
     fn dataset(&self, node: &Node, environment: &str) -> Result<Option<Urn>, ImportError> {
+        node.relation().map(|parts| self.urn(&parts, environment)).transpose()
+    }
+
+    /// The view of a model's latest version.
+    fn pointer(&self, node: &Node) -> Result<Option<Urn>, ImportError> {
+        let Some((mut parts, name)) = node.relation().zip(node.pointer()) else { return Ok(None) };
+        parts.pop();
+        parts.push(name);
+        self.urn(&parts, self.environment()).map(Some)
+    }
+
+    fn urn(&self, parts: &[&str], environment: &str) -> Result<Urn, ImportError> {
         let platform = match self.manifest.metadata.adapter_type.as_deref() {
             Some("sqlserver" | "synapse" | "fabric") => "mssql",
             Some("spark") => "hive",
             Some(adapter) => adapter,
             None => "dbt",
         };
-        let Some(parts) = node.relation() else { return Ok(None) };
+
         let urn = Urn::for_dataset(platform, &parts.join(".").to_lowercase(), environment);
-        urn.map(Some).map_err(|cause| ImportError::refused(&self.path, cause))
+        urn.map_err(|cause| ImportError::refused(&self.path, cause))
     }
 }
 

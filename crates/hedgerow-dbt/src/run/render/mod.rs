@@ -69,7 +69,11 @@ impl Run {
     ) -> Option<Rendered> {
         let (package, name) = name.rsplit_once('.').unwrap_or(("", name));
         let macros = self.project.macros();
-        let key = macros.find(package, name).or_else(|| macros.find_anywhere(name))?;
+        let Some(key) = macros.find(package, name).or_else(|| macros.find_anywhere(name)) else {
+            let sql =
+                arguments.get("sql").and_then(Value::as_str).filter(|_| name == "run_query")?;
+            return Some(Rendered { queries: vec![sql.to_owned()], ..Rendered::default() });
+        };
         let scope = TemplateScope::new(self, "", None, true);
         let named: Kwargs =
             arguments.iter().map(|(k, value)| (k.as_str(), from_json(value))).collect();

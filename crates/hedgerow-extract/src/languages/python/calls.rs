@@ -120,6 +120,12 @@ impl Python<'_, '_> {
         let fields = it.body.iter().filter_map(|it| it.as_ann_assign_stmt()?.target.as_name_expr());
         let fields = fields.map(|name| Text::from(name.id.as_str()).into());
         self.set_in(class, "__fields__", Value::list(fields.collect()));
+        if bases
+            .iter()
+            .any(|base| base.foreign().is_some_and(|it| it.trail.ends_with("BaseSettings")))
+        {
+            self.fill_settings(class, &self.written(it));
+        }
         let has_framework = !self.importing && bases.iter().any(|base| base.foreign().is_some());
         for method in self.functions.iter_mut().skip(first) {
             if method.definition.frame.scope == body {

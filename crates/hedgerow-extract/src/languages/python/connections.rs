@@ -11,7 +11,7 @@ use crate::base::{Text, listed};
 use crate::connections::{self, View};
 
 const OPENERS: &str = "connect Connection create_engine create_async_engine create_pool ConnectionPool \
-    get_client configs URL SnowflakeHook PostgresHook MySqlHook";
+    get_client MongoClient AsyncIOMotorClient configs URL SnowflakeHook PostgresHook MySqlHook";
 /// Calls whose result uses the connection that they are given.
 const BORROWERS: &str = "Session sessionmaker scoped_session AsyncSession MetaData inspect";
 
@@ -115,45 +115,8 @@ impl Python<'_, '_> {
         connections::complete(session, &found);
     }
 
-    /// python-dotenv looks upward from the script.
-    fn dotenv(&mut self, args: &Args) -> crate::base::Env {
-        let nearest = || {
-            self.frame
-                .file
-                .ancestors()
-                .skip(1)
-                .chain(self.walker.cwd.ancestors())
-                .map(|it| it.join(".env"))
-                .find(|it| self.walker.exists(it))
-        };
-        let named =
-            args.text("0 dotenv_path").filter(|it| !it.has_hole()).map(|it| self.walker.path(&it));
-        named
-            .or_else(nearest)
-            .map(|file| connections::dotenv::variables_in(self.walker, &file))
-            .unwrap_or_default()
-    }
-
-    /// It sets only what is not set yet.
-    fn load_dotenv(&mut self, args: &Args) {
-        let (mut variables, overrides) =
-            (self.dotenv(args), args.get("override").and_then(Value::truth) == Some(true));
-        variables.retain(|name, _| overrides || self.call.variable(self.walker, name).is_none());
-        self.call.env.extend(variables);
-    }
-
     /// None for a call that neither opens a connection nor changes its defaults.
     pub(super) fn connection(&mut self, owner: &Foreign, name: &str, args: &Args) -> Option<Value> {
-        if name == "load_dotenv" {
-            self.load_dotenv(args);
-        }
-        if name == "dotenv_values" {
-            let entry = |(name, value): (String, Option<std::rc::Rc<Text>>)| {
-                Some((name.as_str().into(), Value::Str(value?)))
-            };
-            let entries = Vec::from_iter(self.dotenv(args).into_iter().filter_map(entry));
-            return (!entries.is_empty()).then(|| Value::dict(entries));
-        }
         let mut result = owner.then(name);
         let borrowed = args.all().find_map(|arg| arg.foreign()?.session);
         let key = match name {
@@ -202,7 +165,10 @@ impl Python<'_, '_> {
                 given.set(Field::Hidden, HOLE);
             }
             self.locate(&mut session, if driver.is_some() { "" } else { &address }, given);
-            result.session = Some(self.open_session(session));
+            // An orchestrator gives a hook its connection.
+            let is_given = name.ends_with("Hook")
+                && self.sessions.first().is_some_and(|it| !it.connections.is_empty());
+            result.session = Some(if is_given { 0 } else { self.open_session(session) });
         }
         Some(result.into())
     }

@@ -42,6 +42,9 @@ fn script(walker: &mut Walker<'_>, mut call: Invocation) -> Option<Stream> {
     if walker.path(&call.program).is_dir() {
         call.program.push_str("/__main__.py");
     }
+    if call.name() == "manage.py" {
+        programs::frameworks::note(walker, "manage.py", &call);
+    }
     let read = if ends_in(&call.program, ".ipynb") { notebook::read_notebook } else { super::read };
     walker.run_file(&call, Some(read))
 }

@@ -14,6 +14,8 @@ mod limits;
 mod listing;
 mod magics;
 mod notebook;
+mod orm;
+mod settings;
 mod sinks;
 mod statements;
 mod stdlib;
@@ -41,6 +43,7 @@ use crate::base::{HOLE, Invocation, Stream, Text};
 
 pub(crate) use self::launch::{flagged_notebooks, jupyter, launcher, papermill, python};
 pub(crate) use self::notebook::{edit_cell, read_notebook};
+pub(crate) use self::settings::databases;
 pub(crate) use self::table::calls_sink;
 
 /// How deep a tree may be parsed, and how deep calls and expressions are followed together.
@@ -102,6 +105,8 @@ struct Python<'a, 'w> {
     options: Vec<(Text, Value)>,
     /// Files that were opened for writing and are still empty.
     emptied: HashSet<PathBuf>,
+    /// A variable that is not seen is taken to be unset, as it is for any other file of settings.
+    is_settings: bool,
     /// Inside an imported module's top level.
     importing: bool,
     /// Inside an assertion or an exception, where a string is not taken for SQL by its looks.
@@ -120,7 +125,7 @@ pub(crate) fn read(walker: &mut Walker<'_>, code: &Text, call: &Invocation) -> S
 
 fn interpret(walker: &mut Walker<'_>, call: &Invocation, read: impl FnOnce(&mut Python)) -> Stream {
     walker.nested(|walker| {
-        let file = walker.path(&call.program);
+        let (file, sessions) = (walker.path(&call.program), vec![walker.session()]);
         let mut python = Python {
             roots: imports::roots(walker, call, &file),
             walker,
@@ -129,7 +134,7 @@ fn interpret(walker: &mut Walker<'_>, call: &Invocation, read: impl FnOnce(&mut 
             scopes: vec![Scope::default()],
             functions: Vec::new(),
             modules: HashMap::new(),
-            sessions: vec![Session::default()],
+            sessions,
             has_local_tables: false,
             branches: Vec::new(),
             constants: Vec::new(),
@@ -142,6 +147,7 @@ fn interpret(walker: &mut Walker<'_>, call: &Invocation, read: impl FnOnce(&mut 
             untraced: HashSet::new(),
             options: Vec::new(),
             emptied: HashSet::new(),
+            is_settings: false,
             importing: false,
             quoting: false,
             depth: 0,
@@ -152,6 +158,7 @@ fn interpret(walker: &mut Walker<'_>, call: &Invocation, read: impl FnOnce(&mut 
         read(&mut python);
         python.call_the_rest();
         python.judge_constants();
+        python.touch_unused();
     });
     Stream::output_of("python")
 }

@@ -27,7 +27,9 @@ impl Python<'_, '_> {
             return result;
         }
         let known = self.standard(owner, name, args).or_else(|| self.system(owner, name, args));
-        let known = known.or_else(|| self.connection(owner, name, args));
+        let known = known
+            .or_else(|| self.setting(owner, name, args))
+            .or_else(|| self.connection(owner, name, args));
         if let Some(result) = known.or_else(|| self.builder(owner, name, args)) {
             return result;
         }
@@ -39,6 +41,7 @@ impl Python<'_, '_> {
         }
         self.untraced.insert(name.into());
         self.mapped_classes(owner, name, args);
+        self.orm(owner, name, args, &mut result);
         let mut is_sink = false;
         for sink in SINKS.iter().filter(|sink| listed(sink.names, name)) {
             is_sink |= self.sink(sink, owner, args, &mut result);
@@ -244,6 +247,13 @@ impl Python<'_, '_> {
                 next.settings.extend(given.map(|(key, value)| (key.to_lowercase(), value.text())));
             }
             "mode" => drop(next.settings.insert("mode".into(), args.text("0")?)),
+            "config" | "set" if args.text("0 key")?.ends_with("sql.defaultCatalog") => {
+                configure(
+                    self.sessions.get_mut(owner.session.unwrap_or(0))?,
+                    "catalog",
+                    &args.text("1 value")?,
+                );
+            }
             "alias" => {}
             "Table" | "Dataset" | "dataset" | "DatasetReference" | "TableReference"
                 if owner.is_within("bigquery") =>

@@ -24,8 +24,16 @@ impl Python<'_, '_> {
     pub(super) fn environment(&self, name: &str, default: Option<&Value>) -> Value {
         // Written code will run in some other environment.
         let is_visible = self.walker.executes || self.call.env.contains_key(name);
-        match (self.call.variable(self.walker, name).filter(|_| is_visible), default) {
+        let is_inherited =
+            self.walker.remote.as_ref().is_some_and(|it| {
+                self.is_settings && it.outer.get(name) == self.call.env.get(name)
+            });
+        match (
+            self.call.variable(self.walker, name).filter(|_| is_visible && !is_inherited),
+            default,
+        ) {
             (Some(value), _) => value.into(),
+            (None, default) if self.is_settings => default.cloned().unwrap_or(Value::None),
             // The agent's shell may have a variable that we lack, so a default decides no branch.
             (None, Some(default)) => Value::Either(default.options().to_vec().into()),
             (None, None) => Value::Unknown,
@@ -37,6 +45,13 @@ impl Python<'_, '_> {
         let first = args.value("0");
         let pair = |a: Value, b: Value| Value::list(vec![a, b]);
         Some(match (owner.trail.as_str(), name) {
+            ("os.environ", "setdefault")
+                if self.walker.executes
+                    && self.call.variable(self.walker, &first.text()).is_none() =>
+            {
+                self.call.env.insert(first.text().to_string(), Some(args.value("1").text().into()));
+                args.value("1")
+            }
             ("os", "getenv") | ("os.environ", "get" | "setdefault") => {
                 self.environment(&first.text(), args.get("1 default"))
             }
@@ -117,6 +132,7 @@ impl Python<'_, '_> {
                 })
             }
             ("shlex", "split") => first,
+            ("", "int") if first.string().is_some() => first,
             ("sqlparse", "split") => Value::list(vec![first]),
             (_, "add_argument") | ("click", "option" | "argument") => self.declare_option(args)?,
             (_, "parametrize") => self.parametrize(&first, &args.value("1 argvalues")),

@@ -65,6 +65,7 @@ pub(super) const TOOLS: &[Tool] = &[
         commands: &[
             ("glue|athena get-table|get-partitions|get-table-metadata", &[Named("--name --table-name", Table, Read)]),
             ("glue|athena get-tables|list-table-metadata", &[First(Schema, Search)]),
+            ("rds|redshift|docdb|dynamodb delete-db-instance|delete-db-cluster|delete-cluster|delete-table", &[With(instance)]),
             ("glue delete-table", &[Named("--name", Table, Destructive)]),
             ("glue delete-database", &[Named("--name", AllInSchema, Destructive)]),
         ],
@@ -89,7 +90,25 @@ pub(super) const TOOLS: &[Tool] = &[
             ("sql export sql|csv|bak", &[With(|job| cloud_sql(job, Read, Write))]),
             ("sql import sql|csv|bak", &[With(|job| cloud_sql(job, Write, Read))]),
             ("sql databases delete", &[First(AllInDatabase, Destructive)]),
+            ("sql|spanner|bigtable instances delete", &[With(instance)]),
+            ("projects delete", &[With(project)]),
         ],
+        ..TOOL
+    },
+    Tool {
+        names: "az",
+        grammar: Grammar::valued("-n --name -g --resource-group -s --server --server-name -d --database-name --subscription"),
+        harmless: "--help -h",
+        commands: &[
+            ("postgres|mysql|sql flexible-server|server|db delete", &[With(instance)]),
+            ("postgres|mysql flexible-server db delete", &[With(instance)]),
+        ],
+        ..TOOL
+    },
+    Tool {
+        names: "heroku",
+        grammar: Grammar::valued("-a --app -c --confirm"),
+        commands: &[("pg:reset", &[With(instance)])],
         ..TOOL
     },
 ];
@@ -169,4 +188,31 @@ fn cloud_sql(job: &mut Job<'_, '_>, data: Intent, file: Intent) {
         None if databases.is_empty() => job.default(AllInDatabase, data),
         None => job.each(&databases, AllInDatabase, data),
     }
+}
+
+fn instance(job: &mut Job<'_, '_>) {
+    let options = [
+        "-s --server --server-name",
+        "--db-instance-identifier --db-cluster-identifier --cluster-identifier --table-name -n --name -a --app",
+    ];
+    let name = options
+        .iter()
+        .find_map(|it| job.args.value(it).cloned())
+        .or(job.operand(0))
+        .unwrap_or_else(Text::hole);
+    job.walker.touch_instance(
+        job.call,
+        &name.to_lowercase(),
+        Destructive,
+        hedgerow_model::Confidence::High,
+    );
+}
+
+/// A project takes its BigQuery datasets with it.
+fn project(job: &mut Job<'_, '_>) {
+    let name = job.operand(0).unwrap_or_else(Text::hole);
+    let found = hedgerow_clients::Found::one(hedgerow_clients::Field::Database, &name);
+    job.walker.connections =
+        job.walker.reach(job.call, hedgerow_model::ServerKind::Bigquery, &found);
+    job.name(&name, AllInDatabase, Destructive);
 }

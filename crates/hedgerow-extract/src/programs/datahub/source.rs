@@ -33,7 +33,12 @@ impl Source<'_> {
         }
         let specs = self.config.get("path_specs").map(json_items).unwrap_or_default();
         let mut paths = self.strings(self.config, "base_path");
-        paths.extend(specs.iter().flat_map(|spec| self.strings(spec, "include")));
+        paths.extend(
+            specs
+                .iter()
+                .chain(self.config.get("path_spec"))
+                .flat_map(|spec| self.strings(spec, "include")),
+        );
         if !paths.is_empty() {
             return folders(&paths);
         }

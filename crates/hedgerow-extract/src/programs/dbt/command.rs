@@ -115,6 +115,16 @@ fn open(
             None => options.env.remove(name),
         };
     }
+    if let Some(file) =
+        walker.cwd.ancestors().map(|it| it.join(".env")).find(|it| walker.exists(it))
+    {
+        for (name, value) in crate::connections::dotenv::variables_in(walker, &file, call) {
+            options
+                .env
+                .entry(name)
+                .or_insert_with(|| value.map(|it| it.to_string()).unwrap_or_default());
+        }
+    }
     let named = string(flags, "--project-dir");
     let folder = walker.path(named.as_deref().or(options.variable("PROJECT_DIR")).unwrap_or("."));
     let holds_project =
@@ -169,6 +179,7 @@ fn selected(walker: &mut Walker<'_>, run: &Arc<Run>, flags: &Arguments, effect: 
         }
         if builds {
             reader.touch(relation, Intent::Mutate, 0);
+            placed.pointer().inspect(|view| reader.touch(view, Intent::Mutate, 0));
             placed.hooks().iter().for_each(|hook| reader.hook(hook, Some(relation)));
         } else if is_tested {
             reader.touch(relation, Intent::Read, 0);

@@ -24,7 +24,7 @@ pub(crate) fn is_yaml(path: &Path) -> bool {
 
 /// Whether a file holds settings for a whole project.
 fn is_global(path: &Path) -> bool {
-    path.ends_with(PROFILES_FILE) || path.ends_with(PROJECT_FILE)
+    [PROFILES_FILE, PROJECT_FILE, hedgerow_dbt::VARS_FILE].iter().any(|name| path.ends_with(name))
 }
 
 fn may_be_in_project(path: &Path) -> bool {

@@ -265,6 +265,14 @@ impl<'a, 'w> Reader<'a, 'w> {
             Err(cause) => return self.unreadable(cause.to_string().replace(HOLE, "…"), offset),
         };
         self.remember(&relation);
+        if self.run.is_elsewhere(used) {
+            return self.record(
+                Target::Table(TableName::dotted(&relation.name)),
+                Intent::Read,
+                Confidence::High,
+                offset,
+            );
+        }
         let is_inlined = |at: &usize| self.run.node(*at).is_some_and(|(_, it)| it.is_ephemeral());
         match self.run.referent(used).filter(is_inlined) {
             Some(at) => self.inlined.1.extend(self.inlined.0.insert(at).then_some(at)),

@@ -16,7 +16,7 @@ use crate::languages::shell;
 
 pub(crate) use just::just;
 pub(crate) use make::make;
-pub(crate) use npm::npm;
+pub(crate) use npm::{bun, npm, several};
 pub(crate) use task::task;
 
 /// Reads every task of a file that is being written.

@@ -50,7 +50,9 @@ pub(crate) fn npm(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         "t" => "test",
         name => name,
     };
-    let (path, text) = open_nearest(walker, FILES, None)?;
+    let Some((path, text)) = open_nearest(walker, FILES, None) else {
+        return installed(walker, call, main, extra);
+    };
     if !in_workspaces {
         return run_script(walker, call, (&path, &text), main, extra);
     }
@@ -100,9 +102,10 @@ fn run_script(
     extra: &[Text],
 ) -> Option<Stream> {
     let scripts = scripts(text);
-    if !scripts.iter().any(|(script, _)| script.ends_with(main)) {
-        // Yarn and pnpm run an installed program by its bare name.
-        return programs::unknown(walker, call);
+    if !scripts.iter().any(|(script, _)| {
+        ["", "pre", "post"].contains(&script.strip_suffix(main).unwrap_or("other"))
+    }) {
+        return installed(walker, call, main, extra);
     }
     // npm keeps the options before `--` for itself.
     let extra = match call.name().as_str() {
@@ -118,6 +121,65 @@ fn run_script(
             }
         }
     });
+    None
+}
+
+/// Yarn, pnpm and Bun run an installed program by its bare name.
+fn installed(
+    walker: &mut Walker<'_>,
+    call: &Invocation,
+    name: &str,
+    args: &[Text],
+) -> Option<Stream> {
+    if call.name() != "npm"
+        && (programs::frameworks::knows(name) || listed("dotenv dotenvx tsx ts-node", name))
+    {
+        return Some(programs::run(
+            walker,
+            &Invocation { program: name.into(), args: args.to_vec(), ..call.clone() },
+        ));
+    }
+    programs::unknown(walker, call)
+}
+
+/// Bun runs files, scripts and installed programs alike.
+pub(crate) fn bun(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    let call = &programs::frameworks::script::with_dotenv(walker, call);
+    let mut words = call.args.iter().filter(|it| !it.starts_with('-') && it.as_str() != "run");
+    if words
+        .next()
+        .is_some_and(|it| !it.contains(['.', '/', ' ', '(']) && !listed("test build", it))
+    {
+        return npm(walker, call);
+    }
+    crate::languages::literals::run(walker, call);
+    programs::unknown(walker, call)
+}
+
+/// `run-s a b` runs scripts, and `concurrently` takes whole commands too.
+pub(crate) fn several(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    let (_, text) = open_nearest(walker, FILES, None).unwrap_or_default();
+    for word in Arguments::parse(&call.args, "-n --names -c --prefix-colors").operands {
+        let Some(pattern) = word
+            .strip_prefix("npm:")
+            .or(Some(word.as_str()).filter(|_| call.name() != "concurrently"))
+        else {
+            run_line(walker, &word, &call.env);
+            continue;
+        };
+        for (name, _) in scripts(&text)
+            .iter()
+            .filter(|(name, _)| hedgerow_model::wildcard::matches(pattern, name))
+        {
+            programs::run(
+                walker,
+                &Invocation {
+                    args: vec!["run".into(), name.as_str().into()],
+                    ..Invocation::bare("npm", &call.env)
+                },
+            );
+        }
+    }
     None
 }
 

@@ -107,6 +107,9 @@ impl<'a> ClientRun<'a> {
                 }
             }
             Role::Settings => {
+                if let Some(catalog) = value.strip_prefix("spark.sql.defaultCatalog=") {
+                    self.session.database = known(catalog);
+                }
                 if let Some(schema) = search_path(value) {
                     self.session.schema = known(&schema);
                 }

@@ -39,7 +39,7 @@ const PLAIN: Wrapper = Wrapper {
 
 #[rustfmt::skip]
 const WRAPPERS: &[Wrapper] = &[
-    Wrapper { names: "nohup setsid builtin command unbuffer chronic caffeinate winpty busybox noglob", ..PLAIN },
+    Wrapper { names: "nohup setsid builtin command unbuffer chronic caffeinate winpty busybox noglob cross-env", ..PLAIN },
     Wrapper { names: "exec", valued: "-a", ..PLAIN },
     Wrapper { names: "sudo doas", valued: "-u --user -g --group -h --host -p -C -U", folder: "-D --chdir", ..PLAIN },
     Wrapper { names: "env", valued: "-u --unset", folder: "-C --chdir", ..PLAIN },
@@ -50,7 +50,8 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { names: "flock", valued: "-w --timeout -E", skips: 1, ..PLAIN },
     Wrapper { names: "watch", valued: "-n --interval", joins: true, ..PLAIN },
     Wrapper { names: "ssh autossh", valued: SSH_OPTIONS, skips: 1, joins: true, ..PLAIN },
-    Wrapper { names: "dotenv", valued: "", variable: "-v", env_file: "-e -f --file", ..PLAIN },
+    Wrapper { names: "dotenv dotenvx env-cmd", valued: "-c", variable: "-v", env_file: "-e -f --file --env-file", ..PLAIN },
+    Wrapper { names: "bundle bundler composer", verbs: "exec", ..PLAIN },
     Wrapper { names: "direnv", verbs: "exec", skips: 1, ..PLAIN },
     Wrapper { names: "uvx npx bunx", valued: "--from --with --python -p --package", ..PLAIN },
     Wrapper {
@@ -77,6 +78,7 @@ pub(crate) fn knows(name: &str) -> bool {
 pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     let name = call.name();
     let wrapper = WRAPPERS.iter().find(|wrapper| listed(wrapper.names, &name))?;
+    let name = if wrapper.names.starts_with("dotenv") { "dotenv".to_owned() } else { name };
     let valued = [wrapper.valued, wrapper.folder, wrapper.variable, wrapper.env_file].join(" ");
     let parse = |args: &[Text], skips| {
         Syntax { valued: &valued, ends_at: Some(skips), ..Syntax::default() }.parse(args)
@@ -98,6 +100,12 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         if is_verb {
             break;
         }
+    }
+    // With no name after it, `-c` stands for the local files alone.
+    if let Some(at) =
+        words.windows(2).position(|it| name == "dotenv" && Text::join(it, " ").as_str() == "-c --")
+    {
+        words.insert(at + 1, "local".into());
     }
     let mut args = parse(&words, wrapper.skips);
     args.options.append(&mut options);
@@ -124,6 +132,8 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         outer.env.insert("HOME".into(), Some(Rc::new(walker.cwd.as_path().into())));
     }
     if let Some(connection) = remote::entered(walker, &name, call, &args) {
+        let of_service = remote::service_variables(walker, call, &args, &connection);
+        outer.env.extend(of_service);
         walker.remote = Some(Rc::new(Remote { connection, outer: call.env.clone() }));
     }
     if name == "direnv" {
@@ -136,13 +146,25 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     let default_file =
         (name == "dotenv" && !args.has(wrapper.env_file)).then(|| Text::from(".env"));
     // On this machine, a file sets only what is not set yet. Which of several wins differs.
-    let overrides = walker.remote.is_some() || args.has("-o --override");
-    let mut files = Vec::from_iter(args.values(wrapper.env_file).chain(&default_file));
+    let overrides =
+        walker.remote.is_some() || args.has("-o --override --overload") || call.name() == "env-cmd";
+    // dotenv-cli's `-c NAME` adds that environment's files.
+    let cascade = args.value("-c").filter(|_| name == "dotenv").into_iter().flat_map(|it| {
+        [
+            format!(".env.{}.local", it.as_str()),
+            ".env.local".into(),
+            format!(".env.{}", it.as_str()),
+        ]
+    });
+    let cascade =
+        Vec::from_iter(cascade.filter(|it| walker.exists(&walker.path(it))).map(Text::from));
+    let mut files =
+        Vec::from_iter(cascade.iter().chain(args.values(wrapper.env_file)).chain(&default_file));
     if name == "dotenv" {
         files.reverse();
     }
     for file in files {
-        let mut variables = variables_in(walker, &walker.path(file));
+        let mut variables = variables_in(walker, &walker.path(file), call);
         variables.retain(|name, _| overrides || call.variable(walker, name).is_none());
         outer.env.extend(variables);
     }

@@ -51,9 +51,16 @@ impl TemplateScope {
         let arguments = Arguments(values);
         let first = |name| arguments.text(0, name).unwrap_or_default();
         Ok(match name {
-            "ref" => self.depend(name, [arguments.text(0, "name"), arguments.text(1, "")]),
-            "source" => self
-                .depend(name, [arguments.text(0, "source_name"), arguments.text(1, "table_name")]),
+            "ref" => {
+                let version =
+                    arguments.named("v").or(arguments.named("version")).map(|it| it.to_string());
+                self.depend(name, [arguments.text(0, "name"), arguments.text(1, "")], version)
+            }
+            "source" => self.depend(
+                name,
+                [arguments.text(0, "source_name"), arguments.text(1, "table_name")],
+                None,
+            ),
             "config" => {
                 self.notes().rendered.configs.extend(values.iter().map(|it| to_json(it, 0)));
                 "".into()
@@ -113,10 +120,10 @@ impl TemplateScope {
         })
     }
 
-    fn depend(&self, function: &str, names: [Option<String>; 2]) -> Value {
+    fn depend(&self, function: &str, names: [Option<String>; 2], version: Option<String>) -> Value {
         let or_unknown = |name: String| if name.is_empty() { HOLE.into() } else { name };
         let names: Vec<String> = names.into_iter().flatten().map(or_unknown).collect();
-        let Some(used) = Use::of(function, &names) else { return hole() };
+        let Some(used) = Use::of(function, &names, version) else { return hole() };
         // Whoever reads `uses` reports a source that is not declared.
         let found = self.executes.then(|| self.run.relation(&used).ok()).flatten();
         let uses = &mut self.notes().rendered.uses;

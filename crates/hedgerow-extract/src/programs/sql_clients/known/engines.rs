@@ -116,8 +116,9 @@ pub(super) const CLIENTS: &[Client] = &[
             ("--database", Role::Schema),
             ("-d --define --hivevar -hivevar --hiveconf -hiveconf", Role::Variable),
             ("--master", Role::Server),
+            ("-c --conf", Role::Settings),
         ],
-        valued: "-c --conf --name --jars --packages --queue",
+        valued: "--name --jars --packages --queue",
         dialect: Dialect::Spark,
         harmless: "--help -H --version",
         ..HIVE
