@@ -208,6 +208,7 @@ impl<'a> Selecting<'a> {
                 "fqn" => {
                     fits(value, &node.name)
                         || project.named(value).contains(&at)
+                        || value.replace(".v", "_v") == node.name
                         || starts(&fqn, value)
                         || starts(fqn.get(1..)?, value)
                 }

@@ -52,7 +52,7 @@
     asset.in_domain: { equals: true }
     asset.production: { equals: true }
   explanation: "This would destroy data in {asset.name}, {probably}in production (environment: {asset.environment})."
-  remediation: Write it as a migration for a person to review and run, or work in development.
+  remediation: Work in development. What production needs, a person can review and run.
 
 - id: ZR-006
   title: A deprecated asset
@@ -109,8 +109,8 @@
     asset.status: { equals: not_found }
     action.executes: { equals: true }
     action.intent: { intersects: [write, mutate, destructive, unknown] }
-  explanation: "This can change {asset.name}, and the catalog cannot tell whose that is."
-  remediation: Write the name out in full, with its database and schema, or give the connection in the call.
+  explanation: "This can change {asset.name}, and neither a connection nor the catalog tells whose that is."
+  remediation: Give the connection in the call, or write a table out in full, with its database and schema.
 
 - id: ZR-014
   title: A change to the guard itself

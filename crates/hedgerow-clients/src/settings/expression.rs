@@ -49,7 +49,7 @@ pub(super) fn tokens(code: &str) -> Vec<Token<'_>> {
                 after
             }
             _ if !word.is_empty() => {
-                tokens.push(Word(word));
+                tokens.extend(if word == "or" { vec![Mark('|'); 2] } else { vec![Word(word)] });
                 after_word
             }
             _ => {
@@ -154,7 +154,10 @@ impl<'v> Evaluator<'v> {
                 let (inside, after) =
                     around(rest, ")").or_else(|| around(rest, "]")).unwrap_or((rest, &[]));
                 let (first, second) = around(inside, ",").unwrap_or((inside, &[]));
-                if ends_in(name, &READERS) {
+                // `config.get("db.host")` reads no variable.
+                if ends_in(name, &READERS)
+                    && !matches!(first, [Text(key)] if key.contains(char::is_lowercase))
+                {
                     // Ruby gives the default in a block.
                     let default =
                         if let [Mark('{'), block @ .., Mark('}')] = after { block } else { second };

@@ -20,6 +20,9 @@ use crate::base::{Arguments, Finding, Invocation, Text, listed};
 
 pub(crate) use self::view::View;
 
+/// BigQuery with no default project, where each name gives its own.
+pub(crate) const ANY_PROJECT: &str = "*";
+
 /// The options of a locator that take a value.
 pub(crate) fn valued(locator: Option<&Locator>) -> impl Iterator<Item = &'static str> {
     let options = locator.map_or(&[][..], |it| it.options).iter();
@@ -100,6 +103,12 @@ impl Walker<'_> {
             && in_container.unwrap_or(!addresses.is_empty());
         if self.has_unseen_variables && is_by_default {
             return vec![Arc::default()];
+        }
+        if addresses.is_empty() && kind == ServerKind::Bigquery && self.remote.is_none() {
+            return vec![Arc::new(Connection {
+                route: Vec::from_iter(Address::new(kind, ANY_PROJECT)),
+                ..Connection::default()
+            })];
         }
         if addresses.is_empty() {
             return Vec::from_iter(self.remote.as_ref().map(|it| Arc::new(it.connection.clone())));
@@ -265,4 +274,24 @@ fn namespace(address: &Address) -> Namespace {
         kind if kind.is_database() => Namespace { database: parts.next(), schema: parts.next() },
         _ => Namespace::default(),
     }
+}
+
+/// The same connection, unless it leaves the project to the name.
+pub(crate) fn for_target(connection: Arc<Connection>, target: &Target) -> Option<Arc<Connection>> {
+    if connection
+        .route
+        .first()
+        .is_none_or(|it| it.kind != ServerKind::Bigquery || it.place != ANY_PROJECT)
+    {
+        return Some(connection);
+    }
+    let project = match target {
+        Target::Table(name) => name.namespace().database,
+        Target::Namespace(it) | Target::Contents(it) => it.database.clone(),
+        _ => None,
+    };
+    Some(Arc::new(Connection {
+        route: vec![Address::new(ServerKind::Bigquery, &project?)?],
+        ..Connection::default()
+    }))
 }

@@ -16,6 +16,9 @@ use crate::languages::embedded::{
 use crate::programs::frameworks;
 
 pub(crate) const INTERPRETERS: &str = "node nodejs tsx ts-node ts-node-dev nodemon vite-node deno rscript ruby php perl go java kotlin scala julia";
+/// Calls that hand their text to a shell.
+const STARTERS: &str = "execSync execaCommand execaCommandSync shell_exec system";
+
 /// Calls and keys whose text is for people.
 const PROSE: &str = "log info warn warning error errorf debug trace print println printf fprintf \
     fprintln eprintln writeline puts cat message stop panic fatal fatalf alert it test describe \
@@ -42,13 +45,13 @@ pub(crate) fn read_mixed(walker: &mut Walker<'_>, code: &Text, call: &Invocation
 
 /// Reads code for a console, which is connected already.
 pub(crate) fn read_strings(walker: &mut Walker<'_>, code: &Text) {
-    read(walker, code, &[]);
+    read(walker, code, &Invocation::default(), &[]);
 }
 
 fn read_script(walker: &mut Walker<'_>, code: &Text, call: &Invocation, comments: &[&str]) {
     let (outer, before) = (walker.connections.clone(), walker.action.touches.len());
     let intent = walker.executes.then(|| frameworks::script::connect(walker, code, call)).flatten();
-    read(walker, code, comments);
+    read(walker, code, call, comments);
     if let Some(intent) = intent.filter(|it| it.changes() || walker.action.touches.len() == before)
     {
         walker.touch_database(hedgerow_model::Target::Namespace, intent);
@@ -103,12 +106,22 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) {
         .rsplit_once("node_modules/")
         .and_then(|(_, it)| it.trim_start_matches(".bin/").split('/').next());
     let (program, words) = (
-        crate::base::program_name(installed.unwrap_or(script)),
+        crate::base::program_name(installed.unwrap_or(script).split('@').next().unwrap_or(script)),
         call.args.iter().skip_while(|it| it.as_str() != script).skip(1),
     );
     frameworks::note(walker, &program, &call.with_args(&Vec::from_iter(words.cloned())));
     let is_package = name == "go" && !script.ends_with(".go");
-    let program = if is_package { format!("{script}/main.go") } else { script.into() };
+    let ends: &[&str] = if is_package {
+        &["/main.go"]
+    } else {
+        &["", ".ts", ".js", ".mjs", "/index.ts", "/index.js"]
+    };
+    let is_file = |name: &String| walker.exists(&walker.path(name)) && !walker.path(name).is_dir();
+    let program = ends
+        .iter()
+        .map(|end| format!("{script}{end}"))
+        .find(is_file)
+        .unwrap_or_else(|| script.into());
     let call = Invocation { program: program.as_str().into(), ..call.clone() };
     walker.run_file(&call, Some(reader));
 }
@@ -119,7 +132,7 @@ enum Token<'a> {
     Mark(char),
 }
 
-fn read(walker: &mut Walker<'_>, code: &Text, comments: &[&str]) {
+fn read(walker: &mut Walker<'_>, code: &Text, call: &Invocation, comments: &[&str]) {
     let lower = code.to_ascii_lowercase();
     let has_local_tables = lower.contains("sqlite") || lower.contains("duckdb");
     let reading =
@@ -153,6 +166,8 @@ fn read(walker: &mut Walker<'_>, code: &Text, comments: &[&str]) {
                 if !is_silent && looks_like_sql(&text) {
                     let sql = fill_percents(&text, |_| Text::hole());
                     embedded::judge(walker, &mut walker.session(), &sql, reading);
+                } else if walker.executes && listed(STARTERS, function) && text.contains(' ') {
+                    crate::languages::shell::run(walker, &text, &Invocation::bare("sh", &call.env));
                 } else if let Some(sql) = table_call(function, &text).filter(|_| !is_silent) {
                     embedded::judge(walker, &mut walker.session(), &sql, reading);
                 } else if text.len() < 256 && !label.is_empty() {

@@ -53,6 +53,8 @@ const PROGRAMS: &[(&str, Reach, Reader)] = &[
     (crate::tamper::OUR_NAMES, Reach::Code, own::own),
     ("cargo", Reach::Text, own::cargo),
     ("bun", Reach::Code, runners::bun),
+    ("turbo", Reach::Text, runners::turbo),
+    ("composer poe pdm", Reach::Text, runners::named),
     ("run-s run-p npm-run-all concurrently", Reach::Text, runners::several),
     ("terraform tofu terragrunt", Reach::Text, terraform::run),
     ("patch", Reach::Text, patch::patch),

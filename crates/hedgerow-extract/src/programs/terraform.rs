@@ -9,7 +9,7 @@ use hedgerow_model::{Confidence, HOLE, Intent, Namespace, ServerKind, TableName,
 use itertools::Itertools;
 
 use crate::Walker;
-use crate::base::{Arguments, Finding, Invocation, Stream, Syntax, listed};
+use crate::base::{Arguments, Finding, Invocation, Stream, Syntax, Text, listed};
 use crate::connections::View;
 
 /// Each resource's types, its kind of server, and the keys of its database, its schema and its table.
@@ -37,24 +37,47 @@ const RESOURCES: &[(&str, Option<ServerKind>, &str)] = &[
 ];
 
 pub(super) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
-    let args = Syntax {
-        valued: "-var -var-file -target -replace -chdir",
+    let syntax = Syntax {
+        valued: "-var -var-file -target -replace -chdir -out",
         whole_words: true,
         ..Syntax::default()
+    };
+    let args = syntax.parse(&call.args);
+    walker.cwd = walker.path(args.value("-chdir").map_or(".", |it| it));
+    if let Some(plan) = args.value("-out") {
+        walker.remember(&walker.path(plan), Text::join(&call.args, "\n").into());
     }
-    .parse(&call.args);
-    let destroys =
-        args.has("-destroy -replace") || args.operands.iter().any(|it| it.as_str() == "destroy");
+    let mut words = args.operands.iter().skip_while(|it| listed("run-all run", it));
     if !walker.executes
         || args.has("-help -refresh-only")
-        || !args.operands.iter().take(2).any(|it| listed("apply destroy", it))
+        || !words.next().is_some_and(|it| listed("apply destroy", it))
     {
         return None;
     }
-    walker.cwd = walker.path(args.value("-chdir").map_or(".", |it| it));
+    let Some(plan) = words.next().map(|it| walker.path(it)) else {
+        return apply(walker, call, &args);
+    };
+    if walker.overlay.contains_key(&plan) {
+        let planned = walker.read(&plan).ok()?;
+        return apply(
+            walker,
+            call,
+            &syntax.parse(&Vec::from_iter(planned.lines().map(Text::from))),
+        );
+    }
+    // A plan that was saved earlier may have been made with any of the files of variables.
+    for file in [walker.glob("*.tfvars"), walker.glob("*/*.tfvars")].concat() {
+        apply(walker, call, &syntax.parse(&["-var-file".into(), file.as_str().into()]));
+    }
+    apply(walker, call, &args)
+}
+
+fn apply(walker: &mut Walker<'_>, call: &Invocation, args: &Arguments) -> Option<Stream> {
+    let destroys =
+        args.has("-destroy -replace") || args.operands.iter().any(|it| it.as_str() == "destroy");
     let folder = walker.cwd.clone();
     walker.visit(&folder);
-    let inputs = inputs(walker, call, &args);
+    let inputs = inputs(walker, call, args);
     let mut settings = module(walker, &folder, inputs, 0);
     let state = walker.read(&walker.path("terraform.tfstate")).unwrap_or_default();
     let saved = settings::read(Path::new("a.tfstate"), &state, &mut |_| None);

@@ -132,3 +132,10 @@ fn an_agency_with_no_policy_and_no_catalog() {
         assert!(!report.contains(name), "{name}");
     }
 }
+
+#[test]
+fn applications_with_migrations_tests_and_pipelines() {
+    let laptop = Laptop::unpack(include_str!("../laptops/applications.txtar"));
+    laptop.judge(include_str!("../laptops/applications.jsonl"));
+    assert!(!holds(&laptop.home.join(".local/share/hedgerow"), "fake-planted-secret"));
+}

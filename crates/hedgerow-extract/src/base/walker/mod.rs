@@ -26,6 +26,7 @@ use crate::{ExtractContext, paths};
 pub(crate) use self::budget::EASY_STEPS;
 
 const MAX_UNREADABLE: usize = 50;
+const MAX_REENTRIES: usize = 5;
 pub(crate) const MISREAD_NAME: &str =
     "a name holds a character that could not be decoded; save as UTF-8";
 
@@ -179,13 +180,16 @@ impl<'a> Walker<'a> {
         result
     }
 
-    /// Reads a file that the call runs. A file that includes itself is followed once.
+    /// Reads a file that the call runs. Tasks in one file often run each other, so a file may be
+    /// inside itself a few times.
     pub(crate) fn within_file<T: Default>(
         &mut self,
         path: &Path,
         read: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        if self.open_files.iter().filter(|open| *open == path).count() > 1 || !self.spend_file() {
+        if self.open_files.iter().filter(|open| *open == path).count() > MAX_REENTRIES
+            || !self.spend_file()
+        {
             return T::default();
         }
         self.visit(path);
@@ -229,7 +233,11 @@ impl<'a> Walker<'a> {
             } else {
                 connection
             };
-            self.touch_on(Some(connection), finding.clone(), place.clone());
+            self.touch_on(
+                crate::connections::for_target(connection, &finding.target),
+                finding.clone(),
+                place.clone(),
+            );
         }
     }
 

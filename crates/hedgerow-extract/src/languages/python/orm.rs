@@ -74,7 +74,13 @@ impl Python<'_, '_> {
             name.starts_with("drop_") || name == "create_all" || owner.is_within("__table__")
         });
         if let Some(session) = given.or(owner.session.filter(|_| is_ours)) {
-            self.touch_session(Some(session), intent);
+            // An address that could not be followed is most likely the application's.
+            let is_known = self
+                .sessions
+                .get(session)
+                .is_some_and(|it| it.local || it.connections.iter().any(|it| !it.route.is_empty()));
+            let usual = if is_known { None } else { self.session_as("flask", Vec::new()) };
+            [Some(session), usual].into_iter().for_each(|it| self.touch_session(it, intent));
         } else if owner.trail.split('.').any(|it| it == "objects")
             && self.call.variable(self.walker, "DJANGO_SETTINGS_MODULE").is_some()
         {

@@ -36,7 +36,8 @@ const LOADERS: [&str; 11] = [
     "loadenv",
 ];
 /// Code that has one of these words uses a database.
-pub(super) const DRIVERS: [&str; 24] = [
+pub(super) const DRIVERS: [&str; 25] = [
+    "config/environment",
     "'pg'",
     "\"pg\"",
     "postgres",
@@ -82,7 +83,13 @@ pub(super) fn servers(run: &mut Run<'_, '_>) -> Vec<Server> {
     );
     let usual = in_variables(run).map(|it| (it, true));
     // A variable of any other name counts only if the project mentions it.
-    let loaded = Vec::from_iter(run.origins.keys().chain(&given).cloned());
+    let loaded = Vec::from_iter(
+        run.origins
+            .keys()
+            .chain(&given)
+            .filter(|it| !is_for_elsewhere(it, &run.environment))
+            .cloned(),
+    );
     let others = loaded
         .into_iter()
         .filter(|_| usual.is_none())
@@ -100,6 +107,13 @@ pub(super) fn servers(run: &mut Run<'_, '_>) -> Vec<Server> {
         servers.extend(is_read.then_some(server));
     }
     servers
+}
+
+/// Such as `PROD_DATABASE_URL` in development.
+fn is_for_elsewhere(name: &str, environment: &str) -> bool {
+    name.to_lowercase()
+        .split('_')
+        .any(|word| listed("prod production live staging", word) && !environment.starts_with(word))
 }
 
 /// A port on this machine that is not the usual one may be a tunnel, or another client's container.
@@ -168,7 +182,12 @@ pub(super) fn test_settings(run: &mut Run<'_, '_>) -> Vec<Server> {
         for setting in settings::read(&path, &text, &mut |name| run.variable(name)) {
             // pytest-env lists `NAME=value`, and `D:NAME=value` for a default.
             let listed_pair = setting.value.split_once('=').filter(|_| setting.key() == "env");
-            let (key, value) = listed_pair.unwrap_or((setting.key(), &setting.value));
+            let module = setting
+                .value
+                .split_once("--ds")
+                .and_then(|(_, it)| it.split([' ', '=']).nth(1))
+                .map(|it| ("DJANGO_SETTINGS_MODULE", it));
+            let (key, value) = listed_pair.or(module).unwrap_or((setting.key(), &setting.value));
             let key = key.to_uppercase();
             let is_default =
                 key.starts_with("D:") || name.contains("xml") || key == "DJANGO_SETTINGS_MODULE";

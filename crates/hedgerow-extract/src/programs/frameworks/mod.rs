@@ -150,7 +150,7 @@ pub(crate) fn reference() -> Vec<[String; 3]> {
             .flat_map(|(commands, _)| commands.split(','));
         [
             it.names.split_whitespace().join(" "),
-            it.sources.iter().map(source).dedup().join(", "),
+            it.sources.iter().map(source).filter(|it| !it.is_empty()).dedup().join(", "),
             destroying.map(|it| format!("`{}`", it.trim().replace('|', "/"))).join(", "),
         ]
     };

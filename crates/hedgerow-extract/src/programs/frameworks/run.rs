@@ -43,7 +43,9 @@ impl<'a, 'w> Run<'a, 'w> {
             whole_words: framework.whole_words,
             ..Syntax::default()
         };
-        let (mut args, mut call) = (syntax.parse(&call.args), call.clone());
+        // What follows two dashes goes to the application, and may choose its environment.
+        let words = Vec::from_iter(call.args.iter().filter(|it| it.as_str() != "--").cloned());
+        let (mut args, mut call) = (syntax.parse(&words), call.clone());
         // Rake takes variables among its tasks.
         let is_variable =
             |word: &mut Text| assignment(word).is_some_and(|(name, _)| name == name.to_uppercase());
@@ -240,7 +242,9 @@ impl<'a, 'w> Run<'a, 'w> {
     pub(super) fn load_for(&mut self, code: &str) {
         let uses = |line: &&str| {
             !line.trim_start().starts_with(['/', '#'])
-                && ["dotenv", "loadenv"].iter().any(|it| line.to_lowercase().contains(it))
+                && ["dotenv", "loadenv", "@nestjs/config"]
+                    .iter()
+                    .any(|it| line.to_lowercase().contains(it))
         };
         if !code.lines().any(|line| uses(&line)) {
             return;
@@ -327,8 +331,11 @@ impl<'a, 'w> Run<'a, 'w> {
                 let found = profiles::of_driver(*kind)
                     .locate(found.clone(), &mut View { walker: self.walker, call: &self.call });
                 let reached = self.walker.reach(&self.call, *kind, &found);
-                is_known &= !reached.is_empty() && reached.iter().all(|it| !it.route.is_empty());
-                connections.extend(reached.into_iter().filter(|it| !it.route.is_empty()));
+                let names_one = |it: &std::sync::Arc<hedgerow_model::Connection>| {
+                    it.route.first().is_some_and(|it| it.place != crate::connections::ANY_PROJECT)
+                };
+                is_known &= !reached.is_empty() && reached.iter().all(names_one);
+                connections.extend(reached.into_iter().filter(names_one));
             }
         }
         // On another machine or in a container, it uses the database of that place.

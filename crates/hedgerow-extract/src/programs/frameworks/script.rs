@@ -80,16 +80,18 @@ pub(crate) fn connect(walker: &mut Walker<'_>, code: &Text, call: &Invocation) -
     let mut run = Run::new(walker, &SCRIPT, &call.with_args(&[]));
     run.environment = run.chosen("NODE_ENV").unwrap_or_else(|| "development".to_owned());
     run.load_for(&whole);
-    let servers = servers(&mut run, &whole);
-    run.connect(&servers);
+    if code.contains("config/environment") {
+        super::connect(run.walker, "rails", &call.with_args(&[]));
+    } else {
+        let servers = servers(&mut run, &whole);
+        run.connect(&servers);
+    }
     // A server's own deletes run only when somebody asks for them.
     let name = file.file_stem().unwrap_or_default().to_string_lossy();
     let serves = lower.contains("listen(") || lower.contains("listenandserve") || name == "server";
-    Some(if serves {
-        Intent::Mutate
-    } else {
-        intent_of(code).max(intent_of(&whole).min(Intent::Mutate))
-    })
+    let least =
+        if name.contains("seed") { Intent::Mutate } else { intent_of(&whole).min(Intent::Mutate) };
+    Some(if serves { Intent::Mutate } else { intent_of(code).max(least) })
 }
 
 /// Bun loads these by itself, for whatever it runs.
@@ -109,6 +111,18 @@ fn servers(run: &mut Run<'_, '_>, code: &str) -> Vec<Server> {
         run.load(".env prisma/.env", false);
         servers.extend(run.in_files("prisma/schema.prisma schema.prisma", "datasource", None));
     }
+    let (settings, environment) =
+        (run.settings(Path::new("script.js"), code), run.environment.clone());
+    let kind = code
+        .split(['"', '\''])
+        .filter(|it| it.len() < 20)
+        .find_map(hedgerow_clients::settings::kind_named);
+    let has_sections = settings.iter().any(|it| it.is_within(&environment));
+    let mut in_settings = run.among(settings, &environment, kind, "the script");
+    in_settings.retain(Server::is_known);
+    if has_sections && !in_settings.is_empty() {
+        return [servers, in_settings].concat();
+    }
     let words = code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let names = words
         .filter(|it| it.len() > 2 && !it.contains(char::is_lowercase))
@@ -123,15 +137,7 @@ fn servers(run: &mut Run<'_, '_>, code: &str) -> Vec<Server> {
             .filter(|it| it.contains("://") && !it.contains(['$', '{', ' ', '\n']));
         servers.extend(urls.take(50).filter_map(|it| Server::of_text(it, None)));
     }
-    if servers.is_empty() {
-        let settings = run.settings(Path::new("script.js"), code);
-        let kind = code
-            .split(['"', '\''])
-            .filter(|it| it.len() < 20)
-            .find_map(hedgerow_clients::settings::kind_named);
-        servers = run.among(settings, &run.environment.clone(), kind, "the script");
-        servers.retain(Server::is_known);
-    }
+
     if servers.is_empty() {
         // Node's `pg` reads libpq's variables by itself.
         let is_read = |name: &str| {
@@ -141,7 +147,7 @@ fn servers(run: &mut Run<'_, '_>, code: &str) -> Vec<Server> {
         servers
             .extend(in_variables(run).filter(|(name, _)| is_read(name)).map(|(_, server)| server));
     }
-    servers
+    if servers.is_empty() { in_settings } else { servers }
 }
 
 /// The script, and the project's own modules that it imports.

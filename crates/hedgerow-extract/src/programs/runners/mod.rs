@@ -5,6 +5,7 @@ mod make;
 mod make_expand;
 mod makefile;
 mod npm;
+mod scripts;
 mod task;
 mod workflow;
 
@@ -16,7 +17,8 @@ use crate::languages::shell;
 
 pub(crate) use just::just;
 pub(crate) use make::make;
-pub(crate) use npm::{bun, npm, several};
+pub(crate) use npm::{bun, npm, several, turbo};
+pub(crate) use scripts::named;
 pub(crate) use task::task;
 
 /// Reads every task of a file that is being written.

@@ -28,13 +28,26 @@ pub(crate) fn npm(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         _ => {}
     }
     let (verb, rest) = global.operands.split_first()?;
-    if listed("exec dlx x", verb) {
-        let npx = Invocation { program: "npx".into(), args: rest.to_vec(), ..call.clone() };
-        return Some(programs::run(walker, &npx));
-    }
     let folders = "--prefix -C --dir --cwd";
     if let Some(folder) = Arguments::parse(&call.args, folders).value(folders) {
         walker.cwd = walker.path(folder);
+    }
+    if listed("exec dlx x", verb) {
+        let words = leading(rest).operands;
+        let npx = Invocation {
+            program: "npx".into(),
+            args: if in_workspaces { words } else { rest.to_vec() },
+            ..call.clone()
+        };
+        if !in_workspaces {
+            return Some(programs::run(walker, &npx));
+        }
+        let (_, text) = open_nearest(walker, FILES, None)?;
+        for path in workspaces(walker, &text, &chosen) {
+            walker.cwd = path.parent()?.to_owned();
+            programs::run(walker, &npx);
+        }
+        return None;
     }
     let words = if listed("run run-script", verb) {
         leading(rest).operands
@@ -154,6 +167,24 @@ pub(crate) fn bun(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     }
     crate::languages::literals::run(walker, call);
     programs::unknown(walker, call)
+}
+
+/// Turborepo runs each task in every package that has it.
+pub(crate) fn turbo(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    let args = Arguments::parse(&call.args, "--filter -F --concurrency");
+    let (_, text) = open_nearest(walker, FILES, None)?;
+    for path in workspaces(walker, &text, &Vec::from_iter(args.values("--filter -F").cloned())) {
+        let text = walker.read(&path).unwrap_or_default();
+        walker.cwd = path.parent()?.to_owned();
+        for task in args
+            .operands
+            .iter()
+            .filter(|task| scripts(&text).iter().any(|(name, _)| name == task.as_str()))
+        {
+            run_script(walker, call, (&path, &text), task, &[]);
+        }
+    }
+    None
 }
 
 /// `run-s a b` runs scripts, and `concurrently` takes whole commands too.

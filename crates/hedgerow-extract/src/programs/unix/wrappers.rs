@@ -51,11 +51,11 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { names: "watch", valued: "-n --interval", joins: true, ..PLAIN },
     Wrapper { names: "ssh autossh", valued: SSH_OPTIONS, skips: 1, joins: true, ..PLAIN },
     Wrapper { names: "dotenv dotenvx env-cmd", valued: "-c", variable: "-v", env_file: "-e -f --file --env-file", ..PLAIN },
-    Wrapper { names: "bundle bundler composer", verbs: "exec", ..PLAIN },
+    Wrapper { names: "bundle bundler", verbs: "exec", ..PLAIN },
     Wrapper { names: "direnv", verbs: "exec", skips: 1, ..PLAIN },
     Wrapper { names: "uvx npx bunx", valued: "--from --with --python -p --package", ..PLAIN },
     Wrapper {
-        names: "uv poetry pipenv pdm hatch pipx rye pixi conda mamba micromamba", verbs: "run",
+        names: "uv poetry pipenv hatch pipx rye pixi conda mamba micromamba", verbs: "run",
         valued: "--with --with-requirements --python -p --project --package --group --extra --spec -n --name -e",
         folder: "--directory -C --cwd", env_file: "--env-file", ..PLAIN
     },
@@ -173,6 +173,20 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     outer.env.extend(args.values(wrapper.variable).chain(assignments).filter_map(assignment));
     if let Some(script) = words.first().filter(|_| name == "flock" && args.has("-c")) {
         return Some(shell::run(walker, script, &outer));
+    }
+    // An image such as `flyway/flyway:11` starts the program that it is named after.
+    let image = args
+        .operands
+        .first()
+        .filter(|it| listed("docker podman nerdctl", &name) && it.contains('/'))
+        .and_then(|it| it.rsplit('/').next()?.split(':').next());
+    if let Some(image) = image.filter(|_| call.args.iter().any(|it| it.as_str() == "run")) {
+        let given = call.args.iter().skip_while(|it| Some(*it) != args.operands.first()).skip(1);
+        programs::frameworks::note(
+            walker,
+            image,
+            &outer.with_args(&Vec::from_iter(given.cloned())),
+        );
     }
     if !wrapper.joins {
         let inner = outer.with_words(words)?;

@@ -36,6 +36,23 @@ pub(super) const FRAMEWORKS: &[Framework] = &[
         ..FRAMEWORK
     },
     Framework {
+        names: "mvn mvnw gradle gradlew",
+        sources: &[
+            Options("-Dflyway.url -Pflyway.url -Dliquibase.url"),
+            Variable("FLYWAY_URL"),
+            File { named_by: "-Dflyway.configFiles", usual: "flyway.conf liquibase.properties build.gradle build.gradle.kts" },
+            With("`pom.xml`", pom),
+        ],
+        whole_words: true,
+        chains: true,
+        commands: &[
+            ("flyway:clean|flyway:undo|flywayClean|liquibase:dropAll|liquibase:rollback|dropAll", Destroys),
+            ("flyway:migrate|flyway:repair|flywayMigrate|flywayRepair|liquibase:update", Changes),
+            ("flyway:info|flywayInfo|liquibase:status", Reads),
+        ],
+        ..FRAMEWORK
+    },
+    Framework {
         names: "liquibase",
         sources: &[
             Options("--url"),
@@ -158,4 +175,10 @@ fn mongo(run: &mut Run<'_, '_>) -> Vec<Server> {
     }
     found.fill(Found::one(Field::Host, "localhost"));
     vec![Server::At(ServerKind::Mongodb, found)]
+}
+
+fn pom(run: &mut Run<'_, '_>) -> Vec<Server> {
+    let text = run.text("pom.xml").unwrap_or_default().1;
+    let addresses = text.split(['<', '>']).filter(|it| it.starts_with("jdbc:"));
+    addresses.filter_map(|it| Some(Server::of_text(it, None)?.from("pom.xml"))).collect()
 }

@@ -14,7 +14,8 @@ pub(super) const FRAMEWORKS: &[Framework] = &[
         names: "prisma",
         dotenv: ".env prisma/.env",
         sources: &[
-            With("its shadow database", shadow_database),
+            With("", shadow_database),
+            With("", seed_script),
             Options("--url --db --from-url --to-url"),
             File { named_by: "--config", usual: "prisma.config.js" },
             File { named_by: "--schema", usual: "prisma/schema.prisma schema.prisma prisma/schema/schema.prisma" },
@@ -135,13 +136,15 @@ fn sequelizerc(run: &mut Run<'_, '_>) -> Vec<Server> {
         return Vec::new();
     };
     run.load_for(&code);
-    let value = code
-        .lines()
-        .filter_map(|it| it.split_once(':'))
-        .find(|(key, _)| key.trim_end_matches(['"', '\'', ' ']).ends_with("config"));
-    let parts = Vec::from_iter(
-        value.into_iter().flat_map(|(_, value)| value.split(['"', '\'']).skip(1).step_by(2)),
-    );
+    let value = ["config:", "config':", "config\":"]
+        .iter()
+        .find_map(|key| code.split_once(key))
+        .map_or("", |(_, it)| it.trim_start());
+    let value = value
+        .split(if value.starts_with(['"', '\'']) { ',' } else { ')' })
+        .next()
+        .unwrap_or_default();
+    let parts = Vec::from_iter(value.split(['"', '\'']).skip(1).step_by(2));
     run.in_files(&parts.join("/"), &run.environment.clone(), None)
 }
 
@@ -161,4 +164,23 @@ fn supabase(run: &mut Run<'_, '_>) -> Vec<Server> {
     let server = project
         .and_then(|it| Server::of_text(&format!("postgres://db.{it}.supabase.co/postgres"), None));
     Vec::from_iter(server.map(|it| it.from("the linked Supabase project")))
+}
+
+/// `db seed` runs the command that the project names, which may do more than add rows.
+fn seed_script(run: &mut Run<'_, '_>) -> Vec<Server> {
+    let seeds = run.args.operands.get(1).is_some_and(|it| it.as_str() == "seed");
+    for name in ["prisma.config.ts", "package.json"].into_iter().filter(|_| seeds) {
+        let settings =
+            run.text(name).map(|(path, text)| run.settings(&path, &text)).unwrap_or_default();
+        if let Some(command) =
+            settings.iter().find(|it| it.key() == "seed" && !it.is_within("scripts"))
+        {
+            crate::languages::shell::run(
+                run.walker,
+                &command.value.as_str().into(),
+                &crate::base::Invocation::bare("sh", &run.call.env),
+            );
+        }
+    }
+    Vec::new()
 }

@@ -50,6 +50,8 @@ pub(super) const FRAMEWORKS: &[Framework] = &[
         names: "flask",
         dotenv: ".env .flaskenv",
         env_file: "-e --env-file",
+        environment: "FLASK_ENV FLASK_CONFIG APP_ENV development",
+        sources: &[Application, With("`config.py`", flask_config)],
         valued: "--app -A",
         offline: "--sql",
         commands: &[
@@ -133,4 +135,30 @@ fn alembic_env(run: &mut Run<'_, '_>) -> Vec<Server> {
         }
         None => Vec::new(),
     }
+}
+
+/// The usual file has a class for each environment.
+fn flask_config(run: &mut Run<'_, '_>) -> Vec<Server> {
+    let Some((path, code)) =
+        ["config.py", "app/config.py", "instance/config.py"].iter().find_map(|it| run.text(it))
+    else {
+        return Vec::new();
+    };
+    run.load_for(&code);
+    let is_chosen = |class: &&str| {
+        let name = class.split(['(', ':']).next().unwrap_or_default().to_lowercase();
+        ["prod", "stag", "test", "dev"]
+            .iter()
+            .all(|it| !name.starts_with(it) || run.environment.starts_with(it))
+    };
+    let chosen = Vec::from_iter(
+        code.split("\nclass ").filter(is_chosen).map(|it| it.replacen(":\n", "\n", 1)),
+    )
+    .join("\n");
+    let settings = run.settings(&path, &chosen);
+    let address = settings.iter().rfind(|it| it.key() == "sqlalchemy_database_uri");
+    Vec::from_iter(
+        address
+            .and_then(|it| Some(Server::of_text(&it.value, None)?.from(&run.walker.shown(&path)))),
+    )
 }
