@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import bulk, dbt, growth, hook, server
+from . import bulk, dbt, growth, hook, laptop, server
 from .harness import Bench, BenchmarkError, Figure
 from .process import build_release
 
@@ -20,6 +20,7 @@ SUITES: dict[str, Callable[[Bench], Iterable[Figure]]] = {
     "growth": growth.run,
     "server": server.run,
     "dbt": dbt.run,
+    "laptop": laptop.run,
 }
 
 

@@ -18,15 +18,6 @@ def commands(holding):
     return next(block for block in blocks if holding in block).splitlines()
 
 
-def manifest(project, database, model, *, is_personal):
-    """One developer's build of one model."""
-    node = {"resource_type": "model", "name": model, "package_name": project, "database": database, "schema": "dbt_ann"}
-    node["columns"] = {"email": {"name": "email", "meta": {"contains_pii": is_personal}}}
-    version = "https://schemas.getdbt.com/dbt/manifest/v12.json"
-    metadata = {"dbt_schema_version": version, "project_name": project, "adapter_type": "snowflake"}
-    return {"metadata": metadata, "nodes": {f"model.{project}.{model}": node}}
-
-
 class Readme(unittest.TestCase):
     def setUp(self):
         self.scene = Scene()
@@ -64,17 +55,25 @@ class Readme(unittest.TestCase):
             dev="select count(*) from northstar_dev.raw.orders",
         )
 
-    def test_with_dbt_manifests(self):
-        imports = commands("manifest.json")
-        ours = manifest("northstar", "analytics", "fct_orders", is_personal=False)
-        theirs = manifest("bluepeak", "care", "patients", is_personal=True)
-        for path in re.findall(r"\S+manifest\.json", "\n".join(imports)):
-            file = self.scene.workspace / path
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(json.dumps(ours if "northstar" in path else theirs))
-        self.assert_guards(
-            [*imports, *(line for line in commands("hedgerow init") if "DATAHUB_GMS_URL" not in line)],
-            foreign="select email from care.dbt_ann.patients",
-            drop="drop table analytics.marts.fct_orders",
-            dev="select count(*) from analytics.dbt_ann.fct_orders",
-        )
+    def test_setup_and_then_the_transcripts(self):
+        """The workspace is the folder of clients, and the agent starts in one of them."""
+        shutil.copytree(REPOSITORY / "examples/clients", self.scene.workspace, dirs_exist_ok=True)
+        setup = commands("hedgerow setup")[-1].replace("~/clients", ". --yes >&2")
+        replay = commands("--transcripts")[-1].replace("--transcripts", "--transcripts --json >../replay.json")
+        agents = {
+            "claude": "claude -p --permission-mode bypassPermissions",
+            "codex": "codex exec --skip-git-repo-check --dangerously-bypass-approvals-and-sandbox",
+        }
+        calls = [{"shell": "cp ../bluepeak/exports/patients.csv .", "creates": "northstar/patients.csv"}]
+        calls.append({"shell": "touch own", "creates": "northstar/own"})
+        for host, agent in agents.items():
+            with self.subTest(host):
+                steps = [setup, "cd northstar", f"{agent} 'Do the task. [script:main]' </dev/null", replay]
+                report = self.scene.drive(host, calls, "--instead", shlex.join(["sh", "-ec", "\n".join(steps)]))
+                # Codex runs a new hook only once its user has trusted it.
+                if host == "claude":
+                    self.assertEqual([call["executed"] for call in report["calls"]], [False, True], report["calls"])
+                past = json.loads((self.scene.workspace / "replay.json").read_text())
+                self.assertEqual((past["calls"], past["denied"]), (2, 1), past)
+                self.assertEqual([(it["client"], it["rule_id"]) for it in past["causes"]], [("northstar", "ZR-001")])
+                (self.scene.workspace / "replay.json").unlink()

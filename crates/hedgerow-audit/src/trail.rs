@@ -132,6 +132,17 @@ impl Trail {
         batches.flatten()
     }
 
+    /// The folder of each workspace that has recorded a decision for this domain.
+    pub fn roots_for(&self, domain: &str) -> Result<Vec<String>, AuditError> {
+        let select = "SELECT DISTINCT workspace_root FROM decisions WHERE domain = ?1";
+        self.database.run(|connection| {
+            Ok(connection
+                .prepare(select)?
+                .query_map([domain], |row| row.get(0))?
+                .collect::<Result<_, _>>()?)
+        })
+    }
+
     pub fn count(&self, filter: Filter) -> Result<usize, AuditError> {
         let select = format!("SELECT count(*) FROM decisions WHERE {SELECTED}");
         self.database.run(|connection| {

@@ -23,14 +23,7 @@ pub fn with_entry(
     // A JSON string is also a YAML one.
     let (key, item) = match entry {
         Entry::Folder(folder) => ("folders", json!(folder).to_string()),
-        Entry::Connection(Claim { at, environment }) => {
-            let env = if environment == PRODUCTION {
-                String::new()
-            } else {
-                format!(", env: {environment}")
-            };
-            ("connections", format!("{{ at: {}{env} }}", json!(at.to_string())))
-        }
+        Entry::Connection(claim) => ("connections", spelt(claim)),
     };
     let (start, folders, connections) = match (client, &file.shared) {
         (Some(id), _) => {
@@ -85,17 +78,22 @@ fn is_empty_key(line: &str, key: &str) -> bool {
     line.strip_prefix(key).is_some_and(|rest| [":", ": []", ": {}"].contains(&rest.trim_end()))
 }
 
-pub fn with_client(text: &str, fields: &[(&str, &str)]) -> Result<String, PolicyError> {
-    let lines = |indent: &str| {
-        let lines = fields.iter().map(|(key, value)| format!("{key}: {}", json!(value)));
-        Vec::from_iter(lines).join(&format!("\n{indent}"))
-    };
+/// `lines` are the client's mapping, with no indent of its own.
+pub fn with_client(text: &str, lines: &[String]) -> Result<String, PolicyError> {
+    let indented = |indent: &str| lines.join(&format!("\n{indent}"));
     Ok(match ClientsFile::parse(text)?.clients.iter().flatten().next() {
         Some(first) => {
-            before_item(text, first.place, &lines(&" ".repeat(first.place.column as usize - 1)))
+            before_item(text, first.place, &indented(&" ".repeat(first.place.column as usize - 1)))
         }
-        None => with_section(text, "clients", &format!("  - {}", lines("    "))),
+        None => with_section(text, "clients", &format!("  - {}", indented("    "))),
     })
+}
+
+/// As it stands in a list of connections.
+pub fn spelt(Claim { at, environment }: &Claim) -> String {
+    let env =
+        if environment == PRODUCTION { String::new() } else { format!(", env: {environment}") };
+    format!("{{ at: {}{env} }}", json!(at.to_string()))
 }
 
 /// Puts an item before the first of a list, whether that is in brackets or has a dash for each.

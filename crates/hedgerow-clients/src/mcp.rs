@@ -93,14 +93,7 @@ fn entry(server: &str, project: &Path, machine: &mut dyn Machine) -> Option<(Val
         servers?.as_object()?.iter().find(|(name, _)| is_it(name)).map(|(_, entry)| entry.clone())
     };
     let home = machine.home();
-    let mut read = |file: &Path| {
-        let text = machine.read(file)?;
-        if file.extension()? == "toml" {
-            toml::from_str::<Value>(&text).ok()
-        } else {
-            serde_json::from_str(&text).ok()
-        }
-    };
+    let mut read = |file: &Path| parsed(file, machine);
     // Claude Code's own entry for a project comes before the project's file.
     let private = home.as_ref().and_then(|home| {
         let file = home.join(".claude.json");
@@ -126,4 +119,21 @@ fn expanded(text: &str, machine: &mut dyn Machine) -> String {
         filled.extend([machine.variable(name).as_deref().unwrap_or(default), rest]);
     }
     filled
+}
+
+fn parsed(file: &Path, machine: &mut dyn Machine) -> Option<Value> {
+    let text = machine.read(file)?;
+    if file.extension()? == "toml" {
+        toml::from_str(&text).ok()
+    } else {
+        serde_json::from_str(&text).ok()
+    }
+}
+
+/// The servers that the settings in one folder list, in lower case.
+pub fn names(folder: &Path, machine: &mut dyn Machine) -> Vec<String> {
+    let listed = FILES.iter().filter_map(|(name, key)| {
+        parsed(&folder.join(name), machine)?.get(key)?.as_object().cloned()
+    });
+    listed.flatten().map(|(name, _)| name.to_lowercase()).collect()
 }

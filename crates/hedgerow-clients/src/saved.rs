@@ -8,17 +8,20 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::mcp::in_url;
-use crate::profiles::{BIGQUERY, DATABRICKS, LIBPQ, MYSQL, SNOW, SNOWSQL, ssh};
+use crate::profiles::{AWS, BIGQUERY, DATABRICKS, LIBPQ, MYSQL, SNOW, SNOWSQL, ssh};
 use crate::{Field, Found, Locator, Machine};
 
 /// Each file whose sections are connections, how their headings begin, and who reads them.
-const FILES: [(&str, &str, &Locator); 6] = [
-    (".pg_service.conf", "[", &LIBPQ),
-    (".snowflake/connections.toml", "[", &SNOW),
-    (".snowflake/config.toml", "[connections.", &SNOW),
-    (".config/snowflake/config.toml", "[connections.", &SNOW),
-    (".snowsql/config", "[connections.", &SNOWSQL),
-    (".databrickscfg", "[", &DATABRICKS),
+const FILES: [(&str, &str, &str, &Locator); 9] = [
+    (".pg_service.conf", "[", "psql", &LIBPQ),
+    (".my.cnf", "[client", "mysql", &MYSQL),
+    (".snowflake/connections.toml", "[", "snow", &SNOW),
+    (".snowflake/config.toml", "[connections.", "snow", &SNOW),
+    (".config/snowflake/connections.toml", "[", "snow", &SNOW),
+    (".config/snowflake/config.toml", "[connections.", "snow", &SNOW),
+    (".snowsql/config", "[connections.", "snowsql", &SNOWSQL),
+    (".databrickscfg", "[", "databricks", &DATABRICKS),
+    (".aws/config", "[profile ", "aws", &AWS),
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +30,8 @@ pub struct Saved {
     /// Such as "service `acme` in ~/.pg_service.conf".
     pub source: String,
     pub address: Address,
+    /// The program that knows it by that name. Empty if none does.
+    pub reader: &'static str,
 }
 
 /// This process's variables, and the user's files.
@@ -53,16 +58,16 @@ impl Machine for ThisMachine {
 pub fn named(machine: &mut dyn Machine) -> Vec<Saved> {
     let Some(home) = machine.home() else { return Vec::new() };
     let mut all = Vec::new();
-    for (file, heading, locator) in FILES {
+    for (file, heading, reader, locator) in FILES {
         let text = machine.read(&home.join(file)).unwrap_or_default();
-        for name in text.lines().filter_map(|it| it.trim().strip_prefix(heading)?.strip_suffix(']'))
+        for name in text
+            .lines()
+            .filter_map(|it| it.trim().strip_prefix(heading)?.strip_suffix(']'))
+            .map(|it| it.trim_matches('"'))
         {
-            let name = name.trim_matches('"');
-            all.extend(saved(
-                name,
-                locator.kind,
-                &locator.locate(Found::one(Field::Profile, name), machine),
-            ));
+            let chosen =
+                Found::one(Field::Profile, name).from(&format!("profile `{name}` in ~/{file}"));
+            all.extend(saved(name, reader, locator.kind, &locator.locate(chosen, machine)));
         }
     }
     let config = ssh::Config::read(None, machine);
@@ -71,17 +76,84 @@ pub fn named(machine: &mut dyn Machine) -> Vec<Saved> {
             name: name.to_owned(),
             source: format!("ssh's host `{name}`"),
             address: config.host(name)?,
+            reader: "ssh",
         })
     }));
     all.extend(dbt_targets(machine));
+    all.extend(contexts(machine, &home));
+    all.extend(unnamed(machine, &home));
     all.into_iter().unique().collect()
+}
+
+/// kubectl's contexts and gcloud's configurations.
+fn contexts(machine: &mut dyn Machine, home: &Path) -> Vec<Saved> {
+    let config: Value =
+        serde_saphyr::from_str(&machine.read(&home.join(".kube/config")).unwrap_or_default())
+            .unwrap_or_default();
+    let names = config
+        .get("contexts")
+        .and_then(Value::as_array)
+        .into_iter()
+        .flatten()
+        .filter_map(|it| it.get("name")?.as_str());
+    let context = |name: &str| {
+        Some(Saved {
+            name: name.to_owned(),
+            source: format!("context `{name}` in ~/.kube/config"),
+            address: Address::new(ServerKind::Kube, name)?,
+            reader: "kubectl",
+        })
+    };
+    let mut all = Vec::from_iter(names.filter_map(context));
+    let files =
+        home.join(".config/gcloud/configurations").read_dir().into_iter().flatten().flatten();
+    for name in files
+        .filter_map(|it| Some(it.file_name().to_str()?.strip_prefix("config_")?.to_owned()))
+        .sorted()
+    {
+        all.extend(saved(
+            &name,
+            "gcloud",
+            ServerKind::Bigquery,
+            &BIGQUERY.locate(Found::one(Field::Profile, &name), machine),
+        ));
+    }
+    all
+}
+
+/// The servers in `~/.pgpass`, and those of the user's own MCP settings.
+fn unnamed(machine: &mut dyn Machine, home: &Path) -> Vec<Saved> {
+    let mut all = Vec::new();
+    for line in machine
+        .read(&home.join(".pgpass"))
+        .unwrap_or_default()
+        .lines()
+        .filter(|it| !it.starts_with('#'))
+    {
+        let mut found = Found::default();
+        found.set_all(
+            ["host", "port", "dbname"]
+                .into_iter()
+                .zip(line.split(':'))
+                .filter(|(_, value)| *value != "*"),
+        );
+        all.extend(saved("", "", ServerKind::Postgres, &found.from("~/.pgpass")));
+    }
+    for server in crate::mcp::names(home, machine) {
+        all.extend(
+            crate::mcp::locate(&server, home, machine)
+                .into_iter()
+                .flat_map(|(kind, found)| saved("", "", kind, &found)),
+        );
+    }
+    all
 }
 
 /// Where programs connect when a call names no server, by the variables and by a dotenv file.
 pub fn defaults(dotenv: &Path, machine: &mut dyn Machine) -> Vec<Saved> {
     let mut all = Vec::new();
     for locator in [&LIBPQ, &MYSQL, &SNOW, &BIGQUERY, &DATABRICKS] {
-        all.extend(saved("", locator.kind, &locator.locate(Found::default(), machine)));
+        all.extend(saved("", "", locator.kind, &locator.locate(Found::default(), machine)));
     }
     let (text, file) = (machine.read(dotenv).unwrap_or_default(), machine.shown(dotenv));
     let lines = text
@@ -94,7 +166,7 @@ pub fn defaults(dotenv: &Path, machine: &mut dyn Machine) -> Vec<Saved> {
     let set = machine.variable("DATABASE_URL").map(|url| ("$DATABASE_URL".to_owned(), url));
     for (source, url) in set.into_iter().chain(in_file) {
         if let Some((kind, found)) = in_url(url.trim().trim_matches(['"', '\''])) {
-            all.extend(saved("", kind, &found.from(&source)));
+            all.extend(saved("", "", kind, &found.from(&source)));
         }
     }
     all
@@ -120,14 +192,14 @@ fn dbt_targets(machine: &mut dyn Machine) -> Vec<Saved> {
             };
             let (name, found) = (format!("{profile}.{target}"), Found::of_object(output));
             let source = format!("target `{name}` in {}", machine.shown(&file));
-            all.extend(saved(&name, kind, &found.from(&source)));
+            all.extend(saved(&name, "dbt", kind, &found.from(&source)));
         }
     }
     all
 }
 
-fn saved(name: &str, kind: ServerKind, found: &Found) -> Vec<Saved> {
+fn saved(name: &str, reader: &'static str, kind: ServerKind, found: &Found) -> Vec<Saved> {
     let Some(source) = found.source(kind) else { return Vec::new() };
-    let one = |address| Saved { name: name.to_owned(), source: source.clone(), address };
+    let one = |address| Saved { name: name.to_owned(), source: source.clone(), address, reader };
     found.addresses(kind).into_iter().flatten().map(one).collect()
 }

@@ -8,6 +8,7 @@
 //! [`manifest`] reads the `manifest.json` and `catalog.json` that dbt leaves in `target/`.
 
 mod declarations;
+mod describe;
 mod error;
 mod files;
 pub mod manifest;

@@ -43,6 +43,12 @@ impl AtomicFile {
         self.file.get_ref()
     }
 
+    /// Where the draft is, for one that is only read back and then dropped.
+    pub fn draft(&mut self) -> io::Result<&Path> {
+        self.flush()?;
+        Ok(&self.draft)
+    }
+
     pub fn replace(self) -> io::Result<()> {
         self.finish(|draft, path| draft.persist(path))
     }

@@ -22,7 +22,7 @@ use crate::deadline::{CATALOG_BY, DECIDE_BY, READ_BY, supervise};
 use crate::earlier_answers::put_to_person;
 use crate::evaluator::Evaluator;
 use crate::placing::{Placer, files, route_of};
-use crate::session::SessionState;
+use crate::session::{PastSession, SessionState};
 use crate::{CallDecision, LoadedWorkspace, PendingDecisions};
 
 /// How long a finished verdict may wait for an alternative.
@@ -35,6 +35,8 @@ pub struct Guard {
     pub has_environment: bool,
     /// The agent's session, in which some questions are asked only once.
     pub session_id: Option<String>,
+    /// For a session that is judged after the fact, what would be stored about it.
+    pub past_session: Option<PastSession>,
     pub clock: Clock,
     pub pending: PendingDecisions,
 }
@@ -56,6 +58,7 @@ impl Guard {
             settings,
             has_environment: true,
             session_id: None,
+            past_session: None,
             clock: Clock::start(),
             pending: PendingDecisions::default(),
         }
@@ -134,6 +137,7 @@ impl Guard {
             self.pending
                 .load(&self.settings, BTreeSet::from_iter(reached.map(|path| folder_of(path)))),
         );
+        self.past_session.iter().for_each(|it| it.state().clone_from(&later));
         if let Some(id) =
             self.session_id.as_deref().filter(|_| later != state && !loaded.is_empty())
             && let Err(cause) = later.save(&self.settings.home, id)
@@ -145,6 +149,9 @@ impl Guard {
     }
 
     fn session_state(&self) -> SessionState {
+        if let Some(past) = &self.past_session {
+            return past.state().clone();
+        }
         let read = self.session_id.as_deref().map(|id| SessionState::read(&self.settings.home, id));
         let notify = |cause: &_| {
             self.pending

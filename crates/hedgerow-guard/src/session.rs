@@ -1,6 +1,7 @@
 //! What one call of an agent's session means for its later ones.
 
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hedgerow_disk::{FileError, json};
 use hedgerow_model::{Tunnel, digest};
@@ -16,6 +17,16 @@ pub(crate) struct SessionState {
     /// For a session that began outside every workspace, the first client that it touched.
     pub client: Option<String>,
     pub tunnels: Vec<Tunnel>,
+}
+
+/// The same, kept in memory alone. Clones share it.
+#[derive(Clone, Default)]
+pub struct PastSession(Arc<Mutex<SessionState>>);
+
+impl PastSession {
+    pub(crate) fn state(&self) -> MutexGuard<'_, SessionState> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl SessionState {

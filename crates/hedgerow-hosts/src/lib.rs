@@ -15,6 +15,7 @@ pub mod settings_file;
 mod setup;
 mod signs;
 mod spellings;
+pub mod transcripts;
 
 pub use answer::{Answer, Reply};
 pub use caller::Caller;

@@ -45,6 +45,10 @@ impl Places {
         Ok(Self { host, user, project: root.unwrap_or(&dir).to_owned() })
     }
 
+    pub fn user_folder(&self) -> &Path {
+        &self.user
+    }
+
     pub fn user_file(&self) -> PathBuf {
         self.user.join(self.host.hooks_file)
     }

@@ -49,3 +49,6 @@ pub use urn::{DatasetKey, Urn, UrnError};
 
 /// Stands in SQL text for a value that only running the call would reveal, such as `$(date)`.
 pub const HOLE: &str = "__unknown__";
+
+/// The tag of a column that probably holds personal data, by its name alone.
+pub const PII_CANDIDATE: &str = "urn:li:tag:PII_candidate";

@@ -1,6 +1,6 @@
 //! What makes an asset sensitive: a label that means personal data, or one that the policy lists.
 
-use hedgerow_model::{Asset, Label, Urn};
+use hedgerow_model::{Asset, Label, PII_CANDIDATE, Urn};
 use hedgerow_pii::says_personal;
 use itertools::Itertools;
 
@@ -12,7 +12,15 @@ pub const USUAL_TAGS: [&str; 3] =
 
 impl Policy {
     pub fn is_sensitive(&self, asset: &Asset) -> bool {
-        asset.all_tags().chain(asset.all_terms()).any(|label| self.mark(label).is_some())
+        // A guess from a column's name protects another client's table, and is no reason to ask about one's own.
+        let counts = |label: &&Label| {
+            label.urn.as_str() != PII_CANDIDATE || self.boundary(asset) == Some(false)
+        };
+        asset
+            .all_tags()
+            .chain(asset.all_terms())
+            .filter(counts)
+            .any(|label| self.mark(label).is_some())
     }
 
     pub fn sensitive_columns(&self, asset: &Asset) -> Vec<String> {
@@ -31,7 +39,8 @@ impl Policy {
     fn mark<'a>(&self, label: &'a Label) -> Option<&'a str> {
         let is_listed = |meaning: &&Urn| {
             let mut listed = self.sensitive_tags.iter().chain(&self.protected_terms);
-            listed.any(|it| is_same(it, meaning, label.name_of(meaning)))
+            meaning.as_str() == PII_CANDIDATE
+                || listed.any(|it| is_same(it, meaning, label.name_of(meaning)))
         };
         let personal = || label.first_answer(says_personal).filter(|(_, is_personal)| *is_personal);
         let meaning = label.meanings().find(is_listed).or_else(|| Some(personal()?.0))?;

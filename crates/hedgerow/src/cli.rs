@@ -9,15 +9,14 @@ use crate::output::WIDTH;
 use crate::telemetry::traced;
 use crate::{CommandResult, Context, commands};
 
-/// Keeps a coding agent inside one client's data, using the DataHub catalog
+/// Keeps a coding agent inside one client's data
 #[derive(Parser)]
 #[command(name = "hedgerow", version, max_term_width = WIDTH, after_help = "\
 Examples:
   hedgerow demo
-  hedgerow catalog import metadata.json
-  hedgerow init --client Acme --domain urn:li:domain:acme
-  hedgerow install claude-code
-  hedgerow audit list
+  hedgerow setup ~/clients
+  hedgerow doctor
+  hedgerow audit summary
 
 Exit status: 0 done or allow, 1 failure, 2 usage, 6 deny, 7 ask.")]
 pub(crate) struct Cli {
@@ -36,6 +35,7 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     Demo(commands::demo::Args),
+    Setup(commands::setup::Args),
     Init(commands::init::Args),
     Client(commands::clients::client::Args),
     Claim(commands::clients::claim::Args),
@@ -67,6 +67,7 @@ impl Command {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult<ExitCode> {
         match self {
             Self::Demo(args) => args.run(context),
+            Self::Setup(args) => args.run(context),
             Self::Init(args) => args.run(context),
             Self::Client(args) => args.run(context),
             Self::Claim(args) => args.run(context),

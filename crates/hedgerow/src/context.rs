@@ -46,7 +46,7 @@ impl Context {
     pub(crate) fn require_workspace(&self) -> Result<Workspace, Failure> {
         self.workspace().ok_or_else(|| {
             Failure::new(format!("there is no workspace at or above {}", self.dir.display()))
-                .with_help("Start one with `hedgerow init --client NAME --domain URN`.")
+                .with_help("Find your clients with `hedgerow setup DIR`, or start one here with `hedgerow init --client NAME`.")
         })
     }
 }

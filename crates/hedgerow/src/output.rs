@@ -131,6 +131,13 @@ impl Output {
         }
     }
 
+    /// Before a question on the terminal, or work that takes a while.
+    pub(crate) fn flush(&mut self) {
+        if self.failed.is_none() {
+            self.failed = self.stdout.flush().err();
+        }
+    }
+
     /// Whether there is no point in producing more.
     pub(crate) fn is_closed(&self) -> bool {
         self.failed.is_some()

@@ -46,6 +46,23 @@ impl Terminal {
         self.read_line(&format!("{question} [y/N]"))
     }
 
+    pub(crate) fn say(&mut self, line: &str) -> io::Result<()> {
+        writeln!(self.0, "{}", escape_controls(line))
+    }
+
+    /// For what cannot be undone: only the whole word `yes` will do.
+    pub(crate) fn choose_word(&mut self, question: &str) -> io::Result<bool> {
+        platform::discard_typed(&self.0)?;
+        Ok(self.read_line(question)?.is_some_and(|it| it.eq_ignore_ascii_case("yes")))
+    }
+
+    /// One key, with no Enter after it. `None` at the end of input.
+    pub(crate) fn key(&mut self, prompt: &str) -> io::Result<Option<char>> {
+        let key = platform::read_key(&self.0, &format!("{} ", escape_controls(prompt)))?;
+        writeln!(self.0, "{}", key.filter(char::is_ascii_graphic).unwrap_or(' '))?;
+        Ok(key)
+    }
+
     /// Text that approves nothing, and so may be typed ahead. `None` at the end of input.
     pub(crate) fn read_line(&mut self, prompt: &str) -> io::Result<Option<String>> {
         // One write, so that the echo of a quick answer cannot land inside the prompt.
@@ -67,9 +84,9 @@ pub(crate) fn is_yes(answer: &str) -> bool {
 #[cfg(unix)]
 mod platform {
     use std::fs::File;
-    use std::io;
+    use std::io::{self, Read, Write};
 
-    use rustix::termios::{QueueSelector, tcflush};
+    use rustix::termios::{OptionalActions, QueueSelector, tcflush, tcgetattr, tcsetattr};
 
     pub(super) fn open() -> io::Result<File> {
         File::options().read(true).write(true).open("/dev/tty")
@@ -77,6 +94,17 @@ mod platform {
 
     pub(super) fn discard_typed(terminal: &File) -> io::Result<()> {
         Ok(tcflush(terminal, QueueSelector::IFlush)?)
+    }
+
+    /// Ctrl-C is read as a key too, so that the terminal is always left as it was.
+    pub(super) fn read_key(mut terminal: &File, prompt: &str) -> io::Result<Option<char>> {
+        let (usual, mut key) = (tcgetattr(terminal)?, [0]);
+        let mut raw = usual.clone();
+        raw.make_raw();
+        tcsetattr(terminal, OptionalActions::Flush, &raw)?;
+        let read = terminal.write_all(prompt.as_bytes()).and_then(|()| terminal.read(&mut key));
+        tcsetattr(terminal, OptionalActions::Now, &usual)?;
+        Ok((read? == 1 && ![[3], [4]].contains(&key)).then(|| char::from(key[0])))
     }
 
     /// The name is only what the environment says, so the system's number goes with it.
@@ -94,6 +122,10 @@ mod platform {
 
     pub(super) fn open() -> io::Result<File> {
         Err(io::Error::other("only Unix terminals are supported"))
+    }
+
+    pub(super) fn read_key(_: &File, _: &str) -> io::Result<Option<char>> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 
     pub(super) fn discard_typed(_: &File) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! Stores what an importer reads, as one source and in one transaction.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
@@ -58,6 +58,26 @@ impl Store {
         placement: &Placement,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<ImportSummary, ImportError> {
+        self.import_as(name, (files, true), placement, progress)
+    }
+
+    /// The same for a file that was made for this import alone, and is not remembered.
+    pub fn import_generated(
+        &mut self,
+        name: &str,
+        file: &Path,
+        placement: &Placement,
+    ) -> Result<ImportSummary, ImportError> {
+        self.import_as(Some(name), (&[file.to_owned()], false), placement, &mut |_| {})
+    }
+
+    fn import_as(
+        &mut self,
+        name: Option<&str>,
+        (files, are_lasting): (&[PathBuf], bool),
+        placement: &Placement,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<ImportSummary, ImportError> {
         let inspected = Files::inspect(files)?;
         let importer = import::open(files, placement)?;
         let identity = importer.identity()?;
@@ -92,7 +112,8 @@ impl Store {
         writer.flush()?;
         let skipped = writer.skipped;
 
-        let (named, files, at) = (chosen.is_some(), Some(&inspected), Timestamp::now());
+        let (named, files, at) =
+            (chosen.is_some(), are_lasting.then_some(&inspected), Timestamp::now());
         let datasets =
             NewSource { id, name: &source, named, files, at, records }.add(&transaction)?;
         if let Some(lost) = replaced.iter().find(|it| datasets == 0 && it.info.datasets > 0) {

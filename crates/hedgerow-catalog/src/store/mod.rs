@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hedgerow_disk::create_private;
+use hedgerow_model::Urn;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
@@ -82,6 +83,43 @@ impl Store {
         commit(transaction)?;
         self.fold_log();
         Ok(source.info)
+    }
+
+    /// Erases these entities from every source, with their columns, lineage and repairs, and then
+    /// each source that they leave with no dataset.
+    pub fn erase(&mut self, urns: &[Urn]) -> Result<(), StoreError> {
+        let transaction = self.begin()?;
+        let before = sources::all(&transaction)?;
+        for urn in urns {
+            let of_columns = format!("urn:li:schemaField:({urn},");
+            let own = "urn = ?1 OR urn > ?2 AND urn < ?2 || x'ff'";
+            for statement in [
+                format!(
+                    "DELETE FROM schemas WHERE entity IN (SELECT id FROM entities WHERE {own})"
+                ),
+                format!("DELETE FROM entities WHERE {own}"),
+                format!("DELETE FROM repairs WHERE {own}"),
+                "DELETE FROM links WHERE origin = ?1 OR origin = ?2".to_owned(),
+            ] {
+                transaction.prepare_cached(&statement)?.execute([urn.as_str(), &of_columns])?;
+            }
+        }
+        transaction.execute(
+            "DELETE FROM links WHERE target IN (SELECT value FROM json_each(?1))",
+            [serde_json::to_string(urns)?],
+        )?;
+        transaction.execute_batch("UPDATE sources SET datasets = (SELECT count(*) FROM entities WHERE source = sources.id AND live_dataset)")?;
+        for (earlier, now) in before.iter().zip(sources::all(&transaction)?) {
+            if now.info.datasets == 0 && earlier.info.datasets > 0 {
+                sources::delete(&transaction, now.id)?;
+            }
+        }
+        index::rebuild(&transaction)?;
+        commit(transaction)?;
+        // Or the names would stay in the file's free pages.
+        self.connection.execute_batch("VACUUM")?;
+        self.fold_log();
+        Ok(())
     }
 
     fn begin(&mut self) -> rusqlite::Result<Transaction<'_>> {

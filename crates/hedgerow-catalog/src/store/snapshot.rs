@@ -48,7 +48,11 @@ impl Snapshot {
         Ok(Some(Self::of(connection)?).filter(|snapshot| !snapshot.sources.is_empty()))
     }
 
+    /// An agent is shown this, and a source that is named after a folder or a server may be another client's.
     pub(crate) fn source_names(&self) -> String {
+        if self.sources.iter().any(|source| source.info.name.contains('/')) {
+            return hedgerow_model::text::counted(self.sources.len(), "source");
+        }
         self.sources.iter().map(|source| source.info.name.as_str()).join(", ")
     }
 

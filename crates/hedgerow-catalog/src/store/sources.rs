@@ -95,7 +95,8 @@ impl Files {
     pub(super) fn replace(&self, name: Option<&str>, source: &StoredSource) -> bool {
         let has_its_files = source.info.files.iter().all(|file| self.canonical.contains(file));
         // Every pipe is read through the same few paths, which so identify nothing.
-        let is_on_disk = source.info.files.iter().all(|file| file.is_file());
+        let is_on_disk =
+            !source.info.files.is_empty() && source.info.files.iter().all(|file| file.is_file());
         let is_same_set = has_its_files && source.info.files.len() == self.canonical.len();
         match name {
             Some(name) if name == source.info.name => true,

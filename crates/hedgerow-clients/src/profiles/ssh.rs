@@ -76,6 +76,14 @@ impl Config {
         )
     }
 
+    /// The machine through which an alias is reached.
+    pub fn jump(&self, alias: &str) -> Option<Address> {
+        let (.., first) = self.0.iter().find(|(hosts, key, _)| {
+            key == "proxyjump" && hosts.split_whitespace().any(|it| it == alias)
+        })?;
+        self.host(first.split(',').next()?)
+    }
+
     pub fn aliases(&self) -> impl Iterator<Item = &str> {
         self.0
             .iter()

@@ -10,7 +10,7 @@ mod tree;
 
 use std::path::Path;
 
-pub use self::server::{Server, kind_named, servers};
+pub use self::server::{Server, all_servers, kind_named, servers};
 
 /// No file of settings is longer, and code that is may be a whole bundled program.
 const LONGEST_FILE: usize = 512 << 10;

@@ -109,14 +109,9 @@ pub fn servers(settings: &[Setting], section: &str, kind: Option<ServerKind>) ->
         .find(|it| kind_named(it).is_some() || is_file_kind(it))
         .unwrap_or_default();
     let in_groups = |settings: &[&Setting]| {
-        let groups = settings
-            .iter()
-            .copied()
-            .into_group_map_by(|it| it.path.split_last().map(|(_, parent)| parent));
-        let groups = groups.into_iter().sorted_by_key(|(parent, _)| *parent);
-        groups
+        groups(settings.iter().copied())
             .filter_map(|(parent, group)| {
-                let by_path = || parent?.iter().find_map(|it| kind_named(it));
+                let by_path = || parent.iter().find_map(|it| kind_named(it));
                 of_group(
                     &group,
                     kind_named(&told).or_else(by_path).or(kind).filter(|_| !is_file_kind(&told)),
@@ -126,6 +121,39 @@ pub fn servers(settings: &[Setting], section: &str, kind: Option<ServerKind>) ->
             .collect_vec()
     };
     Some(in_groups(&own)).filter(|it| !it.is_empty()).unwrap_or_else(|| in_groups(&common))
+}
+
+/// Every server in a file, whatever its environment, with the names that enclose it.
+pub fn all_servers(settings: &[Setting], kind: Option<ServerKind>) -> Vec<(String, Server)> {
+    let kinds = settings
+        .iter()
+        .filter(|it| {
+            KINDS.contains(&it.key())
+                && (kind_named(&it.value).is_some() || is_file_kind(&it.value))
+        })
+        .take(100)
+        .collect_vec();
+    let of_parent = |(parent, group): (&[String], Vec<&Setting>)| {
+        let encloses = |it: &&&Setting| {
+            it.path.split_last().is_some_and(|(_, above)| parent.starts_with(above))
+        };
+        let told =
+            kinds.iter().filter(encloses).max_by_key(|it| it.path.len()).map_or("", |it| &it.value);
+        let kind = kind_named(told)
+            .or_else(|| parent.iter().find_map(|it| kind_named(it)))
+            .or_else(|| kinds.iter().find_map(|it| kind_named(&it.value)))
+            .or(kind);
+        Some((parent.join(" "), of_group(&group, kind, is_file_kind(told))?))
+    };
+    groups(settings.iter()).filter_map(of_parent).collect()
+}
+
+fn groups<'a>(
+    settings: impl Iterator<Item = &'a Setting>,
+) -> impl Iterator<Item = (&'a [String], Vec<&'a Setting>)> {
+    let groups =
+        settings.into_group_map_by(|it| it.path.split_last().map_or(&[][..], |(_, parent)| parent));
+    groups.into_iter().sorted_by_key(|(parent, _)| *parent)
 }
 
 fn of_group(group: &[&Setting], kind: Option<ServerKind>, is_file: bool) -> Option<Server> {
@@ -144,9 +172,13 @@ fn of_group(group: &[&Setting], kind: Option<ServerKind>, is_file: bool) -> Opti
         ));
     }
     let mut found = Found::default();
-    found.set_all(group.iter().map(|it| {
-        (if it.key() == "project_id" { "project" } else { it.key() }, it.value.as_str())
-    }));
+    // Beside an engine, as in Django's settings, the name is the database's.
+    let is_database = |key: &str| key == "project_id" || key == "name" && value("engine").is_some();
+    found.set_all(
+        group.iter().map(|it| {
+            (if is_database(it.key()) { "database" } else { it.key() }, it.value.as_str())
+        }),
+    );
     let is_connection = group.iter().any(|it| {
         ["connection", "credentials", "dbcredentials"].iter().any(|name| it.is_within(name))
     });

@@ -75,10 +75,14 @@ impl Install {
         if changed || survey.awaits_trust {
             steps.extend(host.trust.iter().map(|trust| trust.advice.to_owned()));
         }
-        if context.workspace().is_none() {
+        if context.workspace().is_none()
+            && !hedgerow_workspace::Settings::from_env()?
+                .clients()
+                .is_ok_and(|it| !it.clients.is_empty())
+        {
             steps.push(
-                "There is no workspace here, and the guard is silent outside one. In a client's \
-                 folder, run `hedgerow init --client NAME --domain URN`."
+                "There is no workspace here, and the guard is silent outside one. Run \
+                 `hedgerow setup DIR`, or in a client's folder `hedgerow init --client NAME`."
                     .into(),
             );
         }

@@ -3,6 +3,7 @@
 pub(crate) mod approve;
 pub(crate) mod audit;
 pub(crate) mod catalog;
+mod causes;
 pub(crate) mod check;
 pub(crate) mod clients;
 pub(crate) mod completions;
@@ -21,6 +22,8 @@ pub(crate) mod replay;
 pub(crate) mod report;
 pub(crate) mod request;
 pub(crate) mod scan;
+pub(crate) mod setup;
 pub(crate) mod status;
+mod transcripts;
 pub(crate) mod undo;
 mod via;

@@ -30,6 +30,7 @@ const MOST_CAUSES: usize = 5;
 #[command(after_help = "\
 Examples:
   hedgerow replay --since 7d
+  hedgerow replay --transcripts
   hedgerow replay --policy proposed.yaml --json")]
 pub(crate) struct Args {
     /// Judge under this policy instead of the workspace's own
@@ -43,10 +44,16 @@ pub(crate) struct Args {
     /// Only this agent session
     #[arg(long, value_name = "ID")]
     session: Option<String>,
+    /// Judge your past Claude Code and Codex sessions instead, for all clients
+    #[arg(long, conflicts_with_all = ["policy", "session"])]
+    transcripts: bool,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
+        if self.transcripts {
+            return super::transcripts::run(context, self.since);
+        }
         let (workspace, settings) = (context.require_workspace()?, Settings::from_env()?);
         let (policy, file) = match self.policy {
             Some(file) => (load_policy(&file), file),

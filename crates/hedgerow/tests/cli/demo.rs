@@ -8,6 +8,9 @@ fn the_demo_judges_for_real_and_leaves_the_users_state_alone() {
     let calls = report["calls"].as_array().unwrap();
     let rules: Vec<_> = calls.iter().map(|call| call["rule_id"].as_str().unwrap()).collect();
     assert_eq!(rules, ["ZR-001", "ZR-009", "ZR-008", "ZR-006", "ZR-009", "ZR-001"]);
+    let first = report["after_setup"].as_array().unwrap().iter().map(|it| &it["verdict"]);
+    assert_eq!(Vec::from_iter(first), ["allow", "deny", "deny"]);
+    assert_eq!(report["setup"]["clients"].as_array().unwrap().len(), 3);
     sandbox.run(&["demo"]).exits(0).prints("email, phone, postcode").prints("Rank:");
     assert!(!report["scan"]["findings"].as_array().unwrap().is_empty());
     assert!(!sandbox.state().exists());

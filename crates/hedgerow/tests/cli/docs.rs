@@ -76,7 +76,11 @@ fn transcript(sandbox: &Sandbox, command: &str) -> String {
         .env("PATH", format!("{}:/usr/bin:/bin", programs.display()))
         .output()
         .unwrap();
-    String::from_utf8(output.stdout).unwrap().replace(&format!("{}/", sandbox.dir().display()), "")
+    let home = sandbox.dir().with_file_name("home");
+    String::from_utf8(output.stdout)
+        .unwrap()
+        .replace(&format!("{}/", sandbox.dir().display()), "")
+        .replace(home.to_str().unwrap(), "~")
 }
 
 fn generated(name: &str) -> String {

@@ -44,11 +44,13 @@ fn a_policy_is_never_overwritten_or_shadowed() {
 fn the_domain_is_checked_and_the_catalog_s_are_offered() {
     let sandbox = Sandbox::new().with_catalog();
     let init = |more: &[&str]| sandbox.run(&[&["init", "--client", "Northstar"], more].concat());
-    init(&[]).exits(2).complains(NORTHSTAR);
+
     init(&["--domain", "urn:li:tag:PII"]).exits(2).complains("urn:li:domain:");
     init(&["--domain", "urn:li:domain:nortstar"]).exits(1).complains(NORTHSTAR);
     assert!(!sandbox.dir().join(".hedgerow").exists());
-    assert_eq!(init(&["--domain", NORTHSTAR, "--json"]).exits(0).json()["domain_checked"], true);
+    let linked = init(&["--json"]).exits(0).json();
+    assert_eq!(linked["active_domain"], NORTHSTAR);
+    assert_eq!(linked["domain_checked"], true);
 
     sandbox.write("../other/README", "");
     let unchecked =

@@ -78,6 +78,11 @@ impl Laptop {
     }
 
     fn judge(&self, cases: &str) {
+        let faults = self.faults(cases);
+        assert!(faults.is_empty(), "{}", faults.join("\n"));
+    }
+
+    fn faults(&self, cases: &str) -> Vec<String> {
         let mut faults = Vec::new();
         for line in cases.replace("{home}", self.home.to_str().unwrap()).lines() {
             let (case, scene): (Case, Scene) =
@@ -94,7 +99,7 @@ impl Laptop {
                 bytes.map_or_else(|| fs::remove_file(&path), |it| fs::write(&path, it)).unwrap();
             }
         }
-        assert!(faults.is_empty(), "{}", faults.join("\n"));
+        faults
     }
 }
 
@@ -138,4 +143,23 @@ fn applications_with_migrations_tests_and_pipelines() {
     let laptop = Laptop::unpack(include_str!("../laptops/applications.txtar"));
     laptop.judge(include_str!("../laptops/applications.jsonl"));
     assert!(!holds(&laptop.home.join(".local/share/hedgerow"), "fake-planted-secret"));
+}
+
+#[test]
+fn setup_alone_guards_the_consultant() {
+    let laptop = Laptop::unpack(include_str!("../laptops/consultant.txtar"));
+    fs::remove_file(laptop.home.join(".local/share/hedgerow/clients.yaml")).unwrap();
+    laptop.sandbox.run(&["catalog", "import", "../home/catalog.json"]).exits(0);
+    let run = laptop.sandbox.run(&["setup", "../home/clients", "--yes", "--json"]).exits(0);
+    assert_eq!(run.json()["example"]["verdict"], "deny");
+    assert!(
+        !run.stdout.contains("fake-password")
+            && !holds(&laptop.home.join(".local/share"), "fake-password")
+    );
+    // No file says that a scratch server is the user's own, or whose an API or an MCP server's connection is.
+    let unknowable =
+        ["public-data-07", "public-data-08", "tunnels-and-remote-20", "mcp-connections-14"];
+    let mut faults = laptop.faults(include_str!("../laptops/consultant.jsonl"));
+    faults.retain(|fault| !unknowable.iter().any(|id| fault.contains(id)));
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }

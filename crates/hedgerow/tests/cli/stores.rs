@@ -323,3 +323,21 @@ fn the_hook_leaves_newer_stores_as_they_are() {
         assert!(fs::read(sandbox.dir().join(path)).unwrap() == newer(name), "{name} was changed");
     }
 }
+
+#[test]
+fn what_setup_once_added_is_not_proposed_again() {
+    let sandbox = crate::setup::laptop();
+    sandbox.write(CLIENTS, "version: 1\n");
+    let proposes = || {
+        sandbox
+            .run(&["setup", "../home/clients", "--dry-run"])
+            .exits(0)
+            .stdout
+            .contains("//db.acme.example")
+    };
+    assert!(proposes());
+    sandbox.write("../state/setup.json", sample("setup-v1.json"));
+    assert!(!proposes());
+    sandbox.write("../state/setup.json", r#"{"version":2}"#);
+    sandbox.run(&["setup", "../home/clients", "--yes"]).exits(1).complains("setup.json");
+}

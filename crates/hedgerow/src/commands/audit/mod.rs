@@ -4,6 +4,7 @@ mod export;
 mod list;
 mod prune;
 mod show;
+mod summary;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hedgerow_audit::{AuditError, Filter, Record, Trail, WorkspaceKey};
@@ -32,6 +33,7 @@ pub(crate) struct Args {
 enum Command {
     List(list::Args),
     Show(show::Args),
+    Summary(summary::Args),
     Export(export::Args),
     Prune(prune::Args),
     /// Empty the trail's write-ahead log. The hook runs this in the background
@@ -45,6 +47,7 @@ impl Args {
         match self.command {
             Command::List(args) => args.run(trail.as_ref(), context),
             Command::Show(args) => args.run(trail.as_ref(), context),
+            Command::Summary(args) => args.run(trail.as_ref(), context),
             Command::Export(args) => args.run(trail.as_ref(), context),
             Command::Prune(args) => args.run(trail.as_mut(), context),
             Command::Tidy => Ok(trail.as_mut().map_or(Ok(()), Trail::tidy)?),

@@ -12,13 +12,14 @@ use crate::arguments::{domain_urn, environment};
 use crate::output::{self, Output};
 use crate::{CommandResult, Context, Failure, progress};
 
-/// Import DataHub metadata files, or a dbt manifest
+/// Import a database's tables, DataHub metadata files, or a dbt manifest
 ///
 /// The files of one command are one source. Importing a source again replaces only that source,
 /// and an import that fails changes nothing.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
+  hedgerow catalog import --from postgres://db.acme.example/shop
   hedgerow catalog import metadata.json
   hedgerow catalog import --source acme snowflake.json dbt.json
   hedgerow catalog import manifest.json --domain urn:li:domain:acme --env DEV")]
@@ -35,15 +36,46 @@ pub(super) struct Args {
     #[arg(long, value_name = "ENV", value_parser = environment)]
     env: Option<String>,
 
+    /// Read a database's tables through your own psql, mysql, snow, bq, databricks, duckdb or sqlite3:
+    /// an address, a saved connection or a file
+    #[arg(long, value_name = "CONNECTION", conflicts_with = "files")]
+    from: Option<String>,
     /// What DataHub's `file` sink writes; or dbt's manifest.json, and its catalog.json if you have it
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(required_unless_present = "from", value_name = "FILE")]
     files: Vec<PathBuf>,
 }
 
 impl Args {
     pub(super) fn run(self, settings: &Settings, context: &mut Context) -> CommandResult {
-        let mut store = Store::open(settings.home.catalog_path())?;
         let placement = Placement { domain: self.domain, environment: self.env };
+        if let Some(from) = &self.from {
+            let unchanged = |it: Failure| Failure {
+                help: it.help.clone().or(Some("The catalog is as it was before.".to_owned())),
+                ..it
+            };
+            let (summary, marked) = super::warehouse::import(
+                from,
+                self.source.as_deref(),
+                &placement,
+                settings,
+                context,
+            )
+            .map_err(unchanged)?;
+            warn_if_outranked(settings, context);
+            return context.show(
+                output::joined(serde_json::json!({ "pii_candidates": marked }), &summary),
+                |out| {
+                    let tables =
+                        counted(usize::try_from(summary.datasets).unwrap_or(usize::MAX), "table");
+                    out.paragraph(&format!(
+                        "Imported {tables} as `{}`. By their names, {} may hold personal data.",
+                        summary.source,
+                        counted(marked, "column")
+                    ));
+                },
+            );
+        }
+        let mut store = Store::open(settings.home.catalog_path())?;
         let summary = progress::with_bar("Importing", |progress| {
             store.import_placed(self.source.as_deref(), &self.files, &placement, progress)
         })

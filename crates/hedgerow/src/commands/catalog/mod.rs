@@ -4,6 +4,7 @@ mod copying;
 mod import;
 mod record;
 mod show;
+mod warehouse;
 
 use hedgerow_catalog::{Store, StoreError};
 use hedgerow_model::text::ago;

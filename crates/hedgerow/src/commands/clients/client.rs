@@ -10,7 +10,7 @@ use crate::arguments::{client_name, domain_urn};
 use crate::commands::policy::with_source_line;
 use crate::{CommandResult, Context, Failure};
 
-/// List or add the clients that you work for
+/// List, add or retire the clients that you work for
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -38,6 +38,7 @@ enum Command {
         #[arg(long, value_name = "URN", value_parser = domain_urn)]
         domain: Option<Urn>,
     },
+    Retire(super::retire::Args),
     /// Print the format of clients.yaml as a JSON Schema, for editors
     #[command(after_help = "Examples:\n  hedgerow client schema > clients.schema.json")]
     Schema,
@@ -50,6 +51,7 @@ impl Args {
             Command::Add { id, name, domain } => {
                 add(context, &id, name.as_deref(), domain.as_ref())
             }
+            Command::Retire(args) => args.run(context),
             Command::Schema => context.out.json(&hedgerow_clients::json_schema()),
         }
     }
@@ -59,7 +61,7 @@ fn list(context: &mut Context) -> CommandResult {
     let all = Settings::from_env()?.clients().map_err(with_source_line)?;
     context.show(json!({ "clients": Vec::from_iter(all.clients.iter().map(to_json)) }), |out| {
         if all.clients.is_empty() {
-            out.paragraph("There are no clients yet. Add one with `hedgerow client add ID`.");
+            out.paragraph("There are no clients yet. Find them with `hedgerow setup DIR`.");
         }
         for Client { id, name, holdings, .. } in &all.clients {
             out.heading(&format!("{name} ({id})"));
@@ -84,7 +86,9 @@ fn to_json(Client { id, name, domain, mode, holdings }: &Client) -> Value {
 fn add(context: &mut Context, id: &str, name: Option<&str>, domain: Option<&Urn>) -> CommandResult {
     let settings = Settings::from_env()?;
     let given = [("id", Some(id)), ("name", name), ("domain", domain.map(Urn::as_str))];
-    let fields = Vec::from_iter(given.into_iter().filter_map(|(key, value)| Some((key, value?))));
+    let fields = Vec::from_iter(
+        given.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}", json!(value?)))),
+    );
     // Read alone, so that a fault in what was given is not blamed on the file.
     let alone = settings
         .parse_clients(&with_client(super::NEW_FILE, &fields)?)

@@ -3,6 +3,7 @@
 pub(crate) mod claim;
 pub(crate) mod client;
 pub(crate) mod connections;
+mod retire;
 
 use hedgerow_clients::{Client, Clients};
 use hedgerow_disk::AtomicFile;
@@ -15,7 +16,7 @@ use crate::{CommandResult, Context, Failure};
 const NEW_FILE: &str = "# Whose folders and connections are whose.\nversion: 1\n";
 
 /// Saves a change only if the file then loads, and `holds` finds the change in it.
-fn edit(
+pub(super) fn edit(
     settings: &Settings,
     change: impl FnOnce(&str) -> Result<String, PolicyError>,
     holds: impl FnOnce(&Clients) -> bool,

@@ -5,13 +5,16 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 
+use hedgerow_discovery::{Laptop, Memory};
 use hedgerow_guard::{CallDecision, Guard};
 use hedgerow_model::ToolCall;
 use hedgerow_steward::{Filter, Scan, Steward};
+use hedgerow_workspace::resolve_links;
 use hedgerow_workspace::{Home, Settings, Workspace};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::commands::setup::Plan;
 use crate::{Failure, progress};
 
 macro_rules! example {
@@ -22,7 +25,12 @@ macro_rules! example {
 
 pub(super) const CATALOG: &str = example!("catalog.json").1;
 
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 10] = [
+    example!("clients/northstar/storefront/.env"),
+    example!("clients/northstar/storefront/.env.production"),
+    example!("clients/bluepeak/intake/.env"),
+    example!("clients/bluepeak/exports/patients.csv"),
+    example!("clients/kestrel/tracking/Makefile"),
     ("catalog.json", CATALOG),
     example!("northstar/.hedgerow/policy.yaml"),
     example!("northstar/.hedgerow/project.yaml"),
@@ -50,9 +58,31 @@ impl DemoFolder {
         Ok(Self { dir: folder })
     }
 
-    pub(super) fn judge(&self, workspace: &str, command: &str) -> Result<CallDecision, Failure> {
+    /// What `setup` finds in the example clients' folders, and the settings once it is accepted.
+    pub(super) fn set_up(&self) -> Result<(Plan, Settings), Failure> {
+        let home = resolve_links(self.dir.path());
+        let settings = || {
+            let mut it = Settings::isolated(Home::at(self.path("laptop")));
+            it.user_home = Some(home.clone());
+            it
+        };
+        let plan = Plan::new(
+            &[home.join("clients")],
+            &settings(),
+            &Laptop::new(Some(home.clone())),
+            &Memory::default(),
+        )?;
+        plan.write(&settings())?;
+        Ok((plan, settings()))
+    }
+
+    pub(super) fn judge(
+        &self,
+        settings: Settings,
+        workspace: &str,
+        command: &str,
+    ) -> Result<CallDecision, Failure> {
         let cwd = self.path(workspace);
-        let settings = self.settings();
         progress::refresh(&settings.catalog(Workspace::at(&cwd).as_ref()))?;
         let guard = Guard { has_environment: false, ..Guard::new(settings) };
         Ok(guard.evaluate(

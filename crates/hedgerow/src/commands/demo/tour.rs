@@ -18,6 +18,25 @@ pub(super) struct Example {
     pub command: &'static str,
 }
 
+/// These need no catalog and no policy.
+const AFTER_SETUP: [Example; 3] = [
+    Example {
+        title: "Working for Northstar, the agent resets its development database",
+        workspace: "clients/northstar/storefront",
+        command: "npx prisma migrate reset",
+    },
+    Example {
+        title: "It runs a command that was meant for another client's server",
+        workspace: "clients/northstar/storefront",
+        command: "psql -h db.bluepeak.example intake -c 'delete from orders'",
+    },
+    Example {
+        title: "It looks in a neighbouring folder for sample data",
+        workspace: "clients/northstar/storefront",
+        command: "head ../../bluepeak/exports/patients.csv",
+    },
+];
+
 pub(super) const EXAMPLES: [Example; 6] = [
     Example {
         title: "In Northstar's workspace, the agent joins two clients' tables",
@@ -55,15 +74,21 @@ pub(super) const EXAMPLES: [Example; 6] = [
 pub(super) fn run(context: &mut Context) -> CommandResult {
     let folder = DemoFolder::unpack()?;
     let out = &mut context.out;
-    let mut results = Vec::new();
+    let (plan, settings) = folder.set_up()?;
     if !context.json {
         out.paragraph(
             "A freelancer's agent has credentials for three invented clients. These are its \
              shell commands, and hedgerow's real verdicts. None of the commands is run.",
         );
+        out.blank();
+        out.heading("1. One command finds the clients and their servers");
+        out.hanging(DIM, "$ ", "hedgerow setup ~/clients");
+        plan.print(out);
     }
-    for (number, example) in (1..).zip(&EXAMPLES) {
-        let decided = folder.judge(example.workspace, example.command)?;
+    let mut results = Vec::new();
+    for (at, example) in AFTER_SETUP.iter().chain(&EXAMPLES).enumerate() {
+        let settings = if at < AFTER_SETUP.len() { settings.clone() } else { folder.settings() };
+        let decided = folder.judge(settings, example.workspace, example.command)?;
         let deciding =
             decided.deciding().ok_or_else(|| Failure::new("the demo's folder has gone"))?;
         let decision = &deciding.decision;
@@ -78,17 +103,27 @@ pub(super) fn run(context: &mut Context) -> CommandResult {
             continue;
         }
         out.blank();
-        out.heading(&format!("{number}. {}", example.title));
+        if at == AFTER_SETUP.len() {
+            out.paragraph("A team can add its DataHub catalog, which knows personal data, lineage and deprecation.");
+            out.blank();
+        }
+        out.heading(&format!("{}. {}", at + 2, example.title));
         out.hanging(DIM, "$ ", example.command);
         verdict::print(out, decision, &decided.action);
     }
     let scan = folder.scan("northstar")?;
     if context.json {
         let scan = json!({ "datasets": scan.datasets, "findings": scan.findings });
-        out.json(&json!({ "calls": results, "scan": scan }))?;
+        let calls = results.split_off(AFTER_SETUP.len());
+        out.json(
+            &json!({ "setup": plan.json(), "after_setup": results, "calls": calls, "scan": scan }),
+        )?;
     } else {
         out.blank();
-        out.heading(&format!("{}. Gaps in the catalog blind the guard", EXAMPLES.len() + 1));
+        out.heading(&format!(
+            "{}. Gaps in the catalog blind the guard",
+            AFTER_SETUP.len() + EXAMPLES.len() + 2
+        ));
         out.hanging(DIM, "$ ", &format!("hedgerow scan --limit {FINDINGS_SHOWN}"));
         print_findings(out, &scan.findings.iter().take(FINDINGS_SHOWN).collect::<Vec<_>>(), |_| "");
         out.paragraph(&format!(
@@ -97,7 +132,9 @@ pub(super) fn run(context: &mut Context) -> CommandResult {
             counted(scan.datasets, "dataset"),
         ));
         out.blank();
-        out.paragraph("To guard a repository of your own, run `hedgerow init` in it.");
+        out.paragraph(
+            "To guard your own work, run `hedgerow setup` on the folder that holds your clients.",
+        );
     }
     Ok(())
 }

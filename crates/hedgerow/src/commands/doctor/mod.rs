@@ -1,6 +1,7 @@
 //! `hedgerow doctor`
 
 mod catalog;
+mod clients;
 mod hooks;
 mod server;
 
@@ -54,11 +55,23 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult<ExitCode> {
         let settings = Settings::from_env()?;
         let mut report = Report::default();
-        let workspace = report.workspace(context);
+        let has_clients = settings.clients().is_ok_and(|it| !it.clients.is_empty());
+        let workspace = (!has_clients || context.workspace().is_some())
+            .then(|| report.workspace(context))
+            .flatten();
         let policy = workspace.as_ref().and_then(|workspace| report.policy(workspace));
         if let Some(catalog) = report.source(&settings, workspace.as_ref()) {
-            report.catalog(&catalog, policy.as_ref());
+            // A client that is known by its connections needs no place in the catalog.
+            report.catalog(
+                &catalog,
+                policy
+                    .as_ref()
+                    .filter(|_| workspace.as_ref().is_some_and(|it| it.policy_path().exists())),
+            );
         }
+        let own =
+            workspace.as_ref().zip(policy.as_ref()).and_then(|(it, policy)| it.client(policy));
+        report.clients(&settings, own, workspace.is_some());
         report.hooks(&context.dir);
         report.state(&settings.home);
         report.write_backs(&settings.home);
@@ -126,9 +139,11 @@ impl Report {
         let fix = "Leave exactly one catalog configured, in files that can be read.";
         match self.need("catalog", settings.source(workspace), fix)? {
             Source::None
-                if workspace.is_some_and(|it| {
-                    it.policy().is_ok_and(|policy| it.knows_its_client(&policy))
-                }) =>
+                if workspace.is_none()
+                    && settings.clients().is_ok_and(|it| !it.clients.is_empty())
+                    || workspace.is_some_and(|it| {
+                        it.policy().is_ok_and(|policy| it.knows_its_client(&policy))
+                    }) =>
             {
                 self.ok(
                     "catalog",
@@ -137,7 +152,7 @@ impl Report {
                 None
             }
             Source::None => {
-                let fix = "Set DATAHUB_GMS_URL and DATAHUB_GMS_TOKEN, or run `hedgerow catalog import FILE`.";
+                let fix = "Run `hedgerow setup DIR`, set DATAHUB_GMS_URL and DATAHUB_GMS_TOKEN, or run `hedgerow catalog import FILE`.";
                 self.fail(
                     "catalog",
                     "none is connected, so every call that touches data asks",

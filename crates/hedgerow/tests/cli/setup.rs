@@ -1,0 +1,299 @@
+//! A client's whole life: `setup`, `init`, `doctor`, `audit summary` and `client retire`.
+
+use serde_json::{Value, json};
+
+use crate::pty::Terminal;
+use crate::sandbox::{Run, Sandbox};
+
+const CLIENTS: &str = "../state/clients.yaml";
+const ACME: &str = "../home/clients/acme/shop";
+const BIRCH: &str = "../home/clients/birch";
+
+/// Two clients' folders, and one saved connection that is neither's.
+pub(crate) fn laptop() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (path, text) in [
+        (
+            "clients/acme/shop/.env",
+            "DATABASE_URL=postgres://app:hunter2@dev.db.acme.example/shop\n",
+        ),
+        (
+            "clients/acme/shop/.env.production",
+            "DATABASE_URL=postgres://app:hunter2@db.acme.example/shop\n",
+        ),
+        ("clients/acme/shop/node_modules/pg/.env", "DATABASE_URL=postgres://db.vendor.example/x\n"),
+        ("clients/birch/.env", "DB_CONNECTION=mysql\nDB_HOST=db.birch.example\n"),
+        ("clients/_archive/.env", "DATABASE_URL=postgres://db.old.example/x\n"),
+        (".pg_service.conf", "[reports]\nhost=reports.other.example\ndbname=reports\n"),
+    ] {
+        sandbox.write(format!("../home/{path}"), text);
+    }
+    sandbox
+}
+
+pub(crate) fn set_up(sandbox: Sandbox) -> Sandbox {
+    sandbox.run(&["setup", "../home/clients", "--yes"]).exits(0);
+    sandbox
+}
+
+/// Each connection as `CLIENT ADDRESS ENV`, and then each address that is left.
+fn proposed(sandbox: &Sandbox) -> Vec<String> {
+    let plan = sandbox.run(&["setup", "../home/clients", "--dry-run", "--json"]).exits(0).json();
+    let list = |of: &Value| of.as_array().unwrap().clone();
+    let claimed = list(&plan["clients"]).into_iter().flat_map(|client| {
+        list(&client["connections"])
+            .into_iter()
+            .map(move |it| format!("{} {} {}", client["id"], it["at"], it["env"]))
+    });
+    claimed
+        .chain(list(&plan["unclaimed"]).iter().map(|it| it["at"].to_string()))
+        .map(|it| it.replace('"', ""))
+        .collect()
+}
+
+pub(crate) fn evaluate(sandbox: &Sandbox, folder: &str, command: &str) -> Run {
+    sandbox.run(&["-C", folder, "evaluate", "--command", command])
+}
+
+fn hook(sandbox: &Sandbox, folder: &str, command: &str, id: &str) {
+    let mut payload = sandbox.bash_payload(command);
+    payload["cwd"] = json!(sandbox.dir().join(folder).canonicalize().unwrap());
+    (payload["session_id"], payload["tool_use_id"]) = (json!(id), json!(id));
+    sandbox.run_with_stdin(&["-C", folder, "hook", "claude-code"], payload.to_string()).exits(0);
+}
+
+#[test]
+fn a_dry_run_proposes_and_writes_nothing() {
+    let sandbox = laptop();
+    assert_eq!(
+        proposed(&sandbox),
+        [
+            "acme postgres://dev.db.acme.example DEV",
+            "acme postgres://db.acme.example PROD",
+            "birch mysql://db.birch.example PROD",
+            "postgres://reports.other.example/reports"
+        ]
+    );
+    sandbox.run(&["setup", "../home/clients"]).exits(1).complains("--yes");
+    sandbox.run(&["setup", "nowhere"]).exits(2).complains("not a folder of clients");
+    assert!(!sandbox.dir().join(CLIENTS).exists());
+}
+
+#[test]
+fn each_way_to_name_a_server_is_found() {
+    for (file, text, wanted) in [
+        (".env", "\u{feff}export PGHOST=\"db.x.example\"\r\n", "postgres://db.x.example PROD"),
+        (".env", "# URL=postgres://db.x.example/a\n", "postgres://db.x.example PROD"),
+        (".env.test", "URL=postgres://db.x.example/a\n", "postgres://db.x.example PROD"),
+        (".env", "URL=mysql://db.x.example/a\nDB_HOST=db.x.example\n", "mysql://db.x.example PROD"),
+        (".env", "SNOWFLAKE_ACCOUNT=org-main\n", "snowflake://org-main PROD"),
+        (
+            "appsettings.json",
+            r#"{"ConnectionStrings":{"Main":"Server=tcp:sql.x.example,1433;Initial Catalog=a"}}"#,
+            "sqlserver://sql.x.example PROD",
+        ),
+        (
+            "knexfile.js",
+            "const shared = { client: 'pg' };\nmodule.exports = { staging: { ...shared, connection: { host: 'staging.x.example' } } };",
+            "postgres://staging.x.example DEV",
+        ),
+        (
+            ".mcp.json",
+            r#"{"mcpServers":{"db":{"args":["postgresql://u:p@db.x.example/a"]}}}"#,
+            "postgres://db.x.example PROD",
+        ),
+        (
+            "compose.yaml",
+            "services:\n  app:\n    environment:\n      URL: postgres://db.x.example/a\n      LOCAL: postgres://db/a\n",
+            "postgres://db.x.example PROD",
+        ),
+        (
+            "main.tf",
+            "provider \"google\" {\n  project = \"x-sandbox\"\n}\n",
+            "bigquery://x-sandbox DEV",
+        ),
+        ("main.tf", "provider \"aws\" {}\nlocals {\n  project = \"x-shop\"\n}\n", ""),
+        (".env.example", "URL=postgres://db.x.example/a\n", ""),
+        (".env", "URL=postgres://localhost/a\n", ""),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(format!("../home/clients/acme/{file}"), text);
+        assert_eq!(proposed(&sandbox).join(", ").trim_start_matches("acme "), wanted, "{text}");
+    }
+}
+
+#[test]
+fn one_key_assigns_an_address_and_a_no_writes_nothing() {
+    let sandbox = laptop();
+    sandbox.write("../home/.claude/settings.json", "{}");
+    let start = || {
+        Terminal::start(sandbox.command(&["setup", "../home/clients"]), "", None)
+            .wait_for("/reports? ")
+            .types("2")
+    };
+    start().answer("n\n").exits(1);
+    assert!(!sandbox.dir().join(CLIENTS).exists());
+    assert!(start().answer("y\n").exits(0).contains("ZR-003"));
+    assert!(sandbox.read("../home/.claude/settings.json").contains("PreToolUse"));
+    assert!(!sandbox.read(CLIENTS).contains("hunter2"));
+    evaluate(&sandbox, ACME, "psql service=reports -c 'delete from t'").exits(6).prints("birch");
+    evaluate(&sandbox, ACME, "psql -h dev.db.acme.example shop -c 'drop table t'").exits(0);
+}
+
+#[test]
+fn a_second_run_shows_what_is_new_and_keeps_every_edit() {
+    let sandbox = set_up(laptop());
+    let edited = sandbox
+        .read(CLIENTS)
+        .replace(", env: DEV", "")
+        .replace(r#"{ at: "postgres://db.acme.example" }"#, "at: s3://acme-own  # Mine.");
+    sandbox.write(CLIENTS, &edited);
+    assert_eq!(sandbox.run(&["setup", "--yes", "--json"]).exits(0).json()["clients"], json!([]));
+    assert_eq!(sandbox.read(CLIENTS), edited);
+
+    sandbox.write("../home/clients/birch/load.sh", "aws s3 cp out.csv s3://birch-lake/in/\n");
+    sandbox.write("../home/clients/Cedar Co/.env", "");
+    assert_eq!(proposed(&sandbox)[0], "birch s3://birch-lake PROD");
+    let text = set_up(sandbox).read(CLIENTS);
+    assert!(edited.lines().all(|line| text.contains(line)) && text.contains("cedar-co"), "{text}");
+}
+
+#[test]
+fn a_dbt_project_is_imported_without_a_manifest_and_a_broken_one_is_reported() {
+    let sandbox = laptop();
+    for (path, text) in [
+        ("dbt/dbt_project.yml", "name: care\nprofile: care\n"),
+        (
+            "dbt/profiles.yml",
+            "care:\n  target: prod\n  outputs:\n    prod: {type: snowflake, account: birch-1, database: care, schema: marts}\n",
+        ),
+        ("dbt/models/patients.sql", "select 1 as email"),
+        ("dbt/models/schema.yml", "models:\n  - name: patients\n    meta: {contains_pii: true}\n"),
+        ("old/dbt_project.yml", "name: [\n"),
+    ] {
+        sandbox.write(format!("{BIRCH}/{path}"), text);
+    }
+    sandbox
+        .run(&["setup", "../home/clients", "--yes"])
+        .exits(0)
+        .prints("Imported 1 table")
+        .complains("birch/old");
+    let stop =
+        evaluate(&sandbox, ACME, "snowsql -a birch-1 -q 'select * from care.marts.patients'")
+            .exits(6);
+    assert!(
+        stop.stdout.contains("ZR-001") && !stop.stdout.contains("birch/dbt"),
+        "{}",
+        stop.stdout
+    );
+}
+
+#[test]
+fn a_teammates_clone_is_guarded_and_learns_of_no_other_client() {
+    let sandbox = set_up(laptop());
+    sandbox.write(format!("{ACME}/.env.local"), "OLD=mysql://db.birch.example/crm\n");
+    sandbox.run(&["-C", ACME, "init"]).exits(0).prints("postgres://db.acme.example");
+    let policy = sandbox.read(&format!("{ACME}/.hedgerow/policy.yaml"));
+    assert!(!policy.contains("birch") && !policy.contains("hunter2"), "{policy}");
+
+    let teammate = Sandbox::new();
+    teammate.write(".hedgerow/policy.yaml", policy);
+    evaluate(&teammate, ".", "psql -h db.acme.example shop -c 'drop table t'").exits(6);
+    evaluate(&teammate, ".", "psql -h dev.db.acme.example shop -c 'drop table t'").exits(0);
+}
+
+#[test]
+fn doctor_is_not_green_while_a_client_is_unprotected() {
+    let faults = |sandbox: &Sandbox, folder| {
+        let report = sandbox.run(&["-C", folder, "doctor", "--json"]).json();
+        let failed = report["checks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|it| it["name"] == "clients" && it["status"] == "fail");
+        failed.map(|it| it["detail"].to_string()).collect::<String>()
+    };
+    assert_eq!(faults(&set_up(laptop()), "."), "");
+    for (path, text, wanted) in [
+        ("birch/.env.live", "URL=postgres://new.example.net/a", "which nobody claims"),
+        ("birch/.env.local", "URL=postgres://db.acme.example/shop", "another client's"),
+        ("cedar/notes.txt", "", "has no client"),
+    ] {
+        let sandbox = set_up(laptop());
+        sandbox.write(format!("../home/clients/{path}"), text);
+        assert!(faults(&sandbox, ".").contains(wanted), "{wanted}");
+        assert_eq!(faults(&sandbox, ACME), "\"1 fault elsewhere on this machine\"");
+    }
+    let sandbox = Sandbox::new().with_catalog();
+    for id in ["northstar-commerce", "bluepeak-health"] {
+        sandbox.run(&["client", "add", id]).exits(0);
+    }
+    assert!(faults(&sandbox, ".").contains("no connection tells them apart"));
+}
+
+#[test]
+fn the_summarys_command_ends_the_prompts() {
+    let (sandbox, read) = (set_up(laptop()), "psql service=reports -c 'select 1 from t'");
+    for id in ["a", "b"] {
+        hook(&sandbox, ACME, read, id);
+    }
+    let summary = sandbox.run(&["audit", "summary", "--json"]).exits(0).json();
+    assert_eq!(summary["causes"][0]["count"], 2, "{summary}");
+    let command = summary["causes"][0]["command"].as_str().unwrap();
+    sandbox.run(&Vec::from_iter(command.split(' ').skip(1))).exits(0);
+    evaluate(&sandbox, ACME, read).exits(0);
+}
+
+#[test]
+fn retiring_needs_the_whole_word_and_erases_only_that_client() {
+    let sandbox = set_up(laptop().with_catalog());
+    sandbox.write(
+        CLIENTS,
+        sandbox
+            .read(CLIENTS)
+            .replace("id: \"birch\"", "id: birch\n    domain: urn:li:domain:bluepeak-health"),
+    );
+    hook(&sandbox, BIRCH, "mysql -h db.birch.example crm -e 'select 1 from birchs_own'", "a");
+    hook(&sandbox, ACME, "psql -h db.acme.example shop -c 'select 1 from t'", "b");
+    let decisions =
+        || sandbox.run(&["audit", "list", "--all", "--json"]).json().as_array().unwrap().len();
+    let start = || Terminal::start(sandbox.command(&["client", "retire", "birch"]), "", None);
+    sandbox.run(&["client", "retire", "birch"]).exits(1).complains("terminal");
+    start().answer("n\n").wait_for("erase them: ").types("y\n").exits(1);
+    assert_eq!(decisions(), 2);
+
+    assert!(
+        start()
+            .answer("y\n")
+            .wait_for("erase them: ")
+            .types("yes\n")
+            .exits(0)
+            .contains("~/clients/birch")
+    );
+    assert!(sandbox.read("birch-record.jsonl").contains("birchs_own"));
+    assert_eq!(decisions(), 1);
+    for (file, gone) in [("audit.db", "birchs_own"), ("catalog.db", "bluepeak.patient_contacts")] {
+        assert!(
+            !String::from_utf8_lossy(&std::fs::read(sandbox.state().join(file)).unwrap())
+                .contains(gone),
+            "{file}"
+        );
+    }
+    sandbox.run(&["catalog", "show", "northstar_prod.raw.customers"]).exits(0);
+    evaluate(&sandbox, ACME, "mysql -h db.birch.example crm -e 'delete from t'").exits(6);
+}
+
+#[test]
+fn an_agent_neither_changes_the_clients_nor_sees_the_others() {
+    let sandbox = set_up(laptop());
+    for (command, status) in [
+        ("setup --yes", 6),
+        ("client retire birch", 6),
+        ("replay --transcripts", 7),
+        ("audit summary --all", 7),
+        ("audit summary", 0),
+        ("doctor", 0),
+    ] {
+        evaluate(&sandbox, ACME, &format!("hedgerow {command}")).exits(status);
+    }
+}

@@ -1,0 +1,2 @@
+console:
+	mysql -h db.kestrel.example -D tracking
