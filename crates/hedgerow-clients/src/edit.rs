@@ -2,6 +2,7 @@
 //!
 //! The caller must parse the result, which may be wrong for an unusual layout.
 
+use hedgerow_model::Urn;
 use hedgerow_model::{Claim, PRODUCTION};
 use hedgerow_policy::{At, Place, PolicyError};
 use serde_json::json;
@@ -121,4 +122,22 @@ fn inserted(text: &str, at: Place, addition: &str) -> String {
 
 fn with_line_ends(like: &str, addition: &str) -> String {
     addition.replace('\n', if like.contains("\r\n") { "\r\n" } else { "\n" })
+}
+
+/// `None` if the client is not in the file, or has a domain written out.
+pub fn with_domain(text: &str, id: &str, domain: &Urn) -> Option<String> {
+    let file = ClientsFile::parse(text).ok()?;
+    let client = file.clients.iter().flatten().find(|it| {
+        it.value.id.value.trim().eq_ignore_ascii_case(id) && it.value.domain.is_none()
+    })?;
+    let (next, indent) = (
+        Place { line: client.place.line + 1, column: 1 },
+        " ".repeat(client.place.column as usize - 1),
+    );
+    let whole = if text.ends_with('\n') {
+        text.to_owned()
+    } else {
+        text.to_owned() + &with_line_ends(text, "\n")
+    };
+    Some(inserted(&whole, next, &format!("{indent}domain: {}\n", json!(domain))))
 }

@@ -38,7 +38,7 @@ pub(crate) struct ClientFile {
     /// What answers call the client. The default is its id.
     name: Option<String>,
     /// Its DataHub domain. The default is urn:li:domain:ID.
-    domain: Option<At<String>>,
+    pub(crate) domain: Option<At<String>>,
     /// For its folders that have no policy of their own.
     #[serde(default)]
     mode: Mode,

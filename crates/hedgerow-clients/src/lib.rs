@@ -15,7 +15,7 @@ mod registry;
 pub mod saved;
 pub mod settings;
 
-pub use edit::{Entry, spelt, with_client, with_entry};
+pub use edit::{Entry, spelt, with_client, with_domain, with_entry};
 pub use file::{is_blank, json_schema};
 pub use found::{Field, Found};
 pub use locator::{Locator, Machine};

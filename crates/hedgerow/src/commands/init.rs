@@ -13,7 +13,7 @@ use hedgerow_policy::{Policy, USUAL_TAGS};
 use hedgerow_workspace::{Settings, Source, Workspace, folder_of, resolve_links};
 use serde_json::json;
 
-use super::setup::domain_named;
+use super::setup::{Link, domain_named};
 use crate::arguments::{client_name, domain_urn};
 use crate::output::{self, Output};
 use crate::{CommandResult, Context, Failure, progress};
@@ -63,7 +63,15 @@ impl Args {
         let client = self.client.clone().or(listed.map(|it| it.name.clone())).ok_or_else(|| {
             Failure::usage("--client is missing").with_help("Name the client, as in --client Acme.")
         })?;
-        let domain = &self.checked_domain(&client, listed, known.as_deref())?;
+        let links = Link::missing(&settings, &clients, known.as_deref().unwrap_or_default());
+        let link = links.iter().find(|link| {
+            listed.is_some_and(|it| it.id == link.id)
+                && self.domain.as_ref().is_none_or(|it| *it == link.domain)
+        });
+        let domain = &match link {
+            Some(link) => link.write(&settings).map(|()| link.domain.clone())?,
+            None => self.checked_domain(&client, listed, known.as_deref())?,
+        };
         let connections = connections(&settings, &clients, (listed, &client), &workspace.root);
         let mut text = policy_text(&client, domain, self.mode);
         if !connections.is_empty() {

@@ -297,3 +297,26 @@ fn an_agent_neither_changes_the_clients_nor_sees_the_others() {
         evaluate(&sandbox, ACME, &format!("hedgerow {command}")).exits(status);
     }
 }
+
+#[test]
+fn a_catalog_that_comes_later_is_linked_to_the_clients() {
+    let sandbox = Sandbox::new();
+    for id in ["northstar", "bluepeak"] {
+        sandbox.write(format!("../home/clients/{id}/notes.txt"), "");
+    }
+    let (sandbox, folder) = (set_up(sandbox), "../home/clients/northstar");
+    sandbox
+        .run(&["catalog", "import", &crate::sandbox::example("catalog.json")])
+        .exits(0)
+        .complains("hedgerow setup");
+    sandbox.run(&["doctor"]).exits(1).prints("not linked");
+    sandbox.write("../home/clients/bluepeak/app/notes.txt", "");
+    assert_eq!(
+        sandbox.run(&["-C", "../home/clients/bluepeak/app", "init", "--json"]).json()["active_domain"],
+        "urn:li:domain:bluepeak-health"
+    );
+    let sandbox = set_up(sandbox);
+    evaluate(&sandbox, folder, "snowsql -q 'select * from northstar_prod.raw.customers'").exits(0);
+    evaluate(&sandbox, folder, "snowsql -q 'select * from bluepeak_prod.crm.customers'").exits(6);
+    assert_eq!(sandbox.run(&["setup", "--dry-run", "--json"]).json()["links"], json!([]));
+}

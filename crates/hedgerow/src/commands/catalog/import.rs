@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use hedgerow_catalog::Catalog;
 use hedgerow_catalog::{ImportError, ImportSummary, Placement, Store, StoreError};
 use hedgerow_model::Urn;
 use hedgerow_model::text::counted;
@@ -9,6 +10,7 @@ use hedgerow_workspace::Settings;
 
 use super::warn_if_outranked;
 use crate::arguments::{domain_urn, environment};
+use crate::commands::setup::Link;
 use crate::output::{self, Output};
 use crate::{CommandResult, Context, Failure, progress};
 
@@ -94,6 +96,18 @@ impl Args {
             );
         }
         warn_if_outranked(settings, context);
+        if let Some(clients) = settings.clients().ok().filter(|it| !it.clients.is_empty())
+            && !Link::missing(
+                settings,
+                &clients,
+                &Catalog::embedded(&settings.home.catalog_path()).domains()?,
+            )
+            .is_empty()
+        {
+            output::warn(
+                "run `hedgerow setup` now, which links your clients to this catalog's domains",
+            );
+        }
         context.show(&summary, |out| print(&summary, out))
     }
 }

@@ -12,7 +12,7 @@ use hedgerow_workspace::{Settings, Workspace, resolve_links};
 use itertools::Itertools;
 
 use super::{Report, Status};
-use crate::commands::setup::folders_in;
+use crate::commands::setup::{Link, folders_in};
 
 const NAME: &str = "clients";
 
@@ -36,10 +36,21 @@ impl Report {
         };
         let (laptop, mut elsewhere) =
             (Laptop::new(settings.user_home.as_deref().map(resolve_links)), Self::default());
-        let colliding = colliding(&settings.catalog(None), &clients);
+        let catalog = settings.catalog(None);
+        // A catalog that cannot be read has a check of its own.
+        let links = Link::missing(settings, &clients, &catalog.domains().unwrap_or_default());
+        let colliding = colliding(&catalog, &clients);
         for client in clients.clients.iter().filter(|it| !memory.retired.contains(&it.id)) {
             let report =
                 if is_in_workspace && own != Some(client) { &mut elsewhere } else { &mut *self };
+            if let Some(Link { domain, .. }) = links.iter().find(|it| it.id == client.id) {
+                let fix = format!(
+                    "Run `hedgerow setup`, or give {} a `domain:` in clients.yaml.",
+                    client.id
+                );
+                report.fail(NAME, format!("{} is not linked to the catalog's {domain}, so its own tables pass for another client's", client.name), &fix);
+                continue;
+            }
             report.client(&laptop, &clients, client, colliding.get(&client.id));
         }
         if is_in_workspace { &mut elsewhere } else { &mut *self }

@@ -1,6 +1,7 @@
 //! `hedgerow setup`
 
 mod finish;
+mod links;
 mod plan;
 
 use std::path::PathBuf;
@@ -8,7 +9,8 @@ use std::path::PathBuf;
 use hedgerow_discovery::{Laptop, Memory};
 use hedgerow_workspace::{Settings, resolve_links};
 
-pub(crate) use self::plan::{Plan, domain_named, folders_in};
+pub(crate) use self::links::{Link, domain_named};
+pub(crate) use self::plan::{Plan, folders_in};
 use super::policy::with_source_line;
 use crate::output::warn;
 use crate::terminal::Terminal;

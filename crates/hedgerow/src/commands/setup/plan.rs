@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hedgerow_clients::{Clients, Entry, Owner, spelt, with_client, with_entry};
-use hedgerow_discovery::{Laptop, Memory, Proposed, Survey, Unclaimed, is_named_after, propose};
+use hedgerow_discovery::{Laptop, Memory, Proposed, Survey, Unclaimed, propose};
 use hedgerow_model::text::escape_controls;
 use hedgerow_model::{DEVELOPMENT, Domain, Urn};
 use hedgerow_policy::{Policy, PolicyError};
@@ -11,6 +11,7 @@ use hedgerow_workspace::{Settings, Source, Workspace, resolve_links};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::{Link, domain_named};
 use crate::Failure;
 use crate::commands::policy::with_source_line;
 use crate::output::{DIM, Output, PLAIN};
@@ -18,6 +19,7 @@ use crate::output::{DIM, Output, PLAIN};
 pub(crate) struct Plan {
     pub(crate) clients: Vec<Planned>,
     pub(super) shared: Vec<Proposed>,
+    links: Vec<Link>,
     pub(super) unclaimed: Vec<Unclaimed>,
     /// What could not be read.
     pub(super) gaps: Vec<String>,
@@ -45,20 +47,6 @@ pub(crate) fn folders_in(root: &Path) -> Result<Vec<PathBuf>, Failure> {
     Ok(entries.flatten().filter(is_client).map(|it| it.path()).sorted().collect())
 }
 
-/// The one top-level domain that has the client's name.
-pub(crate) fn domain_named<'a>(domains: &'a [Domain], client: &str) -> Option<&'a Domain> {
-    let named = domains
-        .iter()
-        .filter(|it| is_named_after(&it.name, client) || is_named_after(it.urn.id(), client))
-        .collect_vec();
-    let is_exact = |it: &&&Domain| {
-        it.name.eq_ignore_ascii_case(client) || it.urn.id().eq_ignore_ascii_case(client)
-    };
-    let tops =
-        named.iter().filter(|it| named.iter().all(|other| !it.ancestors.contains(&other.urn)));
-    named.iter().find(is_exact).or_else(|| tops.exactly_one().ok()).copied()
-}
-
 impl Plan {
     pub(crate) fn new(
         roots: &[PathBuf],
@@ -70,6 +58,7 @@ impl Plan {
         let mut plan = Self {
             clients: Vec::new(),
             shared: Vec::new(),
+            links: Vec::new(),
             unclaimed: Vec::new(),
             gaps: Vec::new(),
         };
@@ -88,7 +77,9 @@ impl Plan {
                 .for_each(|it| planned.survey(laptop, it));
             plan.clients.push(planned);
         }
-        let domains = plan.domains(settings);
+        let mut domains = plan.domains(settings);
+        plan.links = Link::missing(settings, &known, &domains);
+        domains.retain(|domain| plan.links.iter().all(|it| it.domain != domain.urn));
         let folders =
             roots.iter().map(|it| folders_in(it)).flatten_ok().collect::<Result<Vec<_>, _>>()?;
         for folder in folders.iter().unique_by(|it| resolve_links(it)) {
@@ -193,7 +184,7 @@ impl Plan {
     }
 
     pub(super) fn adds_anything(&self) -> bool {
-        self.changed().next().is_some() || !self.shared.is_empty()
+        self.changed().next().is_some() || !self.shared.is_empty() || !self.links.is_empty()
     }
 
     pub(super) fn additions(&self) -> impl Iterator<Item = String> {
@@ -208,7 +199,8 @@ impl Plan {
             settings,
             |text| self.added_to(text),
             |clients| self.is_in(clients),
-        )
+        )?;
+        self.links.iter().try_for_each(|it| it.write(settings))
     }
 
     /// Each addition goes before what is there, so they are made from the last to the first.
@@ -252,7 +244,8 @@ impl Plan {
             .unclaimed
             .iter()
             .map(|it| json!({ "at": it.at.to_string(), "found_in": it.found_in }));
-        json!({ "clients": self.changed().map(client).collect_vec(), "unclaimed": unclaimed.collect_vec() })
+        let links = self.links.iter().map(|it| json!({ "id": it.id, "domain": it.domain }));
+        json!({ "links": links.collect_vec(), "clients": self.changed().map(client).collect_vec(), "unclaimed": unclaimed.collect_vec() })
     }
 
     pub(crate) fn print(&self, out: &mut Output) {
@@ -264,6 +257,9 @@ impl Plan {
         for (number, line) in self.changed().flat_map(|it| it.lines().into_iter().enumerate()) {
             let style = if line.trim_start().starts_with('#') { DIM } else { PLAIN };
             out.spans(&[(PLAIN, if number == 0 { "  - " } else { "    " }), (style, &line)]);
+        }
+        for Link { id, domain } in &self.links {
+            out.hanging(PLAIN, "  ", &format!("{id} is linked to the catalog's {domain}."));
         }
         if !self.unclaimed.is_empty() {
             out.blank();
