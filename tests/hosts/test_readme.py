@@ -76,4 +76,5 @@ class Readme(unittest.TestCase):
                 past = json.loads((self.scene.workspace / "replay.json").read_text())
                 self.assertEqual((past["calls"], past["denied"]), (2, 1), past)
                 self.assertEqual([(it["client"], it["rule_id"]) for it in past["causes"]], [("northstar", "ZR-001")])
-                (self.scene.workspace / "replay.json").unlink()
+                for made in ("replay.json", "northstar/own"):
+                    (self.scene.workspace / made).unlink()

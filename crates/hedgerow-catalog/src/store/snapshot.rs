@@ -50,7 +50,8 @@ impl Snapshot {
 
     /// An agent is shown this, and a source that is named after a folder or a server may be another client's.
     pub(crate) fn source_names(&self) -> String {
-        if self.sources.iter().any(|source| source.info.name.contains('/')) {
+        let is_private = |name: &str| name.contains('/') && !name.starts_with("http");
+        if self.sources.iter().any(|source| is_private(&source.info.name)) {
             return hedgerow_model::text::counted(self.sources.len(), "source");
         }
         self.sources.iter().map(|source| source.info.name.as_str()).join(", ")
