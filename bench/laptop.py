@@ -8,7 +8,8 @@ from .harness import Bench, BenchmarkError, Figure
 from .process import measure
 
 CLIENTS = 20
-SOURCE = "import { total } from './totals';\nexport const sum = (rows) => rows.map(total);\n" * 25
+LINE = "export const sum = (rows) => rows.map(total);\n"
+SOURCE = ("const { host } = useContext(ProjectContext); // https://docs.example\n" + LINE * 15) * 3
 
 
 def write_client(folder: Path, files: int) -> None:

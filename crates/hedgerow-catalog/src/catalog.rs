@@ -216,7 +216,7 @@ impl Catalog {
         } else {
             let (platform, path) = text.split_once("://").unwrap_or(("", text));
             let segments = path.split('/').map(str::to_lowercase).collect();
-            let path = ObjectPath { platform: platform.to_owned(), segments };
+            let path = ObjectPath { platform: platform.to_owned(), segments, account: None };
             vec![Target::Table(TableName::dotted(text)), Target::Path(path)]
         };
         let questions: Vec<Question<'_>> = targets.iter().map(Question::about).collect();

@@ -100,6 +100,7 @@ fn by_name(urn: &Urn) -> Target {
             Target::Table(TableName::dotted(&name.text))
         }
         Some((name, key)) => Target::Path(ObjectPath {
+            account: None,
             platform: key.platform.to_owned(),
             segments: name.text.split('/').map(str::to_owned).collect(),
         }),

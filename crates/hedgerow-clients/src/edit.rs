@@ -101,8 +101,17 @@ pub fn spelt(Claim { at, environment }: &Claim) -> String {
 fn before_item(text: &str, first: Place, item: &str) -> String {
     let line = text.lines().nth(first.line as usize - 1).unwrap_or_default();
     let before: String = line.chars().take(first.column as usize - 1).collect();
-    let separator = if before.trim() == "-" { format!("\n{before}") } else { ", ".to_owned() };
-    inserted(text, first, &format!("{item}{separator}"))
+    if before.trim() != "-" {
+        return inserted(text, first, &format!("{item}, "));
+    }
+    // The comments above that item stay with it.
+    let above = Vec::from_iter(text.lines().take(first.line as usize - 1));
+    let comments = (1..)
+        .zip(above.iter().rev())
+        .take_while(|(_, it)| it.trim_start().starts_with('#'))
+        .last()
+        .map_or(0, |(count, _)| count);
+    inserted(text, Place { line: first.line - comments, column: 1 }, &format!("{before}{item}\n"))
 }
 
 /// The key may be there already, with nothing under it.

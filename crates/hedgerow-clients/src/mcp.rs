@@ -137,3 +137,23 @@ pub fn names(folder: &Path, machine: &mut dyn Machine) -> Vec<String> {
     });
     listed.flatten().map(|(name, _)| name.to_lowercase()).collect()
 }
+
+/// The folder whose MCP settings a file holds.
+pub fn project_of(file: &Path) -> Option<&Path> {
+    let (name, _) = FILES.iter().find(|(name, _)| file.ends_with(name))?;
+    file.ancestors().nth(name.split('/').count())
+}
+
+/// Each server that Claude Code keeps in the home folder for one project, with that project.
+pub fn private(machine: &mut dyn Machine) -> Vec<(PathBuf, String)> {
+    let all = machine
+        .home()
+        .and_then(|home| parsed(&home.join(".claude.json"), machine))
+        .unwrap_or_default();
+    let projects = all.get("projects").and_then(Value::as_object).into_iter().flatten();
+    let servers = |(folder, settings): (&String, &Value)| {
+        let names = settings.get("mcpServers").and_then(Value::as_object).into_iter().flatten();
+        Vec::from_iter(names.map(|(name, _)| (PathBuf::from(folder), name.to_lowercase())))
+    };
+    projects.flat_map(servers).collect()
+}

@@ -139,14 +139,21 @@ fn unnamed(machine: &mut dyn Machine, home: &Path) -> Vec<Saved> {
         );
         all.extend(saved("", "", ServerKind::Postgres, &found.from("~/.pgpass")));
     }
-    for server in crate::mcp::names(home, machine) {
-        all.extend(
-            crate::mcp::locate(&server, home, machine)
-                .into_iter()
-                .flat_map(|(kind, found)| saved("", "", kind, &found)),
-        );
-    }
+    all.extend(of_mcp(home, machine));
     all
+}
+
+/// The databases of the MCP servers that are set up for one folder.
+pub fn of_mcp(folder: &Path, machine: &mut dyn Machine) -> Vec<Saved> {
+    let private = crate::mcp::private(machine)
+        .into_iter()
+        .filter(|(it, _)| it == folder)
+        .map(|(_, name)| name);
+    let servers = crate::mcp::names(folder, machine).into_iter().chain(private);
+    servers
+        .filter_map(|it| crate::mcp::locate(&it, folder, machine))
+        .flat_map(|(kind, found)| saved("", "", kind, &found))
+        .collect()
 }
 
 /// Where programs connect when a call names no server, by the variables and by a dotenv file.

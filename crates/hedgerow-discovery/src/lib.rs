@@ -6,6 +6,7 @@
 
 pub mod dbt;
 mod files;
+mod lines;
 mod memory;
 mod proposal;
 mod sighting;

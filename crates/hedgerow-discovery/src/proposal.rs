@@ -59,12 +59,11 @@ pub fn propose(
     let namesake = |name: &str| {
         clients.iter().positions(|(id, _)| is_named_after(name, id)).exactly_one().ok()
     };
-    let mut seen = Vec::from_iter(
-        clients
-            .iter()
-            .enumerate()
-            .flat_map(|(at, (_, all))| all.iter().map(move |it| (Some(at), it.clone()))),
-    );
+    let mut seen = Vec::from_iter(clients.iter().enumerate().flat_map(|(at, (id, all))| {
+        all.iter().map(move |it| {
+            (Some(at).filter(|_| !it.is_commented || is_at_home(&it.address, id, all)), it.clone())
+        })
+    }));
     for saved in laptop.saved.iter().filter(|_| uses_saved) {
         let client = namesake(&saved.address.place).or_else(|| namesake(&saved.name));
         seen.extend(laptop.sightings_of(saved, &saved.source).into_iter().map(|it| (client, it)));
@@ -142,6 +141,19 @@ pub fn propose(
         });
     }
     proposal
+}
+
+/// Whether a host has the client's name, or is in one domain with another of theirs. A cloud's own domains are deeper.
+fn is_at_home(address: &Address, id: &str, seen: &[Sighting]) -> bool {
+    let domain = |it: &Address| {
+        it.place
+            .split_once('.')
+            .map(|(_, rest)| rest.to_owned())
+            .filter(|it| it.contains('.') && it.matches('.').count() < 3)
+    };
+    is_named_after(&address.place, id)
+        || domain(address).is_some()
+            && seen.iter().any(|it| !it.is_commented && domain(&it.address) == domain(address))
 }
 
 /// A claim on the server, or on one of its databases, and the narrower ones whose environment differs.

@@ -12,6 +12,8 @@ pub struct Sighting {
     pub found_in: String,
     /// It is a line of a `.env` file that is in force.
     pub is_in_dotenv: bool,
+    /// It is a line of a `.env` file that has been commented out, and may be left over from anything.
+    pub(crate) is_commented: bool,
     /// What the name of its target, profile or section says.
     pub(crate) sign: Option<Sign>,
     /// The schemas that a dbt target builds in.
@@ -30,6 +32,7 @@ impl Sighting {
             address,
             found_in: found_in.to_owned(),
             is_in_dotenv: false,
+            is_commented: false,
             sign: Sign::of(label),
             schemas: Vec::new(),
         }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use hedgerow_clients::Machine;
 use hedgerow_clients::profiles::ssh;
 use hedgerow_clients::saved::{self, Saved, ThisMachine};
+use hedgerow_clients::{Machine, mcp};
 use hedgerow_model::{Address, ServerKind, Tunnel};
 use itertools::Itertools;
 
@@ -32,6 +32,8 @@ pub struct Laptop {
     pub(crate) machine: ThisMachine,
     pub saved: Vec<Saved>,
     ssh: ssh::Config,
+    /// The folders for which Claude Code keeps MCP servers.
+    projects: Vec<PathBuf>,
 }
 
 #[derive(Default)]
@@ -48,6 +50,11 @@ impl Laptop {
         Self {
             saved: saved::named(&mut machine),
             ssh: ssh::Config::read(None, &mut machine),
+            projects: mcp::private(&mut machine)
+                .into_iter()
+                .map(|(folder, _)| folder)
+                .unique()
+                .collect(),
             machine,
         }
     }
@@ -116,9 +123,17 @@ impl Laptop {
                 (_, Err(cause)) => survey.gaps.push(format!("{}: {cause}", self.shown(path))),
             }
         }
+        seen.extend(self.in_mcp_settings(folder, &paths));
         for root in &survey.dbt_projects {
             match crate::dbt::runs(self, root) {
-                Ok(runs) => seen.extend(crate::dbt::sightings(self, root, &runs)),
+                Ok(runs) => {
+                    seen.extend(crate::dbt::sightings(self, root, &runs));
+                    let hidden = runs.iter().map(|it| &it.output).filter(|it| {
+                        ServerKind::of_scheme(&it.adapter).is_some()
+                            && crate::dbt::address(it).is_none()
+                    });
+                    survey.gaps.extend(hidden.map(|it| format!("the dbt project {}: the server of target `{}` is in a variable that is not set", self.shown(root), it.name)));
+                }
                 Err(cause) => {
                     survey.gaps.push(format!("the dbt project {}: {cause}", self.shown(root)))
                 }
@@ -136,6 +151,21 @@ impl Laptop {
         survey
     }
 
+    /// In the folder's own settings, and in those that Claude Code keeps for it in the home folder.
+    fn in_mcp_settings(&self, folder: &Path, files: &[PathBuf]) -> Vec<Sighting> {
+        let mut machine = ThisMachine { home: self.machine.home.clone() };
+        let holders = files.iter().filter_map(|file| mcp::project_of(file));
+        let projects = holders
+            .chain(self.projects.iter().map(PathBuf::as_path).filter(|it| it.starts_with(folder)));
+        let mut seen = Vec::new();
+        for project in projects.unique() {
+            for saved in saved::of_mcp(project, &mut machine) {
+                seen.push(Sighting::new(saved.address, &saved.source, ""));
+            }
+        }
+        seen
+    }
+
     fn in_file(&self, path: &Path, content: &str, tunnels: &mut Vec<Tunnel>) -> Vec<Sighting> {
         let (name, shown) = (name_of(path), self.shown(path));
         let (is_env, mut seen) = (is_dotenv(&name), Vec::new());
@@ -143,7 +173,12 @@ impl Laptop {
         let of_file = Sign::of(&name).filter(|it| *it == Sign::Production);
         let sighting = |address, label: &str, is_active: bool| {
             let it = Sighting::new(address, &shown, label);
-            Sighting { sign: of_file.or(it.sign), is_in_dotenv: is_env && is_active, ..it }
+            Sighting {
+                sign: of_file.or(it.sign),
+                is_in_dotenv: is_env && is_active,
+                is_commented: !is_active,
+                ..it
+            }
         };
         if name == "project-ref" {
             seen.extend(
@@ -156,6 +191,7 @@ impl Laptop {
         {
             seen.extend(text::google_projects(content).map(|it| sighting(it, "", true)));
         }
+
         let only_production = |label: &str| Sign::of(label) == Some(Sign::Production);
         seen.extend(text::in_variables(content).into_iter().map(|(it, label)| {
             sighting(it, if only_production(&label) { &label } else { "" }, true)
@@ -168,7 +204,7 @@ impl Laptop {
             let found = text::in_settings(path, content, &mut |name| variables.get(name).cloned());
             seen.extend(found.into_iter().map(|(it, label)| sighting(it, &label, true)));
         }
-        for line in content.lines().map(str::trim).filter(|it| it.len() < 2_000) {
+        for line in &crate::lines::telling(content) {
             let is_comment = line.starts_with(['#', '*']) || line.starts_with("//");
             if !is_comment || is_env {
                 let label = line

@@ -39,25 +39,27 @@ pub(crate) fn in_line(line: &str) -> Vec<Address> {
     let mut found = Vec::new();
     for text in line
         .split(['"', '\'', '`', ' ', '\t'])
-        .filter(|it| it.contains("://") || it.contains("@tcp("))
+        .filter(|it| ["://", "@tcp(", "thin:@"].iter().any(|mark| it.contains(mark)))
     {
         let start =
             text.split(':').next().and_then(|it| it.rfind(['=', '(', '['])).map_or(0, |at| at + 1);
         let url =
             text.get(start..).unwrap_or(text).trim_end_matches([',', ';', ')', ']', '}', '\\']);
-        match hedgerow_sql::object_path(url).filter(|_| !url.starts_with("http")) {
+        match hedgerow_sql::object_path(url)
+            .filter(|it| !url.starts_with("http") || it.account.is_some())
+        {
             Some(object) => found.extend(
-                ServerKind::of_scheme(&object.platform)
-                    .zip(object.segments.split_first())
-                    .and_then(|(kind, (bucket, rest))| {
-                        Some(Address {
-                            path: Vec::from_iter(
-                                rest.first()
-                                    .filter(|it| !it.contains(['.', '*', '$', '{']))
-                                    .cloned(),
-                            ),
-                            ..Address::new(kind, bucket)?
-                        })
+                object
+                    .address()
+                    .filter(|it| it.kind != ServerKind::Azure || object.account.is_some())
+                    .map(|mut it| {
+                        it.path = Vec::from_iter(
+                            it.path
+                                .first()
+                                .filter(|it| !it.contains(['.', '*', '$', '{']))
+                                .cloned(),
+                        );
+                        it
                     }),
             ),
             None => found.extend(Server::of_text(url, None).into_iter().flat_map(addresses)),
@@ -103,6 +105,12 @@ pub(crate) fn in_line(line: &str) -> Vec<Address> {
 
 /// Groups such as `WAREHOUSE_HOST` and `WAREHOUSE_DATABASE`, in whatever kind of file.
 pub(crate) fn in_variables(text: &str) -> Vec<Labelled> {
+    if !["HOST", "ADDR", "SERVER", "ACCOUNT", "BUCKET", "PROJECT"]
+        .iter()
+        .any(|it| text.contains(it))
+    {
+        return Vec::new();
+    }
     // Each prefix, with the rest of each name and its value.
     let mut groups: Vec<(&str, Vec<(&str, &str)>)> = Vec::new();
     for line in text.lines().map(str::trim).filter(|it| !it.starts_with('#')).take(2_000) {

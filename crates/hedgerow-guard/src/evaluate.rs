@@ -92,7 +92,13 @@ impl Guard {
         }
         let clients = self.settings.clients().unwrap_or_default();
         (context.clients, context.tunnels) = (Arc::clone(&clients), state.tunnels.clone());
+        context.has_broken_clients = self.settings.clients().is_err();
         let mut action = extract(call, &context);
+        let stray = context
+            .has_broken_clients
+            .then(|| files::outside(&action, &call.cwd, context.home.as_deref()))
+            .flatten();
+        let fault = fault.or(stray.map(|it| format!("{} may be another client's", it.display())));
         let unreadable = |cause| Unreadable {
             cause,
             executes: true,

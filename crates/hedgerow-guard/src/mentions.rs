@@ -107,7 +107,7 @@ fn name(text: &str) -> (usize, Vec<Target>) {
         Vec::new()
     } else if store.is_some() || written.contains('/') {
         let segments = written.split('/').map(str::to_owned).collect();
-        vec![Target::Path(ObjectPath { platform: platform.to_owned(), segments })]
+        vec![Target::Path(ObjectPath { platform: platform.to_owned(), segments, account: None })]
     } else if parts.iter().any(|part| part.len() < 2)
         || parts.last().is_some_and(|last| FILE_ENDINGS.split(' ').any(|it| it == *last))
     {

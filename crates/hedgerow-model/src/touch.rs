@@ -74,6 +74,18 @@ pub struct ObjectPath {
     pub platform: String,
     /// The bucket, then each folder, lower-cased. A `*` stands for any text within one segment.
     pub segments: Vec<String>,
+    /// Azure's storage account, which holds the bucket.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
+}
+
+impl ObjectPath {
+    pub fn address(&self) -> Option<crate::Address> {
+        let mut parts = self.account.iter().chain(&self.segments);
+        let store =
+            crate::Address::new(crate::ServerKind::of_scheme(&self.platform)?, parts.next()?)?;
+        Some(crate::Address { path: parts.cloned().collect(), ..store })
+    }
 }
 
 /// What happens to the thing touched.

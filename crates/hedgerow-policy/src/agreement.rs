@@ -37,7 +37,7 @@ impl Agreement {
         let server = touch.connection.as_ref().and_then(|it| it.route.last()).map(Address::server);
         let asset = match (found.subject.urns.first(), &touch.target) {
             (_, Target::Path(path)) if found.rule_id == rule_id::UNCLAIMED => {
-                format!("{}://{}", path.platform, path.segments.first()?)
+                format!("{}://{}", path.platform, path.account.as_ref().or(path.segments.first())?)
             }
             // A BigQuery table names its own project.
             (_, Target::Table(name))

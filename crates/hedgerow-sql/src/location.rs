@@ -34,7 +34,9 @@ pub fn object_path(url: &str) -> Option<ObjectPath> {
         .filter(|segment| !segment.is_empty())
         .map(str::to_owned)
         .collect();
-    (!segments.is_empty()).then(|| ObjectPath { platform: platform.into(), segments })
+    let account =
+        host.split('.').next().filter(|it| azure_account && *it != "*").map(str::to_owned);
+    (!segments.is_empty()).then(|| ObjectPath { platform: platform.into(), segments, account })
 }
 
 /// No bucket's name has a colon, and a secret key may hold both `/` and `@`.

@@ -13,6 +13,7 @@ fn namespace(database: Option<&str>, schema: Option<&str>) -> Namespace {
 
 fn path(text: &str) -> Target {
     Target::Path(ObjectPath {
+        account: None,
         platform: "s3".into(),
         segments: text.split('/').map(Into::into).collect(),
     })

@@ -4,6 +4,7 @@ mod cloud;
 mod libpq;
 mod mysql;
 mod others;
+pub mod shell;
 mod snowflake;
 pub mod ssh;
 
@@ -30,7 +31,7 @@ pub fn of_driver(kind: ServerKind) -> Locator {
 }
 
 /// Each section, key and value of an INI file, in order, since some programs go by that.
-pub(crate) fn entries(text: &str) -> impl Iterator<Item = (&str, &str, &str)> {
+pub fn entries(text: &str) -> impl Iterator<Item = (&str, &str, &str)> {
     let mut section = "";
     text.lines().map(str::trim).filter(|line| !line.starts_with(['#', ';'])).filter_map(
         move |line| {

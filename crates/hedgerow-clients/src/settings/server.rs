@@ -40,7 +40,9 @@ impl Server {
         // Go writes MySQL's address as `user@tcp(host:port)/name`.
         let text = &match text.split_once("@tcp(") {
             Some((_, rest)) => format!("mysql://{}", rest.replacen(')', "", 1)),
-            None => text.replace("oracle:thin:@", "oracle:"),
+            None => text
+                .replace("oracle:thin:@//", "oracle:thin:@")
+                .replace("oracle:thin:@", "oracle://"),
         };
         let (lower, found) = (text.to_lowercase(), Found::of_string(text));
         let kind = match lower.split_once("://") {

@@ -36,6 +36,8 @@ pub enum WarehouseError {
         "only PostgreSQL, MySQL, Snowflake, BigQuery, Databricks, DuckDB and SQLite can be read"
     )]
     Unsupported,
+    #[error("that file is neither a SQLite nor a DuckDB database")]
+    NotADatabase,
 }
 
 /// Each table's columns with their types, by the parts of its name.

@@ -254,7 +254,7 @@ impl Reader<'_> {
             [_, _, _, _, _, _, _, _, b'D', b'U', b'C', b'K', ..] => {
                 ("duckdb", format!("{COLUMNS} {ORDER}"))
             }
-            _ => return Err(WarehouseError::Unsupported),
+            _ => return Err(WarehouseError::NotADatabase),
         };
         self.tables.platform = program.trim_end_matches('3');
         self.add_json(

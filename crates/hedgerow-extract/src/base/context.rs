@@ -20,11 +20,17 @@ pub struct ExtractContext {
     /// Saved files that are each read whole in the same pass, so that no other need lead to them.
     pub read_apart: Arc<HashSet<PathBuf>>,
     pub clients: Arc<hedgerow_clients::Clients>,
+    /// The list of clients could not be read, so any folder may be one's.
+    pub has_broken_clients: bool,
     /// Those that earlier calls of the session opened.
     pub tunnels: Vec<hedgerow_model::Tunnel>,
 }
 
 impl ExtractContext {
+    pub(crate) fn minds_files(&self) -> bool {
+        self.has_broken_clients || !self.clients.clients.is_empty()
+    }
+
     /// This process's home folder and environment, with no deadline.
     pub fn of_process(state_dir: impl Into<Option<PathBuf>>) -> Self {
         let variables = std::env::vars_os();

@@ -7,10 +7,6 @@ use hedgerow_clients::Machine;
 use crate::Walker;
 use crate::base::Invocation;
 
-/// An agent's shell runs these, and the hook may have been started without them.
-const START_UP_FILES: [&str; 6] =
-    [".zshrc", ".zprofile", ".zshenv", ".bashrc", ".bash_profile", ".profile"];
-
 pub(crate) struct View<'a, 'w> {
     pub(crate) walker: &'a mut Walker<'w>,
     pub(crate) call: &'a Invocation,
@@ -42,18 +38,11 @@ impl Machine for View<'_, '_> {
 }
 
 impl View<'_, '_> {
-    /// From a plain `export` line of a start-up file. One inside a function or a test is indented.
     fn exported(&mut self, name: &str) -> Option<String> {
         if self.walker.exports.is_none() {
-            let home = self.home()?;
-            let texts = START_UP_FILES.iter().rev().filter_map(|file| self.read(&home.join(file)));
-            self.walker.exports = Some(Vec::from_iter(texts).join("\n"));
+            self.home()?;
+            self.walker.exports = Some(hedgerow_clients::profiles::shell::exports(self));
         }
-        let mut lines = self.walker.exports.as_ref()?.lines().rev();
-        let value = lines
-            .find_map(|line| line.strip_prefix("export ")?.strip_prefix(name)?.strip_prefix('='))?;
-        let value =
-            value.split(" #").next()?.trim().trim_matches(['"', '\'']).replace("$HOME/", "~/");
-        Some(if value.contains(['$', '`']) { hedgerow_model::HOLE.to_owned() } else { value })
+        self.walker.exports.as_ref()?.get(name).cloned()
     }
 }

@@ -20,7 +20,7 @@ const LONGEST_PATH: usize = 4_096;
 
 impl Walker<'_> {
     fn minds_files(&self) -> bool {
-        self.executes && !self.context.clients.clients.is_empty()
+        self.executes && self.context.minds_files()
     }
 
     /// A name with a wildcard stands for what it matches. One that is no file is passed over.

@@ -11,7 +11,7 @@ const PATH_KEYS: &str = "file_path path paths absolute_path notebook_path dir_pa
 
 /// For a host's own tool or an MCP server's, which is known by the words of its name.
 pub(super) fn read(walker: &mut Walker<'_>, tool: &str, input: &Value) {
-    if walker.context.clients.clients.is_empty() {
+    if !walker.context.minds_files() {
         return;
     }
     let tool = snake_case(tool);

@@ -220,3 +220,19 @@ fn is_list(path: &Path, home: &Home) -> bool {
             .iter()
             .any(|it| resolve_links(it) == path)
 }
+
+/// A file of the user's that a call uses outside the repository, or else the folder, that it runs in.
+pub(crate) fn outside(action: &Action, cwd: &Path, home: Option<&Path>) -> Option<PathBuf> {
+    let own = resolve_links(cwd.ancestors().find(|it| it.join(".git").exists()).unwrap_or(cwd));
+    let near = Vec::from_iter(home.map(resolve_links).into_iter().chain(
+        own.ancestors().skip(1).take(2).filter(|it| it.parent().is_some()).map(Path::to_owned),
+    ));
+    let used = action
+        .files
+        .iter()
+        .map(|it| &it.path)
+        .chain(&action.visited_paths)
+        .chain(&action.target_paths);
+    used.map(|it| resolve_links(it))
+        .find(|it| !it.starts_with(&own) && near.iter().any(|near| it.starts_with(near)))
+}

@@ -15,11 +15,7 @@ const PUBLIC_DATABASES: [&str; 2] = ["bigquery-public-data", "snowflake_sample_d
 /// Each address that a touch is known by, with its own database and schema in place of the defaults.
 pub(crate) fn route_of(touch: &Touch) -> Vec<Address> {
     if let Target::Path(object) = &touch.target {
-        let bucket = object.segments.split_first().zip(ServerKind::of_scheme(&object.platform));
-        let address = |((bucket, path), kind): ((&String, &[String]), _)| {
-            Some(Address { path: path.to_vec(), ..Address::new(kind, bucket)? })
-        };
-        return Vec::from_iter(bucket.and_then(address));
+        return Vec::from_iter(object.address());
     }
     let Namespace { database, schema } = namespace(&touch.target);
     let narrow = |address: &Address| match (address.kind, &database) {

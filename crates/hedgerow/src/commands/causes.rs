@@ -105,11 +105,7 @@ impl Causes {
 /// Unless it is on this machine. A tunnel goes by its far end.
 fn server(touch: &Touch) -> Option<String> {
     match &touch.target {
-        Target::Path(path) => Some(format!(
-            "{}://{}",
-            hedgerow_model::ServerKind::of_scheme(&path.platform)?.into_str(),
-            path.segments.first()?
-        )),
+        Target::Path(path) => Some(path.address()?.server().to_string()),
         _ => touch
             .connection
             .as_ref()?

@@ -203,8 +203,17 @@ fn connections(
     let claim_on = |at: &Address| {
         clients.claim_on(&Address { port: at.port.or(at.kind.usual_port()), ..at.clone() })
     };
+    let others =
+        clients.clients.iter().filter(|it| Some(*it) != listed).flat_map(|it| &it.holdings.folders);
+    let used_elsewhere = Vec::from_iter(
+        others
+            .filter(|it| it.is_dir())
+            .flat_map(|it| laptop.survey(it).sightings)
+            .map(|it| it.address.server()),
+    );
     survey.sightings.retain(|it| match claim_on(&it.address) {
         Some((owner, _)) => listed.is_some() && owner.client() == listed,
+        None if used_elsewhere.contains(&it.address.server()) => false,
         None => clients.clients.iter().all(|other| {
             Some(other) == listed || !is_named_after(&it.address.to_string(), &other.id)
         }),

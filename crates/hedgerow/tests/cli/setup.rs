@@ -83,7 +83,30 @@ fn a_dry_run_proposes_and_writes_nothing() {
 fn each_way_to_name_a_server_is_found() {
     for (file, text, wanted) in [
         (".env", "\u{feff}export PGHOST=\"db.x.example\"\r\n", "postgres://db.x.example PROD"),
-        (".env", "# URL=postgres://db.x.example/a\n", "postgres://db.x.example PROD"),
+        (".env", "# URL=postgres://db.x.example/a\n", "postgres://db.x.example/a"),
+        (".env", "# URL=postgres://db.acme.example/a\n", "postgres://db.acme.example PROD"),
+        (
+            "a.py",
+            "HOST = \"db.x.example\"\nurl = f\"postgresql://jo:{env['PW']}@{HOST}/a\"\n",
+            "postgres://db.x.example PROD",
+        ),
+        (
+            "Makefile",
+            "DB ?= db.x.example\nshell:\n\tpsql -h $(DB)\n",
+            "postgres://db.x.example PROD",
+        ),
+        ("a.sh", "psql \"${URL:-postgres://db.x.example/a}\"\n", "postgres://db.x.example PROD"),
+        ("a.sh", "azcopy cp abfss://raw@lake.dfs.core.windows.net/in .\n", "azure://lake PROD"),
+        (
+            "liquibase.properties",
+            "url: jdbc:oracle:thin:@//ora.x.example:1521/A\n",
+            "oracle://ora.x.example PROD",
+        ),
+        (
+            "app/.mcp.json",
+            r#"{"mcpServers":{"bq":{"args":["mcp-server-bigquery","--project","x-1"]}}}"#,
+            "bigquery://x-1 PROD",
+        ),
         (".env.test", "URL=postgres://db.x.example/a\n", "postgres://db.x.example PROD"),
         (".env", "URL=mysql://db.x.example/a\nDB_HOST=db.x.example\n", "mysql://db.x.example PROD"),
         (".env", "SNOWFLAKE_ACCOUNT=org-main\n", "snowflake://org-main PROD"),
@@ -319,4 +342,68 @@ fn a_catalog_that_comes_later_is_linked_to_the_clients() {
     evaluate(&sandbox, folder, "snowsql -q 'select * from northstar_prod.raw.customers'").exits(0);
     evaluate(&sandbox, folder, "snowsql -q 'select * from bluepeak_prod.crm.customers'").exits(6);
     assert_eq!(sandbox.run(&["setup", "--dry-run", "--json"]).json()["links"], json!([]));
+}
+
+#[test]
+fn the_users_own_files_complete_a_clients() {
+    let sandbox = Sandbox::new();
+    let folder = sandbox.dir().with_file_name("home").join("clients/acme");
+    sandbox.write(folder.join("dbt_project.yml"), "name: a\nprofile: a\n");
+    sandbox.write("../home/.dbt/profiles.yml", "a:\n  target: dev\n  outputs:\n    dev: {type: snowflake, account: \"{{ env_var('SF') }}\", database: d_dev, schema: s}\n");
+    let servers = json!({ "mcpServers": { "db": { "args": ["postgres://db.x.example/a"] } } });
+    sandbox.write(
+        "../home/.claude.json",
+        json!({ "projects": { folder.to_str().unwrap(): servers } }).to_string(),
+    );
+    sandbox.run(&["setup", "--dry-run"]).complains("a variable that is not set");
+    sandbox.write("../home/.bashrc", "export SF=xy1\n");
+    assert_eq!(
+        proposed(&sandbox),
+        [
+            "acme postgres://db.x.example PROD",
+            "acme snowflake://xy1 PROD",
+            "acme snowflake://xy1/d_dev DEV"
+        ]
+    );
+}
+
+#[test]
+fn folders_with_like_or_odd_names_stay_apart() {
+    let sandbox = Sandbox::new();
+    for name in ["Acme-Co", "acme co", "acme*"] {
+        sandbox.write(format!("../home/clients/{name}/notes.txt"), "");
+    }
+    sandbox.run(&["setup", "--yes"]).exits(0).complains("acme* is left out");
+    evaluate(&sandbox, "../home/clients/acme co", "rm ../Acme-Co/notes.txt").exits(6);
+}
+
+#[test]
+fn azure_goes_by_account_and_sqitch_by_target() {
+    let sandbox = laptop();
+    sandbox.write(format!("{BIRCH}/a.sh"), "azcopy cp https://lake.blob.core.windows.net/raw/a .");
+    sandbox.write(format!("{ACME}/sqitch.conf"), "[engine \"pg\"]\n\ttarget = db:pg:shop\n[target \"live\"]\n\turi = db:pg://db.acme.example/shop\n");
+    let sandbox = set_up(sandbox);
+    for (command, status) in [
+        ("az storage blob delete --account-name lake -c raw -n a", 6),
+        ("az storage blob delete --account-name other -c raw -n a", 7),
+        ("sqitch revert -y", 0),
+        ("sqitch status live", 0),
+        ("sqitch deploy live", 7),
+        ("sqitch revert -y live", 6),
+        ("sqitch deploy db:mysql://db.birch.example/a", 6),
+        ("sqitch add users", 0),
+    ] {
+        evaluate(&sandbox, ACME, command).exits(status);
+    }
+}
+
+#[test]
+fn while_the_list_is_broken_a_file_elsewhere_asks() {
+    let sandbox = set_up(laptop());
+    sandbox.write(CLIENTS, "clients: [");
+    for (command, status) in
+        [("cat ../../birch/.env", 7), ("rm -r ../../birch", 7), ("cat .env /etc/hosts > out", 0)]
+    {
+        evaluate(&sandbox, ACME, command).exits(status);
+    }
 }

@@ -107,7 +107,7 @@ pub(crate) struct Walker<'a> {
     pub(crate) connections: Vec<Arc<Connection>>,
     pub(crate) remote: Option<Rc<Remote>>,
     /// The shell's start-up files, once they have been read.
-    pub(crate) exports: Option<String>,
+    pub(crate) exports: Option<std::collections::BTreeMap<String, String>>,
     /// Something that was not read may have set variables, so no server is sure to be the local one.
     pub(crate) has_unseen_variables: bool,
     /// For each local port that has been looked at, the tunnel that listens there.

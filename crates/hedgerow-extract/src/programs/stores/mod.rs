@@ -34,7 +34,12 @@ impl Job<'_, '_> {
     /// None for a local path. An alias may lead to any kind of storage, so what follows one counts
     /// only if the catalog has it.
     fn locate(&self, address: &str) -> Option<(Target, Confidence)> {
-        if let Some(path) = object_path(address) {
+        if let Some(mut path) = object_path(address) {
+            let account = self
+                .args
+                .value("--account-name")
+                .filter(|it| self.tool.names == "az" && !it.has_hole());
+            path.account = path.account.or(account.map(|it| it.to_lowercase()));
             return Some((known_bucket(path), Confidence::High));
         }
         let (platform, rest) = match self.tool.addressing {

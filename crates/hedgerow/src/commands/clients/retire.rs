@@ -105,7 +105,7 @@ impl Args {
         }
         context.show(report(!self.dry_run), |out| {
             out.paragraph(&format!(
-                "{} {going}. {}'s addresses stay out of bounds for agents.",
+                "{} {going}. {}'s addresses stay out of bounds in other clients' work.",
                 if self.dry_run { "It would erase" } else { "Erased" },
                 client.name
             ));

@@ -168,8 +168,9 @@ impl Report {
                 .map(|it| laptop.shown(it))
             {
                 let fix = format!(
-                    "Run `hedgerow setup {}`, or `hedgerow claim {folder} --shared`.",
-                    laptop.shown(root)
+                    "Run `hedgerow setup {}`, or `hedgerow claim {} --shared`.",
+                    quoted(&laptop.shown(root)),
+                    quoted(&folder)
                 );
                 self.fail(NAME, format!("the folder {folder} has no client"), &fix);
             }
@@ -210,4 +211,10 @@ fn colliding(catalog: &Catalog, clients: &Clients) -> BTreeMap<String, String> {
             .map(|(name, _)| (client.id.clone(), name.clone()))
     };
     unplaced.into_iter().filter_map(first).collect()
+}
+
+/// For a shell, which expands a `~` only outside quotes.
+fn quoted(path: &str) -> String {
+    let (home, rest) = path.strip_prefix("~/").map_or(("", path), |rest| ("~/", rest));
+    format!("{home}{}", shlex::try_quote(rest).unwrap_or(rest.into()))
 }

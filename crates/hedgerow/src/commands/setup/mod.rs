@@ -144,7 +144,10 @@ fn assign(plan: &mut Plan, terminal: &mut Terminal) -> CommandResult {
                 (_, Some(client)) => client.connections.extend(unclaimed.claims),
                 ('s' | 'S', _) => plan.shared.extend(unclaimed.claims),
                 ('\r' | '\n' | ' ', _) => plan.unclaimed.push(unclaimed),
-                _ => continue,
+                _ => {
+                    terminal.say(&format!("Press one of these: {legend}."))?;
+                    continue;
+                }
             }
             break;
         }

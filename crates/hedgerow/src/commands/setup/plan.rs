@@ -33,6 +33,8 @@ pub(crate) struct Planned {
     domain: Option<Urn>,
     /// Those that are not in the file yet.
     folders: Vec<String>,
+    /// The folder that holds each of its folders.
+    parents: Vec<PathBuf>,
     pub(super) connections: Vec<Proposed>,
     pub(super) survey: Survey,
 }
@@ -73,8 +75,9 @@ impl Plan {
                 .holdings
                 .folders
                 .iter()
-                .filter(|it| it.is_dir() && !memory.retired.contains(&client.id))
+                .filter(|it| it.is_dir())
                 .for_each(|it| planned.survey(laptop, it));
+            planned.survey.dbt_projects.retain(|_| !memory.retired.contains(&client.id));
             plan.clients.push(planned);
         }
         let mut domains = plan.domains(settings);
@@ -84,7 +87,11 @@ impl Plan {
             roots.iter().map(|it| folders_in(it)).flatten_ok().collect::<Result<Vec<_>, _>>()?;
         for folder in folders.iter().unique_by(|it| resolve_links(it)) {
             let (real, shown) = (resolve_links(folder), laptop.shown(&resolve_links(folder)));
-            if known.folder_of(&real).is_none() && !memory.added.contains(&shown) {
+            if real.to_str().is_none_or(|it| it.contains('*')) {
+                plan.gaps.push(format!(
+                    "{shown} is left out, because clients.yaml cannot hold its name. Rename it"
+                ));
+            } else if known.folder_of(&real).is_none() && !memory.added.contains(&shown) {
                 let client = plan.client_for(folder, &domains);
                 client.folders.push(shown);
                 client.survey(laptop, &real);
@@ -140,7 +147,16 @@ impl Plan {
             .split(|c: char| !c.is_alphanumeric() && !"_.".contains(c))
             .filter(|it| !it.is_empty())
             .join("-");
-        let id = if id.is_empty() { format!("client-{}", self.clients.len() + 1) } else { id };
+        // Two folders side by side are two clients, however alike their names.
+        let is_beside = |it: &Planned| {
+            it.id.eq_ignore_ascii_case(&id)
+                && it.parents.iter().any(|it| Some(it.as_path()) == folder.parent())
+        };
+        let id = match self.clients.len() + 1 {
+            number if id.is_empty() => format!("client-{number}"),
+            number if self.clients.iter().any(is_beside) => format!("{id}-{number}"),
+            _ => id,
+        };
         let (policy, linked) = (self.policy_in(folder), domain_named(domains, &name));
         let is_free = |it: &&Domain| {
             self.clients.iter().all(|client| client.domain.as_ref() != Some(&it.urn))
@@ -296,6 +312,7 @@ impl Planned {
         self.survey.sightings.extend(sightings);
         self.survey.dbt_projects.extend(dbt_projects);
         self.survey.gaps.extend(gaps);
+        self.parents.extend(folder.parent().map(Path::to_owned));
     }
 
     /// A JSON string is also a YAML one.

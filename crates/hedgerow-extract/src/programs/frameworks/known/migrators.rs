@@ -1,5 +1,6 @@
 //! The migration tools that belong to no framework, and MongoDB's programs.
 
+use hedgerow_clients::profiles::entries;
 use hedgerow_clients::settings::{Server, kind_named};
 use hedgerow_clients::{Field, Found};
 use hedgerow_model::ServerKind;
@@ -66,6 +67,13 @@ pub(super) const FRAMEWORKS: &[Framework] = &[
             ("drop-all|dropAll|rollback*|update-testing-rollback", Destroys),
             ("update*|changelog*|clear*|tag|release*", Changes),
         ],
+        ..FRAMEWORK
+    },
+    Framework {
+        names: "sqitch",
+        sources: &[With("the target, by address or in `sqitch.conf`", sqitch)],
+        valued: "-t --target --to --to-change --onto --mode -s --set",
+        commands: &[("revert|rebase|checkout", Destroys), ("deploy|upgrade", Changes), ("status|verify|log|check", Reads)],
         ..FRAMEWORK
     },
     Framework {
@@ -181,4 +189,34 @@ fn pom(run: &mut Run<'_, '_>) -> Vec<Server> {
     let text = run.text("pom.xml").unwrap_or_default().1;
     let addresses = text.split(['<', '>']).filter(|it| it.starts_with("jdbc:"));
     addresses.filter_map(|it| Some(Server::of_text(it, None)?.from("pom.xml"))).collect()
+}
+
+/// A target is an address after `db:`, or the name of one.
+fn sqitch(run: &mut Run<'_, '_>) -> Vec<Server> {
+    let (operand, text) = (
+        run.args.operands.get(1).map(|it| it.to_string()),
+        run.text("sqitch.conf").map(|(_, it)| it.to_string()).unwrap_or_default(),
+    );
+    let value = |is_section: &dyn Fn(&str) -> bool, key: &str| {
+        entries(&text)
+            .filter(|(section, name, _)| is_section(section) && *name == key)
+            .last()
+            .map(|(.., it)| it.to_owned())
+    };
+    let address = |name: &str| {
+        value(&|it| it == format!("target \"{name}\""), "uri")
+            .or(name.starts_with("db:").then(|| name.to_owned()))
+    };
+    // The operand may be a change, and no target.
+    let chosen = run
+        .chosen("-t --target")
+        .or(operand.filter(|it| address(it).is_some() || it.contains(hedgerow_model::HOLE)))
+        .or_else(|| run.variable("SQITCH_TARGET"));
+    let target = chosen.or_else(|| value(&|it| it == "core" || it.starts_with("engine"), "target"));
+    let url = target.as_deref().and_then(address).unwrap_or_default();
+    let url = url.trim_start_matches("db:");
+    Vec::from_iter(Server::of_text(
+        &if url.contains("://") { url.to_owned() } else { url.replacen(':', ":///", 1) },
+        None,
+    ))
 }
