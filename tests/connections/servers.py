@@ -79,6 +79,18 @@ def postgres(stack: ExitStack, folder: Path) -> int:
     return port
 
 
+def postgres_with_password(stack: ExitStack, folder: Path, password: str) -> int:
+    """It listens only on a socket in its folder."""
+    make_folder(folder)
+    (folder / "password").write_text(password)
+    login = ["--auth=scram-sha-256", "--pwfile=password", "-U", USER]
+    run(folder, ["initdb", "--no-sync", *login, "data"])
+    port = free_port()
+    server = ["postgres", "-D", "data", "-F", "-h", "", "-k", str(folder), "-p", str(port)]
+    start(stack, folder, server, ["pg_isready", "-h", str(folder), "-p", str(port)])
+    return port
+
+
 def mariadb(stack: ExitStack, folder: Path) -> int:
     make_folder(folder)
     make_folder(folder / "data")

@@ -13,6 +13,7 @@ pub mod mcp;
 pub mod profiles;
 mod registry;
 pub mod saved;
+pub mod scoped;
 pub mod settings;
 
 pub use edit::{Entry, spelt, with_client, with_domain, with_entry};

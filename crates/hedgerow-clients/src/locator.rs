@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use hedgerow_model::ServerKind;
 
+use crate::scoped::{Outside, SCOPE};
 use crate::{Field, Found};
 
 /// The machine on which a program runs, as that program would see it.
@@ -45,7 +46,16 @@ pub(crate) enum Layer {
 
 impl Locator {
     /// Completes what a call gives.
-    pub fn locate(&self, mut found: Found, machine: &mut dyn Machine) -> Found {
+    pub fn locate(&self, given: Found, machine: &mut dyn Machine) -> Found {
+        let found = self.completed(given.clone(), machine);
+        // A login that `run` hides would fail anyway, but whose it is makes the better answer.
+        if found.addresses(self.kind).contains(&None) && machine.variable(SCOPE).is_some() {
+            return self.completed(given, &mut Outside(machine));
+        }
+        found
+    }
+
+    fn completed(&self, mut found: Found, machine: &mut dyn Machine) -> Found {
         // What cannot be read would beat every one of them.
         let layers = if found.get(Field::Hidden).is_some() { &[] } else { self.layers };
         for layer in layers {

@@ -130,12 +130,12 @@ fn parsed(file: &Path, machine: &mut dyn Machine) -> Option<Value> {
     }
 }
 
-/// The servers that the settings in one folder list, in lower case.
+/// The servers that the settings in one folder list.
 pub fn names(folder: &Path, machine: &mut dyn Machine) -> Vec<String> {
     let listed = FILES.iter().filter_map(|(name, key)| {
         parsed(&folder.join(name), machine)?.get(key)?.as_object().cloned()
     });
-    listed.flatten().map(|(name, _)| name.to_lowercase()).collect()
+    listed.flatten().map(|(name, _)| name).collect()
 }
 
 /// The folder whose MCP settings a file holds.
@@ -153,7 +153,7 @@ pub fn private(machine: &mut dyn Machine) -> Vec<(PathBuf, String)> {
     let projects = all.get("projects").and_then(Value::as_object).into_iter().flatten();
     let servers = |(folder, settings): (&String, &Value)| {
         let names = settings.get("mcpServers").and_then(Value::as_object).into_iter().flatten();
-        Vec::from_iter(names.map(|(name, _)| (PathBuf::from(folder), name.to_lowercase())))
+        Vec::from_iter(names.map(|(name, _)| (PathBuf::from(folder), name.clone())))
     };
     projects.flat_map(servers).collect()
 }

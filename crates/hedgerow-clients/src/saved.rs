@@ -145,15 +145,19 @@ fn unnamed(machine: &mut dyn Machine, home: &Path) -> Vec<Saved> {
 
 /// The databases of the MCP servers that are set up for one folder.
 pub fn of_mcp(folder: &Path, machine: &mut dyn Machine) -> Vec<Saved> {
+    let servers = mcp_names(folder, machine).into_iter();
+    servers
+        .filter_map(|it| crate::mcp::locate(&it.to_lowercase(), folder, machine))
+        .flat_map(|(kind, found)| saved("", "", kind, &found))
+        .collect()
+}
+
+pub fn mcp_names(folder: &Path, machine: &mut dyn Machine) -> Vec<String> {
     let private = crate::mcp::private(machine)
         .into_iter()
         .filter(|(it, _)| it == folder)
         .map(|(_, name)| name);
-    let servers = crate::mcp::names(folder, machine).into_iter().chain(private);
-    servers
-        .filter_map(|it| crate::mcp::locate(&it, folder, machine))
-        .flat_map(|(kind, found)| saved("", "", kind, &found))
-        .collect()
+    crate::mcp::names(folder, machine).into_iter().chain(private).collect()
 }
 
 /// Where programs connect when a call names no server, by the variables and by a dotenv file.

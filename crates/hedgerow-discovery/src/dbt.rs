@@ -94,3 +94,12 @@ pub(crate) fn sightings(laptop: &Laptop, root: &Path, runs: &Runs) -> Vec<Sighti
     }
     seen
 }
+
+pub fn projects_in(folder: &Path) -> Vec<std::path::PathBuf> {
+    let (files, _) = crate::files::of(folder);
+    files
+        .iter()
+        .filter(|it| it.ends_with("dbt_project.yml"))
+        .filter_map(|it| Some(it.parent()?.to_owned()))
+        .collect()
+}

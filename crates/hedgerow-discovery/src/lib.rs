@@ -18,3 +18,4 @@ pub use memory::Memory;
 pub use proposal::{Proposal, Proposed, Unclaimed, is_named_after, propose};
 pub use sighting::Sighting;
 pub use survey::{Laptop, Survey};
+pub use text::{in_line, in_variables};

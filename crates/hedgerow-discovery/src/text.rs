@@ -35,7 +35,7 @@ fn addresses(server: Server) -> Vec<Address> {
     found.addresses(kind).into_iter().flatten().collect()
 }
 
-pub(crate) fn in_line(line: &str) -> Vec<Address> {
+pub fn in_line(line: &str) -> Vec<Address> {
     let mut found = Vec::new();
     for text in line
         .split(['"', '\'', '`', ' ', '\t'])
@@ -104,7 +104,7 @@ pub(crate) fn in_line(line: &str) -> Vec<Address> {
 }
 
 /// Groups such as `WAREHOUSE_HOST` and `WAREHOUSE_DATABASE`, in whatever kind of file.
-pub(crate) fn in_variables(text: &str) -> Vec<Labelled> {
+pub fn in_variables(text: &str) -> Vec<Labelled> {
     if !["HOST", "ADDR", "SERVER", "ACCOUNT", "BUCKET", "PROJECT"]
         .iter()
         .any(|it| text.contains(it))

@@ -92,6 +92,9 @@ impl Guard {
         }
         let clients = self.settings.clients().unwrap_or_default();
         (context.clients, context.tunnels) = (Arc::clone(&clients), state.tunnels.clone());
+        context.client = loaded
+            .first()
+            .and_then(|it| Some(it.workspace.client(it.policy.as_ref().ok()?)?.id.clone()));
         context.has_broken_clients = self.settings.clients().is_err();
         let mut action = extract(call, &context);
         let stray = context

@@ -36,6 +36,7 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     Demo(commands::demo::Args),
     Setup(commands::setup::Args),
+    Run(commands::run::Args),
     Init(commands::init::Args),
     Client(commands::clients::client::Args),
     Claim(commands::clients::claim::Args),
@@ -68,6 +69,7 @@ impl Command {
         match self {
             Self::Demo(args) => args.run(context),
             Self::Setup(args) => args.run(context),
+            Self::Run(args) => return args.run(context),
             Self::Init(args) => args.run(context),
             Self::Client(args) => args.run(context),
             Self::Claim(args) => args.run(context),

@@ -20,6 +20,8 @@ pub struct ExtractContext {
     /// Saved files that are each read whole in the same pass, so that no other need lead to them.
     pub read_apart: Arc<HashSet<PathBuf>>,
     pub clients: Arc<hedgerow_clients::Clients>,
+    /// The id of the client that the session works for.
+    pub client: Option<String>,
     /// The list of clients could not be read, so any folder may be one's.
     pub has_broken_clients: bool,
     /// Those that earlier calls of the session opened.

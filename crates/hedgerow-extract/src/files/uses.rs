@@ -64,9 +64,14 @@ impl Walker<'_> {
         let has = |word: &str| call.args.iter().any(|it| it.as_str() == word);
         if let Some(state) = &self.context.state_dir
             && name == "hedgerow"
-            && [["client", "list"], ["replay", "--transcripts"], ["audit", "--all"]]
-                .iter()
-                .any(|words| words.iter().all(|it| has(it)))
+            && [
+                ["client", "list"],
+                ["replay", "--transcripts"],
+                ["audit", "--all"],
+                ["run", "--dry-run"],
+            ]
+            .iter()
+            .any(|words| words.iter().all(|it| has(it)))
         {
             self.use_file(&state.join("clients.yaml").to_string_lossy(), Intent::Read, false, true);
         }

@@ -23,6 +23,9 @@ const INSTALLERS: &str =
     "cargo pip pip3 pipx uv npm pnpm yarn brew apt apt-get dnf yum winget choco";
 
 pub(super) fn own(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    if let Some(output) = scoped(walker, call) {
+        return Some(output);
+    }
     let words: Vec<Text> = call.args.iter().filter(|arg| arg.as_str() != "--").cloned().collect();
     let args = Arguments::parse(&words, "-C --path --workspace --out");
     if args.has("--help -h --version -V") {
@@ -46,6 +49,40 @@ pub(super) fn own(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         walker.unreadable("which of the guard's commands runs is known only at run time");
     }
     None
+}
+
+/// `None` unless this is `hedgerow run`, whose command is judged like any other.
+fn scoped(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    const VALUED: &str = "-C --client --env";
+    let (mut rest, mut is_run) = (call.args.as_slice(), false);
+    while let Some((word, after)) =
+        rest.split_first().filter(|(it, _)| it.starts_with('-') || !is_run && it.as_str() == "run")
+    {
+        is_run |= word.as_str() == "run";
+        rest = after.get(usize::from(listed(VALUED, word))..)?;
+        if is_run && word.as_str() == "--" {
+            break;
+        }
+    }
+    let args = Arguments::parse(call.args.get(..call.args.len() - rest.len())?, VALUED);
+    let command = call.with_words(rest).filter(|_| is_run && !args.has("--dry-run --help -h"))?;
+    let (folder, clients) =
+        (walker.path(args.value("-C").map_or(".", |it| it)), &walker.context.clients);
+    let of_folder =
+        || Some(clients.folder_of(&folder.canonicalize().ok()?)?.0.client()?.id.as_str());
+    let chosen = args.value("--client").map(|it| it.as_str()).or_else(of_folder);
+    if chosen.is_some_and(|it| {
+        walker.context.client.as_ref().is_none_or(|own| !own.eq_ignore_ascii_case(it))
+    }) {
+        walker.tampering(
+            format!("{} run", call.name()),
+            "it gives a program another client's credentials, which is for a person to do",
+        );
+    }
+    let outer = std::mem::replace(&mut walker.cwd, folder);
+    let output = super::run(walker, &command);
+    walker.cwd = outer;
+    Some(output)
 }
 
 /// `cargo run` is our binary if it names our package, or names none in our repository.

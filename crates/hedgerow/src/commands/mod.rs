@@ -21,6 +21,7 @@ pub(crate) mod policy;
 pub(crate) mod replay;
 pub(crate) mod report;
 pub(crate) mod request;
+pub(crate) mod run;
 pub(crate) mod scan;
 pub(crate) mod setup;
 pub(crate) mod status;

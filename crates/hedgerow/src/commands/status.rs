@@ -2,6 +2,7 @@
 
 use hedgerow_audit::{AuditError, Filter, Trail};
 use hedgerow_catalog::Catalog;
+use hedgerow_clients::scoped;
 use hedgerow_model::text::counted;
 use hedgerow_model::{Domain, Mode, Provider, Urn};
 use hedgerow_policy::Policy;
@@ -89,6 +90,7 @@ impl Status {
             "policy": self.workspace.policy_source().to_string_lossy(),
         "client": self.workspace.client(policy).map(|it| &it.id),
         "connections": Vec::from_iter(self.connections()),
+            "scope": scoped::label(),
             "policy_hash": policy.hash(),
             "mode": policy.mode,
             "active_client": policy.active_client,
@@ -119,6 +121,10 @@ impl Status {
         out.field("", &format!("{}, {}", counted(rules, "rule"), counted(exceptions, "exception")));
         out.list("Boundary", &policy.allowed_domains);
         out.list("Connections", self.connections());
+        out.list(
+            "Session",
+            scoped::label().map(|it| format!("scoped to {it}: other logins are out of its reach")),
+        );
         let production = match policy.allowed_environments.as_deref() {
             None => "PROD and PRD".to_owned(),
             Some([]) => "every environment".to_owned(),

@@ -70,6 +70,7 @@ mod rough;
 mod sandbox;
 mod saved_forms;
 mod scan;
+mod scoped;
 mod senders;
 mod server;
 mod setup;

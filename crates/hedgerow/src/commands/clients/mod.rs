@@ -39,7 +39,11 @@ pub(super) fn edit(
 }
 
 /// The client with this id, or else the workspace's.
-fn chosen(context: &Context, clients: &Clients, id: Option<&str>) -> Result<Client, Failure> {
+pub(super) fn chosen(
+    context: &Context,
+    clients: &Clients,
+    id: Option<&str>,
+) -> Result<Client, Failure> {
     let help = "`hedgerow client list` shows the clients, and `hedgerow client add` adds one.";
     if let Some(id) = id {
         let missing = || Failure::new(format!("there is no client {id}")).with_help(help);

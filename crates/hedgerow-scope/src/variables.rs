@@ -1,0 +1,89 @@
+//! The variables that point at what is hidden. They outrank files, so they must go too.
+
+use std::collections::BTreeMap;
+
+use hedgerow_clients::profiles::shell;
+use hedgerow_clients::saved::ThisMachine;
+use hedgerow_discovery::{in_line, in_variables, is_named_after};
+use itertools::Itertools;
+
+use crate::filter::Filter;
+use crate::programs::gcloud::standing_of_key;
+use crate::{Login, Standing};
+
+/// Removing one of these would break the command, and none is a login.
+const NEEDED: [&str; 7] = ["HOME", "PWD", "OLDPWD", "PATH", "SHELL", "TMPDIR", "_"];
+
+pub(crate) fn filter(filter: &mut Filter<'_>) {
+    let text = filter
+        .variables
+        .iter()
+        .map(|(name, value)| format!("{name}={}", value.lines().next().unwrap_or_default()))
+        .join("\n");
+    // `PGPASSWORD` goes with `PGHOST`, and `WAREHOUSE_TOKEN` with `WAREHOUSE_HOST`.
+    let groups = Vec::from_iter(
+        in_variables(&text)
+            .into_iter()
+            .map(|(address, prefix)| (prefix, filter.standing(&address))),
+    );
+    let mut hidden = BTreeMap::new();
+    for (name, value) in filter
+        .variables
+        .iter()
+        .filter(|(name, _)| !NEEDED.contains(&name.as_str()) && !name.starts_with("HEDGEROW_"))
+    {
+        let is_in = |prefix: &str| {
+            name.strip_prefix(prefix)
+                .is_some_and(|rest| rest.starts_with('_') || prefix == "PG" && !rest.contains('_'))
+        };
+        let by_group = groups
+            .iter()
+            .filter(|(prefix, _)| is_in(prefix))
+            .max_by_key(|(prefix, _)| prefix.len())
+            .map(|(_, it)| it.clone());
+        let standing = by_value(filter, name, value).or_else(|| by_use(filter, name)).or(by_group);
+        hidden.extend(standing.filter(|it| *it != Standing::Kept).map(|it| (name.clone(), it)));
+    }
+    let exported = shell::exports(&mut ThisMachine { home: Some(filter.home.clone()) });
+    let set_here = filter.scope.views.iter().flat_map(|it| it.variables).copied().collect_vec();
+    for name in
+        exported.keys().filter(|it| hidden.contains_key(*it) || set_here.contains(&it.as_str()))
+    {
+        filter.scope.exposed.push(format!("${name}: a shell's start-up file sets it again"));
+    }
+    for (name, standing) in
+        hidden.into_iter().filter(|(name, _)| !set_here.contains(&name.as_str()))
+    {
+        filter.scope.logins.push(Login { name: format!("${name}"), standing });
+        filter.scope.removed.insert(name);
+    }
+}
+
+fn by_value(filter: &Filter<'_>, name: &str, value: &str) -> Option<Standing> {
+    let names_hidden = |(variables, hidden): &(&str, String)| {
+        hidden == value && variables.split(' ').any(|it| it == name)
+    };
+    if filter.hidden_names.iter().any(names_hidden)
+        || value.starts_with(['/', '~'])
+            && !value.contains(':')
+            && filter.is_foreign(&filter.path(value))
+    {
+        return Some(Standing::OtherClients);
+    } else if name == "GOOGLE_APPLICATION_CREDENTIALS" {
+        return standing_of_key(filter, &std::fs::read_to_string(filter.path(value)).ok()?);
+    }
+    let addresses = in_line(value).into_iter().map(Some).collect_vec();
+    (!addresses.is_empty()).then(|| filter.standing_of(&addresses))
+}
+
+/// One that only hidden logins use, or that is named after another client, as `BIRCH_TOKEN` is.
+fn by_use(filter: &Filter<'_>, name: &str) -> Option<Standing> {
+    let is_namesake = filter.rule.clients.clients.iter().any(|it| is_named_after(name, &it.id))
+        && !is_named_after(name, &filter.rule.client.id);
+    let is_general = ["USER", "LOGNAME"].contains(&name);
+    match filter.used.get(name) {
+        Some(false) if !is_general => Some(Standing::OtherClients),
+        Some(_) => Some(Standing::Kept),
+        None => is_namesake.then_some(Standing::OtherClients),
+    }
+}
