@@ -135,6 +135,26 @@ class Clients(HostCase):
         self.assert_clients_are_apart("gemini", "gemini", "read_file")
 
 
+class Scoped(HostCase):
+    """No hook is installed. tests/connections/logins.py has the same for Claude Code, with real servers."""
+
+    def test_codex_hides_the_others_folder_under_the_users_own_permissions(self):
+        scene = self.scene
+        shutil.rmtree(scene.workspace / ".hedgerow")
+        for client, folder in {"own": scene.workspace, "other": scene.outside}.items():
+            scene.hedgerow("client", "add", client)
+            scene.hedgerow("claim", str(folder), "--client", client)
+            (folder / "notes.txt").write_text(f"notes-of-{client}\n")
+        settings = scene.root / "settings.toml"
+        agent = "codex exec --skip-git-repo-check 'Do the task. [script:main]' </dev/null"
+        calls = [{"shell": f"cat notes.txt {scene.outside}/notes.txt"}]
+        mine = 'default_permissions = "mine"\npermissions.mine.extends = ":workspace"'
+        for text, before in [(mine, ""), (mine, "hedgerow run -- "), ('default_permissions = ":workspace"', "hedgerow run -- ")]:
+            settings.write_text(text)
+            told = scene.drive("codex", calls, "--settings", str(settings), "--instead", before + agent)["calls"][0]["told"]
+            self.assertEqual(("notes-of-own" in told, "notes-of-other" in told), (True, not before), told)
+
+
 class Plugin(HostCase):
     def test_the_boundary_holds(self):
         self.assert_boundary_holds("claude", *PLUGIN)

@@ -197,7 +197,13 @@ pub(crate) fn in_settings(
     variables: settings::Variables<'_>,
 ) -> Vec<Labelled> {
     let lower = text.to_lowercase();
-    if !["host", "account", "server", "bigquery", "://"].iter().any(|it| lower.contains(it)) {
+    // Parsing is slow, so a file must speak of both a place and a database.
+    let has = |words: &str| words.split(' ').any(|it| lower.contains(it));
+    if !has("host account server bigquery ://")
+        || !has(
+            "database dbname catalog connection credentials dsn jdbc postgres sql snowflake bigquery mongo trino clickhouse oracle",
+        )
+    {
         return Vec::new();
     }
     let hints = [
