@@ -10,7 +10,6 @@ use hedgerow_discovery::Laptop;
 use hedgerow_disk::json::unless_missing;
 use hedgerow_model::encoding::decode_lossy;
 use hedgerow_model::{Address, Claim, DEVELOPMENT};
-use serde_json::Value;
 
 use crate::{Login, Scope, ScopeError, Standing, View};
 
@@ -34,6 +33,8 @@ pub(crate) struct Filter<'a> {
     pub(crate) hidden_names: Vec<(&'static str, String)>,
     /// The key files and variables that logins refer to, and whether a kept one does.
     pub(crate) used: BTreeMap<String, bool>,
+    /// The same for the users that they log in as.
+    pub(crate) users: BTreeMap<String, bool>,
 }
 
 pub(crate) type Outcome<T = ()> = Result<T, ScopeError>;
@@ -69,6 +70,7 @@ impl<'a> Filter<'a> {
             scope: Scope { label, ..Scope::default() },
             hidden_names: Vec::new(),
             used: BTreeMap::new(),
+            users: BTreeMap::new(),
         }
     }
 
@@ -144,16 +146,12 @@ impl<'a> Filter<'a> {
         is_kept
     }
 
-    /// Notes the key files that a login's settings name.
-    pub(crate) fn note_keys(&mut self, settings: &Value, is_kept: bool) {
-        let keys = settings
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| key.contains("key"))
-            .filter_map(|(_, it)| it.as_str());
-        for path in keys.filter(|it| it.starts_with(['/', '~'])) {
-            *self.used.entry(path.to_owned()).or_default() |= is_kept;
+    /// Notes the key file or the user that one of a login's settings names.
+    pub(crate) fn note_setting(&mut self, key: &str, value: &str, is_kept: bool) {
+        if key == "user" {
+            *self.users.entry(value.to_owned()).or_default() |= is_kept;
+        } else if key.contains("key") && value.starts_with(['/', '~']) {
+            *self.used.entry(value.to_owned()).or_default() |= is_kept;
         }
     }
 

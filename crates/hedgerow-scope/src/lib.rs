@@ -10,6 +10,7 @@ mod hosts;
 mod process;
 mod programs;
 mod variables;
+mod yaml;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -43,12 +44,13 @@ pub struct Login {
     pub standing: Standing,
 }
 
-/// From the most welcome to the least.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Standing {
     Kept,
     Unclaimed(Address),
     Unreadable,
+    /// Two of this client's dbt projects mean different things by one profile's name.
+    Ambiguous,
     Production,
     OtherClients,
 }

@@ -23,7 +23,7 @@ pub(crate) fn run(mut command: Command) -> io::Result<Ending> {
 
     use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, waitpid};
     use signal_hook::consts::{
-        SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+        SIGALRM, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
     };
     use signal_hook::iterator::SignalsInfo;
     use signal_hook::iterator::exfiltrator::WithOrigin;
@@ -41,13 +41,19 @@ pub(crate) fn run(mut command: Command) -> io::Result<Ending> {
         });
     }
     // A signal that is ignored, as under nohup, gets no handler, and so stays ignored for the command.
-    let passed_on = [SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]
+    let passed_on = [SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM]
         .into_iter()
         .filter(|it| !is_ignored(*it));
     let mut signals = SignalsInfo::<WithOrigin>::new(passed_on.chain([SIGCHLD]))?;
     let child = Pid::from_child(&command.spawn()?);
+    // A shell with job control waits for this process, and must see it stop when the command does.
+    let stops = if io::IsTerminal::is_terminal(&io::stdin()) {
+        WaitOptions::UNTRACED
+    } else {
+        WaitOptions::empty()
+    };
     loop {
-        match waitpid(Some(child), WaitOptions::NOHANG | WaitOptions::UNTRACED)? {
+        match waitpid(Some(child), WaitOptions::NOHANG | stops)? {
             Some((_, status)) if status.stopped() => kill_process(getpid(), Signal::STOP)?,
             Some((_, status)) => return Ok(Ending(ExitStatus::from_raw(status.as_raw()))),
             None => {}

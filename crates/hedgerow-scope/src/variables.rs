@@ -14,6 +14,16 @@ use crate::{Login, Standing};
 /// Removing one of these would break the command, and none is a login.
 const NEEDED: [&str; 7] = ["HOME", "PWD", "OLDPWD", "PATH", "SHELL", "TMPDIR", "_"];
 
+/// The variables that choose a server, and how the names of the secrets that go with them begin.
+const FAMILIES: [(&str, &str); 5] = [
+    ("PGSERVICE", "PG"),
+    ("AWS_PROFILE AWS_DEFAULT_PROFILE", "AWS_"),
+    ("SQLCMDSERVER", "SQLCMD"),
+    ("SNOWSQL_ACCOUNT", "SNOWSQL_"),
+    ("DATABRICKS_CONFIG_PROFILE", "DATABRICKS_"),
+];
+const SECRETS: [&str; 5] = ["PASS", "PWD", "SECRET", "TOKEN", "ACCESS_KEY"];
+
 pub(crate) fn filter(filter: &mut Filter<'_>) {
     let text = filter
         .variables
@@ -38,11 +48,23 @@ pub(crate) fn filter(filter: &mut Filter<'_>) {
         };
         let by_group = groups
             .iter()
-            .filter(|(prefix, _)| is_in(prefix))
+            .filter(|(prefix, _)| {
+                is_in(prefix) && !["true", "false"].contains(&value.to_lowercase().as_str())
+            })
             .max_by_key(|(prefix, _)| prefix.len())
             .map(|(_, it)| it.clone());
         let standing = by_value(filter, name, value).or_else(|| by_use(filter, name)).or(by_group);
         hidden.extend(standing.filter(|it| *it != Standing::Kept).map(|it| (name.clone(), it)));
+    }
+    for (choosers, prefix) in FAMILIES {
+        let Some(standing) = choosers.split(' ').find_map(|it| hidden.get(it)).cloned() else {
+            continue;
+        };
+        let secrets = filter
+            .variables
+            .keys()
+            .filter(|name| name.starts_with(prefix) && SECRETS.iter().any(|it| name.contains(it)));
+        hidden.extend(secrets.map(|it| (it.clone(), standing.clone())));
     }
     let exported = shell::exports(&mut ThisMachine { home: Some(filter.home.clone()) });
     let set_here = filter.scope.views.iter().flat_map(|it| it.variables).copied().collect_vec();
@@ -73,7 +95,19 @@ fn by_value(filter: &Filter<'_>, name: &str, value: &str) -> Option<Standing> {
         return standing_of_key(filter, &std::fs::read_to_string(filter.path(value)).ok()?);
     }
     let addresses = in_line(value).into_iter().map(Some).collect_vec();
-    (!addresses.is_empty()).then(|| filter.standing_of(&addresses))
+    // In any other form, a server's name is enough, if it is one and no common word.
+    let named = filter
+        .rule
+        .clients
+        .named_in(if value.contains('.') && !name.to_uppercase().contains("PROXY") {
+            value
+        } else {
+            ""
+        })
+        .collect_vec();
+    let by_name = (!named.is_empty() && !named.contains(&filter.rule.client))
+        .then_some(Standing::OtherClients);
+    (!addresses.is_empty()).then(|| filter.standing_of(&addresses)).or(by_name)
 }
 
 /// One that only hidden logins use, or that is named after another client, as `BIRCH_TOKEN` is.

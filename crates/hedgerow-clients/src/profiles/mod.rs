@@ -39,7 +39,7 @@ pub fn entries(text: &str) -> impl Iterator<Item = (&str, &str, &str)> {
                 section = name.trim();
                 return None;
             }
-            let (key, value) = line.split_once('=')?;
+            let (key, value) = line.split_once(['=', ':'])?;
             Some((section, key.trim(), value.split(" #").next()?.trim()))
         },
     )

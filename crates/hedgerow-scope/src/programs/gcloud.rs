@@ -62,7 +62,7 @@ pub(super) fn filter(filter: &mut Filter<'_>) -> Outcome {
         .and_then(|(_, it)| setting(it, "account"))
         .filter(|_| kept.is_empty() && uses_google)
     {
-        kept.push(("default".to_owned(), format!("[core]\naccount = {account}\n")));
+        kept.push((active.clone(), format!("[core]\naccount = {account}\n")));
     }
     let accounts = kept.iter().filter_map(|(_, it)| setting(it, "account")).unique().collect_vec();
     let reaching = hidden
@@ -85,12 +85,15 @@ pub(super) fn filter(filter: &mut Filter<'_>) -> Outcome {
     filter
         .hidden_names
         .extend(hidden.iter().map(|(name, _)| ("CLOUDSDK_ACTIVE_CONFIG_NAME", name.clone())));
-    let active = kept
-        .iter()
-        .map(|(name, _)| name)
-        .min_by_key(|it| **it != active)
-        .map_or("default", |it| it);
-    let mut files = vec![(PathBuf::from("active_config"), active.into())];
+    // In place of a hidden configuration comes one with an account and no project, because another project may be production.
+    let mut files = vec![(PathBuf::from("active_config"), active.clone().into_bytes())];
+    if kept.iter().all(|(name, _)| *name != active) {
+        let account = accounts.first().map(|it| format!("account = {it}\n")).unwrap_or_default();
+        files.push((
+            format!("configurations/config_{active}").into(),
+            format!("[core]\n{account}").into_bytes(),
+        ));
+    }
     files.extend(kept.iter().map(|(name, text)| {
         (format!("configurations/config_{name}").into(), text.clone().into_bytes())
     }));

@@ -24,10 +24,25 @@ fn sections(text: &str) -> Vec<(&str, String)> {
     all
 }
 
+fn has_old_secret(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    lower.lines().any(|it| {
+        it.trim_start().starts_with(['#', ';'])
+            && it.contains('=')
+            && ["pass", "secret", "token"].iter().any(|word| it.contains(word))
+    })
+}
+
 fn standing(filter: &Filter<'_>, kind: ServerKind, text: &str) -> Standing {
     let mut found = Found::default();
     found.set_all(entries(text).map(|(_, key, value)| (key, value)));
-    filter.standing_of(&found.addresses(kind))
+    let addresses = found.addresses(kind);
+    // Only libpq has a default server.
+    if addresses.is_empty() && kind != ServerKind::Postgres && entries(text).next().is_some() {
+        Standing::Unreadable
+    } else {
+        filter.standing_of(&addresses)
+    }
 }
 
 /// What is kept of a file, if that is not all of it. `chosen_by` are the variables that name a section.
@@ -37,14 +52,17 @@ fn kept(
     (noun, kind): (&str, ServerKind),
     chosen_by: &'static str,
 ) -> Outcome<Option<Vec<u8>>> {
-    let (text, mut view, mut is_changed) = (read(file)?.unwrap_or_default(), String::new(), false);
+    let (text, mut view) = (read(file)?.unwrap_or_default(), String::new());
+    let mut is_changed = has_old_secret(&text);
     for (name, lines) in sections(&text) {
         let standing = standing(filter, kind, &lines);
         if ["", "__settings__"].contains(&name)
             || filter.note(&format!("{noun} `{name}`"), file, standing)
         {
+            entries(&lines).for_each(|(_, key, value)| filter.note_setting(key, value, true));
             view += &lines;
         } else {
+            entries(&lines).for_each(|(_, key, value)| filter.note_setting(key, value, false));
             is_changed = true;
             filter.hidden_names.push((chosen_by, name.to_owned()));
         }
@@ -117,7 +135,9 @@ pub(super) fn aws(filter: &mut Filter<'_>) -> Outcome {
     ];
     let texts = [read(&files[0])?.unwrap_or_default(), read(&files[1])?.unwrap_or_default()];
     let both = texts.each_ref().map(|it| sections(it));
-    let plain = |name: &str| name.strip_prefix("profile ").unwrap_or(name).trim().to_owned();
+    let plain = |name: &str| {
+        name.strip_prefix("profile ").unwrap_or(name).trim().trim_matches(['"', '\'']).to_owned()
+    };
     let is_profile = |name: &str| {
         !name.is_empty()
             && name != "plugins"
@@ -133,7 +153,9 @@ pub(super) fn aws(filter: &mut Filter<'_>) -> Outcome {
         name != "default"
             || all().filter(|(it, _)| plain(it) == name).flat_map(|(_, it)| entries(it)).any(
                 |(_, key, _)| {
-                    ["key", "sso", "role", "credential", "login"].iter().any(|it| key.contains(it))
+                    ["key", "sso", "role", "credential", "login"]
+                        .iter()
+                        .any(|it| key.to_lowercase().contains(it))
                 },
             )
     };
@@ -165,7 +187,9 @@ pub(super) fn aws(filter: &mut Filter<'_>) -> Outcome {
         (&["AWS_CONFIG_FILE"], "aws/config"),
         (&["AWS_SHARED_CREDENTIALS_FILE"], "aws/credentials"),
     ];
-    for ((file, sections), (variables, target)) in files.into_iter().zip(&both).zip(targets) {
+    for (((file, text), sections), (variables, target)) in
+        files.into_iter().zip(&texts).zip(&both).zip(targets)
+    {
         let is_kept = |name: &str| ["", "plugins"].contains(&name) || needed.contains(&plain(name));
         for (name, _) in
             sections.iter().filter(|(name, _)| is_profile(name) && is_login(&plain(name)))
@@ -176,7 +200,7 @@ pub(super) fn aws(filter: &mut Filter<'_>) -> Outcome {
                 filter.hidden_names.push(("AWS_PROFILE AWS_DEFAULT_PROFILE", plain(name)));
             }
         }
-        if !sections.iter().all(|(name, _)| is_kept(name)) {
+        if has_old_secret(text) || !sections.iter().all(|(name, _)| is_kept(name)) {
             let view = String::from_iter(
                 sections.iter().filter(|(name, _)| is_kept(name)).map(|(_, lines)| lines.as_str()),
             );

@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use hedgerow_model::{Address, ServerKind};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::dbt::yaml;
 use crate::Standing;
-use crate::filter::{Filter, Outcome};
+use crate::filter::{Filter, Outcome, read, unreadable};
 
 /// kubectl starts these paths at the file that holds them.
 const PATHS: [&str; 5] = [
@@ -25,8 +24,8 @@ pub(super) fn filter(filter: &mut Filter<'_>) -> Outcome {
             .collect(),
         None => vec![filter.home.join(".kube/config")],
     };
-    let (mut contexts, mut clusters, mut users, mut current, mut is_changed) =
-        (Vec::new(), Vec::new(), Vec::new(), None, false);
+    let (mut contexts, mut clusters, mut users, mut current, mut hidden) =
+        (Vec::new(), Vec::new(), Vec::new(), None, Vec::new());
     for file in &files {
         let mut tree = yaml(file)?;
         current = current.or(tree.remove("current-context").filter(|it| it != ""));
@@ -51,7 +50,7 @@ pub(super) fn filter(filter: &mut Filter<'_>) -> Outcome {
             if filter.note(&format!("context `{name}`"), file, standing) {
                 contexts.push(context);
             } else {
-                is_changed = true;
+                hidden.push(context);
             }
         }
     }
@@ -59,7 +58,14 @@ pub(super) fn filter(filter: &mut Filter<'_>) -> Outcome {
     clusters.retain(|it| is_named(it.get("name"), "/context/cluster"));
     users.retain(|it| is_named(it.get("name"), "/context/user"));
     let current = current.filter(|it| is_named(Some(it), "/name")).unwrap_or(json!(""));
-    if is_changed {
+    let reaching = users
+        .iter()
+        .filter_map(|it| it.get("name"))
+        .filter(|name| hidden.iter().any(|it| it.pointer("/context/user") == Some(name)));
+    filter.scope.exposed.extend(reaching.map(|it| {
+        format!("kubectl's user {it}: this run needs it, and a hidden context has it too")
+    }));
+    if !hidden.is_empty() {
         // The hook finds the current context by its line.
         let view = format!(
             "apiVersion: v1\nkind: Config\ncurrent-context: {current}\ncontexts: {}\nclusters: {}\nusers: {}\n",
@@ -87,4 +93,10 @@ fn with_whole_paths(mut entry: Value, file: &Path) -> Value {
         }
     }
     entry
+}
+
+fn yaml(file: &Path) -> Outcome<Map<String, Value>> {
+    let tree: Option<_> =
+        serde_saphyr::from_str(&read(file)?.unwrap_or_default()).map_err(unreadable(file))?;
+    Ok(tree.unwrap_or_default())
 }

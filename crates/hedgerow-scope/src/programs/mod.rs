@@ -41,8 +41,8 @@ const FIXED: [&str; 6] = [
 pub(crate) fn filter_all(filter: &mut Filter<'_>) -> Outcome {
     let programs = [
         ini::services,
-        pgpass::filter,
         dbt::filter,
+        pgpass::filter,
         snowflake::filter,
         ini::databricks,
         ini::aws,

@@ -18,7 +18,9 @@ pub(super) fn filter(filter: &mut Filter<'_>) -> Outcome {
             continue;
         };
         let (lines, standing) = narrowed(filter, [host, port, database], login);
-        is_changed |= lines != [line.clone()];
+        let is_whole = lines == [line.clone()];
+        is_changed |= !is_whole;
+        filter.scope.exposed.extend((!is_whole && !lines.is_empty()).then(|| format!("The password of line {number} in {}: it is kept for some of the databases that its wildcards match", filter.laptop.shown(&file))));
         view.extend(lines.iter().map(|it| it.replace('\0', "\\:") + "\n"));
         filter.note(
             &format!("line {number}"),
@@ -70,10 +72,19 @@ fn narrowed(filter: &Filter<'_>, given: [&str; 3], login: &str) -> (Vec<String>,
             .map(|it| &it.at)
             .filter(|it| it.kind == ServerKind::Postgres)
     };
+    let saved = || {
+        filter
+            .laptop
+            .saved
+            .iter()
+            .map(|it| &it.address)
+            .filter(|it| it.kind == ServerKind::Postgres)
+    };
+    let tunnels = || saved().filter(|it| it.is_loopback() && filter.standing(it) != Standing::Kept);
     let is_kept = |fields: &[String; 3]| {
         address(fields).filter(|_| fields[0] != "*").is_some_and(|whole| {
             let within = || {
-                claims().filter(|it| {
+                claims().chain(tunnels()).filter(|it| {
                     whole.covers(&Address { port: it.port.or(whole.port), ..(*it).clone() })
                 })
             };
@@ -83,7 +94,7 @@ fn narrowed(filter: &Filter<'_>, given: [&str; 3], login: &str) -> (Vec<String>,
                     && within().any(|it| filter.standing(it) == Standing::Kept);
             is_needed
                 && within()
-                    .filter(|it| it.path.len() < 2 && **it != whole)
+                    .filter(|it| (it.path.len() < 2 || it.is_loopback()) && **it != whole)
                     .all(|it| filter.standing(it) == Standing::Kept || !whole.path.is_empty())
         })
     };
@@ -95,14 +106,8 @@ fn narrowed(filter: &Filter<'_>, given: [&str; 3], login: &str) -> (Vec<String>,
         port,
         path: Vec::new(),
     });
-    let saved = filter
-        .laptop
-        .saved
-        .iter()
-        .map(|it| &it.address)
-        .filter(|it| it.kind == ServerKind::Postgres);
     let narrower = claims()
-        .chain(saved)
+        .chain(saved())
         .chain(&local)
         .flat_map(|at| {
             let hosts = if at.is_loopback() {
@@ -123,7 +128,30 @@ fn narrowed(filter: &Filter<'_>, given: [&str; 3], login: &str) -> (Vec<String>,
             }
             (fields != whole).then_some(fields)
         });
-    let kept = if is_kept(&whole) {
+    // Where the line's server does not settle whose it is, its user or its database may.
+    let (user, database) = (login.split(':').next().unwrap_or_default(), given[2].to_lowercase());
+    let is_namesake =
+        |name: &str| {
+            filter.rule.clients.clients.iter().any(|it| {
+                it != filter.rule.client && hedgerow_discovery::is_named_after(name, &it.id)
+            })
+        };
+    let databases = Vec::from_iter(
+        claims()
+            .chain(saved())
+            .filter(|it| it.path.first() == Some(&database))
+            .map(|it| filter.standing(it)),
+    );
+    let is_hidden = standing == Standing::Production
+        && database != "*"
+        && filter.users.get(user) == Some(&false)
+        || is_namesake(user)
+        || is_namesake(&database)
+        || given[0] == "*" && !databases.is_empty() && !databases.contains(&Standing::Kept);
+    let is_ours = standing == Standing::Kept && !address(&whole).is_some_and(|it| it.is_loopback());
+    let kept = if is_hidden && !is_ours {
+        Vec::new()
+    } else if is_kept(&whole) {
         vec![whole.clone()]
     } else {
         narrower.unique().filter(is_kept).collect()

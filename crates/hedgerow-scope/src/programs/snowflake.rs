@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hedgerow_clients::Found;
+use hedgerow_clients::{Field, Found};
 use hedgerow_model::ServerKind;
 
 use crate::filter::{Filter, Outcome, read, unreadable};
@@ -31,10 +31,19 @@ pub(super) fn filter(filter: &mut Filter<'_>) -> Outcome {
                 else {
                     return true;
                 };
-                let standing = filter
-                    .standing_of(&Found::of_object(&settings).addresses(ServerKind::Snowflake));
+                let mut found = Found::one(
+                    Field::Host,
+                    filter
+                        .variable(&format!("SNOWFLAKE_CONNECTIONS_{}_ACCOUNT", name.to_uppercase()))
+                        .unwrap_or_default(),
+                );
+                found.fill(Found::of_object(&settings));
+                let standing =
+                    filter.standing_of(&[found.addresses(ServerKind::Snowflake).pop().flatten()]);
                 let is_kept = filter.note(&format!("connection `{name}`"), &file, standing);
-                filter.note_keys(&settings, is_kept);
+                for (key, value) in settings.as_object().into_iter().flatten() {
+                    filter.note_setting(key, value.as_str().unwrap_or_default(), is_kept);
+                }
                 if !is_kept {
                     filter
                         .hidden_names

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
+use hedgerow_clients::scoped;
 use hedgerow_discovery::Laptop;
 use hedgerow_scope::{Login, Rule, Scope, ScopeError, Standing};
 use hedgerow_workspace::{Settings, resolve_links};
@@ -49,6 +50,12 @@ impl Args {
             .as_deref()
             .map(resolve_links)
             .ok_or_else(|| Failure::new("HOME is not set, so your logins cannot be found"))?;
+        let outer = scoped::label();
+        if outer.as_ref().is_some_and(|it| it.trim_end_matches("/DEV") != client.id) {
+            return Err(Failure::new("this session is scoped to another client")
+                .with_help("Run it from a shell outside."));
+        }
+        let only_development = self.env.is_some() || outer.is_some_and(|it| it.ends_with("/DEV"));
         let mut connections = client.holdings.connections.clone();
         if let Some(workspace) = context.workspace() {
             let policy = workspace.policy().map_err(with_source_line)?;
@@ -58,7 +65,7 @@ impl Args {
             }
         }
         let (rule, cwd) = (
-            Rule { clients: &clients, client, connections, only_development: self.env.is_some() },
+            Rule { clients: &clients, client, connections, only_development },
             resolve_links(&context.dir),
         );
         let scope = Scope::plan(rule, home.clone(), &cwd, &self.command)?;
@@ -66,10 +73,12 @@ impl Args {
             return show(&scope, &client.id, &Laptop::new(Some(home)), context)
                 .map(|()| ExitCode::SUCCESS);
         };
-        let left = scope
-            .logins
-            .iter()
-            .filter(|it| matches!(it.standing, Standing::Unclaimed(_) | Standing::Unreadable));
+        let left = scope.logins.iter().filter(|it| {
+            matches!(
+                it.standing,
+                Standing::Unclaimed(_) | Standing::Unreadable | Standing::Ambiguous
+            )
+        });
         for (reason, logins) in &left.chunk_by(|it| reason(&it.standing, &client.id)) {
             warn(&format!("left out {}: {reason}", logins.map(|it| &it.name).join(", ")));
         }
@@ -92,6 +101,10 @@ fn reason(standing: &Standing, id: &str) -> String {
             "nobody claims it. To keep it, run `hedgerow claim {at} --client {id}`, or with `--shared`"
         ),
         Standing::Unreadable => "its server cannot be told".to_owned(),
+        Standing::Ambiguous => {
+            "two projects mean different things by that name. In each, give dbt `--profiles-dir`"
+                .to_owned()
+        }
         Standing::Production => "it is production".to_owned(),
         Standing::OtherClients => "it is not this client's".to_owned(),
     }

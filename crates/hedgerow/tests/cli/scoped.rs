@@ -316,3 +316,56 @@ fn claude_code_is_given_a_deny_list_beside_the_users_own_settings() {
     assert!(!given.to_string().contains("acme") && !rules.contains(&json!("mcp__own")));
     assert_eq!(given["sandbox"]["enabled"], Value::Null);
 }
+
+#[test]
+fn other_spellings_hide_no_login_from_the_filter() {
+    for (file, text) in [
+        (".aws/credentials", "[default]\nAWS_SECRET_ACCESS_KEY: theirs\n"),
+        (".aws/credentials", "[a]\nx = 1\n#aws_secret_access_key = theirs\n"),
+        (".databrickscfg", "[x]\nhost: https://b.example\ntoken: theirs\n[y]\ntoken = theirs\n"),
+        (".snowflake/connections.toml", "[x]\npassword = 'theirs'\n"),
+        (".pgpass", "*:*:b:u:theirs\n*:*:*:birch_etl:theirs\n"),
+        (
+            ".dbt/profiles.yml",
+            "b:\n  outputs:\n    prod: {type: snowflake, account: b1}\n    dev: {type: postgres, host: localhost, password: theirs}\n\
+c:\n  outputs:\n    dev: {type: duckdb, attach: [{path: 'postgres://u:theirs@db.birch.example/x'}]}\n",
+        ),
+    ] {
+        let sandbox = laptop();
+        sandbox.write(format!("../home/{file}"), text);
+        assert!(!sandbox.run(&script(&[], SHOW)).exits(0).stdout.contains("theirs"), "{text}");
+        let denied =
+            sandbox.run(&script(&["--dry-run", "--json"], "")).json()["denied"].to_string();
+        assert!(denied.contains(file), "{text}");
+    }
+    let variables = [
+        ("PGSERVICE", "b"),
+        ("PGPASSWORD", "theirs"),
+        ("DSN", "host=db.birch.example password=theirs"),
+    ];
+    assert!(
+        !Run::of(laptop().command(&script(&[], "env")).envs(variables), "")
+            .exits(0)
+            .stdout
+            .contains("theirs")
+    );
+}
+
+#[test]
+fn no_other_database_takes_the_place_of_a_hidden_or_ambiguous_one() {
+    let sandbox = laptop();
+    sandbox.write("../home/.config/gcloud/active_config", "b");
+    sandbox.write("../home/acme/second/dbt_project.yml", "name: second\nprofile: own\n");
+    sandbox.write(
+        "../home/acme/second/profiles.yml",
+        "own:\n  outputs:\n    dev: {type: postgres, host: db.acme.example}\n",
+    );
+    let text = r#"cat "$DBT_PROFILES_DIR/profiles.yml" "$CLOUDSDK_CONFIG/configurations/config_$(cat "$CLOUDSDK_CONFIG/active_config")""#;
+    let shown = sandbox
+        .run(&script(&[], text))
+        .exits(0)
+        .complains("--profiles-dir")
+        .prints("me@a.example")
+        .stdout;
+    assert!(!shown.contains("\"own\"") && !shown.contains("project"), "{shown}");
+}
