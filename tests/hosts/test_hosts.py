@@ -1,4 +1,4 @@
-"""hedgerow under the real Claude Code, Codex and Gemini CLI. The model is a script."""
+"""hedgerow under the real hosts. The model is a script."""
 
 import hashlib
 import json

@@ -8,8 +8,14 @@ use serde_json::Value;
 use crate::{Field, Found, Machine, profiles};
 
 /// Each file that a project or the home folder may have, and the key of its servers.
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 11] = [
     (".mcp.json", "mcpServers"),
+    (".copilot/mcp-config.json", "mcpServers"),
+    (".qwen/settings.json", "mcpServers"),
+    (".pi/mcp.json", "mcpServers"),
+    (".pi/agent/mcp.json", "mcpServers"),
+    ("opencode.json", "mcp"),
+    (".config/opencode/opencode.json", "mcp"),
     (".codex/config.toml", "mcp_servers"),
     (".gemini/settings.json", "mcpServers"),
     (".cursor/mcp.json", "mcpServers"),
@@ -39,12 +45,18 @@ pub fn locate(
     let mut filled = |value: &Value| Some(expanded(value.as_str()?, machine));
     let words: Vec<String> = entry
         .get("args")
+        .or(entry.get("command"))
         .and_then(Value::as_array)
         .into_iter()
         .flatten()
         .filter_map(&mut filled)
         .collect();
-    let variables = entry.get("env").and_then(Value::as_object).into_iter().flatten();
+    let variables = entry
+        .get("env")
+        .or(entry.get("environment"))
+        .and_then(Value::as_object)
+        .into_iter()
+        .flatten();
     let variables: Vec<(&String, String)> =
         variables.filter_map(|(name, value)| Some((name, filled(value)?))).collect();
     let source = format!("the MCP server `{server}` in {}", machine.shown(&file));

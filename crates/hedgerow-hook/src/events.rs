@@ -68,7 +68,7 @@ pub(crate) fn answer(
                 Ok(workspace.map(|workspace| session::briefing(&workspace, &settings, &cwd)))
             });
             let session_id =
-                session_id.filter(|_| briefing.is_some() && responder.reads_claude_settings());
+                session_id.filter(|_| briefing.is_some() && responder.reports_changed_settings());
             say(briefing)?;
             if let Some(id) = session_id {
                 responder.optional(RECORD_BY, move |it| {
@@ -223,9 +223,8 @@ impl Responder {
         self.hook.settings_or_none().workspace(&self.caller.project_dir)
     }
 
-    /// A host with no setup of its own runs the hooks in Claude Code's settings.
-    fn reads_claude_settings(&self) -> bool {
-        self.caller.host.setup().is_none_or(|it| it.other_events.contains(&Tool::SETTINGS_CHANGE))
+    fn reports_changed_settings(&self) -> bool {
+        self.caller.host.setup().is_some_and(|it| it.other_events.contains(&Tool::SETTINGS_CHANGE))
     }
 }
 

@@ -17,6 +17,7 @@ pub struct Caller {
     pub project_dir: PathBuf,
     /// Nothing is known of which answers such an event takes.
     unknown_event: Option<String>,
+    silence: Option<&'static str>,
 }
 
 impl Caller {
@@ -29,9 +30,12 @@ impl Caller {
     ) -> Self {
         let host = recognise(named, &SenderSigns { payload, variable });
         let project = host.project_variable().and_then(variable).filter(|it| !it.is_empty());
-        let project_dir =
-            project.map(PathBuf::from).or(dir.map(Path::to_owned)).unwrap_or_default();
-        Self { host, project_dir, unknown_event: None }
+        let project_dir = host
+            .project(payload)
+            .or(project.map(PathBuf::from))
+            .or(dir.map(Path::to_owned))
+            .unwrap_or_default();
+        Self { host, project_dir, unknown_event: None, silence: named.silence() }
     }
 
     /// The same, with what the payload says.
@@ -58,7 +62,9 @@ impl Caller {
 
     /// What to print, if anything.
     pub fn answer(&self, answer: &Answer) -> Option<String> {
-        let mut output = self.host.answer(answer)?;
+        let Some(mut output) = self.host.answer(answer) else {
+            return self.silence.map(str::to_owned);
+        };
         if let (Some(event), Verdict::Deny, Some(fields)) =
             (&self.unknown_event, answer.verdict, output.as_object_mut())
             && let Value::Object(every_form) = refuse_in_every_form(event, answer)

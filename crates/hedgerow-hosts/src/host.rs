@@ -1,6 +1,7 @@
 //! What every host's module provides.
 
 use serde_json::Value;
+use std::path::PathBuf;
 
 use crate::answer;
 use crate::event::EventKind;
@@ -33,6 +34,11 @@ pub trait Host: Sync {
         Some("CLAUDE_PROJECT_DIR")
     }
 
+    /// The same folder, for a host whose payload tells it better than a variable does.
+    fn project(&self, _: &Payload) -> Option<PathBuf> {
+        None
+    }
+
     /// Whether an ask is sure to reach a person. If not, the call is refused until `approve`.
     fn can_ask(&self) -> bool {
         false
@@ -41,6 +47,11 @@ pub trait Host: Sync {
     /// What to print before a call. `None` is silence.
     fn answer(&self, answer: &Answer) -> Option<Value> {
         answer::usual_answer(answer)
+    }
+
+    /// What stands for silence where the hook was installed for this very host.
+    fn silence(&self) -> Option<&'static str> {
+        None
     }
 
     /// What to print on any other event. `None` if the host has no way to be told.

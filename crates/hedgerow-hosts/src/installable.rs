@@ -36,17 +36,25 @@ impl Installable {
         Self::all().find(|host| host.programs.contains(&name))
     }
 
-    /// The host whose settings folder has this name, in any letter case.
+    /// The host whose settings folder this is, in any letter case.
     pub fn of_folder(folder: &Path) -> Option<Self> {
-        let name = folder.file_name()?.to_str()?.to_lowercase();
-        Self::all().find(|host| host.folder == name || host.system_folders.contains(&name.as_str()))
+        let lower = folder.to_str()?.to_lowercase();
+        Self::all().find(|host| {
+            [host.folder, host.folder_in_project()]
+                .iter()
+                .chain(host.system_folders)
+                .any(|it| Path::new(&lower).ends_with(it))
+        })
     }
 
     /// The host that reads this file as its settings.
     pub fn of_file(path: &Path) -> Option<Self> {
-        let name = path.file_name()?;
-        Self::of_folder(path.parent()?)
-            .filter(|host| host.files().any(|it| name.eq_ignore_ascii_case(it)))
+        let lower = path.to_str()?.to_lowercase();
+        let holds_it = |folder: &Path| {
+            Self::of_folder(folder)
+                .filter(|host| host.files().any(|it| folder.join(it) == Path::new(&lower)))
+        };
+        Path::new(&lower).ancestors().skip(1).take(2).find_map(holds_it)
     }
 
     pub fn name(self) -> &'static str {

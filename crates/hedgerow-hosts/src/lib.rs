@@ -23,5 +23,5 @@ pub use event::{CallEvent, Event, FollowUp};
 pub use host::Host;
 pub use installable::Installable;
 pub use payload::{Input, Payload};
-pub use setup::{InstalledHook, Setup};
+pub use setup::{InstalledHook, Layout, MODULE_START, Setup};
 pub use signs::Variable;

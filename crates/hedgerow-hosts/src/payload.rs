@@ -142,6 +142,15 @@ impl Payload {
         }
     }
 
+    /// Gives each argument that has the first name of a pair the second one too.
+    pub(crate) fn copy_arguments(&mut self, names: &[(&str, &str)]) {
+        for (own, usual) in names {
+            if let Some(value) = self.argument(own).cloned() {
+                self.set_argument(usual, value);
+            }
+        }
+    }
+
     /// Moves the `cwd` of a shell command to the folder that this argument names, if it names one.
     pub(crate) fn enter_folder(&mut self, key: &str) {
         let is_command = self.text("tool_name") == Some("Bash");

@@ -2,21 +2,26 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 /// A key is a dotted path into the settings, and may have wildcards.
 pub struct Setup {
     /// The commands that start the host.
     pub programs: &'static [&'static str],
-    /// Its folder, in the home folder or in a project.
+    /// Its folder in the home folder, and in a project unless that has its own name.
     pub folder: &'static str,
+    pub project_folder: Option<&'static str>,
     pub system_folders: &'static [&'static str],
-    /// Moves the folder that is in the home folder.
+    /// Moves the folder that is in the home folder. Empty if none does.
     pub folder_variable: &'static str,
     /// That variable names the folder's parent, and not the folder.
     pub variable_is_home: bool,
     /// Where hooks are installed.
     pub hooks_file: &'static str,
+    pub layout: Layout,
+    /// That file must say `"version": 1`.
+    pub has_version: bool,
     /// Other settings that it reads for the user, which outrank that file.
     pub user_file: Option<&'static str>,
     /// The same in a project.
@@ -43,6 +48,8 @@ pub struct Setup {
     pub has_exec_form: bool,
     /// Without `onFailure`, a host blocks whatever event a hook fails on, unless its status is 1.
     pub has_on_failure: bool,
+    /// It blocks a call only if a hook that fails exits with 2.
+    pub blocks_only_on_two: bool,
     /// It lists and disables hooks by name.
     pub names_hooks: bool,
 
@@ -73,6 +80,20 @@ pub struct Setup {
     pub denial: fn(answer: &Value) -> Option<&str>,
 }
 
+/// How hooks are written in their file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    /// Each event has groups, and each group a matcher and its hooks.
+    Grouped,
+    /// Each event has its hooks.
+    Flat,
+    /// The host runs no commands, so the file is this JavaScript, after [`MODULE_START`].
+    Module(&'static str),
+}
+
+/// How a module calls the hook. `"PROGRAM"` and `"HOST"` are to be filled in.
+pub const MODULE_START: &str = include_str!("module.js");
+
 pub struct Trust {
     pub is_given: fn(settings: &Value, &InstalledHook<'_>) -> bool,
     /// Tells the user how to give it.
@@ -99,6 +120,10 @@ impl Setup {
         folder_variable: "",
         variable_is_home: false,
         hooks_file: "settings.json",
+        layout: Layout::Grouped,
+        has_version: false,
+        project_folder: None,
+        blocks_only_on_two: false,
         user_file: None,
         project_file: None,
         system_file: None,
@@ -136,7 +161,17 @@ impl Setup {
 
     /// The name of every settings file.
     pub fn files(&self) -> impl Iterator<Item = &'static str> + use<> {
-        [Some(self.hooks_file), self.project_file, self.system_file].into_iter().flatten()
+        let hooks = Some(self.hooks_file).filter(|_| !self.has_own_file());
+        [hooks, self.user_file, self.project_file, self.system_file].into_iter().flatten().unique()
+    }
+
+    /// The hooks are in a file that holds nothing else, so any change to it is a change to the guard.
+    pub fn has_own_file(&self) -> bool {
+        self.hooks_file.contains("hedgerow")
+    }
+
+    pub fn folder_in_project(&self) -> &'static str {
+        self.project_folder.unwrap_or(self.folder)
     }
 
     /// The events that our hook is installed on, the one before a call first.
@@ -159,11 +194,16 @@ impl<'a> InstalledHook<'a> {
             settings.get("hooks").and_then(Value::as_object).into_iter().flatten()
         {
             for (outer, group) in groups.as_array().into_iter().flatten().enumerate() {
-                let (entries, matcher) =
-                    (group.get("hooks").and_then(Value::as_array), group.get("matcher"));
+                let (entries, matcher) = (
+                    group
+                        .get("hooks")
+                        .and_then(Value::as_array)
+                        .map_or(std::slice::from_ref(group), Vec::as_slice),
+                    group.get("matcher"),
+                );
                 let hook =
                     |(inner, entry)| Self { file, event, place: (outer, inner), matcher, entry };
-                found.extend(entries.into_iter().flatten().enumerate().map(hook));
+                found.extend(entries.iter().enumerate().map(hook));
             }
         }
         found

@@ -17,6 +17,7 @@ pub(crate) const EVENTS: &[(&str, EventKind)] = &[
     ("beforeShellExecution", EventKind::BeforeCall),
     ("beforeMCPExecution", EventKind::BeforeCall),
     ("postToolUse", EventKind::AfterCall),
+    ("postToolUseFailure", EventKind::AfterFailedCall),
     ("sessionStart", EventKind::SessionStart),
     ("beforeSubmitPrompt", EventKind::Prompt),
     ("stop", EventKind::Pause),
@@ -84,11 +85,7 @@ fn normalise_tool(payload: &mut Payload) {
             payload.set("tool_name", "apply_patch")
         }
         (Some("Write" | "Edit"), _) => {
-            for (own, usual) in ARGUMENTS {
-                if let Some(value) = payload.argument(own).cloned() {
-                    payload.set_argument(usual, value);
-                }
-            }
+            payload.copy_arguments(ARGUMENTS);
         }
         (Some("Delete"), Some(file)) => {
             let patch = format!("*** Delete File: {file}");
@@ -110,4 +107,21 @@ pub(crate) fn content_blocks(content: &Value) -> Value {
     };
     let parts = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
     parts.iter().map(block).collect()
+}
+
+/// For a host that gives a call no id: its result is matched to it by what it says.
+pub(crate) fn give_id(payload: &mut Payload, kind: &EventKind) {
+    let digest = hedgerow_model::digest::of_json(json!(
+        ["tool_name", "cwd", "tool_input"].map(|key| payload.get(key))
+    ));
+    // Two copies of the hook are given the same time, and a repeated call a later one.
+    let attempt = String::from_iter(
+        payload.text("timestamp").unwrap_or_default().chars().filter(char::is_ascii_digit),
+    );
+    let id = if matches!(kind, EventKind::AfterCall | EventKind::AfterFailedCall) {
+        format!("{digest:.16}")
+    } else {
+        format!("{digest:.16}/{attempt}")
+    };
+    payload.set("tool_use_id", id);
 }

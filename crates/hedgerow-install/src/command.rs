@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hedgerow_hosts::Installable;
+use hedgerow_hosts::{Installable, Layout};
 use serde_json::{Map, Value};
 
 use crate::NAME;
@@ -82,7 +82,10 @@ pub(crate) fn entry(host: Installable, event: &str, program: &str) -> Value {
     if host.names_hooks {
         set("name", NAME.into());
     }
-    set("type", "command".into());
+    let is_flat = host.layout == Layout::Flat;
+    if !is_flat {
+        set("type", "command".into());
+    }
     // Other hosts read Claude Code's settings and drop `args`. On Windows, though, its shell may be
     // Bash or PowerShell, and no quoting suits both.
     if host.has_exec_form && cfg!(windows) && program != NAME {
@@ -91,7 +94,14 @@ pub(crate) fn entry(host: Installable, event: &str, program: &str) -> Value {
     } else {
         // PowerShell gives 1 for a missing program already, and its older versions have no `||`.
         let only_warns = !(host.has_on_failure || host.is_about_tools(event) || cfg!(windows));
-        let ending = if only_warns { " || exit 1" } else { "" };
+        let must_block = host.blocks_only_on_two && event == host.before_tool && !cfg!(windows);
+        let ending = if must_block {
+            " || exit 2"
+        } else if only_warns {
+            " || exit 1"
+        } else {
+            ""
+        };
         set("command", (shell_line(program, host) + ending).into());
     }
     let seconds =
@@ -99,6 +109,9 @@ pub(crate) fn entry(host: Installable, event: &str, program: &str) -> Value {
     set("timeout", (seconds * host.ticks_per_second).into());
     if host.has_on_failure && event == host.before_tool {
         set("onFailure", "block".into());
+    }
+    if is_flat && event == host.before_tool {
+        set("failClosed", true.into());
     }
     entry.into()
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use hedgerow_hosts::settings_file::{SyntaxError, json_tree, strict};
-use hedgerow_hosts::{Installable, InstalledHook};
+use hedgerow_hosts::{Installable, InstalledHook, Layout};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use jsonc_parser::{CollectOptions, ast, parse_to_ast};
@@ -45,6 +45,9 @@ impl Document {
     /// Leaves exactly one entry of ours for each event. An entry keeps its place if it can, since
     /// Codex remembers by their places which hooks are trusted.
     pub(crate) fn add_hooks(&mut self, program: &str) {
+        if self.host.has_version && self.root.object_value_or_set().get("version").is_none() {
+            self.root.object_value_or_set().append("version", input(1.into()));
+        }
         let mut settled = HashSet::new();
         self.retain(|event, group, node| {
             let matcher = group.get("matcher").and_then(|it| it.value()?.to_serde_value());
@@ -59,7 +62,9 @@ impl Document {
         });
         for event in self.host.events().filter(|event| !settled.contains(*event)) {
             let hooks = [entry(self.host, event, program)];
-            let group = if self.host.is_about_tools(event) {
+            let group = if self.host.layout == Layout::Flat {
+                entry(self.host, event, program)
+            } else if self.host.is_about_tools(event) {
                 json!({ "matcher": "*", "hooks": hooks })
             } else {
                 json!({ "hooks": hooks })
@@ -122,13 +127,17 @@ impl Document {
             };
             let mut went = false;
             for group in groups.elements().iter().filter_map(CstNode::as_object) {
-                let Some(entries) = group.array_value("hooks") else { continue };
-                for node in entries.elements().iter().filter_map(CstNode::as_object) {
+                let entries = group.array_value("hooks");
+                let nodes = entries.as_ref().map_or_else(
+                    || vec![group.clone()],
+                    |it| it.elements().iter().filter_map(CstNode::as_object).collect(),
+                );
+                for node in nodes {
                     let is_ours = node.to_serde_value().is_some_and(|it| is_ours(self.host, &it));
                     if is_ours && !stays(&name, &group, &node) {
                         node.remove();
                         went = true;
-                        if entries.elements().is_empty() {
+                        if entries.as_ref().is_some_and(|it| it.elements().is_empty()) {
                             group.clone().remove();
                         }
                     }

@@ -5,20 +5,25 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use hedgerow_disk::AtomicFile;
-use hedgerow_hosts::Installable;
+use hedgerow_hosts::{Installable, Layout};
 use hedgerow_model::encoding::NOT_TEXT;
 
-use crate::InstallError;
 use crate::document::Document;
+use crate::{InstallError, module};
 
 const MOST_LINKS: usize = 40;
 
 /// Makes the host run `program` on every event. False if it did so already.
 pub fn install(host: Installable, path: &Path, program: &str) -> Result<bool, InstallError> {
     let before = read(path)?.unwrap_or_default();
-    let mut document = Document::parse(host, path, &before)?;
-    document.add_hooks(program);
-    let after = document.text();
+    let after = match module::text(host, program) {
+        Some(text) => module::check_is_ours(path, &before).map(|()| text)?,
+        None => {
+            let mut document = Document::parse(host, path, &before)?;
+            document.add_hooks(program);
+            document.text()
+        }
+    };
     if after != before {
         replace(path, &after).map_err(InstallError::file(path))?;
     }
@@ -28,13 +33,18 @@ pub fn install(host: Installable, path: &Path, program: &str) -> Result<bool, In
 /// Removes our hooks, and the file if it held nothing else. False if there were none.
 pub fn uninstall(host: Installable, path: &Path) -> Result<bool, InstallError> {
     let Some(before) = read(path)? else { return Ok(false) };
+    if let Layout::Module(_) = host.layout {
+        module::check_is_ours(path, &before)?;
+        return remove(path).map(|()| true).map_err(InstallError::file(path));
+    }
     let document = Document::parse(host, path, &before)?;
     document.remove_hooks();
     let after = document.text();
     if after == before {
         return Ok(false);
     }
-    let is_empty = after.split_whitespace().collect::<String>() == "{}";
+    let is_empty =
+        ["{}", r#"{"version":1}"#].contains(&after.split_whitespace().collect::<String>().as_str());
     let done = if is_empty && !path.is_symlink() { remove(path) } else { replace(path, &after) };
     done.map(|()| true).map_err(InstallError::file(path))
 }

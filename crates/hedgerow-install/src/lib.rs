@@ -9,6 +9,7 @@ mod command;
 mod document;
 mod error;
 mod file;
+mod module;
 mod places;
 mod trial;
 

@@ -32,7 +32,15 @@ impl Places {
         let user = match moved.map(PathBuf::from) {
             Some(parent) if host.variable_is_home => parent.join(host.folder),
             Some(folder) => folder,
-            None => home.as_ref().ok_or(InstallError::NoHome)?.join(host.folder),
+            None => {
+                let configured = std::env::var_os("XDG_CONFIG_HOME")
+                    .map(PathBuf::from)
+                    .filter(|it| it.is_absolute());
+                match host.folder.strip_prefix(".config/").zip(configured) {
+                    Some((name, parent)) => parent.join(name),
+                    None => home.as_ref().ok_or(InstallError::NoHome)?.join(host.folder),
+                }
+            }
         };
         let user = std::path::absolute(&user).map_err(InstallError::file(&user))?;
         let dir = if dir.iter().any(|part| part == "..") {
@@ -55,7 +63,7 @@ impl Places {
 
     /// None in the home folder, where the project's settings would be the user's.
     pub fn project_file(&self) -> Option<PathBuf> {
-        let folder = self.project.join(self.host.folder);
+        let folder = self.project.join(self.host.folder_in_project());
         (!is_same_file(&folder, &self.user)).then(|| folder.join(self.host.hooks_file))
     }
 
@@ -67,7 +75,10 @@ impl Places {
         ];
         let mut files = Vec::new();
         for (scope, file, other) in scopes {
-            let other = file.as_ref().zip(other).map(|(file, name)| file.with_file_name(name));
+            let folder = file
+                .as_ref()
+                .and_then(|it| it.ancestors().nth(self.host.hooks_file.split('/').count()));
+            let other = folder.zip(other).map(|(folder, name)| folder.join(name));
             files.extend(file.into_iter().chain(other).map(|file| (scope, file)));
         }
         files

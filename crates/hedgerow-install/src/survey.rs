@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hedgerow_hosts::{Installable, InstalledHook, settings_file};
+use hedgerow_hosts::{Installable, InstalledHook, Layout, settings_file};
 use serde_json::Value;
 
 use crate::document::Document;
@@ -80,6 +80,9 @@ impl Survey {
 
 fn load(host: Installable, path: &Path) -> Result<Value, InstallError> {
     let text = read(path)?.unwrap_or_default();
+    if let Layout::Module(_) = host.layout {
+        return crate::module::as_settings(host, path, &text);
+    }
     if path.extension().is_some_and(|it| it == "toml") {
         return settings_file::parse(&host, path, &text)
             .map_err(|error| InstallError::at(path, &text, error));
@@ -113,7 +116,8 @@ fn switched_off(host: Installable, layers: &[Layer], gates: &[InstalledHook<'_>]
 pub fn settings_files(dir: &Path) -> Vec<PathBuf> {
     let of_host = |host: Installable| {
         let names = [host.hooks_file].into_iter().chain(host.project_file);
-        let mut files: Vec<_> = names.map(|name| dir.join(host.folder).join(name)).collect();
+        let mut files: Vec<_> =
+            names.map(|name| dir.join(host.folder_in_project()).join(name)).collect();
         // With no home folder, the user has no settings.
         if let Ok(places) = Places::from_env(host, dir) {
             files.extend(places.files().into_iter().map(|(_, file)| file));

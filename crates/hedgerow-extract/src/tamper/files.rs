@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hedgerow_hosts::Installable;
+use hedgerow_hosts::{Installable, Layout};
 
 use super::{compare, lower_name, mentioned_key, names_us, settings_in, weakens_hooks};
 use crate::base::{HOLE, Invocation, Stream, Text, listed};
@@ -98,13 +98,44 @@ impl Walker<'_> {
         })
     }
 
+    /// Whether a path is a file of hooks that is all ours, or is removed and holds one.
+    pub(crate) fn is_own_hooks_file(&self, path: &Path, removed: bool) -> bool {
+        if !removed && !names_us(&lower_name(path)) {
+            return false;
+        }
+        Installable::all().filter(|host| host.has_own_file()).any(|host| {
+            let moved = self.context.env.get(host.folder_variable).map(PathBuf::from);
+            let configured = self
+                .context
+                .env
+                .get("XDG_CONFIG_HOME")
+                .zip(host.folder.strip_prefix(".config/"))
+                .map(|(parent, name)| Path::new(parent).join(name));
+            let in_projects = self.start.ancestors().map(|it| it.join(host.folder_in_project()));
+            let folders = self
+                .context
+                .home
+                .iter()
+                .map(|it| it.join(host.folder))
+                .chain(moved)
+                .chain(configured)
+                .chain(in_projects);
+            folders
+                .map(|it| it.join(host.hooks_file))
+                .any(|file| file == path || file.starts_with(path) && file.exists())
+        })
+    }
+
     /// Whether a path is our installed plugin, lies in it, or is what the host finds it by.
     pub(crate) fn is_installed_plugin(&self, path: &Path, removed: bool) -> bool {
         let is_root = |folder: &&Path| {
             let host = folder
                 .parent()
                 .and_then(|it| Installable::of_folder(it).or_else(|| self.moved_to(it)));
-            host.is_some_and(|host| lower_name(folder) == host.plugins_folder)
+            host.is_some_and(|host| {
+                lower_name(folder) == host.plugins_folder
+                    && !matches!(host.layout, Layout::Module(_))
+            })
         };
         let Some(inside) = path.ancestors().find(is_root).and_then(|it| path.strip_prefix(it).ok())
         else {

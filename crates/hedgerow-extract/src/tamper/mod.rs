@@ -52,7 +52,7 @@ fn steers_guard(variable: &str) -> bool {
     let is_own =
         |host: Installable| host.folder_variable == variable || fits_any(host.variables, variable);
     (fits(VARIABLES, variable) || Installable::all().any(is_own))
-        && variable != "DATAHUB_TELEMETRY_ENABLED"
+        && !["", "DATAHUB_TELEMETRY_ENABLED"].contains(&variable)
 }
 
 fn fits(patterns: &str, text: &str) -> bool {

@@ -48,6 +48,8 @@ impl Walker<'_> {
         }
         let cause = if self.is_installed_plugin(path, removed) {
             "it is part of the guard's installed plugin"
+        } else if self.is_own_hooks_file(path, removed) {
+            "it holds the guard's hook"
         } else if self.is_our_program(path) {
             "it is the guard's own program"
         } else if self.context.home.iter().any(|home| home.join(".datahubenv") == path) {

@@ -1,12 +1,11 @@
 //! Gemini CLI, which has its own names for events and tools, and gives a call no id.
 
-use hedgerow_model::digest;
 use serde_json::{Value, json};
 
 use crate::answer::with_notice;
 use crate::event::EventKind;
 use crate::signs::SenderSigns;
-use crate::spellings::{UNTRUSTED, content_blocks};
+use crate::spellings::{UNTRUSTED, content_blocks, give_id};
 use crate::{Answer, Host, Payload, Reply, Setup};
 
 pub(super) const HOST: &dyn Host = &Gemini;
@@ -28,7 +27,6 @@ const TOOLS: &[(&str, &str)] = &[
     ("glob", "Glob"),
     ("web_fetch", "WebFetch"),
 ];
-const ID_DIGITS: usize = 16;
 
 static SETUP: Setup = Setup {
     programs: &["gemini", "gemini-cli"],
@@ -92,15 +90,10 @@ impl Host for Gemini {
             (_, Some(_)) => {}
             (_, None) => return kind,
         }
-        let call = call_id(payload);
+        give_id(payload, &kind);
         if kind != EventKind::AfterCall {
-            // Two copies of the hook are given the same time, and a repeated call a later one.
-            let time = payload.text("timestamp").unwrap_or_default();
-            let attempt: String = time.chars().filter(char::is_ascii_digit).collect();
-            payload.set("tool_use_id", format!("{call}/{attempt}"));
             return kind;
         }
-        payload.set("tool_use_id", call);
         let Some(response) = payload.take_tool_response() else { return kind };
         // An MCP server's error may name assets, so it is filtered like any result.
         if mcp_name.is_none() && response.get("error").is_some_and(|error| !error.is_null()) {
@@ -155,11 +148,4 @@ fn mcp_name(payload: &Payload) -> Option<String> {
     let guessed = || payload.text("tool_name")?.strip_prefix("mcp_")?.split_once('_');
     let (server, tool) = given("server_name").zip(given("tool_name")).or_else(guessed)?;
     Some(format!("mcp__{server}__{tool}"))
-}
-
-/// Gemini CLI gives a call no id, so its result is matched to it by what it says.
-fn call_id(payload: &Payload) -> String {
-    let digest =
-        digest::of_json(json!(["tool_name", "cwd", "tool_input"].map(|key| payload.get(key))));
-    digest.chars().take(ID_DIGITS).collect()
 }

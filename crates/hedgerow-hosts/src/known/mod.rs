@@ -7,7 +7,6 @@ hedgerow_model::register! {
         cursor,
         qwen,
         gemini,
-        copilot,
-        codex,
+        copilot, codex, opencode, pi,
     }
 }

@@ -39,6 +39,7 @@ mod finalize;
 mod help;
 mod hidden_text;
 mod hook;
+mod hosts;
 mod identity;
 mod init;
 mod install;

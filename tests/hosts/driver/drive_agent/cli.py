@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
-import fcntl
 import json
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,11 +14,10 @@ from pathlib import Path
 
 from . import inside
 from .hosts import HOSTS
+from .install import Installed, install, program
 from .plan import DriveError, Json, Plan
 
 NAMESPACES = ["--user", "--map-root-user", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
-SYSTEM_CONFIG = ["/etc/claude-code", "/etc/codex", "/etc/gemini-cli"]
-USER_CONFIG = [".claude", ".codex", ".gemini"]
 BARE_ENV = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
 
 
@@ -35,7 +32,7 @@ def parser() -> argparse.ArgumentParser:
     p.add_argument("--host", choices=HOSTS, default="claude")
     p.add_argument("--workspace", metavar="DIR", help="used in place (default: an empty folder)")
     p.add_argument("--calls", default="[]", metavar="JSON|FILE|-", help="the calls to make")
-    many("--plugin", "DIR", "a Claude Code plugin, Codex plugin or Gemini extension")
+    many("--plugin", "DIR", "a plugin or extension in the host's own format")
     many("--settings", "FILE", "merged into the fresh user settings (Codex: hooks.json or .toml)")
     many("--env", "NAME=VALUE", "extra environment for the host, its hooks and the services")
     many("--service", "COMMAND", "started in the background inside the namespace first")
@@ -55,45 +52,6 @@ def parser() -> argparse.ArgumentParser:
     p.add_argument("--host-version", metavar="VERSION", help="instead of the pinned version")
     p.add_argument("--install-only", action="store_true", help="fill the cache and stop")
     return p
-
-
-def cache_dir() -> Path:
-    if chosen := os.environ.get("DRIVE_AGENT_CACHE"):
-        return Path(chosen).resolve()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "drive-agent")
-
-
-def program(name: str) -> str:
-    if found := shutil.which(name):
-        return os.path.realpath(found)
-    raise DriveError(f"{name} is needed but is not on PATH")
-
-
-def install(host: str, version: str) -> list[str]:
-    """Install the host on first use; return the command that starts it."""
-    package = HOSTS[host].package
-    folder = cache_dir() / f"{host}-{version}"
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with open(f"{folder}.lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not folder.exists():
-                print(f"drive-agent: installing {package}@{version}", file=sys.stderr)
-                partial = Path(f"{folder}.partial")
-                shutil.rmtree(partial, ignore_errors=True)
-                partial.mkdir()
-                command = [program("npm"), "install", "--prefix", str(partial), "--ignore-scripts"]
-                command += ["--no-audit", "--no-fund", "--loglevel=error", f"{package}@{version}"]
-                if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
-                    raise DriveError(f"npm could not install {package}@{version}")
-                partial.rename(folder)
-    modules = folder / "node_modules"
-    # Install scripts are off, so take the native program from its platform package.
-    for pattern in (f"{package}-linux-*/claude", f"{package}-linux-*/vendor/*/bin/codex"):
-        if native := sorted(modules.glob(pattern), key=lambda path: len(str(path))):
-            return [str(native[0])]
-    entry = json.loads((modules / package / "package.json").read_text())["bin"][host]
-    return [program("node"), str(modules / package / entry)]
 
 
 def existing(name: str) -> str:
@@ -120,12 +78,13 @@ def read_calls(source: str) -> list[Json]:
     return calls
 
 
-def launch(options: argparse.Namespace, run_dir: Path, version: str, launcher: list[str]) -> int:
+def launch(options: argparse.Namespace, run_dir: Path, installed: Installed) -> int:
     for name in ("home", "tmp", "bin", "events", "workspace"):
         (run_dir / name).mkdir(mode=0o700)
     plan = Plan(
         host=options.host,
-        version=version,
+        version=installed.version,
+        install_dir=str(installed.folder),
         run_dir=str(run_dir),
         workspace=existing(options.workspace or str(run_dir / "workspace")),
         calls=read_calls(options.calls),
@@ -146,10 +105,10 @@ def launch(options: argparse.Namespace, run_dir: Path, version: str, launcher: l
         trust=not options.untrusted,
         timeout=options.timeout,
         uid=os.getuid() or 1000,
-        hide=SYSTEM_CONFIG + [str(Path.home() / name) for name in USER_CONFIG],
+        hide=[os.path.expanduser(path) for host in HOSTS.values() for path in host.config],
     )
     shim = run_dir / "bin" / plan.host
-    shim.write_text(f'#!/bin/sh\nexec {shlex.join(launcher)} "$@"\n')
+    shim.write_text(f'#!/bin/sh\nexec {shlex.join(installed.command)} "$@"\n')
     shim.chmod(0o755)
     (run_dir / "bin/python3").symlink_to(sys.executable)
     plan_file = run_dir / "plan.json"
@@ -168,16 +127,15 @@ def outside() -> int:
     options = parser().parse_args()
     if options.answer and options.host != "claude":
         raise DriveError("--answer works only with --host claude")
-    version = options.host_version or HOSTS[options.host].pinned
-    launcher = install(options.host, version)
+    installed = install(options.host, options.host_version or HOSTS[options.host].pinned)
     if options.install_only:
         return 0
     if options.keep:
         run_dir = Path(options.keep).resolve()
         run_dir.mkdir(parents=True)
-        return launch(options, run_dir, version, launcher)
+        return launch(options, run_dir, installed)
     with tempfile.TemporaryDirectory(prefix="drive-", ignore_cleanup_errors=True) as temporary:
-        return launch(options, Path(temporary).resolve(), version, launcher)
+        return launch(options, Path(temporary).resolve(), installed)
 
 
 def main() -> int:
