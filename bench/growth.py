@@ -12,7 +12,7 @@ REPEATS = 3
 # Ten times the input, with room for noise and for caches that it no longer fits.
 MOST_GROWTH = 15
 CAP_MIB = 256
-UNFINISHED = ("deadline", "time ran out", "not recorded", "stack or memory", "too long")
+UNFINISHED = ("deadline", "time ran out", "not recorded", "stack or memory", "took too long")
 
 
 def payload(machine: Machine, call: Call) -> bytes:

@@ -14,7 +14,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal -c clippy -c rustfmt && rustup default 1.95
@@ -26,7 +26,11 @@ jobs:
       - run: .ci/release
       # The agent hosts run in namespaces of their own, which Ubuntu restricts by default.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
       - run: .ci/hosts
+      - run: .ci/connections
 
   advisories:
     runs-on: ubuntu-latest

@@ -69,16 +69,30 @@ impl Client {
         Ok(urns.iter().map(stored).collect())
     }
 
-    /// A repair. `value` is the whole aspect with the approved change made.
+    /// A repair. `value` is the whole aspect with the approved change made, and `path` the column's, if it is to one.
     pub fn write_approved(
         &self,
         approval: Approval,
         aspect: &str,
         value: Value,
+        path: Option<&str>,
     ) -> Result<(), ServerError> {
         let (urn, change) = approval.parts();
         let if_version = Some(change.before.version.clone());
-        self.write(&[Write { urn: urn.clone(), aspect: aspect.to_owned(), value, if_version }])
+        let written =
+            self.write(&[Write { urn: urn.clone(), aspect: aspect.to_owned(), value, if_version }]);
+        // That write needs Edit Entity on every dataset, which a table's owner lacks.
+        let is_forbidden = written.as_ref().is_err_and(|it| it.kind == ErrorKind::Forbidden);
+        let Some((name, input_type, input)) =
+            crate::mutations::of(urn, change, path).filter(|_| is_forbidden)
+        else {
+            return written;
+        };
+        self.graphql::<IgnoredAny>(
+            &format!("mutation($input: {input_type}!) {{ {name}(input: $input) }}"),
+            json!({ "input": input }),
+        )
+        .map(drop)
     }
 
     /// Write-back, which needs no approval and so may touch only hedgerow's own records.

@@ -11,6 +11,7 @@ mod client;
 mod endpoint;
 mod error;
 mod incidents;
+mod mutations;
 mod transport;
 
 pub use aspects::{Stored, Write, key_aspect};

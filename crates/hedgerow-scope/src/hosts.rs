@@ -28,7 +28,7 @@ pub(crate) fn caveat(command: &[OsString], home: &Path) -> Option<String> {
             return None;
         }
         Some("codex") => "Codex has a deny list only under `default_permissions`",
-        _ => "this command has no deny list",
+        _ => "no deny list is passed to this command",
     };
     Some(format!("Other clients' folders and the unfiltered files, by their paths: {reason}"))
 }

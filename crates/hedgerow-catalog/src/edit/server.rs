@@ -62,14 +62,17 @@ impl Editor for ServerEditor {
             }
         }
         let name = slot::aspect_of(slot);
+        let path = place.path.or_else(|| slot::labelled_path(&aspect, slot)).map(str::to_owned);
         let value = slot::with(slot, aspect, values, &place);
         // Before as well as after, in case the process does not outlive the write.
         live.outdate_evidence();
         // A deadline forbids a second try, which could lose its condition to the first.
-        let written = live
-            .client
-            .with_deadline(Instant::now() + PATIENCE)
-            .write_approved(approval, name, value);
+        let written = live.client.with_deadline(Instant::now() + PATIENCE).write_approved(
+            approval,
+            name,
+            value,
+            path.as_deref(),
+        );
         let caveat = match live.outdate_evidence() {
             true => "",
             false => "; the evidence cache could not be cleared, so the guard may lag by a minute",

@@ -190,6 +190,12 @@ impl List {
     }
 }
 
+/// The path under which the aspect holds the slot's labels.
+pub(crate) fn labelled_path<'a>(aspect: &'a Value, slot: &Slot) -> Option<&'a str> {
+    let mut fields = aspect.get(FIELDS)?.as_array()?.iter();
+    fields.find(|field| !held(slot, &json!({ FIELDS: [field] })).is_empty()).map(path_of)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

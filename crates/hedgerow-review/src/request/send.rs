@@ -6,7 +6,7 @@ use hedgerow_audit::Record;
 use hedgerow_datahub::{Client, NewIncident};
 use hedgerow_model::{Provider, Verdict};
 use hedgerow_policy::WriteBack;
-use hedgerow_workspace::{Settings, Workspace};
+use hedgerow_workspace::Settings;
 use jiff::Timestamp;
 
 use super::state::{require_authentication, states};
@@ -41,7 +41,9 @@ pub fn plan_requests(
         (_, count) if count > MOST_REQUESTS => return Err(RequestError::TooMany(id.clone())),
         _ => {}
     }
-    let workspace = Workspace::at(Path::new(workspace_root))
+    let workspace = settings
+        .workspace(Path::new(workspace_root))
+        .filter(|it| it.root == Path::new(workspace_root))
         .ok_or_else(|| RequestError::NoWorkspace(workspace_root.clone()))?;
     let client = settings.client(Some(&workspace)).map_err(Box::new)?;
     let (server, judged) = (client.url(), &decision.provenance);

@@ -47,7 +47,7 @@ impl Args {
             return Ok(());
         }
         let help = failures.iter().any(|error| error.parks()).then_some(
-            "A refused session is parked. Give the token the Edit Entity privilege, and run \
+            "A refused session is parked. Give the token the Edit Entity and Manage Structured Properties privileges, and run \
              `hedgerow finalize` again.",
         );
         let failed = counted(failures.len(), "session");

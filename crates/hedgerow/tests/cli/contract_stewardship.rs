@@ -151,7 +151,7 @@ fn standin_a_failed_write_says_whether_it_may_have_happened() {
     };
     for (code, outcome) in [
         (412, "Changed"),
-        (403, "Refused"),
+        (401, "Refused"),
         (429, "Refused"),
         (500, "Uncertain"),
         (503, "Uncertain"),
@@ -165,4 +165,37 @@ fn standin_a_failed_write_says_whether_it_may_have_happened() {
     server.fault(json!({"kind": "truncate", "match": "async=false"}));
     assert!(write(&urn).starts_with("Err(Uncertain"));
     assert_eq!(editor.read(&urn, &slot).unwrap().values, ["Text"]);
+}
+
+#[test]
+#[ignore = "needs a stand-in"]
+fn standin_an_owner_repairs_and_undoes_without_the_broad_privilege() {
+    let server = Server::standin();
+    let Dataset { asset, columns, .. } = with_columns(&server);
+    let (editor, urn, column) = (
+        Catalog::uncached(server.client()).editor().unwrap(),
+        &asset.urn,
+        columns[0].name.to_uppercase(),
+    );
+    let set = |slot: &Slot, values: &[String]| {
+        editor.write(approved(urn, slot, &editor.read(urn, slot).unwrap(), values))?;
+        assert_eq!(editor.read(urn, slot).unwrap().values, values, "{slot:?}");
+        Ok::<_, WriteError>(())
+    };
+    let repairs = [
+        (Slot::Owners, "urn:li:corpuser:northstar-analyst"),
+        (Slot::Description, "New text"),
+        (Slot::Domains, "urn:li:domain:kestrel-freight"),
+        (Slot::ColumnTags { column: column.clone() }, "urn:li:tag:PII"),
+        (Slot::ColumnTerms { column }, "urn:li:glossaryTerm:PersonalData"),
+    ];
+    repairs.iter().for_each(|(slot, _)| set(slot, &[]).unwrap());
+    server.fault(json!({"kind": "status", "code": 403, "match": "async=false"}));
+    for (slot, value) in &repairs {
+        set(slot, &[(*value).to_owned()]).unwrap();
+        set(slot, &[]).unwrap();
+    }
+    server.assert_no_warnings();
+    server.fault(json!({"kind": "status", "code": 403, "match": "mutation"}));
+    assert!(matches!(set(&Slot::Description, &["Text".to_owned()]), Err(WriteError::Refused(_))));
 }
