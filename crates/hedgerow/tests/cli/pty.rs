@@ -41,9 +41,11 @@ impl Terminal {
             None => command.stdin(copy()),
         };
         #[expect(unsafe_code, reason = "only the child can take a controlling terminal")]
-        // SAFETY: the closure makes two system calls, and allocates nothing.
+        // SAFETY: the closure makes three system calls, and allocates nothing.
         unsafe {
             command.pre_exec(move || {
+                // A test run that was started in the background ignores Ctrl-C.
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
                 rustix::process::setsid()?;
                 Ok(rustix::process::ioctl_tiocsctty(&device)?)
             });
