@@ -73,6 +73,12 @@ class Installed(HostCase):
     def test_gemini(self):
         self.assert_boundary_holds("gemini", "--setup", "hedgerow install gemini")
 
+    def test_copilot_runs_a_projects_claude_code_hooks(self):
+        calls = [self.scene.query("safe", SAFE), self.scene.query("join", JOIN)]
+        safe, join = self.scene.drive("copilot", calls, "--setup", "hedgerow install claude-code --project")["calls"]
+        self.assertEqual((safe["executed"], join["executed"]), (True, False))
+        self.assertIn("ZR-001", join["told"])
+
     def test_audit_mode_tells_the_user(self):
         policy = self.scene.workspace / ".hedgerow/policy.yaml"
         policy.write_text(policy.read_text().replace("mode: enforce", "mode: audit"))
