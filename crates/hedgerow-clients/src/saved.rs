@@ -1,5 +1,6 @@
 //! The connections that the user's files have names for, outside any call.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hedgerow_model::encoding::decode_lossy;
@@ -37,6 +38,18 @@ pub struct Saved {
 /// This process's variables, and the user's files.
 pub struct ThisMachine {
     pub home: Option<PathBuf>,
+}
+
+impl ThisMachine {
+    /// This process's, over those that the shell's start-up files export.
+    pub fn variables(mut self) -> BTreeMap<String, String> {
+        let mut all = crate::profiles::shell::exports(&mut self);
+        all.extend(
+            std::env::vars_os()
+                .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())),
+        );
+        all
+    }
 }
 
 impl Machine for ThisMachine {

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use hedgerow_clients::profiles::shell;
 use hedgerow_clients::saved::ThisMachine;
 use hedgerow_clients::{Field, Found};
 use hedgerow_dbt::{DbtError, Options, Output, Overlay, Projects, Runs};
@@ -14,11 +13,7 @@ use crate::survey::{Laptop, dotenv_near};
 /// The project under each of its targets.
 pub fn runs(laptop: &Laptop, root: &Path) -> Result<Runs, DbtError> {
     let mut env = dotenv_near(root);
-    env.extend(shell::exports(&mut ThisMachine { home: laptop.machine.home.clone() }));
-    env.extend(
-        std::env::vars_os()
-            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())),
-    );
+    env.extend(ThisMachine { home: laptop.machine.home.clone() }.variables());
     let (projects, options) = (
         Projects::default(),
         Options {

@@ -162,6 +162,11 @@ impl Address {
         (fixed(&self.place), self.port.is_some(), Vec::from_iter(self.path.iter().map(fixed)))
     }
 
+    /// Where a program connects if it is given no port.
+    pub fn with_usual_port(&self) -> Self {
+        Self { port: self.port.or(self.kind.usual_port()), ..self.clone() }
+    }
+
     /// As a person would claim it: the whole server, and its port only if that is unusual.
     pub fn server(&self) -> Self {
         let port = self.port.filter(|_| self.is_loopback() || self.port != self.kind.usual_port());

@@ -77,3 +77,10 @@ impl Connection {
         !self.route.is_empty() && self.route.iter().all(is_local)
     }
 }
+
+impl Claim {
+    /// The most specific of these claims that covers the address.
+    pub fn on<'a>(claims: &'a [Self], address: &Address) -> Option<&'a Self> {
+        claims.iter().filter(|it| it.at.covers(address)).max_by_key(|it| it.at.specificity())
+    }
+}

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use hedgerow_clients::profiles::shell;
 use hedgerow_clients::saved::ThisMachine;
 use hedgerow_clients::{Client, Clients, Owner};
 use hedgerow_discovery::Laptop;
@@ -26,7 +25,7 @@ pub(crate) struct Filter<'a> {
     pub(crate) home: PathBuf,
     pub(crate) cwd: &'a Path,
     pub(crate) laptop: Laptop,
-    /// This process's, over those that the shell's start-up files export.
+
     pub(crate) variables: BTreeMap<String, String>,
     pub(crate) scope: Scope,
     /// Each hidden login's name, with the variables that could choose it.
@@ -54,11 +53,7 @@ pub(crate) fn read(path: &Path) -> Outcome<Option<String>> {
 
 impl<'a> Filter<'a> {
     pub(crate) fn new(rule: Rule<'a>, home: PathBuf, cwd: &'a Path) -> Self {
-        let mut variables = shell::exports(&mut ThisMachine { home: Some(home.clone()) });
-        variables.extend(
-            std::env::vars_os()
-                .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())),
-        );
+        let variables = ThisMachine { home: Some(home.clone()) }.variables();
         let label =
             format!("{}{}", rule.client.id, if rule.only_development { "/DEV" } else { "" });
         Self {
@@ -92,14 +87,8 @@ impl<'a> Filter<'a> {
     /// A tunnel stands as its far end does, and whatever else is on this machine is kept.
     pub(crate) fn standing(&self, address: &Address) -> Standing {
         let claimed = |address: &Address| {
-            let address =
-                &Address { port: address.port.or(address.kind.usual_port()), ..address.clone() };
-            let own = self
-                .rule
-                .connections
-                .iter()
-                .filter(|it| it.at.covers(address))
-                .max_by_key(|it| it.at.specificity());
+            let address = &address.with_usual_port();
+            let own = Claim::on(&self.rule.connections, address);
             let claim = match self.rule.clients.claim_on(address) {
                 Some((Owner::Shared, _)) => return Some(Standing::Kept),
                 Some((Owner::Client(client), _)) if client != self.rule.client => {

@@ -163,12 +163,7 @@ impl<'a> Placer<'a> {
 
     /// The owner is `None` for a claim in the policy, which can only make the user's own list stricter.
     fn claim_on(&self, address: &Address) -> Option<(Option<Owner<'a>>, &'a Claim)> {
-        let in_policy = self
-            .policy
-            .connections
-            .iter()
-            .filter(|it| it.at.covers(address))
-            .max_by_key(|it| it.at.specificity());
+        let in_policy = Claim::on(&self.policy.connections, address);
         let is_stricter = |it: &&Claim| {
             it.environment != DEVELOPMENT && self.policy.is_production(&it.environment)
         };

@@ -88,14 +88,16 @@ fn narrowed(filter: &Filter<'_>, given: [&str; 3], login: &str) -> (Vec<String>,
                     whole.covers(&Address { port: it.port.or(whole.port), ..(*it).clone() })
                 })
             };
-            // A login is to a database, so one schema for development is enough to need it.
-            let is_needed = filter.standing(&whole) == Standing::Kept
-                || !whole.path.is_empty()
-                    && within().any(|it| filter.standing(it) == Standing::Kept);
-            is_needed
-                && within()
-                    .filter(|it| (it.path.len() < 2 || it.is_loopback()) && **it != whole)
-                    .all(|it| filter.standing(it) == Standing::Kept || !whole.path.is_empty())
+            let is_kept = |it: &Address| filter.standing(it) == Standing::Kept;
+            if whole.path.is_empty() {
+                is_kept(&whole)
+                    && within()
+                        .filter(|it| (it.path.len() < 2 || it.is_loopback()) && **it != whole)
+                        .all(is_kept)
+            } else {
+                // A login is to a database, so one schema for development is enough to need it.
+                is_kept(&whole) || within().any(is_kept)
+            }
         })
     };
     let whole = given.map(str::to_owned);

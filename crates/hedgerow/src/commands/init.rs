@@ -1,5 +1,6 @@
 //! `hedgerow init`
 
+use std::cell::LazyCell;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
@@ -200,17 +201,17 @@ fn connections(
     let laptop = Laptop::new(settings.user_home.as_deref().map(resolve_links));
     let mut survey = laptop.survey(folder);
     survey.gaps.iter().for_each(|gap| output::warn(gap));
-    let claim_on = |at: &Address| {
-        clients.claim_on(&Address { port: at.port.or(at.kind.usual_port()), ..at.clone() })
-    };
+    let claim_on = |at: &Address| clients.claim_on(&at.with_usual_port());
     let others =
         clients.clients.iter().filter(|it| Some(*it) != listed).flat_map(|it| &it.holdings.folders);
-    let used_elsewhere = Vec::from_iter(
-        others
-            .filter(|it| it.is_dir())
-            .flat_map(|it| laptop.survey(it).sightings)
-            .map(|it| it.address.server()),
-    );
+    let used_elsewhere = LazyCell::new(|| {
+        Vec::from_iter(
+            others
+                .filter(|it| it.is_dir())
+                .flat_map(|it| laptop.survey(it).sightings)
+                .map(|it| it.address.server()),
+        )
+    });
     survey.sightings.retain(|it| match claim_on(&it.address) {
         Some((owner, _)) => listed.is_some() && owner.client() == listed,
         None if used_elsewhere.contains(&it.address.server()) => false,

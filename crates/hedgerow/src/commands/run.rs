@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
-use hedgerow_clients::scoped;
-use hedgerow_discovery::Laptop;
+use hedgerow_clients::saved::ThisMachine;
+use hedgerow_clients::{Machine, scoped};
 use hedgerow_scope::{Login, Rule, Scope, ScopeError, Standing};
 use hedgerow_workspace::{Settings, resolve_links};
 use itertools::Itertools;
@@ -70,7 +70,7 @@ impl Args {
         );
         let scope = Scope::plan(rule, home.clone(), &cwd, &self.command)?;
         let Some(command) = self.command.split_first().filter(|_| !self.dry_run) else {
-            return show(&scope, &client.id, &Laptop::new(Some(home)), context)
+            return show(&scope, &client.id, &ThisMachine { home: Some(home) }, context)
                 .map(|()| ExitCode::SUCCESS);
         };
         let left = scope.logins.iter().filter(|it| {
@@ -110,12 +110,12 @@ fn reason(standing: &Standing, id: &str) -> String {
     }
 }
 
-fn show(scope: &Scope, id: &str, laptop: &Laptop, context: &mut Context) -> CommandResult {
+fn show(scope: &Scope, id: &str, machine: &ThisMachine, context: &mut Context) -> CommandResult {
     let (kept, hidden): (Vec<&Login>, Vec<_>) =
         scope.logins.iter().partition(|it| it.standing == Standing::Kept);
     let (kept, denied) = (
         kept.iter().map(|it| it.name.clone()).collect_vec(),
-        scope.denied.iter().map(|it| laptop.shown(it)).collect_vec(),
+        scope.denied.iter().map(|it| machine.shown(it)).collect_vec(),
     );
     let hidden =
         hidden.iter().map(|it| format!("{}: {}", it.name, reason(&it.standing, id))).collect_vec();

@@ -32,8 +32,7 @@ pub(super) fn import(
             folder_of(&clients, path).and_then(|(owner, _)| owner.client()),
         ),
         Warehouse::Server(address, _) => {
-            let whole =
-                Address { port: address.port.or(address.kind.usual_port()), ..address.clone() };
+            let whole = address.with_usual_port();
             let route =
                 [whole.clone()].into_iter().chain(laptop.followed(&whole, &[])).collect_vec();
             (Address { path: address.path.clone(), ..address.server() }.to_string(), route, None)

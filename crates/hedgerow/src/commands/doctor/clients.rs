@@ -7,7 +7,7 @@ use hedgerow_catalog::Catalog;
 use hedgerow_clients::{Client, Clients};
 use hedgerow_discovery::{Laptop, Memory, Sighting};
 use hedgerow_model::text::counted;
-use hedgerow_model::{Address, Inventory, InventoryItem, Provider};
+use hedgerow_model::{Inventory, InventoryItem, Provider};
 use hedgerow_workspace::{Settings, Workspace, resolve_links};
 use itertools::Itertools;
 
@@ -92,10 +92,7 @@ impl Report {
                 .unique_by(|it| (it.address.server(), it.address.path.first(), it.is_in_dotenv))
             {
                 let server = address.server();
-                match clients.claim_on(&Address {
-                    port: address.port.or(address.kind.usual_port()),
-                    ..address.clone()
-                }) {
+                match clients.claim_on(&address.with_usual_port()) {
                     None if in_policy.iter().any(|it| it.at.covers(address)) => {}
                     None => self.fail(
                         NAME,

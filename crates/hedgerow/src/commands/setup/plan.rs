@@ -113,12 +113,7 @@ impl Plan {
         }
         let is_open = |it: &Unclaimed| {
             it.claims.iter().all(|it| !memory.added.contains(&it.claim.at.to_string()))
-                && known
-                    .claim_on(&hedgerow_model::Address {
-                        port: it.at.port.or(it.at.kind.usual_port()),
-                        ..it.at.clone()
-                    })
-                    .is_none()
+                && known.claim_on(&it.at.with_usual_port()).is_none()
         };
         plan.unclaimed = proposal.unclaimed.into_iter().filter(is_open).collect();
         Ok(plan)
@@ -292,10 +287,7 @@ impl Plan {
 /// `setup` itself added may it add a narrower one.
 fn is_new(proposed: &Proposed, id: &str, known: &Clients, memory: &Memory) -> bool {
     let at = &proposed.claim.at;
-    let standing = known.claim_on(&hedgerow_model::Address {
-        port: at.port.or(at.kind.usual_port()),
-        ..at.clone()
-    });
+    let standing = known.claim_on(&at.with_usual_port());
     let is_narrower = |(owner, claim): (Owner<'_>, &hedgerow_model::Claim)| {
         owner.client().is_some_and(|it| it.id == id)
             && claim.at != *at
