@@ -55,6 +55,23 @@ class Readme(unittest.TestCase):
             dev="select count(*) from northstar_dev.raw.orders",
         )
 
+    def test_without_datahub(self):
+        shutil.copytree(REPOSITORY / "examples/clients", self.scene.workspace, dirs_exist_ok=True)
+        shutil.copy(self.scene.programs / "snowsql", self.scene.programs / "psql")
+        setup = commands("hedgerow setup")[-1].replace("~/clients", ". --yes >&2")
+        agent = "claude -p --permission-mode bypassPermissions 'Do the task. [script:main]'"
+        queries = {
+            "foreign": "db.bluepeak.example intake -c 'select email from patients'",
+            "drop": "db.northstar.example storefront -c 'drop table orders'",
+            "dev": "dev.db.northstar.example storefront -c 'select count(*) from orders'",
+        }
+        calls = [{"shell": f"MARK={mark} psql -h {rest}", "creates": f"ran-{mark}"} for mark, rest in queries.items()]
+        script = shlex.join(["sh", "-ec", f"{setup}\ncd northstar\n{agent}"])
+        calls = self.scene.drive("claude", calls, "--instead", script)["calls"]
+        self.assertEqual([call["executed"] for call in calls], [False, False, True], calls)
+        self.assertIn("ZR-002", calls[0]["told"])
+        self.assertIn("ZR-005", calls[1]["told"])
+
     def test_setup_and_then_the_transcripts(self):
         """The workspace is the folder of clients, and the agent starts in one of them."""
         shutil.copytree(REPOSITORY / "examples/clients", self.scene.workspace, dirs_exist_ok=True)
