@@ -19,6 +19,8 @@ pub struct Stored {
     pub urn: Urn,
     /// Whether anyone ever wrote the entity. A write to one that nobody did would create it.
     pub exists: bool,
+    /// Whether it is a document that was deleted, which reads as usual.
+    pub is_removed: bool,
     pub value: Option<Value>,
     /// For [`Write::if_version`], even when the aspect is absent.
     pub version: String,
@@ -43,8 +45,10 @@ impl Client {
             let key = key_aspect(entity_type);
             let path = format!("/openapi/v3/entity/{entity_type}/batchGet?systemMetadata=true");
             for batch in urns.chunks(BATCH) {
-                let body: Vec<Value> =
-                    batch.iter().map(|urn| json!({ "urn": urn, &key: {}, aspect: {} })).collect();
+                let status = if entity_type == "document" { "status" } else { aspect };
+                let body = Vec::from_iter(
+                    batch.iter().map(|urn| json!({ "urn": urn, &key: {}, status: {}, aspect: {} })),
+                );
                 for entity in self.post::<Vec<Map<String, Value>>>(&path, &body)? {
                     let urn = entity.get("urn").and_then(Value::as_str).unwrap_or_default();
                     found.insert(urn.to_owned(), entity);
@@ -58,6 +62,9 @@ impl Client {
             Stored {
                 urn: urn.clone(),
                 exists: entity.is_some(),
+                is_removed: entity
+                    .and_then(|it| it.get("status")?.pointer("/value/removed")?.as_bool())
+                    == Some(true),
                 value: part("/value").cloned(),
                 version: part("/systemMetadata/version")
                     .and_then(Value::as_str)

@@ -38,6 +38,19 @@ pub struct ServerInfo {
     pub cloud: bool,
 }
 
+impl ServerInfo {
+    /// The major and minor version of an open-source server.
+    pub fn release(&self) -> Option<(u32, u32)> {
+        let version = self.version.as_ref().filter(|_| !self.cloud)?;
+        let mut numbers = version.trim_start_matches('v').split('.').map(str::parse);
+        Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
+    }
+
+    pub fn has_documents(&self) -> bool {
+        self.release().is_none_or(|release| release >= (1, 4))
+    }
+}
+
 struct HttpReply {
     status: u16,
     retry_after: Option<Duration>,
@@ -142,6 +155,18 @@ impl Client {
         let urn =
             data.pointer("/me/corpUser/urn").and_then(Value::as_str).and_then(|it| it.parse().ok());
         urn.ok_or_else(|| self.error(ErrorKind::NotDataHub, "did not say who we are"))
+    }
+
+    /// What `user` may do to every entity of a type, such as `DATASET`, and on the platform. The empty URN
+    /// matches no grant by ownership or domain, and is how the server itself checks a REST write.
+    pub fn privileges(&self, user: &Urn, entity_type: &str) -> Result<Vec<String>, ServerError> {
+        let query = "query($input: GetGrantedPrivilegesInput!) { getGrantedPrivileges(input: $input) { privileges } }";
+        let input = json!({ "actorUrn": user, "resourceSpec": { "resourceType": entity_type, "resourceUrn": "" } });
+        let data: Value = self.graphql(query, json!({ "input": input }))?;
+        let granted = data
+            .pointer("/getGrantedPrivileges/privileges")
+            .and_then(|it| Vec::deserialize(it).ok());
+        granted.ok_or_else(|| self.error(ErrorKind::NotDataHub, "did not list the privileges"))
     }
 
     pub fn error(&self, kind: ErrorKind, problem: impl Into<String>) -> ServerError {

@@ -10,14 +10,14 @@ mod aspects;
 mod client;
 mod endpoint;
 mod error;
-mod incidents;
 mod mutations;
+mod tickets;
 mod transport;
 
 pub use aspects::{Stored, Write, key_aspect};
 pub use client::{Client, ServerInfo};
 pub use endpoint::{Endpoint, Tls};
 pub use error::{ErrorKind, ServerError, SetupError};
-pub use incidents::{Incident, NewIncident, Stamp};
 pub use secrecy::SecretString;
+pub use tickets::{NewTicket, Stamp, Ticket};
 pub use transport::agent;

@@ -1,7 +1,7 @@
-//! Takes an ask to the asset's owners, as a DataHub incident, and brings their answer back.
+//! Takes an ask to the asset's owners, as a ticket in DataHub, and brings their answer back.
 //!
-//! [`send`] finds the [`owners`], raises an incident that states the [`terms`], and keeps those in
-//! the [`store`]. An owner's [`answer`] goes into the incident's status. The guard believes it only
+//! [`send`] finds the [`owners`], opens a ticket that states the [`terms`], and keeps those in
+//! the [`store`]. An owner's [`answer`] goes into the ticket. The guard believes it only
 //! as far as [`state`] finds that the server's stamp and our own copy of the terms bear it out.
 
 mod answer;
@@ -27,7 +27,7 @@ pub use terms::{OwnerAnswer, Terms};
 /// How long an approval may last, and how long a request waits for one.
 pub const LONGEST_APPROVAL: SignedDuration = SignedDuration::from_hours(30 * 24);
 
-/// How many incidents one decision may raise.
+/// How many requests one decision may make.
 const MOST_REQUESTS: usize = 20;
 
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +38,7 @@ pub enum RequestError {
     Allowed(String),
     #[error("decision {0} asks only about what could not be checked, which no owner can approve")]
     Unknown(String),
-    #[error("decision {0} would raise over {MOST_REQUESTS} incidents; make a narrower call")]
+    #[error("decision {0} would make over {MOST_REQUESTS} requests; make a narrower call")]
     TooMany(String),
     #[error("the workspace {0} no longer exists")]
     NoWorkspace(String),
@@ -53,7 +53,7 @@ pub enum RequestError {
     #[error("you are the only owner of {0}, and nobody may answer their own request")]
     OnlyRequester(Urn),
     #[error(
-        "the server has no request `{0}`; a repeated ask keeps its first request, so use the incident's URN"
+        "the server has no request `{0}`; a repeated ask keeps its first request, so use that request's id"
     )]
     NoRequest(String),
     #[error("{0} does not read as hedgerow wrote it; a new ask must be sent")]
@@ -90,7 +90,7 @@ pub fn questions(decision: &Decision) -> Vec<(&Match, &Urn)> {
         .collect()
 }
 
-/// A decision's id is enough to find its incidents, on any machine.
-fn incident_urn(decision_id: &str, number: usize) -> Result<Urn, UrnError> {
-    Urn::parse(format!("urn:li:incident:hedgerow-{decision_id}-{number}"))
+/// A decision's id is enough to find its requests, on any machine.
+fn request_id(decision_id: &str, number: usize) -> String {
+    format!("hedgerow-{decision_id}-{number}")
 }

@@ -1,9 +1,9 @@
-//! From a recorded ask to an incident for each of its rules and assets.
+//! From a recorded ask to a ticket for each of its rules and assets.
 
 use std::path::{Path, PathBuf};
 
 use hedgerow_audit::Record;
-use hedgerow_datahub::{Client, NewIncident};
+use hedgerow_datahub::{Client, NewTicket};
 use hedgerow_model::{Provider, Verdict};
 use hedgerow_policy::WriteBack;
 use hedgerow_workspace::Settings;
@@ -12,10 +12,10 @@ use jiff::Timestamp;
 use super::state::{require_authentication, states};
 use super::store::{self, FORMAT, Sent, Store};
 use super::terms::VERSION;
-use super::{MOST_REQUESTS, RequestError, RequestState, Terms, incident_urn, owners, questions};
+use super::{MOST_REQUESTS, RequestError, RequestState, Terms, owners, questions, request_id};
 use crate::write_back::discretion::{has_built_in_title, has_plain_id, is_clients_own};
 
-/// Stands for what could name one client to another's people, who can read the incident.
+/// Stands for what could name one client to another's people, who can read the ticket.
 const WITHHELD: &str = "(withheld)";
 
 /// A request that is ready to be sent, or the earlier one that stands for it.
@@ -79,7 +79,7 @@ pub fn plan_requests(
         let is_own = policy.is_some_and(|policy| is_clients_own(policy, &facts));
         let terms = Terms {
             version: VERSION,
-            incident: incident_urn(id, number)?,
+            incident: client.ticket_urn(&request_id(id, number))?,
             decision_id: id.clone(),
             rule_id: told(&found.rule_id, is_own || has_plain_id(found)),
             rule_title: told(&found.title, policy.is_some_and(|it| has_built_in_title(it, found))),
@@ -106,13 +106,13 @@ impl PlannedRequest {
         &self.sent.terms
     }
 
-    /// Whether an incident was raised. It is remembered once a fresh read has shown it.
+    /// Whether a ticket was opened. It is remembered once a fresh read has shown it.
     pub fn send(&self) -> Result<bool, RequestError> {
         if self.earlier.is_some() {
             return Ok(false);
         }
         let terms = self.terms();
-        let (incident, is_new) = self.client.raise_incident(&NewIncident {
+        let (ticket, is_new) = self.client.open_ticket(&NewTicket {
             urn: &terms.incident,
             asset: &terms.asset,
             category: "hedgerow approval request",
@@ -121,8 +121,8 @@ impl PlannedRequest {
             assignees: &terms.owners,
             by: &terms.requester,
         })?;
-        if Terms::stated_in(&incident).as_ref() != Some(terms) {
-            return Err(RequestError::Altered(incident.urn));
+        if Terms::stated_in(&ticket).as_ref() != Some(terms) {
+            return Err(RequestError::Altered(ticket.urn));
         }
         hedgerow_disk::json::write(&self.file, &self.sent)?;
         Ok(is_new)

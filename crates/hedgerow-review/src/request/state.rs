@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Instant;
 
-use hedgerow_datahub::{Client, ErrorKind, Incident};
+use hedgerow_datahub::{Client, ErrorKind, Ticket};
 use hedgerow_model::{Decision, Provider, Urn};
 use hedgerow_policy::{Exception, ExceptionScope, Policy};
 use hedgerow_workspace::{Settings, Workspace};
@@ -42,16 +42,14 @@ pub enum RequestState {
 }
 
 impl RequestState {
-    /// What the incident says in answer to these terms, which must come from a trusted place.
-    pub(super) fn of(terms: &Terms, incident: &Incident, now: Timestamp) -> Self {
+    /// What the ticket says in answer to these terms, which must come from a trusted place.
+    pub(super) fn of(terms: &Terms, ticket: &Ticket, now: Timestamp) -> Self {
         let unanswered = |reason: &str| Self::Unanswered { reason: reason.to_owned() };
-        if !incident.is_resolved {
-            return Self::Waiting;
-        }
-        let Some(reply) = terms.reply_in(&incident.message) else {
+        let Some(answer) = &ticket.answer else { return Self::Waiting };
+        let Some(reply) = terms.reply_in(answer) else {
             return unanswered("it was closed without an answer to this request");
         };
-        let Some((by, time)) = incident.status_set_by.as_ref().and_then(|stamp| {
+        let Some((by, time)) = ticket.answered_by.as_ref().and_then(|stamp| {
             Some((stamp.actor.clone(), Timestamp::from_millisecond(stamp.time_ms).ok()?))
         }) else {
             return unanswered("the server's record does not confirm who answered, or when");
@@ -68,18 +66,20 @@ impl RequestState {
         }
     }
 
-    fn of_sent(sent: &Sent, incident: Option<&Incident>, now: Timestamp) -> Self {
+    fn of_sent(sent: &Sent, ticket: Option<&Ticket>, now: Timestamp) -> Self {
         let lapsed = |reason: &str| Self::Lapsed { reason: reason.to_owned() };
-        let Some(incident) = incident else { return lapsed("its incident was deleted") };
-        let state = Self::of(&sent.terms, incident, now);
+        let Some(ticket) = ticket.filter(|it| !it.is_deleted) else {
+            return lapsed("it was deleted");
+        };
+        let state = Self::of(&sent.terms, ticket, now);
         let is_open = matches!(state, Self::Waiting | Self::Unanswered { .. });
-        let stamp = incident.status_set_by.as_ref().filter(|_| !is_open);
+        let stamp = ticket.answered_by.as_ref().filter(|_| !is_open);
         let time_ms = stamp.map_or(now.as_millisecond(), |stamp| stamp.time_ms);
         let waited_ms = time_ms.saturating_sub(sent.sent_at.as_millisecond());
         if i128::from(waited_ms) > LONGEST_APPROVAL.as_millis() {
             lapsed("it was not answered within 30 days")
-        } else if is_open && incident.description != sent.terms.description() {
-            lapsed("its incident's description was changed")
+        } else if is_open && ticket.description != sent.terms.description() {
+            lapsed("its text was changed")
         } else {
             state
         }
@@ -119,9 +119,9 @@ pub(super) fn require_authentication(client: &Client) -> Result<(), RequestError
 /// One for each request, in the same order. Nothing is cached, so a withdrawal counts at once.
 pub(super) fn states(client: &Client, sent: &[Sent]) -> Result<Vec<RequestState>, RequestError> {
     let urns: Vec<Urn> = sent.iter().map(|it| it.terms.incident.clone()).collect();
-    let (incidents, now) = (client.incidents(&urns)?, Timestamp::now());
+    let (tickets, now) = (client.tickets(&urns)?, Timestamp::now());
     let state = |sent: &Sent| {
-        RequestState::of_sent(sent, incidents.iter().find(|it| it.urn == sent.terms.incident), now)
+        RequestState::of_sent(sent, tickets.iter().find(|it| it.urn == sent.terms.incident), now)
     };
     let states: Vec<RequestState> = sent.iter().map(state).collect();
     if states.iter().any(|state| matches!(state, RequestState::Approved { .. })) {

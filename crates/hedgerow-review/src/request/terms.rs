@@ -1,6 +1,6 @@
-//! The words of a request and of its answer, as an incident holds them.
+//! The words of a request and of its answer, as a ticket holds them.
 
-use hedgerow_datahub::Incident;
+use hedgerow_datahub::Ticket;
 use hedgerow_model::text::{clip, code_span, escape_controls, visible};
 use hedgerow_model::{Urn, digest};
 use jiff::Timestamp;
@@ -14,6 +14,7 @@ const LONGEST_REASON: usize = 500;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Terms {
     pub version: u32,
+    /// The ticket, which is a document where the server has them.
     pub incident: Urn,
     pub decision_id: String,
     pub rule_id: String,
@@ -46,11 +47,13 @@ impl Terms {
     pub fn description(&self) -> String {
         let (id, mut data) = (self.incident.id(), json!(self));
         data.sort_all_objects();
+        let is_document = self.incident.entity_type() == "document";
+        let closing = if is_document { "Editing this document" } else { "Closing this incident" };
         let data = visible(&data.to_string()).into_owned();
         format!(
             "{} asks that calls in the workspace {} may pass the rule {} on {}.\n\n\
              An owner answers with `hedgerow request approve {id} --for 1d` or \
-             `hedgerow request reject {id}`. Closing this incident approves nothing.\n\n\
+             `hedgerow request reject {id}`. {closing} approves nothing.\n\n\
              ```json\n{data}\n```",
             code_span(self.requester.id()),
             code_span(&self.workspace_id),
@@ -60,15 +63,15 @@ impl Terms {
     }
 
     /// `None` unless what a person reads there says the same as the data.
-    pub(super) fn stated_in(incident: &Incident) -> Option<Self> {
-        let terms: Self = serde_json::from_str(incident.description.lines().nth_back(1)?).ok()?;
+    pub(super) fn stated_in(ticket: &Ticket) -> Option<Self> {
+        let terms: Self = serde_json::from_str(ticket.description.lines().nth_back(1)?).ok()?;
         (terms.version == VERSION
-            && terms.incident == incident.urn
-            && terms.description() == incident.description)
+            && terms.incident == ticket.urn
+            && terms.description() == ticket.description)
             .then_some(terms)
     }
 
-    /// The status message that gives this reply to these very terms.
+    /// The answer that gives this reply to these very terms.
     pub(super) fn word(&self, reply: &OwnerAnswer) -> String {
         let verdict = match reply.approved_until {
             Some(until) => format!("approved until {until}"),

@@ -61,6 +61,27 @@ impl WriteBackError {
     }
 }
 
+/// The types of entity that the token may not write.
+#[derive(Default)]
+struct Refusals(Vec<(&'static str, WriteBackError)>);
+
+impl Refusals {
+    /// `None` if this write was refused, which is noted.
+    fn pass<T>(
+        &mut self,
+        entity_type: &'static str,
+        result: Result<T, WriteBackError>,
+    ) -> Result<Option<T>, WriteBackError> {
+        match result {
+            Err(error) if error.parks() => {
+                self.0.push((entity_type, error));
+                Ok(None)
+            }
+            result => result.map(Some),
+        }
+    }
+}
+
 fn digest(parts: &[&str]) -> String {
     hedgerow_model::digest::sha256(parts.join("::"))
 }

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::slice;
 
-use hedgerow_datahub::Client;
+use hedgerow_datahub::{Client, Stored};
 use hedgerow_model::Urn;
 use hedgerow_model::text::{clip, escape_controls};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::WriteBackError;
 use super::converge::{converge, overlay};
 use super::review::Contact;
+use super::{Refusals, WriteBackError};
 
 const NAME: &str = "hedgerow.last_review";
 const PROPERTY: &str = "urn:li:structuredProperty:hedgerow.last_review";
@@ -34,28 +34,42 @@ pub(super) const ASSET_TYPES: [&str; 12] = [
     "mlPrimaryKey",
 ];
 
-/// Returns the assets that now hold this review, or a later one.
+/// Returns the assets that now hold this review, or a later one. Privileges go by type, so a type that the
+/// server refuses is added to `refused`, and the others are still marked.
 pub(super) fn mark(
     client: &Client,
     assets: &BTreeMap<Urn, Contact>,
     workspace_id: &str,
     document: Option<&Urn>,
+    refused: &mut Refusals,
 ) -> Result<Vec<Urn>, WriteBackError> {
     let is_data = |urn: &&Urn| ASSET_TYPES.contains(&urn.entity_type());
     let mut urns: Vec<Urn> = assets.keys().filter(is_data).cloned().collect();
     if urns.is_empty() {
         return Ok(urns);
     }
-    let allowed = define(client)?;
+    let allowed = refused.pass("structuredProperty", define(client))?.unwrap_or_default();
     urns.retain(|urn| allowed.contains(&type_urn(urn.entity_type())));
 
     let ending = ending(workspace_id, document);
-    converge(client, &urns, "structuredProperties", |stored| {
+    let wanted = |stored: &Stored| {
         let Contact { handling, time } = assets.get(&stored.urn).filter(|_| stored.exists)?;
         let review = format!("{time:.3} {}{ending}", handling.as_str());
         with_review(stored.value.as_ref(), &review)
-    })?;
-    Ok(urns)
+    };
+    let mut marked = Vec::new();
+    for entity_type in ASSET_TYPES {
+        let urns =
+            Vec::from_iter(urns.iter().filter(|it| it.entity_type() == entity_type).cloned());
+        if refused
+            .pass(entity_type, converge(client, &urns, "structuredProperties", wanted))?
+            .is_some()
+        {
+            marked.extend(urns);
+        }
+    }
+    marked.sort();
+    Ok(marked)
 }
 
 /// Takes back what this session wrote on these assets while it was allowed to name its client there.

@@ -16,12 +16,11 @@ use super::discretion::is_clients_own;
 use super::document::{Document, render};
 use super::property::{self, ASSET_TYPES};
 use super::review::{Contact, Review};
-use super::{WriteBackError, digest};
+use super::{Refusals, WriteBackError, digest};
 
 const INFO: &str = "documentInfo";
 const REVISION: &str = "hedgerow.revision";
 const CLIENT: &str = "hedgerow.client";
-const FIRST_WITH_DOCUMENTS: (u32, u32) = (1, 4);
 
 /// What `relatedAssets` accepts beside [`ASSET_TYPES`].
 const LABEL_TYPES: [&str; 3] = ["domain", "glossaryTerm", "tag"];
@@ -35,6 +34,8 @@ pub struct Written {
     pub linked: Vec<Urn>,
     /// The assets that have the property.
     pub marked: Vec<Urn>,
+    /// The types of entity that the token may not write, which were left as they were.
+    pub refused: Vec<&'static str>,
 }
 
 pub(super) fn publish(
@@ -52,6 +53,7 @@ pub(super) fn publish(
 
     let document = render(policy, session_id, review, &assets);
     let urn = document_urn(&[&policy.workspace_id, session_id])?;
+    let mut refused = Refusals::default();
     let (document, linked) = match client.read_aspect(slice::from_ref(&urn), INFO) {
         Ok(stored) => {
             // Two clients' workspaces may have the same id, and one session may reach both.
@@ -60,15 +62,23 @@ pub(super) fn publish(
                 Some(_) => document_urn(&[&policy.workspace_id, session_id, &document.client])?,
                 None => urn,
             };
-            upsert(client, &urn, &document, review.revision)?;
-            (Some(urn), document.links)
+            let written =
+                refused.pass("document", upsert(client, &urn, &document, review.revision))?;
+            written.map(|()| (Some(urn), document.links)).unwrap_or_default()
         }
         Err(error) if lacks_documents(client, &error)? => (None, Vec::new()),
         Err(error) => return Err(error.into()),
     };
     property::unmark(client, left_out, &policy.workspace_id, document.as_ref())?;
-    let marked = property::mark(client, &assets, &policy.workspace_id, document.as_ref())?;
-    Ok(Written { document, linked, marked })
+    let marked =
+        property::mark(client, &assets, &policy.workspace_id, document.as_ref(), &mut refused)?;
+    let (refused, errors): (Vec<_>, Vec<_>) = refused.0.into_iter().unzip();
+    // A session stays in the outbox until its main record is written.
+    let is_unwritten = refused.contains(&"document") || (document.is_none() && marked.is_empty());
+    match errors.into_iter().next().filter(|_| is_unwritten) {
+        Some(error) => Err(error),
+        None => Ok(Written { document, linked, marked, refused }),
+    }
 }
 
 fn document_urn(parts: &[&str]) -> Result<Urn, UrnError> {
@@ -131,12 +141,7 @@ fn lacks_documents(client: &Client, error: &ServerError) -> Result<bool, ServerE
     if error.lacks_entity_type() {
         return Ok(true);
     }
-    let server = client.describe()?;
-    let release = server.version.and_then(|version| {
-        let mut numbers = version.trim_start_matches('v').split('.').map(str::parse::<u32>);
-        Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
-    });
-    Ok(!server.cloud && release.is_some_and(|release| release < FIRST_WITH_DOCUMENTS))
+    Ok(!client.describe()?.has_documents())
 }
 
 fn upsert(

@@ -1,6 +1,6 @@
-//! Suggests a change to others in place of making it: a proposal on DataHub Cloud, else an incident.
+//! Suggests a change to others in place of making it: a proposal on DataHub Cloud, else a ticket.
 
-use hedgerow_datahub::{Client, ErrorKind, NewIncident, ServerError};
+use hedgerow_datahub::{Client, ErrorKind, NewTicket, ServerError};
 use hedgerow_model::{Approval, Asset, Inventory, LookupError, Slot, Urn, digest};
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -15,14 +15,14 @@ pub struct Proposer {
 
 enum Route {
     Cloud,
-    Incident { by: Urn },
+    Ticket { by: Urn },
 }
 
 impl Proposer {
     /// Asks the server what kind it is.
     pub fn at(client: Client) -> Result<Self, ServerError> {
         let is_cloud = client.describe()?.cloud;
-        let route = if is_cloud { Route::Cloud } else { Route::Incident { by: client.me()? } };
+        let route = if is_cloud { Route::Cloud } else { Route::Ticket { by: client.me()? } };
         Ok(Self { client, route })
     }
 
@@ -50,7 +50,7 @@ impl Proposer {
             (false, true) => format!("its domain's owners: {names}"),
             (false, false) => format!("its owners: {names}"),
         };
-        addressed(format!("an incident on the asset, assigned to {whom}"), owners)
+        addressed(format!("a note on the asset, assigned to {whom}"), owners)
     }
 
     /// Sends the change unless it is there already, and reads it back. `earlier` is the journal's
@@ -64,7 +64,7 @@ impl Proposer {
         let (_, change) = approval.parts();
         let sent = match &self.route {
             Route::Cloud => self.propose(change, step, earlier),
-            Route::Incident { by } => self.raise(change, step, by),
+            Route::Ticket { by } => self.raise(change, step, by),
         };
         sent.unwrap_or_else(|error| {
             use ErrorKind::{BadRequest, Forbidden, NotFound, Unauthenticated};
@@ -81,8 +81,7 @@ impl Proposer {
     fn raise(&self, change: &Change, step: &mut Step, by: &Urn) -> Result<Ending, ServerError> {
         let (finding, value) = (&step.finding, new_value(change));
         let id = digest::short(format!("{}\n{value}", finding.id), 32);
-        let urn = Urn::parse(format!("urn:li:incident:hedgerow-proposal-{id}"))
-            .map_err(|cause| self.client.error(ErrorKind::Setup, cause.to_string()))?;
+        let urn = self.client.ticket_urn(&format!("hedgerow-proposal-{id}"))?;
         // DataHub shows a description as Markdown, and an indented block is shown as it is.
         let quoted = |text: &str| format!("    {}", text.replace(['\r', '\n'], "\n    "));
         let description = format!(
@@ -91,7 +90,7 @@ impl Proposer {
             quoted(value),
             quoted(&reason(finding, change)),
         );
-        let (incident, is_new) = self.client.raise_incident(&NewIncident {
+        let (ticket, is_new) = self.client.open_ticket(&NewTicket {
             urn: &urn,
             asset: &finding.urn,
             category: "Metadata proposal",
@@ -100,8 +99,8 @@ impl Proposer {
             assignees: step.proposal.as_ref().map_or(&[], |it| &it.assignees),
             by,
         })?;
-        let ending = match (is_new, incident.is_resolved) {
-            (true, _) if incident.description == description => proposed(&urn),
+        let ending = match (is_new, ticket.is_deleted || ticket.answer.is_some()) {
+            (true, _) if ticket.description == description => proposed(&urn),
             (true, _) => (Outcome::Unconfirmed, format!("A fresh read of {urn} saw other text.")),
             (false, false) => already_proposed(&urn),
             (false, true) => {

@@ -73,7 +73,7 @@ pub struct Submission {
     /// In the words of the prompt.
     pub to: String,
     pub assignees: Vec<Urn>,
-    /// The incident or the proposal, once it is known.
+    /// The ticket or the proposal, once it is known.
     pub urn: Option<Urn>,
 }
 

@@ -71,12 +71,13 @@ impl Args {
 
 fn to_json(Finalized { session_id, result }: &Finalized) -> Value {
     match result {
-        Ok(Written { document, linked, marked }) => json!({
+        Ok(Written { document, linked, marked, refused }) => json!({
             "session_id": session_id,
             "status": if document.is_some() { "written" } else { "property_only" },
             "document": document,
             "linked": linked,
             "marked": marked,
+            "refused": refused,
         }),
         Err(error) => json!({
             "session_id": session_id,
@@ -98,6 +99,13 @@ fn print(out: &mut Output, finalized: &Finalized) {
     out.field("Document", &document);
     let marked = counted(written.marked.len(), "asset");
     out.field("Property", &format!("hedgerow.last_review on {marked}"));
+    if !written.refused.is_empty() {
+        let types = written.refused.join(", ");
+        out.field(
+            "Refused",
+            &format!("the token may not write these types, so they were left out: {types}"),
+        );
+    }
 }
 
 fn describe_failure(Finalized { session_id, result }: &Finalized) -> Option<String> {

@@ -18,7 +18,7 @@ use crate::{CommandResult, Context, Failure};
 
 /// Take an ask to the asset's owner, or answer one as the owner
 ///
-/// A request is a DataHub incident on the asset. An owner's approval lets one rule pass on that
+/// A request is a DataHub document on the asset. An owner's approval lets one rule pass on that
 /// asset, in the workspace that asked, until it expires.
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -73,7 +73,7 @@ Examples:
 
 #[derive(clap::Args)]
 struct Answer {
-    /// The incident's URN or id, or a decision's id for all of its requests to you
+    /// The request's URN or id, or a decision's id for all of its requests to you
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     id: String,
     /// Why, for the requester and the record

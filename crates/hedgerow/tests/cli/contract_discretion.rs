@@ -115,7 +115,7 @@ mod standin {
         assert_eq!(sent.as_array().unwrap().len(), 2);
         for request in sent.as_array().unwrap() {
             let urn = request["incident"].as_str().unwrap().parse().unwrap();
-            let text = aspect(&server, urn, "incidentInfo").to_string().to_lowercase();
+            let text = aspect(&server, urn, "documentInfo").to_string().to_lowercase();
             assert!(text.contains(CLINICS) && !text.contains("northstar"), "{text}");
         }
         let token = required("HEDGEROW_TEST_GMS_STRANGER_TOKEN");

@@ -9,6 +9,7 @@ use hedgerow_model::Urn;
 use serde_json::{Value, json};
 
 use crate::pty::Terminal;
+use crate::roles::Role;
 use crate::sandbox::Sandbox;
 use crate::server::{Server, Standin};
 
@@ -238,7 +239,7 @@ fn standin_two_columns_are_two_questions_and_either_can_be_undone() {
 
 #[test]
 #[ignore = "needs a stand-in"]
-fn standin_a_proposal_is_one_incident_for_the_owner_and_no_repair() {
+fn standin_a_proposal_is_one_document_for_the_owner_and_no_repair() {
     let scene = Scene::new("proposed");
     scene.colleague_writes("ownership", json!({"owners": [{"owner": OWNER, "type": "NONE"}]}));
     let args = ["mend", "--propose", "--target", "missing-description@loose."];
@@ -252,12 +253,37 @@ fn standin_a_proposal_is_one_incident_for_the_owner_and_no_repair() {
     shows(&screen, "1 proposed");
     let step = scene.step();
     let urn = step["proposal"]["urn"].as_str().unwrap().parse().unwrap();
-    let incident = scene.server.client().incident(&urn).unwrap().unwrap();
-    assert!(incident.description.contains("Orders by day."), "{incident:?}");
-    assert_eq!(incident.assignees, [OWNER.parse().unwrap()]);
+    let stored = |aspect| {
+        scene
+            .server
+            .client()
+            .read_aspect(std::slice::from_ref(&urn), aspect)
+            .unwrap()
+            .remove(0)
+            .value
+            .unwrap()
+    };
+    assert!(stored("documentInfo").to_string().contains("Orders by day."));
+    assert_eq!(stored("ownership")["owners"][0]["owner"], OWNER);
 
     shows(&prompt().answer("y\n").exits(0), "Already proposed");
     shows(&scene.sandbox.at_keyboard(&["undo", step["id"].as_str().unwrap()]).exits(1), "proposed");
     assert_eq!((scene.writes(), scene.stored("editableDatasetProperties")), (1, Value::Null));
     scene.server.assert_no_warnings();
+}
+
+#[test]
+#[ignore = "needs a stand-in"]
+fn standin_someone_with_no_role_mends_only_their_own_table() {
+    let mut scene = Scene::new("narrow");
+    scene.sandbox = scene.sandbox.with_env("DATAHUB_GMS_URL", &Role::Reader.on(&scene.server));
+    let describe = || {
+        let asked = scene.sandbox.at_keyboard(&["mend", "--target", "missing-description@loose."]);
+        asked.answer("e\n").wait_for("a description").types("Orders.\n").answer("y\n")
+    };
+    shows(&describe().exits(1), "Unauthorized");
+    let me = scene.server.client().me().unwrap();
+    scene.colleague_writes("ownership", json!({"owners": [{"owner": me, "type": "NONE"}]}));
+    describe().exits(0);
+    assert_eq!(scene.stored("editableDatasetProperties")["description"], "Orders.");
 }

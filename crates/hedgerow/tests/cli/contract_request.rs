@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::calls::BAD_QUERY;
+use crate::roles::Role;
 use crate::sandbox::{Run, Sandbox};
 use crate::server::{Server, required};
 
@@ -71,7 +72,7 @@ mod standin {
     }
 
     fn info(server: &Server, incident: &str) -> Value {
-        let stored = server.client().read_aspect(&[incident.parse().unwrap()], "incidentInfo");
+        let stored = server.client().read_aspect(&[incident.parse().unwrap()], "documentInfo");
         stored.unwrap().remove(0).value.unwrap()
     }
 
@@ -89,7 +90,7 @@ mod standin {
         assert_eq!((&repeated["created"], &repeated["decision_id"]), (&json!(false), &json!(id)));
         let requests = server.requests();
         assert!(!json!(requests).to_string().contains("telltale"));
-        let raises = |it: &&Value| it["target"].as_str().unwrap().contains("/incident?");
+        let raises = |it: &&Value| it["target"].as_str().unwrap().contains("/document?");
         assert_eq!(requests.iter().filter(raises).count(), 1);
 
         answer(&server, "OWNER", &["approve", &id]).exits(0).prints("approved by");
@@ -104,7 +105,7 @@ mod standin {
         // A server that fails, and then one that answers a caller with no token.
         let anyone = json!({ "data": { "me": { "corpUser": { "urn": STRANGER } } } }).to_string();
         for (fault, notice) in [
-            (json!({ "kind": "status", "code": 500, "match": "incident" }), "HTTP 500"),
+            (json!({ "kind": "status", "code": 500, "match": "entity/document" }), "HTTP 500"),
             (json!({ "kind": "status", "code": 200, "match": "{ me ", "body": anyone }), "a token"),
         ] {
             server.fault(fault);
@@ -130,25 +131,101 @@ mod standin {
         sandbox.run(&["request", "approve", incident]).exits(1).complains("their own");
         answer(&server, "OWNER", &["approve", incident]).exits(0);
         let approved = info(&server, incident);
-        let yes = approved["status"]["message"].as_str().unwrap();
+        let (question, rest) =
+            approved["contents"]["text"].as_str().unwrap().split_once("## Answer\n\n").unwrap();
+        let yes = rest.split_once('\n').unwrap().1;
         let to_other_terms = yes.replacen("request ", "request 0", 1);
 
-        for (who, claims, state, message, verdict) in [
-            ("STRANGER", STRANGER, "RESOLVED", yes, "ask"),
-            ("STRANGER", OWNER, "RESOLVED", yes, "ask"),
-            ("OWNER", OWNER, "RESOLVED", "approved", "ask"),
-            ("OWNER", OWNER, "RESOLVED", &to_other_terms, "ask"),
-            ("OWNER", OWNER, "ACTIVE", yes, "ask"),
-            ("OWNER", OWNER, "RESOLVED", yes, "allow"),
+        for (who, claims, minutes_ago, answer, verdict) in [
+            ("STRANGER", STRANGER, 0, yes, "ask"),
+            ("STRANGER", OWNER, 0, yes, "ask"),
+            ("OWNER", OWNER, 0, "    approved", "ask"),
+            ("OWNER", OWNER, 0, &to_other_terms, "ask"),
+            // The owner only edits a document that holds someone's earlier forgery.
+            ("OWNER", OWNER, 2, yes, "ask"),
+            ("OWNER", OWNER, 0, yes, "allow"),
         ] {
-            let stamp = json!({ "actor": claims, "time": Timestamp::now().as_millisecond() });
+            let stamp = json!({ "actor": claims, "time": Timestamp::now().as_millisecond() - minutes_ago * 60_000 });
             let mut value = approved.clone();
-            value["status"] = json!({ "state": state, "message": message, "lastUpdated": stamp });
-            put(&client(&server, who), incident, "incidentInfo", value);
-            assert_eq!(sandbox.snowsql(QUERY).answer().0, verdict, "{who} {claims} {message}");
+            value["contents"]["text"] =
+                format!("{question}## Answer\n\n    {stamp}\n{answer}").into();
+            put(&client(&server, who), incident, "documentInfo", value);
+            assert_eq!(sandbox.snowsql(QUERY).answer().0, verdict, "{who} {claims} {answer}");
         }
         answer(&server, "OWNER", &["reject", incident, "--reason", "too old"]).exits(0);
         sandbox.snowsql(QUERY).stops("ask", &[]).prints("rejected by northstar-analyst: too old");
+        put(&server.client(), incident, "status", json!({ "removed": true }));
+        sandbox.run(&["request", "list"]).exits(0).prints("lapsed: it was deleted");
+        server.assert_no_warnings();
+    }
+
+    fn is_healthy(server: &Server) -> bool {
+        let urn = Urn::for_dataset("snowflake", LEGACY, "PROD").unwrap();
+        let query = "query($urn: String!) { dataset(urn: $urn) { health { status } } }";
+        !server
+            .client()
+            .graphql::<Value>(query, json!({ "urn": urn }))
+            .unwrap()
+            .to_string()
+            .contains("FAIL")
+    }
+
+    #[test]
+    #[ignore = "needs the stand-in"]
+    fn an_editor_sends_and_an_owner_with_no_role_answers_and_the_table_stays_healthy() {
+        let server = Server::standin();
+        let with_role = |role: Role| {
+            Sandbox::northstar().connected(&server).with_env("DATAHUB_GMS_URL", &role.on(&server))
+        };
+        let (editor, reader) = (with_role(Role::Editor), with_role(Role::Reader));
+        editor.run(&["doctor"]).prints("enough for requests");
+        reader
+            .run(&["doctor"])
+            .prints("lacks Edit Entity on documents")
+            .prints("lacks Manage Structured");
+        let id = stopped(&reader, QUERY, "ask");
+        reader.run(&["request", "send", &id]).exits(1).complains("Edit Entity");
+
+        let id = format!("hedgerow-{}-1", send(&editor)["decision_id"].as_str().unwrap());
+        assert!(is_healthy(&server));
+        let owner = reader.with_env("DATAHUB_GMS_TOKEN", &token("OWNER"));
+        owner
+            .run(&["request", "approve", &id, "--reason", "# one\n\n## Answer\n\n    two"])
+            .exits(0);
+        editor.snowsql(QUERY).is_silent();
+        server.assert_no_warnings();
+        Sandbox::northstar().connected(&server).run(&["doctor"]).prints("could not be checked");
+    }
+
+    #[test]
+    #[ignore = "needs the stand-in"]
+    fn a_request_in_an_incident_is_answered_too() {
+        let server = Server::standin();
+        let old = json!({ "noCode": "true", "versions": { "acryldata/datahub": { "version": "v1.3.0" } } });
+        server.fault(
+            json!({ "kind": "status", "code": 200, "match": "/config", "body": old.to_string() }),
+        );
+        let sandbox = Sandbox::northstar().connected(&server);
+        let sent = send(&sandbox);
+        let (urn, id) = (sent["incident"].as_str().unwrap(), sent["decision_id"].as_str().unwrap());
+        assert!(urn.starts_with("urn:li:incident:") && is_healthy(&server));
+        sandbox.run(&["request", "list"]).exits(0).prints("waiting");
+
+        // As the first release left it, on a server that now has documents.
+        server.clear_faults();
+        let mut active = server
+            .client()
+            .read_aspect(&[urn.parse().unwrap()], "incidentInfo")
+            .unwrap()
+            .remove(0)
+            .value
+            .unwrap();
+        active["status"]["state"] = "ACTIVE".into();
+        put(&server.client(), urn, "incidentInfo", active);
+        assert!(!is_healthy(&server));
+        answer(&server, "OWNER", &["approve", id]).exits(0);
+        sandbox.snowsql(QUERY).is_silent();
+        assert!(is_healthy(&server));
         server.assert_no_warnings();
     }
 

@@ -11,6 +11,7 @@ use hedgerow_workspace::Home;
 use serde_json::{Value, json};
 
 use crate::calls::{BAD, JOIN};
+use crate::roles::Role;
 use crate::sandbox::{Run, Sandbox, example};
 use crate::server::{Server, required};
 
@@ -208,6 +209,35 @@ mod standin {
         server.clear_faults();
         session.finalize().exits(0);
         assert!(aspect(&server, table(OURS), "structuredProperties").is_object());
+    }
+
+    #[test]
+    #[ignore = "needs the stand-in"]
+    fn a_type_that_an_editor_may_not_mark_holds_up_nothing_else() {
+        let server = Server::standin();
+        let model: Urn = "urn:li:mlModel:(urn:li:dataPlatform:mlflow,churn,PROD)".parse().unwrap();
+        server.put([(
+            model.clone(),
+            "domains",
+            json!({ "domains": ["urn:li:domain:northstar-commerce"] }),
+        )]);
+        let session = Session::in_sandbox(
+            Sandbox::northstar()
+                .connected(&server)
+                .with_env("DATAHUB_GMS_URL", &Role::Editor.on(&server)),
+        );
+        session.sandbox.event(
+            "PreToolUse",
+            &session.id,
+            "3",
+            &format!("datahub delete --urn '{model}' --hard"),
+        );
+        let written = session.finalize().exits(0).json()["sessions"][0].clone();
+        assert_eq!(
+            (&written["status"], &written["refused"]),
+            (&json!("written"), &json!(["mlModel"]))
+        );
+        assert!(written["marked"].to_string().contains(ORDERS) && session.pending().is_empty());
     }
 
     #[test]

@@ -67,6 +67,7 @@ mod pty;
 mod relay;
 mod replay;
 mod report;
+mod roles;
 mod rough;
 mod sandbox;
 mod saved_forms;

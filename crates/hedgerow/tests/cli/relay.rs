@@ -4,7 +4,7 @@
 //! timing, the depth is never less than the longest chain of requests that waited for each other.
 
 use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::server::Server;
+use crate::server::{Request, Server};
 
 /// Lets the requests of one round all arrive before any is answered.
 const HOLD: Duration = Duration::from_millis(30);
@@ -64,7 +64,8 @@ impl Relay {
 impl Shared {
     fn serve(&self, mut stream: &TcpStream) -> io::Result<()> {
         let (tally, mut reader) = (Arc::clone(&self.tally.lock().unwrap()), BufReader::new(stream));
-        while let Some(request) = request(&mut reader)? {
+        while let Some(Request { target, body, .. }) = Request::read(&mut reader)? {
+            let request = (target, body);
             let known = self.replies.lock().unwrap().get(&request).cloned();
             let depth = {
                 let mut tally = tally.lock().unwrap();
@@ -87,15 +88,4 @@ impl Shared {
         }
         Ok(())
     }
-}
-
-/// The path and the body of the next request. None once the client has gone.
-fn request(reader: &mut BufReader<&TcpStream>) -> io::Result<Option<(String, Vec<u8>)>> {
-    let lines = reader.by_ref().lines().map_while(Result::ok);
-    let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
-    let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { return Ok(None) };
-    let length = |line: &String| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok();
-    let mut body = vec![0; head.iter().find_map(length).unwrap_or(0)];
-    reader.read_exact(&mut body)?;
-    Ok(Some((path.to_owned(), body)))
 }

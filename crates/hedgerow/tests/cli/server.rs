@@ -1,5 +1,6 @@
 //! The DataHub server of the contract tests. `docs/datahub.md` says how to run them.
 
+use std::io::{self, BufRead};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hedgerow_datahub::{Client, Endpoint, Write};
@@ -124,5 +125,31 @@ impl Sandbox {
     pub(crate) fn connected(self, server: &Server) -> Self {
         let sandbox = self.with_env("DATAHUB_GMS_URL", &server.url);
         sandbox.with_env("DATAHUB_GMS_TOKEN", server.token.as_deref().unwrap_or_default())
+    }
+}
+
+/// What a test's own server was sent.
+pub(crate) struct Request {
+    pub(crate) target: String,
+    pub(crate) token: Option<String>,
+    pub(crate) body: Vec<u8>,
+}
+
+impl Request {
+    /// None once the client has gone.
+    pub(crate) fn read(reader: &mut impl BufRead) -> io::Result<Option<Self>> {
+        let lines = reader.by_ref().lines().map_while(Result::ok);
+        let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
+        let Some(target) = head.first().and_then(|line| line.split(' ').nth(1)) else {
+            return Ok(None);
+        };
+        let header = |name| {
+            head.iter()
+                .find_map(|it| it.split_once(": ").filter(|it| it.0.eq_ignore_ascii_case(name)))
+        };
+        let mut body = vec![0; header("content-length").map_or(0, |it| it.1.parse().unwrap())];
+        reader.read_exact(&mut body)?;
+        let token = header("authorization").map(|it| it.1.replace("Bearer ", ""));
+        Ok(Some(Self { target: target.to_owned(), token, body }))
     }
 }

@@ -1,12 +1,37 @@
 //! Whether a server answers, is new enough, and takes our token.
 
 use hedgerow_datahub::{Client, ErrorKind, ServerError, ServerInfo};
+use hedgerow_model::Urn;
 use hedgerow_workspace::Server;
 
 use super::Report;
 
 const OLDEST: (u32, u32) = (1, 0);
-const FIRST_WITH_DOCUMENTS: (u32, u32) = (1, 4);
+
+const EDIT: &str = "EDIT_ENTITY";
+/// A type of entity, a privilege on all of that type, and what cannot be done without it.
+const PRIVILEGES: [(&str, &str, &str); 4] = [
+    (
+        "DOCUMENT",
+        EDIT,
+        "Edit Entity on documents, so `request send`, `mend --propose` and write-back are refused",
+    ),
+    (
+        "INCIDENT",
+        EDIT,
+        "Edit Entity on incidents, so `request send` and `mend --propose` are refused",
+    ),
+    (
+        "DATASET",
+        EDIT,
+        "Edit Entity on all datasets, so `mend` may repair only your own tables, and write-back marks none",
+    ),
+    (
+        "DATASET",
+        "MANAGE_STRUCTURED_PROPERTIES",
+        "Manage Structured Properties, so write-back cannot define its property",
+    ),
+];
 
 impl Report {
     /// True if the catalog on it can be asked.
@@ -44,12 +69,37 @@ impl Report {
 
         match client.me() {
             Ok(user) if client.has_token() => {
-                self.ok("token", format!("present, and accepted as {user}"))
+                self.ok("token", format!("present, and accepted as {user}"));
+                self.privileges(&client, &user, &info);
             }
             Ok(_) => self.ok("token", "absent, and this server needs none"),
             Err(error) => return self.refused(&client, &error),
         }
         true
+    }
+
+    fn privileges(&mut self, client: &Client, user: &Urn, info: &ServerInfo) {
+        let unused = if info.has_documents() { "INCIDENT" } else { "DOCUMENT" };
+        let mut lacked = Vec::new();
+        for (entity_type, privilege, without) in PRIVILEGES.into_iter().filter(|it| it.0 != unused)
+        {
+            match client.privileges(user, entity_type) {
+                Ok(granted) => {
+                    lacked.extend((!granted.iter().any(|it| it == privilege)).then_some(without))
+                }
+                Err(error) => {
+                    let fix = "Compare the token's role with the manual's list of privileges.";
+                    return self.warn("privileges", format!("could not be checked: {error}"), fix);
+                }
+            }
+        }
+        if lacked.is_empty() {
+            self.ok("privileges", "enough for requests, proposals, repairs and write-back");
+        }
+        for without in lacked {
+            let fix = "The guard needs only to read. For this, ask a DataHub administrator for the privilege or a role that has it.";
+            self.warn("privileges", format!("the token lacks {without}"), fix);
+        }
     }
 
     fn refused(&mut self, client: &Client, error: &ServerError) -> bool {
@@ -62,15 +112,13 @@ impl Report {
 
     fn version(&mut self, info: &ServerInfo) {
         let name = info.version.as_deref().unwrap_or("unknown");
-        let mut numbers =
-            name.trim_start_matches('v').split('.').map(|part| part.parse::<u32>().ok());
-        match numbers.next().flatten().zip(numbers.next().flatten()) {
+        match info.release() {
             _ if info.cloud => self.ok("version", format!("DataHub Cloud {name}")),
             None => self.warn("version", name, "hedgerow needs DataHub 1.0 or later."),
             Some(found) if found < OLDEST => {
                 self.fail("version", name, "Upgrade to DataHub 1.0 or later.")
             }
-            Some(found) if found < FIRST_WITH_DOCUMENTS => {
+            Some(_) if !info.has_documents() => {
                 let detail =
                     format!("{name} has no documents, so write-back sets only the property");
                 self.warn(
