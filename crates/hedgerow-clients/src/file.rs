@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use hedgerow_model::path::on_windows;
 use hedgerow_model::{Mode, Urn};
 use hedgerow_policy::{At, ClaimFile, Place, PolicyError};
 use schemars::JsonSchema;
@@ -42,7 +43,7 @@ pub(crate) struct ClientFile {
     /// For its folders that have no policy of their own.
     #[serde(default)]
     mode: Mode,
-    /// Each begins with / or ~/.
+    /// Each begins with /, ~/ or on Windows a drive.
     pub folders: Option<Vec<At<String>>>,
     pub connections: Option<Vec<At<ClaimFile>>>,
 }
@@ -135,14 +136,21 @@ impl Reader<'_> {
     ) -> Result<Holdings, PolicyError> {
         let mut holdings = Holdings::default();
         for At { value, place } in folders.iter().flatten() {
-            let written = value.trim().replace('\\', "/");
-            let at_home =
-                ["~/", "$HOME/", "${HOME}/"].iter().find_map(|it| written.strip_prefix(it));
+            let written = if cfg!(windows) {
+                on_windows(value.trim())
+            } else {
+                value.trim().replace('\\', "/")
+            };
+            let at_home = ["~/", "$HOME/", "${HOME}/", "%USERPROFILE%/"]
+                .iter()
+                .find_map(|it| written.strip_prefix(it));
             let path = at_home
                 .zip(self.home)
                 .map_or_else(|| PathBuf::from(&written), |(rest, home)| home.join(rest));
             if !path.is_absolute() || written.contains('*') {
-                return Err(place.error("a folder begins with / or ~/, and has no wildcard"));
+                return Err(place.error(
+                    "a folder begins with /, ~/ or on Windows a drive, and has no wildcard",
+                ));
             }
             let path = (self.resolve)(&path);
             self.take(format!("the folder {}", path.display()), owner, *place)?;

@@ -10,6 +10,7 @@ mod file;
 mod found;
 mod locator;
 pub mod mcp;
+pub mod places;
 pub mod profiles;
 mod registry;
 pub mod saved;

@@ -18,13 +18,15 @@ pub trait Machine {
 
     /// The file that a variable names, or else this one in the home folder.
     fn file(&mut self, variable: &str, usual: &str) -> Option<PathBuf> {
-        self.variable(variable).map(PathBuf::from).or_else(|| Some(self.home()?.join(usual)))
+        self.variable(variable)
+            .map(PathBuf::from)
+            .or_else(|| Some(crate::places::usual(&self.home()?, usual)))
     }
 
     /// With `~` for the home folder.
     fn shown(&self, path: &Path) -> String {
         match self.home().and_then(|home| path.strip_prefix(home).ok()) {
-            Some(rest) => format!("~/{}", rest.display()),
+            Some(rest) => format!("~/{}", hedgerow_model::path::slashed(rest)),
             None => path.display().to_string(),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use hedgerow_model::path::is_within;
 use hedgerow_model::wildcard::matches_stars;
 use hedgerow_model::{Address, Claim, Mode, Urn};
 use serde::{Deserialize, Serialize};
@@ -78,7 +79,7 @@ impl Clients {
     /// The nearest listed folder that holds a path whose links are resolved.
     pub fn folder_of(&self, path: &Path) -> Option<(Owner<'_>, &Path)> {
         self.folders()
-            .filter(|(_, it)| path.starts_with(it))
+            .filter(|(_, it)| is_within(path, it))
             .max_by_key(|(_, it)| it.as_os_str().len())
     }
 

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::mcp::in_url;
+use crate::places::usual;
 use crate::profiles::{AWS, BIGQUERY, DATABRICKS, LIBPQ, MYSQL, SNOW, SNOWSQL, ssh};
 use crate::{Field, Found, Locator, Machine};
 
@@ -72,14 +73,15 @@ pub fn named(machine: &mut dyn Machine) -> Vec<Saved> {
     let Some(home) = machine.home() else { return Vec::new() };
     let mut all = Vec::new();
     for (file, heading, reader, locator) in FILES {
-        let text = machine.read(&home.join(file)).unwrap_or_default();
+        let file = usual(&home, file);
+        let text = machine.read(&file).unwrap_or_default();
         for name in text
             .lines()
             .filter_map(|it| it.trim().strip_prefix(heading)?.strip_suffix(']'))
             .map(|it| it.trim_matches('"'))
         {
-            let chosen =
-                Found::one(Field::Profile, name).from(&format!("profile `{name}` in ~/{file}"));
+            let chosen = Found::one(Field::Profile, name)
+                .from(&format!("profile `{name}` in {}", machine.shown(&file)));
             all.extend(saved(name, reader, locator.kind, &locator.locate(chosen, machine)));
         }
     }
@@ -119,7 +121,7 @@ fn contexts(machine: &mut dyn Machine, home: &Path) -> Vec<Saved> {
     };
     let mut all = Vec::from_iter(names.filter_map(context));
     let files =
-        home.join(".config/gcloud/configurations").read_dir().into_iter().flatten().flatten();
+        usual(home, ".config/gcloud/configurations").read_dir().into_iter().flatten().flatten();
     for name in files
         .filter_map(|it| Some(it.file_name().to_str()?.strip_prefix("config_")?.to_owned()))
         .sorted()
@@ -137,12 +139,8 @@ fn contexts(machine: &mut dyn Machine, home: &Path) -> Vec<Saved> {
 /// The servers in `~/.pgpass`, and those of the user's own MCP settings.
 fn unnamed(machine: &mut dyn Machine, home: &Path) -> Vec<Saved> {
     let mut all = Vec::new();
-    for line in machine
-        .read(&home.join(".pgpass"))
-        .unwrap_or_default()
-        .lines()
-        .filter(|it| !it.starts_with('#'))
-    {
+    let file = usual(home, ".pgpass");
+    for line in machine.read(&file).unwrap_or_default().lines().filter(|it| !it.starts_with('#')) {
         let mut found = Found::default();
         found.set_all(
             ["host", "port", "dbname"]
@@ -150,7 +148,7 @@ fn unnamed(machine: &mut dyn Machine, home: &Path) -> Vec<Saved> {
                 .zip(line.split(':'))
                 .filter(|(_, value)| *value != "*"),
         );
-        all.extend(saved("", "", ServerKind::Postgres, &found.from("~/.pgpass")));
+        all.extend(saved("", "", ServerKind::Postgres, &found.from(&machine.shown(&file))));
     }
     all.extend(of_mcp(home, machine));
     all

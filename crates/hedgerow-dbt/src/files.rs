@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hedgerow_model::encoding::decode_lossy;
+use hedgerow_model::path::canonical;
 use serde_json::Value;
 
 use crate::{DbtError, Declarations, parse_yaml};
@@ -101,7 +102,7 @@ impl Files {
                 if kind.is_some_and(|kind| kind.is_file()) || !path.is_dir() {
                     files.push(path);
                 } else if kind.is_some_and(|kind| kind.is_dir())
-                    || followed.insert(path.canonicalize().unwrap_or_else(|_| path.clone()))
+                    || followed.insert(canonical(&path).unwrap_or_else(|_| path.clone()))
                 {
                     pending.push(path);
                 }

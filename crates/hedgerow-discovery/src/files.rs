@@ -15,9 +15,7 @@ const DEEPEST: usize = 7;
 const MOST_ENTRIES: usize = 100_000;
 const MOST_READ: usize = 3_000;
 
-pub(crate) fn listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|it| it == word)
-}
+pub(crate) use hedgerow_model::text::listed;
 
 pub(crate) fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()

@@ -1,5 +1,6 @@
 //! The paths in a payload that could not be read as a call, found without parsing it.
 
+use hedgerow_model::path::on_windows;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -30,7 +31,13 @@ pub(crate) fn named_paths<'a>(json: &'a [u8], cwd: &'a Path) -> impl Iterator<It
         (1..LONGEST_PATH).contains(&word.len()) && seen.insert(*word)
     };
     let paths = phrases.filter(is_new).map(move |word| {
-        let word = String::from_utf8_lossy(word).replace('\\', "");
+        let word = String::from_utf8_lossy(word);
+        // In JSON, the backslash between two folders is doubled.
+        let word = if cfg!(windows) {
+            on_windows(&word.replace(r"\\", "/").replace('\\', ""))
+        } else {
+            word.replace('\\', "")
+        };
         let at_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|it| word.strip_prefix(it));
         at_home
             .zip(std::env::home_dir())

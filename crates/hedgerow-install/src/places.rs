@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hedgerow_hosts::Installable;
+use hedgerow_model::path::canonical;
 use hedgerow_workspace::Workspace;
 use strum::IntoStaticStr;
 
@@ -27,7 +28,7 @@ pub struct Places {
 
 impl Places {
     pub fn from_env(host: Installable, dir: &Path) -> Result<Self, InstallError> {
-        let home = dirs::home_dir();
+        let home = std::env::home_dir();
         let moved = std::env::var_os(host.folder_variable).filter(|it| !it.is_empty());
         let user = match moved.map(PathBuf::from) {
             Some(parent) if host.variable_is_home => parent.join(host.folder),
@@ -44,7 +45,7 @@ impl Places {
         };
         let user = std::path::absolute(&user).map_err(InstallError::file(&user))?;
         let dir = if dir.iter().any(|part| part == "..") {
-            dir.canonicalize().map_err(InstallError::file(dir))?
+            canonical(dir).map_err(InstallError::file(dir))?
         } else {
             dir.to_owned()
         };

@@ -1,5 +1,6 @@
 //! The path by which a host should start us.
 
+use hedgerow_model::path::canonical;
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -21,7 +22,7 @@ pub fn own_path() -> Result<String, InstallError> {
 /// `../bin/hedgerow` must go on working when the current folder is gone.
 fn without_dots(path: &Path) -> Option<PathBuf> {
     if path.iter().any(|part| part == "..") {
-        return Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        return Some(canonical(path.parent()?).ok()?.join(path.file_name()?));
     }
     std::path::absolute(path).ok()
 }
@@ -52,6 +53,5 @@ pub(crate) fn has_our_name(path: &Path) -> bool {
 }
 
 pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
-    one == other
-        || one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|it| it == one))
+    one == other || canonical(one).is_ok_and(|one| canonical(other).is_ok_and(|it| it == one))
 }

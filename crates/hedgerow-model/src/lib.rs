@@ -19,6 +19,7 @@ mod evidence;
 mod identity;
 pub mod json_size;
 mod lookup;
+pub mod path;
 mod pattern;
 mod register;
 pub mod rule_id;

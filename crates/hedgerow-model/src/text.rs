@@ -103,6 +103,12 @@ pub fn ago(then: jiff::Timestamp, now: jiff::Timestamp) -> String {
     }
 }
 
+/// Whether `word` is in a list written as `"a b c"`, which keeps tables short.
+pub fn listed(list: &str, word: &str) -> bool {
+    // Most words are in no list, and the first search is much the quicker.
+    list.contains(word) && list.split_ascii_whitespace().any(|entry| entry == word)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

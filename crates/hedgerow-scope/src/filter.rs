@@ -8,6 +8,7 @@ use hedgerow_clients::{Client, Clients, Owner};
 use hedgerow_discovery::Laptop;
 use hedgerow_disk::json::unless_missing;
 use hedgerow_model::encoding::decode_lossy;
+use hedgerow_model::path::canonical;
 use hedgerow_model::{Address, Claim, DEVELOPMENT};
 
 use crate::{Login, Scope, ScopeError, Standing, View};
@@ -81,7 +82,8 @@ impl<'a> Filter<'a> {
 
     /// The file that a variable names, or else this one in the home folder.
     pub(crate) fn file(&self, variable: &str, usual: &str) -> PathBuf {
-        self.variable(variable).map_or_else(|| self.home.join(usual), |it| self.path(it))
+        self.variable(variable)
+            .map_or_else(|| hedgerow_clients::places::usual(&self.home, usual), |it| self.path(it))
     }
 
     /// A tunnel stands as its far end does, and whatever else is on this machine is kept.
@@ -139,7 +141,7 @@ impl<'a> Filter<'a> {
     pub(crate) fn note_setting(&mut self, key: &str, value: &str, is_kept: bool) {
         if key == "user" {
             *self.users.entry(value.to_owned()).or_default() |= is_kept;
-        } else if key.contains("key") && value.starts_with(['/', '~']) {
+        } else if key.contains("key") && (value.starts_with('~') || Path::new(value).has_root()) {
             *self.used.entry(value.to_owned()).or_default() |= is_kept;
         }
     }
@@ -156,7 +158,7 @@ impl<'a> Filter<'a> {
     }
 
     pub(crate) fn is_foreign(&self, path: &Path) -> bool {
-        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let real = canonical(path).unwrap_or_else(|_| path.to_owned());
         self.rule
             .clients
             .folder_of(&real)
@@ -168,7 +170,7 @@ impl<'a> Filter<'a> {
         let keys = self
             .used
             .iter()
-            .filter(|(name, is_kept)| !**is_kept && name.contains('/'))
+            .filter(|(name, is_kept)| !**is_kept && name.contains(std::path::is_separator))
             .map(|(name, _)| self.path(name));
         let (theirs, ours): (Vec<_>, Vec<_>) =
             self.rule.clients.folders().map(|(_, it)| it).partition(|it| self.is_foreign(it));

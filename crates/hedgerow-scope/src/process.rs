@@ -69,9 +69,21 @@ pub(crate) fn run(mut command: Command) -> io::Result<Ending> {
     }
 }
 
-#[cfg(not(unix))]
-pub(crate) fn run(mut command: Command) -> io::Result<Ending> {
-    command.status().map(Ending)
+#[cfg(windows)]
+pub(crate) fn run(given: Command) -> io::Result<Ending> {
+    // npm installs an agent as a `.cmd` file, which the standard library does not look for.
+    let program = which::which(given.get_program()).map_err(|_| io::ErrorKind::NotFound)?;
+    let mut command = Command::new(program);
+    for (name, value) in given.get_envs() {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    given.get_current_dir().map(|it| command.current_dir(it));
+    // The console sends Ctrl-C to the command too, and this process must outlive it to remove the views.
+    signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::default())?;
+    command.args(given.get_args()).status().map(Ending)
 }
 
 #[cfg(unix)]

@@ -58,8 +58,9 @@ impl Settings {
     pub fn from_env() -> Result<Self, NoHome> {
         let skips_file = std::env::var("DATAHUB_SKIP_CONFIG")
             .is_ok_and(|it| it.trim().eq_ignore_ascii_case("true"));
-        let datahubenv = dirs::home_dir().filter(|_| !skips_file).map(|d| d.join(".datahubenv"));
-        let (variables, user_home) = (Variables::Process, dirs::home_dir());
+        let datahubenv =
+            std::env::home_dir().filter(|_| !skips_file).map(|d| d.join(".datahubenv"));
+        let (variables, user_home) = (Variables::Process, std::env::home_dir());
         Ok(Self { variables, datahubenv, user_home, ..Self::isolated(Home::from_env()?) })
     }
 

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use hedgerow_clients::Clients;
+use hedgerow_model::path::canonical;
 use hedgerow_policy::{Policy, PolicyError};
 
 use crate::file::{may_exist, misnamed, saved_as_text, stem};
@@ -36,6 +37,9 @@ impl Workspace {
     /// A broken workspace is still found, and fails to load. Where `start` leads through a link
     /// to a place that nothing governs, the folders that it names on the way count instead.
     pub fn find(start: &Path) -> Option<Self> {
+        let spelled = cfg!(windows)
+            .then(|| PathBuf::from(hedgerow_model::path::on_windows(&start.to_string_lossy())));
+        let start = spelled.as_deref().unwrap_or(start);
         let start = std::path::absolute(start).unwrap_or_else(|_| start.to_owned());
         let real = resolve_links(&start);
         Self::at_or_above(&real).or_else(|| {
@@ -160,14 +164,14 @@ pub(crate) fn main_checkout(dir: &Path) -> Option<PathBuf> {
     let own_git_dir = dir.join(pointer.strip_prefix("gitdir:")?.trim());
     // A submodule has a pointer too, but no `commondir`.
     let common = own_git_dir.join(read_text(&own_git_dir.join("commondir")).ok()?.trim());
-    let common = fs::canonicalize(common).ok()?;
+    let common = canonical(common).ok()?;
     common.parent().filter(|_| common.ends_with(".git")).map(Path::to_owned)
 }
 
 /// Resolves as much of `path` as exists, and appends the rest.
 pub fn resolve_links(path: &Path) -> PathBuf {
     let resolved = path.ancestors().find_map(|existing| {
-        Some(fs::canonicalize(existing).ok()?.join(path.strip_prefix(existing).ok()?))
+        Some(canonical(existing).ok()?.join(path.strip_prefix(existing).ok()?))
     });
     without_dots(resolved.as_deref().unwrap_or(path))
 }

@@ -82,7 +82,7 @@ impl Files {
         for path in paths {
             let metadata = path.metadata().map_err(|cause| unreadable(path, cause))?;
             // A pipe has no canonical path.
-            let canonical = path.canonicalize().unwrap_or_else(|_| path.clone());
+            let canonical = hedgerow_model::path::canonical(path).unwrap_or_else(|_| path.clone());
             files.stamp +=
                 &format!("{} {} {}\n", canonical.display(), metadata.len(), changed(&metadata));
             files.canonical.push(canonical.to_string_lossy().into_owned().into());

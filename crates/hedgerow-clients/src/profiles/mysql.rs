@@ -36,6 +36,19 @@ fn option_files(found: &Found, machine: &mut dyn Machine) -> Option<Found> {
     let files = match (found.get(NoFiles), found.get(File)) {
         (Some(_), _) => return None,
         (None, Some(only)) => vec![Some(PathBuf::from(only))],
+        (None, None) if cfg!(windows) => {
+            let folders =
+                [machine.variable("WINDIR"), Some("C:/".to_owned())].into_iter().flatten();
+            let files = folders
+                .flat_map(|it| ["my.ini", "my.cnf"].map(|name| Some(Path::new(&it).join(name))));
+            // The clients that Cygwin and MSYS2 ship read the last.
+            files
+                .chain([
+                    found.get(ExtraFile).map(PathBuf::from),
+                    machine.home().map(|it| it.join(".my.cnf")),
+                ])
+                .collect()
+        }
         (None, None) => vec![
             Some("/etc/my.cnf".into()),
             Some("/etc/mysql/my.cnf".into()),

@@ -67,8 +67,7 @@ fn connection(found: &Found, machine: &mut dyn Machine) -> Option<Found> {
         return None;
     }
     let home = machine.home()?;
-    let usual = [".snowflake", ".config/snowflake", "Library/Application Support/snowflake"]
-        .map(|it| home.join(it));
+    let usual = [".snowflake", ".config/snowflake"].map(|it| crate::places::usual(&home, it));
     let folder = machine
         .variable("SNOWFLAKE_HOME")
         .map(PathBuf::from)

@@ -38,6 +38,10 @@ impl ExtractContext {
         let variables = std::env::vars_os();
         let env = variables
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        // Windows ignores the letter case of names, and spells one of them `Path`.
+        let env = env.flat_map(|it| {
+            cfg!(windows).then(|| (it.0.to_uppercase(), it.1.clone())).into_iter().chain([it])
+        });
         Self {
             home: std::env::home_dir(),
             state_dir: state_dir.into(),

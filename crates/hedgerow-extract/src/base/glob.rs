@@ -47,6 +47,7 @@ impl Walker<'_> {
 
     /// Past the limit, a last name with a hole stands for the rest.
     pub(crate) fn glob_with(&mut self, pattern: &str, hidden: Hidden) -> Vec<String> {
+        let pattern = hedgerow_model::path::slashed(pattern.as_ref());
         let mut segments: Vec<&str> = pattern.split_inclusive('/').collect();
         if segments.pop_if(|last| *last == "**").is_some() {
             segments.extend(["**/", "*"]);

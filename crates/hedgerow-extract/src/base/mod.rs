@@ -10,6 +10,7 @@ mod text;
 mod walker;
 
 pub(crate) use hedgerow_model::HOLE;
+pub(crate) use hedgerow_model::text::listed;
 
 pub(crate) use self::arguments::*;
 pub use self::context::ExtractContext;

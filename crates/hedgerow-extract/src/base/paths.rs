@@ -1,5 +1,6 @@
 //! Paths, with `..` and symbolic links.
 
+use hedgerow_model::path::{canonical, on_windows, slashed};
 use std::path::{Component, Path, PathBuf};
 
 use crate::base::HOLE;
@@ -8,11 +9,30 @@ const MAX_LINKS: usize = 40;
 
 /// Joins and removes `.` and `..`. As in the kernel, `link/..` is the parent of the link's target.
 pub(crate) fn absolute(base: &Path, name: impl AsRef<Path>) -> PathBuf {
+    if !cfg!(windows) {
+        return without_dots(&base.join(name));
+    }
+    let name = on_windows(&name.as_ref().to_string_lossy());
+    let whole = if name.eq_ignore_ascii_case("nul") {
+        PathBuf::from("/dev/null")
+    } else if is_device(name.as_ref()) || Path::new(&name).starts_with(remote_home()) {
+        // These are on no drive.
+        name.into()
+    } else if let Ok(inside) = Path::new(&name).strip_prefix("/tmp") {
+        std::env::temp_dir().join(inside)
+    } else {
+        base.join(name)
+    };
+    // A path goes back into shell code and wildcards, where a backslash is an escape.
+    slashed(&without_dots(&whole)).into_owned().into()
+}
+
+fn without_dots(whole: &Path) -> PathBuf {
     let mut path = PathBuf::new();
-    for component in base.join(name).components() {
+    for component in whole.components() {
         if component == Component::ParentDir {
             if path.is_symlink() {
-                path = path.canonicalize().unwrap_or(path);
+                path = canonical(&path).unwrap_or(path);
             }
             // The parent of an unknown folder is just as unknown.
             if !path.ends_with(HOLE) {

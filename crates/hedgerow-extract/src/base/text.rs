@@ -270,7 +270,7 @@ impl From<String> for Text {
 
 impl From<&Path> for Text {
     fn from(path: &Path) -> Self {
-        path.to_string_lossy().as_ref().into()
+        hedgerow_model::path::slashed(path).as_ref().into()
     }
 }
 
@@ -300,12 +300,6 @@ pub(crate) fn leading_name(text: &str) -> &str {
 pub(crate) fn ends_in(name: &str, ending: &str) -> bool {
     let end = name.len().checked_sub(ending.len()).and_then(|at| name.get(at..));
     end.is_some_and(|end| end.eq_ignore_ascii_case(ending))
-}
-
-/// Whether `word` is in a list written as `"a b c"`, which keeps the tables short.
-pub(crate) fn listed(list: &str, word: &str) -> bool {
-    // Most words are in no list, and the first search is much the quicker.
-    list.contains(word) && list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
 /// The text before and after the next delimiter that is not escaped.

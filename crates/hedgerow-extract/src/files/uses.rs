@@ -1,6 +1,6 @@
 //! The files that a call would read or search. Whose they are is for the guard to say.
 
-use std::path::Path;
+use std::path::{Path, is_separator};
 
 use hedgerow_model::{FileUse, Intent};
 
@@ -41,7 +41,7 @@ impl Walker<'_> {
         }
         let path = self.expanded_path(name);
         let is_pattern = paths::is_glob(name)
-            && name.contains('/')
+            && name.contains(is_separator)
             && !name.contains(char::is_whitespace)
             && !name.starts_with("/*");
         let found = if path.symlink_metadata().is_ok() {
@@ -130,7 +130,7 @@ impl Walker<'_> {
         if self.minds_files() {
             for name in code
                 .split(['\'', '"'])
-                .filter(|it| it.contains('/') && it.len() > 2 && !it.contains('\n'))
+                .filter(|it| it.contains(is_separator) && it.len() > 2 && !it.contains('\n'))
             {
                 self.use_file(name, Intent::Read, false, false);
             }

@@ -120,7 +120,9 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Stream {
         if is_unnamed || (listed(RUNNERS, &name) && is_vague(walker, &name, call)) {
             walker.report_left_out();
         }
-        if call.program.contains('/') && !(is_known && call.program.starts_with('/')) {
+        if call.program.contains(std::path::is_separator)
+            && !(is_known && std::path::Path::new(call.program.as_str()).has_root())
+        {
             let output = walker.run_file(call, None);
             let is_ours = listed(crate::tamper::OUR_NAMES, &name);
             if output.is_some() && reach(&name) != Some(Reach::Data) && !is_ours {

@@ -4,6 +4,7 @@ use super::unknown;
 use crate::Walker;
 use crate::base::{Arguments, Invocation, Stream, Text, listed, program_name};
 use crate::tamper::OUR_NAMES;
+use hedgerow_model::path::canonical;
 
 /// A command, the subcommands with which it changes something (none for all), and what it changes.
 const CHANGING: &[(&str, &str, &str)] = &[
@@ -68,8 +69,7 @@ fn scoped(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     let command = call.with_words(rest).filter(|_| is_run && !args.has("--dry-run --help -h"))?;
     let (folder, clients) =
         (walker.path(args.value("-C").map_or(".", |it| it)), &walker.context.clients);
-    let of_folder =
-        || Some(clients.folder_of(&folder.canonicalize().ok()?)?.0.client()?.id.as_str());
+    let of_folder = || Some(clients.folder_of(&canonical(&folder).ok()?)?.0.client()?.id.as_str());
     let chosen = args.value("--client").map(|it| it.as_str()).or_else(of_folder);
     if chosen.is_some_and(|it| {
         walker.context.client.as_ref().is_none_or(|own| !own.eq_ignore_ascii_case(it))

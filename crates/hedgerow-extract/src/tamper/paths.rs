@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hedgerow_hosts::Installable;
 use hedgerow_model::encoding::decode_lossy;
+use hedgerow_model::path::{is_same, is_within, slashed};
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
@@ -52,7 +53,7 @@ impl Walker<'_> {
             "it holds the guard's hook"
         } else if self.is_our_program(path) {
             "it is the guard's own program"
-        } else if self.context.home.iter().any(|home| home.join(".datahubenv") == path) {
+        } else if self.context.home.iter().any(|home| is_same(&home.join(".datahubenv"), path)) {
             "it tells the guard which catalog to believe"
         } else if self.is_catalog(path, removed) {
             "the guard reads its catalog from it"
@@ -128,11 +129,13 @@ impl Walker<'_> {
     pub(crate) fn names_guarded_path(&self, text: &str) -> bool {
         let lower = text.to_lowercase();
         POLICY_FOLDERS.iter().any(|folder| lower.contains(folder))
-            || self.state_dirs().any(|state| text.contains(&*state.to_string_lossy()))
+            || self
+                .state_dirs()
+                .any(|state| lower.replace('\\', "/").contains(&slashed(state).to_lowercase()))
     }
 
     fn guarded(&self, path: &Path) -> Option<&'static str> {
-        if self.state_dirs().any(|state| path.starts_with(state)) {
+        if self.state_dirs().any(|state| is_within(path, state)) {
             return Some("it is part of the guard's own state");
         }
         // Windows ignores a trailing dot or space, and its paths may reach us on any system.
@@ -147,11 +150,11 @@ impl Walker<'_> {
         if !folder.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
             return None;
         }
-        if self.state_dirs().any(|state| state.starts_with(folder)) {
+        if self.state_dirs().any(|state| is_within(state, folder)) {
             return Some("it holds the guard's own state");
         }
         let start = paths::resolved(self.start);
-        let ours = start.ancestors().any(|above| above.starts_with(folder) && has_policy(above));
+        let ours = start.ancestors().any(|above| is_within(above, folder) && has_policy(above));
         (ours || has_policy_beneath(folder)).then_some("it holds a workspace's policy")
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use hedgerow_model::path::canonical;
 use ignore::WalkBuilder;
 
 use super::{CheckError, Selection};
@@ -60,7 +61,7 @@ pub(super) fn walk(selection: &Selection) -> Result<Vec<File>, CheckError> {
 /// A link to a file keeps its own name, which says its language and its workspace.
 fn real(path: &Path) -> std::io::Result<PathBuf> {
     match path.parent().zip(path.file_name()) {
-        Some((folder, name)) if path.is_file() => Ok(folder.canonicalize()?.join(name)),
-        _ => path.canonicalize(),
+        Some((folder, name)) if path.is_file() => Ok(canonical(folder)?.join(name)),
+        _ => canonical(path),
     }
 }

@@ -8,6 +8,7 @@ use std::mem::take;
 use std::ops::Range;
 
 use hedgerow_model::Target;
+use hedgerow_model::text::listed;
 use serde_json::{Map, Value, json};
 
 use super::placing::{Places, Whose};
@@ -48,10 +49,6 @@ struct Pruner<'a> {
     places: &'a Places,
     gone: HashSet<String>,
     cuts: usize,
-}
-
-fn listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|it| it == word)
 }
 
 impl Pruner<'_> {

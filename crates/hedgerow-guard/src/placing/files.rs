@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use hedgerow_clients::{Client, Clients};
+use hedgerow_model::path::{ends_with, is_same, is_within};
 use hedgerow_model::{Action, Confidence, FileUse, Intent, PlacementKind, Position, Target, Touch};
 use hedgerow_workspace::{Home, folder_of, read_text, resolve_links};
 use itertools::Itertools;
@@ -14,9 +15,12 @@ const DATA: &str = "csv tsv parquet avro orc jsonl ndjson xlsx xls xlsm ods dump
 const PACKED: &str = "gz bz2 xz zst zip";
 const KEYS: &str = "pem key p8 p12 pfx keytab";
 /// How the path of a file that holds logins ends.
-const LOGINS: [&str; 17] = [
+const LOGINS: [&str; 20] = [
     "profiles.yml",
     ".pgpass",
+    "pgpass.conf",
+    "my.ini",
+    "_netrc",
     ".pg_service.conf",
     ".my.cnf",
     "connections.toml",
@@ -86,7 +90,7 @@ pub(crate) fn uses<'a>(
         if is_recursive || intent.changes() && is_removed {
             let beneath = clients
                 .folders()
-                .filter(|(_, folder)| folder.starts_with(&path) && *folder != path);
+                .filter(|(_, folder)| is_within(folder, &path) && !is_within(&path, folder));
             uses.extend(beneath.filter_map(|(owner, folder)| {
                 Some((Some(owner.client()?), folder.to_owned(), intent))
             }));
@@ -147,7 +151,7 @@ impl<'a> Placer<'a> {
             }
             None => (
                 None,
-                path.file_stem().is_none_or(|it| it != "clients"),
+                path.file_stem().is_none_or(|it| !it.eq_ignore_ascii_case("clients")),
                 "It lists all your clients. `hedgerow connections` shows this client's part."
                     .to_owned(),
             ),
@@ -165,7 +169,7 @@ fn holds_logins(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_example = ["example", "sample", "template", "dist"].iter().any(|it| name.ends_with(it));
     let is_dotenv = name == ".env" || name.starts_with(".env.") || name.ends_with(".env");
-    is_dotenv && !is_example || LOGINS.iter().any(|it| path.ends_with(it))
+    is_dotenv && !is_example || LOGINS.iter().any(|it| ends_with(path, it))
 }
 
 fn sensitivity(path: &Path) -> Option<&'static str> {
@@ -215,10 +219,10 @@ fn sensitivity_inside(folder: &Path) -> Option<&'static str> {
 }
 
 fn is_list(path: &Path, home: &Home) -> bool {
-    path.file_stem().is_some_and(|it| it == "clients")
+    path.file_stem().is_some_and(|it| it.eq_ignore_ascii_case("clients"))
         && [home.clients_path(), home.clients_cache_path()]
             .iter()
-            .any(|it| resolve_links(it) == path)
+            .any(|it| is_same(&resolve_links(it), path))
 }
 
 /// A file of the user's that a call uses outside the repository, or else the folder, that it runs in.
@@ -234,5 +238,5 @@ pub(crate) fn outside(action: &Action, cwd: &Path, home: Option<&Path>) -> Optio
         .chain(&action.visited_paths)
         .chain(&action.target_paths);
     used.map(|it| resolve_links(it))
-        .find(|it| !it.starts_with(&own) && near.iter().any(|near| it.starts_with(near)))
+        .find(|it| !is_within(it, &own) && near.iter().any(|near| is_within(it, near)))
 }

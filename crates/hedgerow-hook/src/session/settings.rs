@@ -11,6 +11,7 @@ use std::{env, fs};
 use hedgerow_disk::json::{self, FileError, Problem};
 use hedgerow_extract::weakens_hooks;
 use hedgerow_guard::{CallDecision, LoadedWorkspace};
+use hedgerow_model::path::canonical;
 use hedgerow_model::{Action, Tampering, Tool};
 use hedgerow_policy::{DecisionContext, decide_without_policy};
 use hedgerow_workspace::Home;
@@ -72,7 +73,7 @@ pub(crate) fn weakened_settings(
     let stored: Option<Baseline> = json::read(&path, FORMAT)?;
     let was_stored = stored.is_some();
     let mut baseline = stored.unwrap_or(Baseline { version: FORMAT, outlines: BTreeMap::new() });
-    let real = |file: &Path| fs::canonicalize(file).unwrap_or_else(|_| file.to_owned());
+    let real = |file: &Path| canonical(file).unwrap_or_else(|_| file.to_owned());
     let is_known = baseline.outlines.keys().any(|file| real(file) == real(changed));
     if !is_known && [SHARED, LOCAL].iter().any(|name| changed.ends_with(name)) {
         baseline.outlines.insert(changed.to_owned(), None);

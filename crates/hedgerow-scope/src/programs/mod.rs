@@ -55,8 +55,9 @@ pub(crate) fn filter_all(filter: &mut Filter<'_>) -> Outcome {
     mcp_servers(filter);
     let unsorted = UNSORTED
         .iter()
-        .filter(|it| filter.home.join(it).exists())
-        .map(|it| format!("~/{it}: its logins are not sorted by client"));
+        .map(|it| hedgerow_clients::places::usual(&filter.home, it))
+        .filter(|it| it.exists())
+        .map(|it| format!("{}: its logins are not sorted by client", filter.laptop.shown(&it)));
     let agent =
         filter.variable("SSH_AUTH_SOCK").map(|_| "The ssh agent: it offers every key".to_owned());
     let all = Vec::from_iter(unsorted.chain(agent));

@@ -11,7 +11,7 @@ pub(super) fn filter(filter: &mut Filter<'_>) -> Outcome {
     let usual = [
         filter.file("SNOWFLAKE_HOME", ".snowflake"),
         filter.file("XDG_CONFIG_HOME", ".config").join("snowflake"),
-        filter.home.join("Library/Application Support/snowflake"),
+        hedgerow_clients::places::usual(&filter.home, ".config/snowflake"),
     ];
     let Some(folder) = usual.into_iter().find(|it| it.is_dir()) else { return Ok(()) };
     let (mut files, mut originals) = (Vec::new(), Vec::new());

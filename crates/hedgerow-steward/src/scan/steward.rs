@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hedgerow_disk::json::{self, Versioned};
+use hedgerow_model::path::canonical;
 use hedgerow_model::{Dataset, Inventory, Lookup, LookupError, Urn, digest};
 use hedgerow_policy::Policy;
 use hedgerow_workspace::{Home, Settings, Source, Workspace, refuse_misnamed};
@@ -177,7 +178,7 @@ fn history_path(
     profile: Option<PathBuf>,
 ) -> Result<PathBuf, StewardError> {
     let file = |view: &[PathBuf]| state_dir.join(format!("scans-{}.json", key(view)));
-    let profile = profile.map(|path| path.canonicalize().unwrap_or(path)).unwrap_or_default();
+    let profile = profile.map(|path| canonical(&path).unwrap_or(path)).unwrap_or_default();
     let Some((Workspace { root, .. }, policy)) = workspace else {
         return Ok(file(&[PathBuf::new(), profile]));
     };

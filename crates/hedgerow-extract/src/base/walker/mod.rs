@@ -363,7 +363,9 @@ impl<'a> Walker<'a> {
 
     /// As [`Self::path`], for a name in which a tool would expand `~/`.
     pub(crate) fn expanded_path(&self, name: &str) -> PathBuf {
-        match name.strip_prefix("~/").zip(self.context.home.as_ref()) {
+        let at_home =
+            name.strip_prefix('~').and_then(|it| it.strip_prefix(std::path::is_separator));
+        match at_home.zip(self.context.home.as_ref()) {
             Some((rest, home)) => paths::absolute(home, rest),
             None => self.path(name),
         }

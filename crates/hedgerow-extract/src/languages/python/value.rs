@@ -321,7 +321,7 @@ pub(super) fn is_shortened(part: &str, whole: &str) -> bool {
 }
 
 pub(super) fn join_path(folder: &Text, name: &Text) -> Text {
-    if name.starts_with('/') || folder.is_empty() {
+    if std::path::Path::new(name.as_str()).has_root() || folder.is_empty() {
         return name.clone();
     }
     Text::join([&folder.part(folder.trim_end_matches('/')), name], "/")

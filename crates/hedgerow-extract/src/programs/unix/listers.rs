@@ -49,7 +49,8 @@ impl Walk {
                     seen += 1;
                     let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
                     let inside = entry.path().strip_prefix(&folder).unwrap_or(entry.path());
-                    let name = Path::new(root).join(inside).to_string_lossy().into_owned();
+                    let name =
+                        hedgerow_model::path::slashed(&Path::new(root).join(inside)).into_owned();
                     let name = name.trim_end_matches('/');
                     if (entry.depth() > 0 || !is_folder) && keep(name, is_folder) {
                         names.push(format!("{name}\n"));

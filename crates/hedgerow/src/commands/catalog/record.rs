@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hedgerow_catalog::{CopyError, Recording};
 use hedgerow_disk::AtomicFile;
+use hedgerow_model::path::canonical;
 use hedgerow_workspace::{Settings, Workspace};
 use serde_json::json;
 
@@ -73,7 +74,7 @@ impl Args {
 
 /// Checked before a long read, and with links followed so that the rename does not replace one.
 fn destination(path: &Path) -> Result<PathBuf, Failure> {
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let path = canonical(path).or_else(|_| std::path::absolute(path))?;
     let problem = match path.parent() {
         _ if path.exists() && !path.is_file() => "it is not a file".to_owned(),
         Some(folder) if folder.is_dir() => match Recording::may_replace(&path) {
@@ -95,7 +96,7 @@ fn save(recording: &Recording, path: &Path) -> Result<(), CopyError> {
 }
 
 fn explain(path: &Path, workspace: Option<&Workspace>, out: &mut Output) {
-    let inside = workspace.and_then(|it| path.strip_prefix(it.root.canonicalize().ok()?).ok());
+    let inside = workspace.and_then(|it| path.strip_prefix(canonical(&it.root).ok()?).ok());
     out.paragraph("To use it, put this line in the workspace's project.yaml:");
     out.blank();
     out.spans(&[(output::PLAIN, &format!("  fixture: {}", inside.unwrap_or(path).display()))]);

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 
 use hedgerow_guard::{CheckError, Report, Selection, check};
+use hedgerow_model::path::canonical;
 use hedgerow_model::text::counted;
 use hedgerow_model::{Verdict, rule_id};
 use hedgerow_workspace::Settings;
@@ -67,7 +68,7 @@ impl Args {
         if context.json && format != Format::Json {
             return Err(Failure::usage("--json and --format ask for different formats"));
         }
-        let dir = context.dir.canonicalize()?;
+        let dir = canonical(&context.dir)?;
         let selection = Selection {
             dir: dir.clone(),
             paths: self.paths,

@@ -1,6 +1,9 @@
 //! A yes that only a person at the keyboard can give.
 
-use std::fs::File;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+
 use std::io::{self, BufRead, BufReader, IsTerminal, Write};
 
 use hedgerow_model::text::escape_controls;
@@ -8,7 +11,7 @@ use hedgerow_model::text::escape_controls;
 use crate::Failure;
 
 /// The controlling terminal, which no pipe or redirection can stand in for.
-pub(crate) struct Terminal(File);
+pub(crate) struct Terminal(platform::Device);
 
 impl Terminal {
     /// `command` names what needs it, for the error.
@@ -58,7 +61,7 @@ impl Terminal {
 
     /// One key, with no Enter after it. `None` at the end of input.
     pub(crate) fn key(&mut self, prompt: &str) -> io::Result<Option<char>> {
-        let key = platform::read_key(&self.0, &format!("{} ", escape_controls(prompt)))?;
+        let key = platform::read_key(&mut self.0, &format!("{} ", escape_controls(prompt)))?;
         writeln!(self.0, "{}", key.filter(char::is_ascii_graphic).unwrap_or(' '))?;
         Ok(key)
     }
@@ -68,7 +71,7 @@ impl Terminal {
         // One write, so that the echo of a quick answer cannot land inside the prompt.
         self.0.write_all(format!("{} ", escape_controls(prompt)).as_bytes())?;
         let mut answer = Vec::new();
-        BufReader::new(&self.0).read_until(b'\n', &mut answer)?;
+        BufReader::new(&mut self.0).read_until(b'\n', &mut answer)?;
         if !answer.ends_with(b"\n") {
             writeln!(self.0)?;
             return Ok(None);
@@ -79,60 +82,4 @@ impl Terminal {
 
 pub(crate) fn is_yes(answer: &str) -> bool {
     answer.eq_ignore_ascii_case("y") || answer.eq_ignore_ascii_case("yes")
-}
-
-#[cfg(unix)]
-mod platform {
-    use std::fs::File;
-    use std::io::{self, Read, Write};
-
-    use rustix::termios::{OptionalActions, QueueSelector, tcflush, tcgetattr, tcsetattr};
-
-    pub(super) fn open() -> io::Result<File> {
-        File::options().read(true).write(true).open("/dev/tty")
-    }
-
-    pub(super) fn discard_typed(terminal: &File) -> io::Result<()> {
-        Ok(tcflush(terminal, QueueSelector::IFlush)?)
-    }
-
-    /// Ctrl-C is read as a key too, so that the terminal is always left as it was.
-    pub(super) fn read_key(mut terminal: &File, prompt: &str) -> io::Result<Option<char>> {
-        let (usual, mut key) = (tcgetattr(terminal)?, [0]);
-        let mut raw = usual.clone();
-        raw.make_raw();
-        tcsetattr(terminal, OptionalActions::Flush, &raw)?;
-        let read = terminal.write_all(prompt.as_bytes()).and_then(|()| terminal.read(&mut key));
-        tcsetattr(terminal, OptionalActions::Now, &usual)?;
-        Ok((read? == 1 && ![[3], [4]].contains(&key)).then(|| char::from(key[0])))
-    }
-
-    /// The name is only what the environment says, so the system's number goes with it.
-    pub(super) fn user() -> String {
-        let uid = rustix::process::getuid().as_raw();
-        let name = ["USER", "LOGNAME"].iter().find_map(|key| std::env::var(key).ok());
-        name.map_or_else(|| format!("uid {uid}"), |name| format!("{name} (uid {uid})"))
-    }
-}
-
-#[cfg(not(unix))]
-mod platform {
-    use std::fs::File;
-    use std::io;
-
-    pub(super) fn open() -> io::Result<File> {
-        Err(io::Error::other("only Unix terminals are supported"))
-    }
-
-    pub(super) fn read_key(_: &File, _: &str) -> io::Result<Option<char>> {
-        Err(io::ErrorKind::Unsupported.into())
-    }
-
-    pub(super) fn discard_typed(_: &File) -> io::Result<()> {
-        Err(io::ErrorKind::Unsupported.into())
-    }
-
-    pub(super) fn user() -> String {
-        std::env::var("USERNAME").unwrap_or_else(|_| "an unnamed user".to_owned())
-    }
 }
