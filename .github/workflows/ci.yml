@@ -16,7 +16,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install 1.95 --profile minimal -c clippy -c rustfmt && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
       - run: .ci/dependencies
@@ -26,7 +26,7 @@ jobs:
       - run: .ci/release
       # The agent hosts run in namespaces of their own, which Ubuntu restricts by default.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v7
         with:
           node-version: 22
       - run: .ci/hosts
@@ -36,7 +36,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: EmbarkStudios/cargo-deny-action@v2
         with:
           rust-version: "1.95"
@@ -47,7 +47,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
       # A bare copy has no .gitleaks.toml or .gitleaksignore, so nothing here can excuse a finding.

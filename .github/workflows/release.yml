@@ -18,7 +18,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install 1.95 --profile minimal -c clippy -c rustfmt && rustup default 1.95
       - name: Check that the tag, the binary and the plugin have one version
         if: github.ref_type == 'tag'
@@ -34,13 +34,13 @@ jobs:
         with:
           command: sdist
           args: --out dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: source
           path: dist
           if-no-files-found: error
 
-  build:
+  wheels:
     strategy:
       fail-fast: false
       matrix:
@@ -53,55 +53,86 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - uses: PyO3/maturin-action@v1
         with:
           rust-toolchain: "1.95"
           target: ${{ matrix.target }}
-          manylinux: "2_28"
-          args: --release --out wheels
+          manylinux: "2014"
+          args: --release --out dist
       - name: Install the wheel and run the demo
         run: |
-          python -m pip install --no-index wheels/*.whl
+          python -m pip install --no-index dist/*.whl
           cd "$RUNNER_TEMP"
           hedgerow demo
-      - name: Archive the wheel's binary
-        env:
-          NAME: hedgerow-${{ matrix.target }}
-        run: |
-          mkdir dist "$NAME"
-          cp wheels/*.whl dist
-          python -m zipfile --extract wheels/*.whl unpacked
-          cp unpacked/*.data/scripts/hedgerow* LICENSE README.md "$NAME"
-          chmod +x "$NAME"/hedgerow*
-          if [ "$RUNNER_OS" = Windows ]; then
-            python -m zipfile --create "dist/$NAME.zip" "$NAME"
-          else
-            tar -czf "dist/$NAME.tar.gz" "$NAME"
-          fi
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
-          name: ${{ matrix.target }}
+          name: wheel-${{ matrix.target }}
           path: dist
           if-no-files-found: error
 
+  binaries:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-musl }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
+          - { os: macos-15-intel, target: x86_64-apple-darwin }
+          - { os: macos-15, target: aarch64-apple-darwin }
+          - { os: windows-2025, target: x86_64-pc-windows-msvc }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    env:
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v7
+      - run: rustup toolchain install 1.95 --profile minimal --target "$TARGET" && rustup default 1.95
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y musl-tools
+      - uses: taiki-e/install-action@v2
+        with:
+          tool: cargo-dist@0.34.0
+      - run: .ci/dist --artifacts=local --target "$TARGET" --output-format=json >"$TARGET-dist-manifest.json"
+      - run: '"target/$TARGET/dist/hedgerow" demo'
+      - run: mv "$TARGET-dist-manifest.json" target/distrib
+      - uses: actions/upload-artifact@v7
+        with:
+          name: ${{ matrix.target }}
+          path: |
+            target/distrib/hedgerow-${{ matrix.target }}.*
+            target/distrib/*-dist-manifest.json
+          if-no-files-found: error
+
+  wine:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v7
+      - uses: mamba-org/setup-micromamba@v3
+      - run: .ci/windows
+
   release:
     if: github.ref_type == 'tag'
-    needs: [source, build]
+    needs: [source, wheels, binaries, wine]
     runs-on: ubuntu-latest
-    timeout-minutes: 10
+    timeout-minutes: 20
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: taiki-e/install-action@v2
         with:
+          tool: cargo-dist@0.34.0
+      - uses: actions/download-artifact@v8
+        with:
+          path: target/distrib
           merge-multiple: true
+      - run: .ci/dist --artifacts=global --tag "$GITHUB_REF_NAME"
       - env:
           GH_TOKEN: ${{ github.token }}
-          GH_REPO: ${{ github.repository }}
-        run: |
-          sha256sum hedgerow-* >SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes hedgerow-* SHA256SUMS
+        working-directory: target/distrib
+        run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes hedgerow-* sha256.sum

@@ -154,7 +154,7 @@ class Windows(unittest.TestCase):
         root = self.northstar("Prompt")
         mend = ["mend", "--target", "missing-owner@ticket_contacts", "--owner", "urn:li:corpuser:northstar-analyst"]
         self.assertIn("needs a terminal", wine.run(*mend, cwd=root, stdin="y\n").stderr)
-        for keys, ending in [("n", "1 declined"), ("y", "1 fixed")]:
+        for keys, ending in [("n", "1 declined"), ("y", "1 verified")]:
             screen = pexpect.spawn("wine", [wine.spelled(wine.binary), *mend], cwd=root, env=wine.env, timeout=60)
             screen.expect_exact("[y/N]")
             screen.send(keys + "\r")

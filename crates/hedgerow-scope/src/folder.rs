@@ -14,8 +14,8 @@ const LOCK: &str = "lock";
 
 /// It is locked while its process lives, so the next run can tell one that a crash left.
 pub(crate) struct RunFolder {
+    lock: File,
     dir: TempDir,
-    _lock: File,
 }
 
 impl RunFolder {
@@ -39,7 +39,7 @@ impl RunFolder {
             let dir = builder.prefix("").tempdir_in(&parent)?;
             let lock = File::create(dir.path().join(LOCK))?;
             lock.lock()?;
-            Ok(Self { dir, _lock: lock })
+            Ok(Self { dir, lock })
         };
         make().map_err(failed(&parent))
     }
@@ -57,7 +57,10 @@ impl RunFolder {
     }
 
     pub(crate) fn remove(self) -> Result<(), ScopeError> {
-        unless_missing(fs::remove_dir_all(self.path())).map(drop).map_err(failed(self.path()))
+        // Windows cannot remove a file that is open.
+        let Self { dir, lock } = self;
+        drop(lock);
+        unless_missing(fs::remove_dir_all(dir.path())).map(drop).map_err(failed(dir.path()))
     }
 }
 

@@ -34,9 +34,10 @@ pub(super) fn read(walker: &mut Walker<'_>, tool: &str, input: &Value) {
         arguments.iter().find(|(key, _)| key == "pattern").map(|(_, it)| *it).filter(|_| globs);
     for name in named {
         if let Some(pattern) = pattern {
+            let pattern = hedgerow_model::path::slashed(pattern.as_ref());
             let fixed: String =
                 pattern.split_inclusive('/').take_while(|it| !paths::is_glob(it)).collect();
-            let start = if fixed.starts_with(['/', '~']) {
+            let start = if fixed.starts_with('~') || std::path::Path::new(&fixed).has_root() {
                 fixed.clone()
             } else {
                 format!("{name}/{fixed}")

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use hedgerow_disk::json::{FileError, unless_missing};
@@ -77,7 +77,7 @@ impl Journal {
         let mut options = File::options();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let mut file = options.read(true).append(true).create(true).open(&path).map_err(&failed)?;
+        let mut file = options.read(true).write(true).create(true).open(&path).map_err(&failed)?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Err(MendError::Busy),
@@ -169,6 +169,8 @@ impl Journal {
             if self.file.metadata()?.len() > self.length {
                 self.file.set_len(self.length)?;
             }
+            // On Windows, a file that is open for appending cannot be cut short.
+            self.file.seek(SeekFrom::Start(self.length))?;
             let text = serde_json::to_string(&line)? + "\n";
             self.file.write_all(text.as_bytes())?;
             self.file.sync_data()?;
