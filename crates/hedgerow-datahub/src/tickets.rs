@@ -85,6 +85,9 @@ impl Client {
     /// The ticket as a fresh read shows it, and whether this call made it. One that was there
     /// already is left as it is.
     pub fn open_ticket(&self, new: &NewTicket<'_>) -> Result<(Ticket, bool), ServerError> {
+        if let Some(found) = self.tickets(std::slice::from_ref(new.urn))?.pop() {
+            return Ok((found, false));
+        }
         let aspects = if is_document(new.urn) { new.as_document() } else { new.as_incident() };
         let write = |(aspect, value): (&str, Value)| Write {
             urn: new.urn.clone(),

@@ -59,6 +59,9 @@ fn what_init_writes_is_well_with_a_catalog_that_comes_later() {
     assert_eq!(examine(&sandbox.with_catalog()), [""; 0]);
 }
 
+/// It cannot say what a token may do.
+const OF_THE_STANDIN: [&str; 2] = ["warn version", "warn privileges"];
+
 fn finds_what_matches_nothing(sandbox: &Sandbox) {
     let policy = sandbox.read(".hedgerow/policy.yaml");
     let rule = |test| format!("rules: [{{ id: A, decision: ask, when: {{ {test} }} }}]");
@@ -75,7 +78,7 @@ fn finds_what_matches_nothing(sandbox: &Sandbox) {
     ] {
         sandbox.write(".hedgerow/policy.yaml", format!("{policy}\n{addition}\n"));
         let mut found = examine(sandbox);
-        found.retain(|complaint| complaint != "warn version");
+        found.retain(|complaint| !OF_THE_STANDIN.contains(&complaint.as_str()));
         assert_eq!(found, wanted, "{addition}");
     }
 }
@@ -108,9 +111,11 @@ mod contract {
     fn the_policy_is_checked_against_the_server() {
         let server = Server::from_env();
         let sandbox = Sandbox::northstar().connected(&server);
-        assert!(examine(&sandbox).iter().all(|complaint| complaint == "warn version"));
+        assert!(
+            examine(&sandbox).iter().all(|complaint| OF_THE_STANDIN.contains(&complaint.as_str()))
+        );
         misspell_everything(&sandbox);
-        assert_eq!(examine(&sandbox), ALL_MISSING);
+        assert!(examine(&sandbox).ends_with(&ALL_MISSING.map(String::from)));
     }
 
     #[test]
@@ -138,7 +143,9 @@ mod contract {
                 sandbox.run(&["doctor"]).exits(1).prints(&format!("{said}, and not accepted"));
             assert!(!run.stdout.contains(&wrong));
         }
-        let sandbox = Sandbox::northstar().connected(&server);
+        let sandbox = Sandbox::northstar()
+            .connected(&server)
+            .with_env("DATAHUB_GMS_URL", &crate::roles::Role::Editor.on(&server));
         sandbox.run(&["doctor"]).exits(0);
         server.assert_no_warnings();
         server.fault(
