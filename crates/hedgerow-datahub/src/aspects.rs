@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use hedgerow_model::{Approval, Urn};
+use hedgerow_model::{Approval, Slot, Urn};
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
@@ -76,30 +76,48 @@ impl Client {
         Ok(urns.iter().map(stored).collect())
     }
 
-    /// A repair. `value` is the whole aspect with the approved change made, and `path` the column's, if it is to one.
+    /// A repair. `value` is the whole aspect with the approved change made, and `paths` has the column of each of its parts.
     pub fn write_approved(
         &self,
         approval: Approval,
         aspect: &str,
         value: Value,
-        path: Option<&str>,
+        paths: &[Option<String>],
     ) -> Result<(), ServerError> {
         let (urn, change) = approval.parts();
-        let if_version = Some(change.before.version.clone());
-        let written =
-            self.write(&[Write { urn: urn.clone(), aspect: aspect.to_owned(), value, if_version }]);
+        let write = |aspect: &str, value, if_version| Write {
+            urn: urn.clone(),
+            aspect: aspect.to_owned(),
+            value,
+            if_version,
+        };
+        let mut writes = vec![write(aspect, value, Some(change.before.version.clone()))];
+        // Undoing a creation is a soft delete, which an administrator can reverse.
+        writes.extend(
+            (change.slot == Slot::Entity)
+                .then(|| write("status", json!({ "removed": change.after.is_empty() }), None)),
+        );
+        let written = self.write(&writes);
         // That write needs Edit Entity on every dataset, which a table's owner lacks.
         let is_forbidden = written.as_ref().is_err_and(|it| it.kind == ErrorKind::Forbidden);
-        let Some((name, input_type, input)) =
-            crate::mutations::of(urn, change, path).filter(|_| is_forbidden)
-        else {
+        // One call on several columns would keep only the last.
+        let calls = change
+            .parts()
+            .into_iter()
+            .zip(paths)
+            .map(|(part, path)| crate::mutations::of(urn, &part, path.as_deref()));
+        let Some(calls) = calls.collect::<Option<Vec<_>>>().filter(|_| is_forbidden) else {
             return written;
         };
-        self.graphql::<IgnoredAny>(
-            &format!("mutation($input: {input_type}!) {{ {name}(input: $input) }}"),
-            json!({ "input": input }),
-        )
-        .map(drop)
+        for (done, (name, input_type, input)) in calls.into_iter().enumerate() {
+            let query = format!("mutation($input: {input_type}!) {{ {name}(input: $input) }}");
+            // After the first, a refusal no longer means that nothing was written.
+            let failed = |error: ServerError| {
+                if done == 0 { error } else { ServerError { kind: ErrorKind::Server, ..error } }
+            };
+            self.graphql::<IgnoredAny>(&query, json!({ "input": input })).map_err(failed)?;
+        }
+        Ok(())
     }
 
     /// Write-back, which needs no approval and so may touch only hedgerow's own records.

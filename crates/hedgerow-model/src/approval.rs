@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{LookupError, Slot, SlotState, Urn};
 
-/// One slot of one dataset, exactly as it is and as it would be.
+/// One slot of one entity, exactly as it is and as it would be.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     pub slot: Slot,
@@ -25,6 +25,10 @@ pub enum Answer {
     Edit(String),
     /// With the reason.
     Dismiss(String),
+    /// Leave this column out, and ask again.
+    Strike(String),
+    /// Ask about each schema or table in a container by itself.
+    Split,
     Quit,
 }
 
@@ -60,6 +64,8 @@ impl fmt::Display for Answer {
             Self::No => f.write_str("no"),
             Self::Edit(value) => write!(f, "edit to {value}"),
             Self::Dismiss(reason) => write!(f, "dismiss, because {reason}"),
+            Self::Strike(column) => write!(f, "strike {column}"),
+            Self::Split => f.write_str("split"),
             Self::Quit => f.write_str("quit"),
         }
     }
@@ -74,7 +80,33 @@ impl Change {
             Slot::Domains => "the domains".to_owned(),
             Slot::ColumnTags { column } => format!("the editable tags of column {column}"),
             Slot::ColumnTerms { column } => format!("the editable terms of column {column}"),
+            Slot::Columns { columns, are_terms } => format!(
+                "the editable {} of columns {}",
+                if *are_terms { "terms" } else { "tags" },
+                columns.join(", ")
+            ),
+            Slot::Entity => "whether it exists, and its name".to_owned(),
         }
+    }
+
+    /// The same change, one column at a time.
+    pub fn parts(&self) -> Vec<Self> {
+        let pairs =
+            self.slot.parts(&self.before.values).into_iter().zip(self.slot.parts(&self.after));
+        let part = |((slot, values), (_, after))| Self {
+            slot,
+            after,
+            before: SlotState { values, version: self.before.version.clone() },
+            source: self.source.clone(),
+        };
+        pairs.map(part).collect()
+    }
+
+    /// The values that it adds, each without its column.
+    pub fn added(&self) -> Vec<String> {
+        let added =
+            |part: Self| part.after.into_iter().filter(move |it| !part.before.values.contains(it));
+        self.parts().into_iter().flat_map(added).collect()
     }
 
     /// A catalog may list URNs in an order of its own.

@@ -60,7 +60,7 @@ pub trait Inventory {
     fn entity(&self, urn: &Urn) -> Lookup<Asset>;
 }
 
-/// The one thing about a dataset that a repair changes.
+/// The one thing about an entity that a repair changes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "field", rename_all = "snake_case")]
 pub enum Slot {
@@ -75,6 +75,45 @@ pub enum Slot {
     ColumnTerms {
         column: String,
     },
+    /// The tags, or else the terms, of several columns. Each value is `COLUMN: URN`.
+    Columns {
+        columns: Vec<String>,
+        are_terms: bool,
+    },
+    /// A domain, a tag or a term itself. Its one value is its name, and with none it does not exist.
+    Entity,
+}
+
+impl Slot {
+    /// The slots that this one consists of, each with its share of these values.
+    pub fn parts(&self, values: &[String]) -> Vec<(Self, Vec<String>)> {
+        let Self::Columns { columns, are_terms } = self else {
+            return vec![(self.clone(), values.to_vec())];
+        };
+        let part = |column: &String| {
+            let own = values.iter().filter_map(|it| it.strip_prefix(column)?.strip_prefix(": "));
+            let (own, column) = (
+                own.filter(|it| it.starts_with("urn:li:")).map(str::to_owned).collect(),
+                column.clone(),
+            );
+            (
+                if *are_terms { Self::ColumnTerms { column } } else { Self::ColumnTags { column } },
+                own,
+            )
+        };
+        columns.iter().map(part).collect()
+    }
+
+    /// This slot's values, from those of each of its parts.
+    pub fn gathered(&self, mut of_part: impl FnMut(&Self) -> Vec<String>) -> Vec<String> {
+        let Self::Columns { columns, .. } = self else { return of_part(self) };
+        let parts = columns.iter().zip(self.parts(&[]));
+        parts
+            .flat_map(|(column, (part, _))| {
+                of_part(&part).into_iter().map(move |it| format!("{column}: {it}"))
+            })
+            .collect()
+    }
 }
 
 /// A slot as a fresh read found it.

@@ -33,6 +33,11 @@ pub struct Finding {
     /// The sum of the points in `ranking`.
     pub score: u32,
     pub ranking: Arc<[Factor]>,
+    /// Its id in `clients.yaml`, or else that of the dataset's top domain. For a dataset with no domain, it is only probable.
+    #[serde(default)]
+    pub client: Option<Arc<str>>,
+    #[serde(default)]
+    pub client_is_probable: bool,
 }
 
 /// One reason why a finding ranks where it does.

@@ -59,6 +59,8 @@ impl Span {
             Answer::No => "no",
             Answer::Edit(_) => "edit",
             Answer::Dismiss(_) => "dismiss",
+            Answer::Strike(_) => "strike",
+            Answer::Split => "split",
             Answer::Quit => "quit",
         };
         self.word("hedgerow.answer", word);

@@ -13,7 +13,7 @@ pub(crate) fn refused(cause: impl ToString) -> WriteError {
 }
 
 pub(crate) fn no_dataset(urn: &Urn) -> LookupError {
-    LookupError::new(format!("the catalog has no dataset {urn}"))
+    LookupError::new(format!("the catalog has no {} {urn}", urn.entity_type()))
 }
 
 pub(crate) fn no_column(urn: &Urn, column: &str) -> WriteError {

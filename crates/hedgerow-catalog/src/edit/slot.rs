@@ -30,19 +30,36 @@ pub(crate) struct NewColumn<'a> {
     pub audit_stamp: Option<Value>,
 }
 
-pub(crate) fn aspect_of(slot: &Slot) -> &'static str {
-    match slot {
-        Slot::Owners => "ownership",
-        Slot::Description => "editableDatasetProperties",
-        Slot::Domains => "domains",
-        Slot::ColumnTags { .. } | Slot::ColumnTerms { .. } => "editableSchemaMetadata",
+pub(crate) fn aspect_of(urn: &Urn, slot: &Slot) -> &'static str {
+    match (slot, urn.entity_type()) {
+        (Slot::Owners, _) => "ownership",
+        (Slot::Description, _) => "editableDatasetProperties",
+        (Slot::Domains, _) => "domains",
+        (Slot::ColumnTags { .. } | Slot::ColumnTerms { .. } | Slot::Columns { .. }, _) => {
+            "editableSchemaMetadata"
+        }
+        (Slot::Entity, "domain") => "domainProperties",
+        (Slot::Entity, "tag") => "tagProperties",
+        (Slot::Entity, _) => "glossaryTermInfo",
+    }
+}
+
+/// Whether an entity of this type has such a slot.
+pub(crate) fn fits(urn: &Urn, slot: &Slot) -> bool {
+    match urn.entity_type() {
+        "dataset" => *slot != Slot::Entity,
+        "container" => *slot == Slot::Domains,
+        "domain" | "tag" | "glossaryTerm" => *slot == Slot::Entity,
+        _ => false,
     }
 }
 
 pub(crate) fn column_of(slot: &Slot) -> Option<&str> {
     match slot {
         Slot::ColumnTags { column } | Slot::ColumnTerms { column } => Some(column),
-        Slot::Owners | Slot::Description | Slot::Domains => None,
+        Slot::Owners | Slot::Description | Slot::Domains | Slot::Columns { .. } | Slot::Entity => {
+            None
+        }
     }
 }
 
@@ -54,9 +71,14 @@ pub(crate) fn schema_path<'a>(versions: &'a [Aspects], column: &str) -> Option<&
 
 pub(crate) fn check(slot: &Slot, values: &[String]) -> Result<(), WriteError> {
     let types: &[&str] = match (slot, values) {
-        (Slot::Description, []) => return Ok(()),
-        (Slot::Description, [text]) if !text.trim().is_empty() => return Ok(()),
-        (Slot::Description, _) => return Err(refused("a description is one text, not blank")),
+        (Slot::Description | Slot::Entity, []) => return Ok(()),
+        (Slot::Description | Slot::Entity, [text]) if !text.trim().is_empty() => return Ok(()),
+        (Slot::Description | Slot::Entity, _) => {
+            return Err(refused("a description or a name is one text, not blank"));
+        }
+        (Slot::Columns { .. }, _) => {
+            return slot.parts(values).iter().try_for_each(|(part, values)| check(part, values));
+        }
         (Slot::Owners, _) => &["corpuser", "corpGroup"],
         (Slot::Domains, _) => &["domain"],
         (Slot::ColumnTags { .. }, _) => &["tag"],
@@ -71,10 +93,12 @@ pub(crate) fn check(slot: &Slot, values: &[String]) -> Result<(), WriteError> {
 
 /// What the slot holds in any of these versions of its aspect, once each.
 pub(crate) fn values(slot: &Slot, aspects: &[Value]) -> Vec<String> {
-    aspects.iter().flat_map(|aspect| held(slot, aspect)).unique().map(str::to_owned).collect()
+    slot.gathered(|part| {
+        aspects.iter().flat_map(|aspect| held(part, aspect)).unique().map(str::to_owned).collect()
+    })
 }
 
-/// The aspect with exactly these values in the slot. Entries that stay are not touched.
+/// The aspect with exactly these values in one part of a slot. Entries that stay are not touched.
 pub(crate) fn with(slot: &Slot, aspect: Value, values: &[String], place: &NewColumn<'_>) -> Value {
     let present = held(slot, &aspect);
     let added = values.iter().filter(|it| !present.contains(&it.as_str())).unique().collect_vec();
@@ -84,6 +108,10 @@ pub(crate) fn with(slot: &Slot, aspect: Value, values: &[String], place: &NewCol
             Some(text) => aspect.insert("description".to_owned(), json!(text)),
             None => aspect.shift_remove("description"),
         }),
+        Slot::Entity => {
+            drop(values.first().map(|name| aspect.insert("name".to_owned(), json!(name))))
+        }
+        Slot::Columns { .. } => {}
         Slot::Owners => OWNERS.set(&mut aspect, values, &added),
         Slot::Domains => {
             DOMAINS.set(&mut aspect, values, &added);
@@ -108,6 +136,10 @@ fn held<'a>(slot: &Slot, aspect: &'a Value) -> Vec<&'a str> {
             let text = aspect.get("description").and_then(Value::as_str);
             Vec::from_iter(text.filter(|text| !text.trim().is_empty()))
         }
+        Slot::Entity => Vec::from_iter(
+            aspect.as_object().map(|it| it.get("name").and_then(Value::as_str).unwrap_or_default()),
+        ),
+        Slot::Columns { .. } => Vec::new(),
         Slot::Owners => OWNERS.urns(aspect).collect(),
         Slot::Domains => DOMAINS.urns(aspect).chain(ASSOCIATIONS.urns(aspect)).collect(),
         Slot::ColumnTags { column } => labels(column, TAGS),

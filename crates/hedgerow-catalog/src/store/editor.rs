@@ -44,15 +44,23 @@ impl Store {
             return Err(WriteError::Changed);
         }
         let (imported, _) = snapshot.imported(urn).map_err(refused)?;
-        if let Some(column) = slot::column_of(slot)
-            && slot::schema_path(&imported, column).is_none()
-            && values != before.values
+        let parts = slot.parts(values);
+        let mut columns = parts.iter().filter_map(|(part, _)| slot::column_of(part));
+        if let Some(column) =
+            columns.find(|it| slot::schema_path(&imported, it).is_none() && values != before.values)
         {
             return Err(no_column(urn, column));
         }
-        let save = || repairs::save(&transaction, urn, slot, &imported, values);
+        let save = || {
+            parts.iter().try_for_each(|(part, values)| {
+                repairs::save(&transaction, urn, part, &imported, values)
+            })
+        };
         match slot {
-            Slot::Domains => index::follow_domains(&transaction, urn, save),
+            Slot::Domains if urn.dataset().is_some() => {
+                index::follow_domains(&transaction, urn, save)
+            }
+            Slot::Domains => save().and_then(|()| index::rebuild(&transaction)),
             _ => save(),
         }
         .map_err(refused)?;

@@ -1,5 +1,5 @@
 //! The steward's overlay. It belongs to no source, so an import leaves it alone, and it is laid
-//! over every source's version of a dataset alike. Without a version it shows nothing.
+//! over every source's version of a dataset alike. Without a version it shows nothing, but for the domains, tags and terms that it created.
 
 use hedgerow_model::{LookupError, Slot, SlotState, Urn, digest};
 use rusqlite::{Connection, params};
@@ -20,9 +20,9 @@ pub(super) fn save(
     let key = serde_json::to_string(&match slot {
         Slot::ColumnTags { column } => Slot::ColumnTags { column: column.to_lowercase() },
         Slot::ColumnTerms { column } => Slot::ColumnTerms { column: column.to_lowercase() },
-        Slot::Owners | Slot::Description | Slot::Domains => slot.clone(),
+        _ => slot.clone(),
     })?;
-    let found = slot::values(slot, &raw(imported, slot)?);
+    let found = held(slot, imported, &raw(urn, imported, slot)?);
     connection.execute("DELETE FROM repairs WHERE urn = ?1 AND slot = ?2", [urn.as_str(), &key])?;
     if found != values {
         let (found, wanted) = (serde_json::to_string(&found)?, serde_json::to_string(values)?);
@@ -40,11 +40,11 @@ pub(super) fn state(
     versions: &[Aspects],
     slot: &Slot,
 ) -> Result<SlotState, LookupError> {
-    if urn.dataset().is_none() || versions.iter().all(Aspects::removed) {
+    if !slot::fits(urn, slot) || *slot != Slot::Entity && versions.iter().all(Aspects::removed) {
         return Err(no_dataset(urn));
     }
-    let aspects = raw(versions, slot)?;
-    let values = slot::values(slot, &aspects);
+    let aspects = raw(urn, versions, slot)?;
+    let values = held(slot, versions, &aspects);
     // An import may number the sources anew, which changes nothing.
     let mut texts = Vec::from_iter(aspects.iter().map(Value::to_string));
     texts.sort_unstable();
@@ -54,9 +54,15 @@ pub(super) fn state(
 pub(super) fn apply(
     connection: &Connection,
     urn: &Urn,
-    versions: &mut [Aspects],
+    versions: &mut Vec<Aspects>,
 ) -> Result<(), StoreError> {
-    if versions.is_empty() || urn.entity_type() != "dataset" {
+    // An entity that a repair created gives way to a source's own.
+    let slot = if versions.iter().all(Aspects::removed) && urn.dataset().is_none() {
+        Slot::Entity
+    } else {
+        Slot::Domains
+    };
+    if !slot::fits(urn, &slot) || versions.is_empty() && slot != Slot::Entity {
         return Ok(());
     }
     let mut repairs =
@@ -66,7 +72,10 @@ pub(super) fn apply(
         let text = |index: usize| row.get::<_, String>(index);
         let slot: Slot = serde_json::from_str(&text(0)?)?;
         let found: Vec<String> = serde_json::from_str(&text(1)?)?;
-        let aspects = raw(versions, &slot)?;
+        if slot == Slot::Entity {
+            *versions = vec![Aspects::default()];
+        }
+        let aspects = raw(urn, versions, &slot)?;
         let now = slot::values(&slot, &aspects);
         let values = merged(&slot, &found, serde_json::from_str(&text(2)?)?, &now);
         let path = slot::column_of(&slot).map(|column| slot::schema_path(versions, column));
@@ -78,7 +87,7 @@ pub(super) fn apply(
         let place = NewColumn { path: path.as_deref(), audit_stamp: None };
         for (version, aspect) in versions.iter_mut().zip(aspects) {
             let repaired = slot::with(&slot, aspect, &values, &place);
-            version.set(slot::aspect_of(&slot), &repaired.to_string())?;
+            version.set(slot::aspect_of(urn, &slot), &repaired.to_string())?;
         }
     }
     Ok(())
@@ -100,6 +109,12 @@ fn merged(slot: &Slot, found: &[String], wanted: Vec<String>, now: &[String]) ->
     kept.chain(added).cloned().collect()
 }
 
-fn raw(versions: &[Aspects], slot: &Slot) -> Result<Vec<Value>, StoreError> {
-    versions.iter().map(|version| Ok(version.get(slot::aspect_of(slot))?)).collect()
+/// An entity that is soft-deleted has no name.
+fn held(slot: &Slot, versions: &[Aspects], aspects: &[Value]) -> Vec<String> {
+    let is_gone = *slot == Slot::Entity && versions.iter().all(Aspects::removed);
+    slot::values(slot, if is_gone { &[] } else { aspects })
+}
+
+fn raw(urn: &Urn, versions: &[Aspects], slot: &Slot) -> Result<Vec<Value>, StoreError> {
+    versions.iter().map(|version| Ok(version.get(slot::aspect_of(urn, slot))?)).collect()
 }

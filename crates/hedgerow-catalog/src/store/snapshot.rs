@@ -204,7 +204,8 @@ impl<C: Borrow<Connection>> Source for Snapshot<C> {
 
     fn domains(&self) -> Result<Vec<Urn>, LookupError> {
         let sql = "SELECT urn FROM entities WHERE urn > ?1 AND urn < ?2
-             UNION SELECT feature FROM postings WHERE feature > ?1 AND feature < ?2 ORDER BY 1";
+             UNION SELECT urn FROM repairs WHERE urn > ?1 AND urn < ?2
+            UNION SELECT feature FROM postings WHERE feature > ?1 AND feature < ?2 ORDER BY 1";
         Ok(self.all_urns(sql, params![DOMAINS, after(DOMAINS)])?)
     }
 

@@ -6,12 +6,16 @@ use hedgerow_model::{Approval, Editor, LookupError, SlotState, WriteError};
 use jiff::Timestamp;
 
 use super::MendError;
-use super::step::{Answer, Change, Decision, Ending, Outcome, Step, spell};
+use super::step::{Answer, Change, Decision, Ending, Entity, Outcome, Step, spell};
 use crate::{Finding, Span};
 
 /// All that a person must see before answering. Its text comes from the catalog, and is not escaped.
 pub struct Question<'a> {
     pub finding: &'a Finding,
+    /// All that the change closes. It is empty for a creation and for an undo.
+    pub closes: &'a [Finding],
+    /// What is changed, unless that is the finding's dataset.
+    pub entity: Option<&'a Entity>,
     /// The step that the change would reverse. An undo can be neither edited nor dismissed.
     pub undoes: Option<&'a str>,
     /// `None` if there is no value to propose. Then only [`Answer::Edit`] leads on.
@@ -35,15 +39,26 @@ pub trait Person {
 /// Shows the step's change, and adds the answer to its decisions.
 pub(super) fn confirm(
     step: &mut Step,
+    closes: &[Finding],
     wanted: &str,
     notes: &[String],
     person: &mut dyn Person,
 ) -> Result<Result<Approval, Answer>, Ending> {
-    let (finding, undoes) = (&step.finding, step.undoes.as_deref());
+    let target = step.target().clone();
+    let (finding, entity, undoes) = (&step.finding, step.entity.as_ref(), step.undoes.as_deref());
     let proposed_to = step.proposal.as_ref().map(|proposal| proposal.to.as_str());
     let mut ask = |change: Option<&Change>| {
         let mut span = Span::about("hedgerow.confirmation", finding);
-        let answer = person.ask(&Question { finding, undoes, change, proposed_to, wanted, notes });
+        let answer = person.ask(&Question {
+            finding,
+            closes,
+            entity,
+            undoes,
+            change,
+            proposed_to,
+            wanted,
+            notes,
+        });
         let answer = answer.map_err(|cause| {
             span.fail("there was no answer");
             (Outcome::Unanswered, format!("No answer ({cause}), so nothing was written."))
@@ -58,7 +73,7 @@ pub(super) fn confirm(
     };
     #[expect(clippy::disallowed_methods, reason = "this is the gate")]
     match &step.change {
-        Some(change) => Approval::ask(&finding.urn, change, |shown| ask(Some(shown))),
+        Some(change) => Approval::ask(&target, change, |shown| ask(Some(shown))),
         None => ask(None).map(Err),
     }
 }
@@ -114,7 +129,7 @@ pub(super) fn verify(
     doubt: Option<String>,
 ) -> Ending {
     let mut span = Span::about("hedgerow.verification", &step.finding);
-    let state = editor.read(&step.finding.urn, &change.slot);
+    let state = editor.read(step.target(), &change.slot);
     step.read_back = state.as_ref().ok().cloned();
     let ending = match (judge(change, &state), doubt) {
         // A write that got no answer may still land, so one read that misses it proves nothing.

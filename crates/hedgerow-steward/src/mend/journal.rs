@@ -12,11 +12,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::proposer::new_value;
-use super::record::{Record, VERSION};
-use super::step::{Outcome, Step};
+use super::record::Record;
+use super::step::{Change, Outcome, Step};
 use super::{MendError, gate};
 use crate::{Kind, Span};
 
+/// Version 2 adds the changes to a container, to several columns, and that create an entity.
+const VERSION: u32 = 2;
 const FILE: &str = "journal.jsonl";
 
 #[derive(Serialize, Deserialize)]
@@ -121,7 +123,7 @@ impl Journal {
 
     /// The repair that `id` names: its own id, or that of the finding that it repaired.
     pub fn repair(&self, id: &str) -> Result<Step, MendError> {
-        let is_named = |step: &&Step| step.id == id || step.finding.id == id;
+        let is_named = |step: &&Step| step.id == id || step.closes().any(|it| it == id);
         if let Some(step) = self.rounds.standing().into_iter().find(is_named) {
             return Ok(step.clone());
         }
@@ -145,6 +147,12 @@ impl Journal {
         };
         let attempts = self.rounds.steps().filter(is_same);
         attempts.max_by_key(|it| (it.outcome == Outcome::Proposed, it.acknowledgement.is_some()))
+    }
+
+    /// How many repairs that stand have added this value.
+    pub(super) fn uses_of(&self, value: &Urn) -> usize {
+        let changes = self.rounds.standing().into_iter().filter_map(|it| it.change.as_ref());
+        changes.filter(|it| it.added().iter().any(|added| added == value.as_str())).count()
     }
 
     pub(super) fn round_count(&self) -> usize {
@@ -200,7 +208,7 @@ impl Journal {
 
 /// The ids of the findings that we repaired and did not undo. It takes no lock.
 pub fn fixed_ids(state_dir: &Path) -> Result<Vec<String>, MendError> {
-    Ok(read(state_dir)?.standing().into_iter().map(|step| step.finding.id.clone()).collect())
+    Ok(read(state_dir)?.standing().into_iter().flat_map(Step::closes).cloned().collect())
 }
 
 /// Every step of every round, oldest first, less proposals, which are no repairs. It takes no lock.
@@ -213,9 +221,10 @@ pub fn journalled_steps(state_dir: &Path) -> Result<Vec<Step>, MendError> {
 pub(crate) fn approved_labels(state_dir: &Path) -> Result<Vec<Urn>, MendError> {
     let rounds = read(state_dir)?;
     let repairs = rounds.standing().into_iter().filter(|it| it.finding.kind == Kind::PiiUntagged);
-    let added = repairs.filter_map(|step| step.change.as_ref()).flat_map(|change| {
-        change.after.iter().filter(|value| !change.before.values.contains(value))
-    });
+    let added = repairs
+        .filter(|it| !it.creates())
+        .filter_map(|step| step.change.as_ref())
+        .flat_map(Change::added);
     Ok(added.filter_map(|value| value.parse().ok()).collect())
 }
 
@@ -273,10 +282,15 @@ impl Rounds {
         self.records.iter().flat_map(|record| &record.steps)
     }
 
-    /// Each finding's last verified step, unless that is an undo.
+    /// The last verified step for each finding and entity, unless that is an undo.
     fn standing(&self) -> Vec<&Step> {
         let mut seen = HashSet::new();
         let verified = self.steps().rev().filter(|step| step.outcome == Outcome::Verified);
-        verified.filter(|step| seen.insert(&step.finding.id) && step.undoes.is_none()).collect()
+        verified
+            .filter(|step| {
+                seen.insert(((!step.creates()).then_some(&step.finding.id), step.target()))
+                    && step.undoes.is_none()
+            })
+            .collect()
     }
 }

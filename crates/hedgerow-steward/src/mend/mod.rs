@@ -1,12 +1,14 @@
 //! Repairs, one approved change at a time.
 //!
-//! A driver opens the [`Journal`], settles it, and gives a [`Round`] one finding after another. The
+//! A driver opens the [`Journal`], settles it, and gives a [`Round`] one [`Task`] after another. The
 //! round proposes a value and puts it to a [`Person`]. Only a yes makes an approval, and only an
 //! approval reaches the catalog. What a driver reports comes from the round's [`Record`].
 //! A round with a [`Proposer`] spends each approval on a suggestion to others, and edits nothing.
 
+mod agree;
 mod gate;
 mod journal;
+mod plan;
 mod propose;
 mod proposer;
 mod record;
@@ -23,10 +25,11 @@ use std::path::PathBuf;
 pub use gate::{Person, Question};
 pub(crate) use journal::approved_labels;
 pub use journal::{Journal, Settlement, fixed_ids, journalled_steps};
+pub use plan::Task;
 pub use proposer::Proposer;
 pub use record::Record;
 pub use round::Round;
-pub use step::{Answer, Change, Decision, Outcome, Step, Submission, spell};
+pub use step::{Answer, Change, Decision, Entity, Outcome, Step, Submission, spell};
 pub use target::Target;
 pub use value::{Choices, is_repairable};
 

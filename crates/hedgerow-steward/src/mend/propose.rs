@@ -3,18 +3,22 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use hedgerow_clients::Clients;
 use hedgerow_model::text::counted;
 use hedgerow_model::{Asset, Dataset, Inventory, InventoryItem, LookupError, Urn};
 use itertools::Itertools;
 
-use super::value::Need;
+use super::value::{BadValue, Need};
+use crate::whose;
 
 /// Opens a description that nobody wrote, so that a reader of the catalog can tell.
 const DRAFT_MARK: &str = "[Draft from the schema]";
+const USUAL_TAG: &str = "urn:li:tag:PII";
 const DRAFT_COLUMNS: usize = 20;
 /// Each neighbour is a request to the catalog while a person waits.
 const NEIGHBOURS: usize = 25;
 
+#[derive(Clone)]
 pub(super) struct Proposal {
     pub value: String,
     pub source: String,
@@ -23,8 +27,11 @@ pub(super) struct Proposal {
 /// What takes a pass over the whole catalog to know. A round makes at most one, and only if asked.
 #[derive(Default)]
 pub(super) struct CatalogSummary {
-    /// The domains of the datasets directly in each container.
-    domains_in: HashMap<Urn, BTreeSet<Urn>>,
+    /// For each container: the domains of the datasets anywhere in it, and how many have none.
+    contents: HashMap<Urn, (BTreeSet<Urn>, usize)>,
+    /// For each dataset with no domain: its containers, nearest first, and its neighbours in lineage.
+    homeless: HashMap<Urn, (Vec<Urn>, Vec<Urn>)>,
+    placed: HashMap<Urn, Vec<Urn>>,
     /// For each domain: how many of its datasets are owned, and how many by each owner.
     teams: HashMap<Urn, (usize, BTreeMap<Urn, usize>)>,
     incomplete: bool,
@@ -33,10 +40,19 @@ pub(super) struct CatalogSummary {
 /// The search for one dataset's missing value.
 pub(super) struct Search<'a> {
     pub inventory: &'a dyn Inventory,
+    pub clients: &'a Clients,
+    /// Whether a domain, a tag or a term that does not exist may be proposed.
+    pub may_create: bool,
     pub summary: &'a OnceCell<CatalogSummary>,
     pub dataset: &'a Dataset,
     /// What the person should know about evidence that was passed over.
     pub notes: &'a mut Vec<String>,
+}
+
+impl Proposal {
+    pub(super) fn chosen(urn: &Urn) -> Self {
+        Self { value: urn.to_string(), source: "Set for this round.".to_owned() }
+    }
 }
 
 impl<'a> Search<'a> {
@@ -80,6 +96,10 @@ impl<'a> Search<'a> {
     /// A domain places a table with a client, so it is proposed only if the neighbours agree.
     pub(super) fn domain(&mut self) -> Option<Proposal> {
         let dataset = self.dataset;
+        let hint = whose::by_claims(self.clients, &dataset.asset.urn);
+        if let Some(hint) = hint.as_ref().filter(|it| !it.is_weak) {
+            return self.first_real(Need::Domain, [&hint.client.domain], &hint.why);
+        }
         let mut neighbours = self.neighbours(&dataset.upstream, "upstream");
         neighbours.extend(self.neighbours(&dataset.downstream, "downstream"));
         neighbours.retain(|asset| !asset.domains.is_empty());
@@ -87,10 +107,12 @@ impl<'a> Search<'a> {
             neighbours.iter().flat_map(|asset| &asset.domains).map(|it| &it.urn).collect();
         let names = neighbours.iter().map(|asset| &asset.name).join(", ");
         let mut source = format!("The domain of its neighbours in lineage: {names}.");
-        if domains.is_empty() {
-            let container = dataset.containers.first()?;
-            domains.extend(self.summary().domains_in.get(container)?);
+        if let Some(container) = dataset.containers.first().filter(|_| domains.is_empty()) {
+            domains.extend(self.summary().domains_in(container));
             source = format!("The domain of the other datasets in {container}.");
+        }
+        if let Some(hint) = hint.filter(|_| domains.is_empty()) {
+            return self.first_real(Need::Domain, [&hint.client.domain], &hint.why);
         }
         if domains.len() > 1 {
             self.notes.push(format!("Its neighbours disagree: {}.", domains.iter().join(", ")));
@@ -100,7 +122,17 @@ impl<'a> Search<'a> {
     }
 
     pub(super) fn label(&mut self, configured: Vec<&Urn>) -> Option<Proposal> {
-        self.first_real(Need::Label, configured, "It is configured as the mark of PII.")
+        let usual = Urn::parse(USUAL_TAG).ok().filter(|_| self.may_create && configured.is_empty());
+        match &usual {
+            Some(_) => self.first_real(
+                Need::Label,
+                &usual,
+                "It is the usual mark of PII, and no other is configured.",
+            ),
+            None => {
+                self.first_real(Need::Label, configured, "It is configured as the mark of PII.")
+            }
+        }
     }
 
     /// Whoever owns most of the owned datasets in its domain.
@@ -119,11 +151,19 @@ impl<'a> Search<'a> {
         urns: impl IntoIterator<Item = &'u Urn>,
         source: &str,
     ) -> Option<Proposal> {
-        urns.into_iter().find_map(|urn| {
-            let checked = need.check(urn.as_str(), self.inventory);
-            checked.map_err(|why| self.notes.push(format!("Passed over: {why}."))).ok()?;
-            Some(Proposal { value: urn.to_string(), source: source.to_owned() })
-        })
+        let mut creatable = None;
+        let real = urns.into_iter().find(|urn| match need.check(urn.as_str(), self.inventory) {
+            Ok(()) => true,
+            Err(BadValue::Absent(_)) if self.may_create && need.can_create() => {
+                creatable.get_or_insert(*urn);
+                false
+            }
+            Err(why) => {
+                self.notes.push(format!("Passed over: {why}."));
+                false
+            }
+        });
+        Some(Proposal { value: real.or(creatable)?.to_string(), source: source.to_owned() })
     }
 
     /// Another client's people and words are not ours to copy.
@@ -161,7 +201,57 @@ impl<'a> Search<'a> {
 }
 
 impl CatalogSummary {
-    fn take(inventory: &dyn Inventory) -> Self {
+    pub(super) fn containers_of(&self, dataset: &Urn) -> &[Urn] {
+        self.homeless.get(dataset).map_or(&[], |it| &it.0)
+    }
+
+    /// A container and those above it.
+    pub(super) fn path_to<'a>(&'a self, container: &'a Urn) -> &'a [Urn] {
+        let from = |(above, _): &'a (Vec<Urn>, _)| {
+            above.get(above.iter().position(|it| it == container)?..)
+        };
+        self.homeless.values().find_map(from).unwrap_or(std::slice::from_ref(container))
+    }
+
+    pub(super) fn domains_in(&self, container: &Urn) -> impl Iterator<Item = &Urn> {
+        self.contents.get(container).into_iter().flat_map(|it| &it.0)
+    }
+
+    /// Whether it is certain that just so many datasets in the container have no domain.
+    pub(super) fn has_only(&self, container: &Urn, homeless: usize) -> bool {
+        !self.incomplete && self.contents.get(container).is_some_and(|it| it.1 == homeless)
+    }
+
+    /// As [`Search::domain`], without a request for each table. Where neighbours disagree, the value lists them all.
+    pub(super) fn domain_of(&self, clients: &Clients, dataset: &Urn) -> Option<Proposal> {
+        let (containers, neighbours) = self.homeless.get(dataset)?;
+        let of = |domains: BTreeSet<&Urn>, source: &str| {
+            (!domains.is_empty())
+                .then(|| Proposal { value: domains.iter().join(" or "), source: source.to_owned() })
+        };
+        let hint = whose::by_claims(clients, dataset);
+        let hinted = |is_weak| {
+            hint.as_ref()
+                .filter(|it| it.is_weak == is_weak)
+                .and_then(|it| of([&it.client.domain].into(), &it.why))
+        };
+        hinted(false)
+            .or_else(|| {
+                of(
+                    neighbours.iter().filter_map(|it| self.placed.get(it)).flatten().collect(),
+                    "The domain of its tables' neighbours in lineage.",
+                )
+            })
+            .or_else(|| {
+                of(
+                    self.domains_in(containers.first()?).collect(),
+                    "The domain of the other tables in it.",
+                )
+            })
+            .or_else(|| hinted(true))
+    }
+
+    pub(super) fn take(inventory: &dyn Inventory) -> Self {
         let mut summary = Self::default();
         inventory.survey(&mut |item| match item {
             InventoryItem::Dataset(dataset) => summary.count(&dataset),
@@ -171,11 +261,20 @@ impl CatalogSummary {
         summary
     }
 
-    fn count(&mut self, Dataset { asset, containers, .. }: &Dataset) {
+    fn count(&mut self, Dataset { asset, containers, upstream, downstream, .. }: &Dataset) {
+        let domains = Vec::from_iter(asset.domains.iter().map(|it| it.urn.clone()));
+        for container in containers {
+            let (all, homeless) = self.contents.entry(container.clone()).or_default();
+            all.extend(domains.iter().cloned());
+            *homeless += usize::from(domains.is_empty());
+        }
+        if domains.is_empty() {
+            let neighbours = upstream.iter().chain(downstream).flatten().cloned().collect();
+            self.homeless.insert(asset.urn.clone(), (containers.clone(), neighbours));
+        } else {
+            self.placed.insert(asset.urn.clone(), domains);
+        }
         for domain in &asset.domains {
-            if let Some(container) = containers.first() {
-                self.domains_in.entry(container.clone()).or_default().insert(domain.urn.clone());
-            }
             let (owned, owners) = self.teams.entry(domain.urn.clone()).or_default();
             *owned += usize::from(!asset.owners.is_empty());
             for owner in &asset.owners {

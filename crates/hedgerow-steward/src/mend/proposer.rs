@@ -123,7 +123,9 @@ impl Proposer {
             step.acknowledgement.clone_from(&earlier.acknowledgement);
             step.note_proposal(earlier.proposal.as_ref().and_then(|it| it.urn.clone()));
         } else {
-            let (name, input_type, input) = mutation(&step.finding, change);
+            let Some((name, input_type, input)) = mutation(&step.finding, change) else {
+                return Ok((Outcome::Failed, "DataHub takes no such proposal.".to_owned()));
+            };
             let query = format!("mutation($input: {input_type}!) {{ {name}(input: $input) }}");
             let data: Value = self.client.graphql(&query, json!({ "input": input }))?;
             let reply = data.get(name).unwrap_or(&Value::Null);
@@ -167,13 +169,14 @@ fn reason(finding: &Finding, change: &Change) -> String {
 }
 
 /// The mutation's name, the type of its input, and the input.
-fn mutation(finding: &Finding, change: &Change) -> (&'static str, &'static str, Value) {
+fn mutation(finding: &Finding, change: &Change) -> Option<(&'static str, &'static str, Value)> {
     let (asset, value, note) = (&finding.urn, new_value(change), reason(finding, change));
     let label = |key: &str, column: &str| {
         json!({ "resourceUrn": asset, "description": note, key: [value],
             "subResource": column, "subResourceType": "DATASET_FIELD" })
     };
-    match &change.slot {
+    Some(match &change.slot {
+        Slot::Columns { .. } | Slot::Entity => return None,
         Slot::Owners => {
             let kind =
                 if value.starts_with("urn:li:corpGroup:") { "CORP_GROUP" } else { "CORP_USER" };
@@ -196,5 +199,5 @@ fn mutation(finding: &Finding, change: &Change) -> (&'static str, &'static str, 
         Slot::ColumnTerms { column } => {
             ("proposeTerms", "ProposeTermsInput", label("termUrns", column))
         }
-    }
+    })
 }

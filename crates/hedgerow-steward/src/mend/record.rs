@@ -82,7 +82,14 @@ impl Record {
             text += &item("Id", &step.id);
             text.extend(step.undoes.iter().map(|id| item("Undoes", id)));
             text += &item("Finding", &format!("{}. {}", step.finding.id, step.finding.evidence));
-            text += &item("Dataset", step.finding.urn.as_str());
+            text += &item(
+                if step.entity.is_some() { "Entity" } else { "Dataset" },
+                step.target().as_str(),
+            );
+            text.extend(
+                (!step.also_closes.is_empty())
+                    .then(|| item("Also closes", &step.also_closes.join(", "))),
+            );
             if let Some(change) = &step.change {
                 text += &item("Before", &state(&change.before));
                 text += &item("Change", &format!("{} to {}", change.field(), spell(&change.after)));
@@ -122,4 +129,4 @@ fn escape(text: &str) -> String {
     escaped
 }
 
-pub(super) const VERSION: u32 = 1;
+const VERSION: u32 = 1;

@@ -1,6 +1,6 @@
 //! What became of one finding, as the journal and the records keep it.
 
-use hedgerow_model::{SlotState, Urn};
+use hedgerow_model::{Slot, SlotState, Urn};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +49,12 @@ pub struct Step {
     /// What `undo` takes.
     pub id: String,
     pub finding: Finding,
+    /// The other findings that the same change closes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_closes: Vec<String>,
+    /// What is changed, unless that is the finding's dataset.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entity: Option<Entity>,
     /// The step that this one reverses.
     pub undoes: Option<String>,
     /// The last one shown.
@@ -65,6 +71,13 @@ pub struct Step {
     pub outcome: Outcome,
     /// The outcome in a sentence, with its cause.
     pub detail: String,
+}
+
+/// A container, or a domain, a tag or a term that is created.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entity {
+    pub urn: Urn,
+    pub name: String,
 }
 
 /// Where a proposal goes.
@@ -91,10 +104,41 @@ impl Outcome {
 impl Step {
     /// The kind, the dataset and the column, written as a target.
     pub fn subject(&self) -> String {
-        let column = self.finding.column.as_ref().map(|name| format!("/{name}"));
-        let (kind, name) = (self.finding.kind.as_str(), self.finding.urn.short_name());
+        let column = self
+            .finding
+            .column
+            .as_ref()
+            .filter(|_| self.also_closes.is_empty())
+            .map(|name| format!("/{name}"));
+        let name = self.entity.as_ref().map_or(self.finding.urn.short_name(), |it| &it.name);
         let undo = if self.undoes.is_some() { "undo of " } else { "" };
-        format!("{undo}{kind}{}@{name}", column.unwrap_or_default())
+        let gaps = if self.also_closes.is_empty() {
+            String::new()
+        } else {
+            format!(" ({} gaps)", self.closes().count())
+        };
+        match self.creates() {
+            true => format!("{undo}creating {}", self.target()),
+            false => format!(
+                "{undo}{}{}@{name}{gaps}",
+                self.finding.kind.as_str(),
+                column.unwrap_or_default()
+            ),
+        }
+    }
+
+    /// The one entity that is changed.
+    pub fn target(&self) -> &Urn {
+        self.entity.as_ref().map_or(&self.finding.urn, |it| &it.urn)
+    }
+
+    pub fn creates(&self) -> bool {
+        self.change.as_ref().is_some_and(|it| it.slot == Slot::Entity)
+    }
+
+    /// The ids of the findings that the change closes.
+    pub fn closes(&self) -> impl Iterator<Item = &String> {
+        [&self.finding.id].into_iter().chain(&self.also_closes).filter(|_| !self.creates())
     }
 
     pub(super) fn note_proposal(&mut self, urn: Option<Urn>) {

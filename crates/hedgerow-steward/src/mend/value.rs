@@ -33,11 +33,13 @@ pub enum BadValue {
 }
 
 impl Choices {
-    /// Fails unless each is of the right type, and is in the catalog.
-    pub fn check(&self, inventory: &dyn Inventory) -> Result<(), MendError> {
+    /// Fails unless each is of the right type, and is in the catalog or may be created.
+    pub fn check(&self, inventory: &dyn Inventory, may_create: bool) -> Result<(), MendError> {
         for need in [Need::Owner, Need::Domain, Need::Label] {
-            if let Some(urn) = self.get(need) {
-                need.check(urn.as_str(), inventory).map_err(MendError::BadChoice)?;
+            match self.get(need).map(|urn| need.check(urn.as_str(), inventory)) {
+                Some(Err(BadValue::Absent(_))) if may_create && need.can_create() => {}
+                Some(Err(why)) => return Err(MendError::BadChoice(why)),
+                Some(Ok(())) | None => {}
             }
         }
         Ok(())
@@ -90,20 +92,30 @@ impl Need {
         }
     }
 
-    pub(super) fn slot(self, finding: &Finding, value: &str) -> Slot {
-        let column = finding.column.as_deref().unwrap_or_default().to_owned();
+    pub(super) fn can_create(self) -> bool {
+        matches!(self, Self::Domain | Self::Label)
+    }
+
+    pub(super) fn slot(self, findings: &[Finding], value: &str) -> Slot {
+        let mut columns = Vec::from_iter(
+            findings.iter().filter_map(|it| it.column.as_deref()).map(str::to_owned),
+        );
+        let are_terms = !value.starts_with("urn:li:tag:");
         match self {
             Self::Owner => Slot::Owners,
             Self::Description => Slot::Description,
             Self::Domain => Slot::Domains,
-            Self::Label if value.starts_with("urn:li:tag:") => Slot::ColumnTags { column },
-            Self::Label => Slot::ColumnTerms { column },
+            Self::Label if columns.len() > 1 => Slot::Columns { columns, are_terms },
+            Self::Label if are_terms => {
+                Slot::ColumnTerms { column: columns.pop().unwrap_or_default() }
+            }
+            Self::Label => Slot::ColumnTags { column: columns.pop().unwrap_or_default() },
         }
     }
 
     /// A dataset has one description and one domain. Owners and labels are added to.
     pub(super) fn after(self, before: &[String], value: &str) -> Vec<String> {
         let kept = if matches!(self, Self::Owner | Self::Label) { before } else { &[] };
-        kept.iter().cloned().chain([value.to_owned()]).collect()
+        kept.iter().filter(|it| *it != value).cloned().chain([value.to_owned()]).collect()
     }
 }

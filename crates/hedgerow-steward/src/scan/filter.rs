@@ -1,5 +1,6 @@
 //! Which findings are wanted.
 
+use hedgerow_clients::Clients;
 use hedgerow_model::Urn;
 
 use crate::Kind;
@@ -14,9 +15,30 @@ pub struct Filter {
     pub kinds: Vec<Kind>,
     /// Part of the URN, in any letter case.
     pub urn: Option<String>,
+    /// As [`crate::Finding::client`] has it.
+    pub client: Option<String>,
 }
 
 impl Filter {
+    pub(super) fn is_narrow(&self) -> bool {
+        !(self.domains.is_empty() && self.platforms.is_empty() && self.kinds.is_empty())
+            || self.urn.is_some()
+            || self.client.is_some()
+    }
+
+    /// A dataset in two clients' domains is both of theirs.
+    pub(super) fn admits_client(
+        &self,
+        client: Option<&str>,
+        chain: &[&Urn],
+        clients: &Clients,
+    ) -> bool {
+        self.client.as_ref().is_none_or(|wanted| {
+            client.is_some_and(|it| it.eq_ignore_ascii_case(wanted))
+                || clients.named(wanted).is_some_and(|it| chain.contains(&&it.domain))
+        })
+    }
+
     pub(super) fn admits_kind(&self, kind: Kind) -> bool {
         self.kinds.is_empty() || self.kinds.contains(&kind)
     }

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use super::{Coverage, SCAN_VERSION, Scan, Steward, StewardError};
 use crate::{Finding, Kind, Severity};
 
-/// A year of daily scans, and some more.
-const LONGEST_TREND: usize = 400;
+/// Two scans a day for a year, and some more.
+const LONGEST_TREND: usize = 800;
 
 /// A gap in one dataset.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,7 +24,12 @@ pub(super) struct Mark {
     column: Option<Arc<str>>,
     /// From the last scan that looked for it. `None` if it was waived, dismissed or never reported.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub score: Option<u32>,
+    score: Option<u32>,
+    /// Only where it says more than the kind does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    evidence: Option<Arc<str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    client: Option<Arc<str>>,
 }
 
 /// What a scan saw of one dataset, whatever it reported.
@@ -39,8 +44,19 @@ pub(super) struct Seen {
 struct Memory {
     time: Option<Timestamp>,
     open: BTreeMap<Urn, Box<[Mark]>>,
-    /// The last scan of each day on which one read everything, oldest first.
+    /// The first and the last scan of each day that read everything, oldest first.
     trend: Vec<Point>,
+    #[serde(default)]
+    extent: Extent,
+}
+
+/// How far the remembered gaps can be taken for all that there are.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Extent {
+    /// The last scan that had no filter, and read everything.
+    pub whole_at: Option<Timestamp>,
+    /// The last scan, if it could not read everything.
+    pub failed_at: Option<Timestamp>,
 }
 
 /// What the scans so far have left behind.
@@ -51,6 +67,7 @@ pub struct History {
     /// The most severe first.
     pub queue: Vec<Queued>,
     pub trend: Vec<Point>,
+    pub extent: Extent,
 }
 
 /// A finding, as the last scan that looked for it reported it.
@@ -59,6 +76,8 @@ pub struct Queued {
     pub urn: Urn,
     pub column: Option<String>,
     pub severity: Severity,
+    pub evidence: Option<Arc<str>>,
+    pub client: Option<Arc<str>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,20 +108,21 @@ pub struct Fixed {
 impl Steward {
     /// It reads no catalog, and takes no lock.
     pub fn history(&self) -> Result<History, StewardError> {
-        let Memory { time, open, trend } =
+        let Memory { time, open, trend, extent } =
             json::read(&self.history_path, SCAN_VERSION)?.unwrap_or_default();
         let marks = open.iter().flat_map(|(urn, marks)| marks.iter().map(move |mark| (urn, mark)));
-        let mut ranked = Vec::from_iter(
-            marks.filter_map(|(urn, it)| Some((Reverse(it.score?), it.kind, urn, &it.column))),
-        );
-        ranked.sort_unstable();
-        let queue = ranked.into_iter().map(|(Reverse(score), kind, urn, column)| Queued {
-            kind,
+        let mut ranked = Vec::from_iter(marks.filter_map(|(urn, it)| Some((it.score?, urn, it))));
+        ranked
+            .sort_unstable_by_key(|(score, urn, it)| (Reverse(*score), it.kind, *urn, &it.column));
+        let queue = ranked.into_iter().map(|(score, urn, it)| Queued {
+            kind: it.kind,
             urn: urn.clone(),
-            column: column.as_deref().map(str::to_owned),
+            column: it.column.as_deref().map(str::to_owned),
             severity: Severity::of(score),
+            evidence: it.evidence.clone(),
+            client: it.client.clone(),
         });
-        Ok(History { time, queue: queue.collect(), trend })
+        Ok(History { time, queue: queue.collect(), trend, extent })
     }
 
     /// Compares a scan with the last one, and keeps it for the next. `repaired` holds the ids of
@@ -119,11 +139,14 @@ impl Steward {
             let is_it = |mark: &Mark| mark.is(it.kind, it.column.as_deref());
             memory.time.is_some() && !memory.open.get(&it.urn).is_some_and(|o| o.iter().any(is_it))
         });
-        let changes = Changes { since: memory.time, new, erased, fixed: memory.update(scan) };
-        if !scan.seen.is_empty() || scan.is_whole {
-            json::write(&self.history_path, &Versioned { version: SCAN_VERSION, body: &memory })?;
+        let (since, has_read) = (memory.time, !scan.seen.is_empty() || scan.is_whole);
+        let fixed = if has_read { memory.update(scan) } else { Vec::new() };
+        memory.extent.failed_at = (!scan.is_whole || !scan.unknown.is_empty()).then_some(scan.time);
+        if memory.extent.failed_at.is_none() && !scan.filter.is_narrow() {
+            memory.extent.whole_at = Some(scan.time);
         }
-        Ok(changes)
+        json::write(&self.history_path, &Versioned { version: SCAN_VERSION, body: &memory })?;
+        Ok(Changes { since, new, erased, fixed })
     }
 }
 
@@ -152,7 +175,10 @@ impl Memory {
             // A dataset that has gone takes its gaps with it, but nobody fixed them.
             self.open.retain(|urn, _| scan.seen.contains_key(urn));
             let day = |time: Timestamp| time.as_second().div_euclid(86_400);
-            self.trend.retain(|point| day(point.time) != day(scan.time));
+            // The day's first scan is what its repairs are measured against.
+            if self.trend.iter().filter(|point| day(point.time) == day(scan.time)).count() > 1 {
+                self.trend.pop();
+            }
             self.trend.push(Point { time: scan.time, coverage: scan.coverage.clone() });
             self.trend.drain(..self.trend.len().saturating_sub(LONGEST_TREND));
         }
@@ -162,7 +188,14 @@ impl Memory {
 
 impl Mark {
     pub(super) fn new(kind: Kind, column: Option<Arc<str>>) -> Self {
-        Self { kind, column, score: None }
+        Self { kind, column, score: None, evidence: None, client: None }
+    }
+
+    pub(super) fn report(&mut self, finding: &Finding) {
+        let varies =
+            matches!(self.kind, Kind::PiiUntagged | Kind::DeprecatedInUse | Kind::MissingProperty);
+        (self.score, self.client) = (Some(finding.score), finding.client.clone());
+        self.evidence = varies.then(|| Arc::clone(&finding.evidence));
     }
 
     fn is(&self, kind: Kind, column: Option<&str>) -> bool {

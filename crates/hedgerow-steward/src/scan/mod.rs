@@ -11,7 +11,7 @@ mod filter;
 mod graph;
 mod history;
 pub(crate) mod labels;
-mod rank;
+pub(crate) mod rank;
 mod steward;
 
 mod survey;
@@ -37,7 +37,7 @@ use crate::{Finding, Kind, Span};
 pub use self::coverage::{Counts, Coverage, Goal};
 pub use self::error::StewardError;
 pub use self::filter::Filter;
-pub use self::history::{Baseline, Changes, Fixed, History, Point, Queued};
+pub use self::history::{Baseline, Changes, Extent, Fixed, History, Point, Queued};
 pub use self::steward::Steward;
 
 pub use self::timed::Timed;
@@ -107,7 +107,7 @@ impl Steward {
         let (time, dismissed) = (Timestamp::now(), self.dismissals()?.dismissed);
         let usage = Usage::read(&self.trail_path, time);
         let Survey { graph, datasets, mut unknown, coverage, .. } =
-            Survey::take(self.inventory(), self.profile(), &usage, boundary, progress);
+            Survey::take(self, &usage, boundary, progress);
         let (waivers, expired): (Vec<_>, Vec<_>) =
             self.profile().waivers.iter().partition(|waiver| time < waiver.expires);
         let lapse = |it: &Waiver| format!("a waiver expired at {}: {}", it.expires, it.reason);
@@ -128,8 +128,10 @@ impl Steward {
             let domains: Vec<&Urn> =
                 summary.domains.iter().filter_map(|domain| graph.urn(*domain)).collect();
             unmet.retain(|domain| !domains.contains(domain));
-            let is_selected =
-                !summary.is_outside && filter.admits_urn(urn) && filter.admits_domains(&domains);
+            let is_selected = !summary.is_outside
+                && filter.admits_urn(urn)
+                && filter.admits_domains(&domains)
+                && filter.admits_client(summary.client.as_deref(), &domains, &self.clients);
             let gaps =
                 summary.gaps.iter().map(|it| Mark::new(it.kind, it.column.clone())).collect();
             let seen = Seen { gaps, settled: summary.settled, is_selected };
@@ -149,6 +151,8 @@ impl Steward {
                 has_candidates: summary.gaps.iter().any(|gap| gap.kind == Kind::PiiUntagged),
                 reach: if summary.gaps.is_empty() { 0 } else { graph.reach(node) },
                 critical: near.get(&node).copied(),
+                client: summary.client.as_ref(),
+                has_domain: !domains.is_empty(),
             };
             let gaps = summary.gaps.into_iter().zip(&mut seen.gaps);
             for (gap, mark) in gaps.filter(|(gap, _)| filter.admits_kind(gap.kind)) {
@@ -159,7 +163,7 @@ impl Steward {
                     scan.waived += 1;
                 } else {
                     let finding = rank::finding(id, urn, gap, &weight, &usage, &mut rankings);
-                    mark.score = Some(finding.score);
+                    mark.report(&finding);
                     scan.findings.push(finding);
                 }
             }

@@ -1,6 +1,7 @@
 //! Why one finding comes before another.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use hedgerow_model::Urn;
 use hedgerow_model::text::counted;
@@ -16,7 +17,7 @@ const LIKELY_SENSITIVE: u32 = 10;
 const CRITICAL: u32 = 20;
 const MOST_FOR_A_COUNT: u32 = 15;
 /// More than every other factor together, so that nothing of its kind can overtake it.
-const ASKED: u32 = 100;
+pub(crate) const ASKED: u32 = 100;
 
 /// What makes all the gaps of one dataset matter.
 pub(super) struct Weight<'a> {
@@ -24,6 +25,8 @@ pub(super) struct Weight<'a> {
     pub has_candidates: bool,
     pub reach: usize,
     pub critical: Option<&'a Urn>,
+    pub client: Option<&'a Arc<str>>,
+    pub has_domain: bool,
 }
 
 pub(super) fn finding(
@@ -66,7 +69,18 @@ pub(super) fn finding(
     let ranking = rankings.share(&ranking);
     let score = ranking.iter().map(|factor| factor.points).sum();
     let severity = Severity::of(score);
-    Finding { id, kind, urn: urn.clone(), column, severity, evidence, score, ranking }
+    Finding {
+        id,
+        kind,
+        urn: urn.clone(),
+        column,
+        severity,
+        evidence,
+        score,
+        ranking,
+        client: weight.client.cloned(),
+        client_is_probable: weight.client.is_some() && !weight.has_domain,
+    }
 }
 
 pub(super) fn sort(findings: &mut [Finding]) {

@@ -26,7 +26,8 @@ pub struct Steward {
     pub(super) critical: Vec<Urn>,
     pub(super) trail_path: PathBuf,
     pub(super) history_path: PathBuf,
-    pub(super) is_via_mcp: bool,
+    pub(crate) is_via_mcp: bool,
+    pub(crate) clients: Arc<hedgerow_clients::Clients>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -86,6 +87,7 @@ impl Steward {
             history_path,
             state_dir,
             is_via_mcp: false,
+            clients: settings.clients()?,
         })
     }
 
@@ -150,7 +152,11 @@ impl Steward {
         self.state_dir.join("dismissed.json")
     }
 
-    fn has_gap(&self, dataset: &Dataset, finding: &Finding) -> Result<bool, LookupError> {
+    pub(crate) fn has_gap(
+        &self,
+        dataset: &Dataset,
+        finding: &Finding,
+    ) -> Result<bool, LookupError> {
         let inventory = self.inventory();
         match finding.kind {
             Kind::PiiUntagged => {

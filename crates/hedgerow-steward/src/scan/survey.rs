@@ -15,7 +15,7 @@ use super::usage::Usage;
 use crate::detectors::Detected;
 use crate::detectors::deprecated_in_use::{Reader, in_use};
 use crate::detectors::pii_untagged::classified_columns;
-use crate::{Kind, Profile};
+use crate::{Kind, Steward, whose};
 
 pub(super) struct Gap {
     pub kind: Kind,
@@ -27,6 +27,7 @@ pub(super) struct Gap {
 pub(super) struct Summary {
     /// Its domains and all those above them.
     pub domains: Vec<usize>,
+    pub client: Option<Arc<str>>,
     pub gaps: Vec<Gap>,
     /// The kinds for which having no gap proves something.
     pub settled: Vec<Kind>,
@@ -55,16 +56,16 @@ pub(super) struct Survey {
 
 impl Survey {
     pub(super) fn take(
-        inventory: &dyn Inventory,
-        profile: &Profile,
+        steward: &Steward,
         usage: &Usage,
         boundary: Option<&Policy>,
         progress: &mut dyn FnMut(&str, u64),
     ) -> Self {
+        let inventory = steward.inventory();
         let (mut survey, mut labels) = (Self::default(), Labels::new(inventory));
         inventory.survey(&mut |item| match item {
             InventoryItem::Dataset(dataset) => {
-                survey.add(&dataset, profile, boundary, &mut labels);
+                survey.add(&dataset, steward, boundary, &mut labels);
                 progress("dataset", survey.datasets.len() as u64);
             }
             InventoryItem::Edge { from, to } => survey.graph.link(&from, &to),
@@ -79,11 +80,13 @@ impl Survey {
     fn add(
         &mut self,
         dataset: &Dataset,
-        profile: &Profile,
+        steward: &Steward,
         boundary: Option<&Policy>,
         labels: &mut Labels,
     ) {
-        let (asset, graph) = (&dataset.asset, &mut self.graph);
+        let (asset, graph, profile) = (&dataset.asset, &mut self.graph, steward.profile());
+        let hinted = || Some(whose::by_claims(&steward.clients, &asset.urn)?.client.id.as_str());
+        let client = whose::by_domain(&steward.clients, &asset.domains).or_else(hinted);
         dataset.upstream.iter().flatten().for_each(|from| graph.link(from, &asset.urn));
         dataset.downstream.iter().flatten().for_each(|to| graph.link(&asset.urn, to));
         asset.siblings.iter().for_each(|sibling| graph.pair(&asset.urn, sibling));
@@ -93,6 +96,7 @@ impl Survey {
             domains: domains.iter().map(|urn| graph.number(urn)).collect(),
             settled: Kind::ALL.into_iter().filter(|kind| profile.detects(*kind, asset)).collect(),
             is_outside: boundary.is_some_and(|policy| policy.boundary(asset) != Some(true)),
+            client: client.map(|it| self.texts.share(it)),
             is_deprecated: asset.deprecation.is_some(),
             lacks_downstream: dataset.downstream.as_ref().err().cloned(),
             ..Summary::default()

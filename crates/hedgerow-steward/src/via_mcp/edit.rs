@@ -39,7 +39,7 @@ impl Editor for Route {
             (Slot::Domains, [domain]) => {
                 ("set_domains".into(), json!({ "entity_urns": [urn], "domain_urn": domain }))
             }
-            (Slot::Description | Slot::Domains, _) => {
+            (Slot::Description | Slot::Domains | Slot::Columns { .. } | Slot::Entity, _) => {
                 return Err(refused("the MCP server sets only one value"));
             }
             _ if added.is_empty() == removed.is_empty() => {
@@ -82,6 +82,9 @@ impl Route {
                 let description = text(&entity, "/editableProperties/description");
                 (Vec::from_iter(description.map(str::to_owned)), None)
             }
+            Slot::Columns { .. } | Slot::Entity => {
+                return Err(LookupError::new("this change can be read only by the direct route"));
+            }
             Slot::ColumnTags { column } => self.edited(urn, &entity, column, &TAGS)?,
             Slot::ColumnTerms { column } => self.edited(urn, &entity, column, &TERMS)?,
         };
@@ -122,7 +125,11 @@ impl Route {
                     "the MCP server strips HTML, images and outer spaces from a text",
                 ));
             }
-            Slot::Description | Slot::Owners | Slot::Domains => return Ok(()),
+            Slot::Description
+            | Slot::Owners
+            | Slot::Domains
+            | Slot::Columns { .. }
+            | Slot::Entity => return Ok(()),
             Slot::ColumnTags { .. } => &TAGS,
             Slot::ColumnTerms { .. } => &TERMS,
         };

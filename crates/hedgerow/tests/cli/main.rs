@@ -55,6 +55,8 @@ mod mcp;
 #[cfg(unix)]
 mod mend;
 #[cfg(unix)]
+mod mend_levels;
+#[cfg(unix)]
 mod mend_model;
 mod off_switches;
 #[cfg(unix)]

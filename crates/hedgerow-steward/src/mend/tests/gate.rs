@@ -134,7 +134,7 @@ fn the_journal_is_locked_survives_a_torn_line_and_refuses_what_it_cannot_read() 
     assert!(fs::read_to_string(&path).unwrap().starts_with(&whole));
     assert_eq!(fixed_ids(dir).unwrap().len(), 1);
 
-    for (line, complaint) in [("{\"version\":2}", "newer"), ("{", ":1: the journal is damaged")] {
+    for (line, complaint) in [("{\"version\":3}", "newer"), ("{", ":1: the journal is damaged")] {
         let text = format!("{line}\n{whole}torn");
         fs::write(&path, &text).unwrap();
         assert!(Journal::open(dir).err().unwrap().to_string().contains(complaint));

@@ -175,5 +175,7 @@ fn finding(kind: Kind) -> Finding {
         evidence: "A gap.".into(),
         score: 0,
         ranking: [].into(),
+        client: None,
+        client_is_probable: false,
     }
 }

@@ -87,7 +87,7 @@ fn a_domain_needs_neighbours_that_agree() {
 fn a_label_joins_those_that_the_column_has() {
     let (mut world, pii) = (World::new(), "urn:li:tag:PII");
     world.choices.pii_label = Some(urn(pii));
-    assert!(world.choices.check(world.steward.inventory()).is_err());
+    assert!(world.choices.check(world.steward.inventory(), false).is_err());
     world.memory.edit(urn(pii), |_| ());
     world.memory.set(&["urn:li:tag:Key".into()]);
     let change = world.mend(PiiUntagged, &mut script(&[Answer::Yes])).change.unwrap();

@@ -21,7 +21,7 @@ use crate::{CommandResult, Context, Failure, progress};
 
 /// Repair the catalog's gaps, one approved change at a time
 ///
-/// It scans, then shows each finding with the exact change and asks at your terminal. Only y or yes
+/// It scans, then shows each exact change with the gaps that it closes, and asks at your terminal. Only y or yes
 /// writes, and a write counts only once it has been read back. There is no way to approve in bulk.
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -63,6 +63,9 @@ pub(crate) struct Args {
     #[arg(long, value_name = "TEXT")]
     urn: Option<String>,
 
+    /// Only this client's findings
+    #[arg(long, value_name = "ID")]
+    client: Option<String>,
     /// Use this profile instead of the workspace's profile.yaml
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
@@ -77,13 +80,17 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
         let endpoint = self.model.endpoint()?;
+        let client = context.work_for(self.client.as_deref())?;
         let proposer = self.propose.then(|| proposer(context, &self.via)).transpose()?;
         let (run, journal) = MendRun::open(context, self.profile.as_deref(), &self.via)?;
         let pii_label = self.pii_term.or(self.pii_tag);
         let choices = Choices { owner: self.owner, domain: self.domain_value, pii_label };
-        choices.check(run.steward.inventory())?;
+        choices.check(
+            run.steward.inventory(),
+            !self.propose && !self.via.is_mcp() && endpoint.is_none(),
+        )?;
         let mut terminal = Terminal::open("mend")?;
-        let filter = Filter { kinds: self.kind, urn: self.urn, ..Filter::default() };
+        let filter = Filter { kinds: self.kind, urn: self.urn, client, ..Filter::default() };
         let editor = run.editor.as_ref();
         let scan = || progress::with_count(|progress| run.steward.scan(&filter, progress));
         if let Some(endpoint) = endpoint {
@@ -105,10 +112,14 @@ impl Args {
 
         let round = Round::begin(&run.steward, editor, journal, choices, &run.catalog)?;
         let mut round = round.proposing(proposer.as_ref());
-        for finding in findings {
-            let step = round.mend(finding, None, &mut terminal)?;
-            log(&describe(&step));
-            if step.outcome.ends_round() {
+        let mut tasks = round.plan(findings.into_iter().cloned().collect());
+        tasks.sort_by_cached_key(|task| {
+            self.target.iter().position(|target| task.findings.iter().any(|it| target.matches(it)))
+        });
+        let gaps = counted(tasks.iter().map(|it| it.findings.len()).sum(), "finding");
+        log(&format!("{gaps} to go through, in {}.", counted(tasks.len(), "change")));
+        for task in tasks {
+            if !round.work(task, &mut terminal, &mut |step| log(&describe(step)))? {
                 break;
             }
         }
@@ -134,7 +145,6 @@ fn partly_read() -> Failure {
     Failure::new("part of the catalog could not be read, so gaps may remain")
 }
 
-/// In the order of the targets, and then by rank.
 fn select<'a>(scan: &'a Scan, targets: &[Target]) -> Result<Vec<&'a Finding>, Failure> {
     if let Some(target) = targets.iter().find(|it| !scan.findings.iter().any(|f| it.matches(f))) {
         let among = if scan.unknown.is_empty() { "" } else { " in what could be read" };
@@ -148,9 +158,7 @@ fn select<'a>(scan: &'a Scan, targets: &[Target]) -> Result<Vec<&'a Finding>, Fa
         [] => is_repairable(finding.kind),
         _ => position(finding).is_some(),
     };
-    let mut findings: Vec<&Finding> = scan.findings.iter().filter(is_wanted).collect();
-    findings.sort_by_cached_key(|finding| position(finding));
-    log(&format!("{} to go through.", counted(findings.len(), "finding")));
+    let findings: Vec<&Finding> = scan.findings.iter().filter(is_wanted).collect();
     let for_review = scan.findings.len() - findings.len();
     if targets.is_empty() && for_review > 0 {
         log(&format!("{for_review} more for review, with no automatic fix: see `hedgerow scan`."));

@@ -3,7 +3,7 @@
 use hedgerow_model::text::code_span;
 use hedgerow_steward::{Finding, Severity};
 
-use super::report::{Report, describe_dataset, describe_ranking, describe_unknown};
+use super::report::{Report, describe_dataset, describe_ranking, describe_unknown, whose};
 use crate::output::{self, BAD, BOLD, CAUTION, DIM, Output, PLAIN};
 
 pub(super) fn table(report: &Report, out: &mut Output) {
@@ -52,6 +52,7 @@ pub(crate) fn print_findings(
         ]);
         out.hanging(PLAIN, "  ", &describe_dataset(&finding.urn, finding.column.as_deref()));
         out.hanging(PLAIN, "  ", &finding.evidence);
+        out.hanging(DIM, "  Client: ", whose(finding).as_deref().unwrap_or("not known"));
         out.hanging(DIM, "  Rank: ", &describe_ranking(finding));
         out.blank();
     }
@@ -61,7 +62,7 @@ pub(crate) fn print_findings(
 pub(super) fn csv(report: &Report, out: &mut Output) {
     let ((listed, cut), change) = (report.listed(), report.change());
     // Only ever append, since people's spreadsheets count columns.
-    out.raw("id,kind,urn,column,severity,evidence,score,ranking,change\r\n");
+    out.raw("id,kind,urn,column,severity,evidence,score,ranking,change,client\r\n");
     for finding in listed {
         out.csv_row(&[
             finding.id.clone(),
@@ -73,12 +74,13 @@ pub(super) fn csv(report: &Report, out: &mut Output) {
             finding.score.to_string(),
             describe_ranking(finding),
             change(finding).to_owned(),
+            whose(finding).unwrap_or_default(),
         ]);
     }
     for unknown in &report.scan.unknown {
         let urn = unknown.urn.as_ref().map_or("", |urn| urn.as_str());
         let evidence = format!("{}: {}", unknown.what, unknown.cause);
-        out.csv_row(&["", "unknown", urn, "", "", &evidence, "", "", ""].map(str::to_owned));
+        out.csv_row(&["", "unknown", urn, "", "", &evidence, "", "", "", ""].map(str::to_owned));
     }
     cut.iter().for_each(|note| output::log(note));
 }
@@ -90,12 +92,14 @@ pub(super) fn markdown(report: &Report, out: &mut Output) {
         out.raw(format_args!("- **{label}:** {value}\n"));
     }
     if !listed.is_empty() {
-        out.raw("\n| ID | Score | Severity | Kind | Dataset | Evidence | Rank | Change |\n");
-        out.raw("|---|---|---|---|---|---|---|---|\n");
+        out.raw(
+            "\n| ID | Score | Severity | Kind | Dataset | Evidence | Rank | Change | Client |\n",
+        );
+        out.raw("|---|---|---|---|---|---|---|---|---|\n");
     }
     for finding in listed {
         out.raw(format_args!(
-            "| {} | {} | {} | {} | {} | {} | {} | {} |\n",
+            "| {} | {} | {} | {} | {} | {} | {} | {} | {} |\n",
             finding.id,
             finding.score,
             finding.severity.into_str(),
@@ -104,6 +108,7 @@ pub(super) fn markdown(report: &Report, out: &mut Output) {
             cell(&finding.evidence),
             cell(&describe_ranking(finding)),
             change(finding),
+            whose(finding).as_deref().map(cell).unwrap_or_default()
         ));
     }
     cut.iter().for_each(|note| out.raw(format_args!("\n{note}\n")));

@@ -16,7 +16,7 @@ use super::via::Via;
 use crate::{CommandResult, Context, Failure, output, progress};
 
 pub(super) use self::formats::print_findings;
-pub(super) use self::report::describe_unknown;
+pub(super) use self::report::{describe_unknown, whose};
 
 /// Find the catalog's gaps, the most pressing first
 ///
@@ -33,6 +33,9 @@ pub(crate) struct Args {
     #[arg(long, value_name = "DOMAIN")]
     domain: Vec<String>,
 
+    /// Only this client's findings
+    #[arg(long, value_name = "ID")]
+    client: Option<String>,
     /// Only this platform, such as snowflake
     #[arg(long, value_name = "NAME")]
     platform: Vec<String>,
@@ -87,6 +90,7 @@ impl Args {
             (format, false) => format.unwrap_or(Format::Table),
         };
         let baseline = self.baseline.as_deref().map(Baseline::load).transpose()?;
+        let client = context.work_for(self.client.as_deref())?;
         let (settings, workspace) = (Settings::from_env()?, context.workspace());
         let catalog = settings.catalog(workspace.as_ref());
         let mut steward = Steward::open(&settings, workspace.as_ref(), self.profile.as_deref())?;
@@ -102,6 +106,7 @@ impl Args {
             platforms: self.platform,
             kinds: self.kind,
             urn: self.urn,
+            client,
         };
         let scan = progress::with_count(|progress| steward.scan(&filter, progress))?;
         let changes = fixed_ids(steward.state_dir())

@@ -143,3 +143,8 @@ pub(super) fn describe_dataset(urn: &Urn, column: Option<&str>) -> String {
 pub(super) fn describe_ranking(finding: &Finding) -> String {
     finding.ranking.iter().map(|it| format!("{} (+{})", it.reason, it.points)).join(", ")
 }
+
+pub(crate) fn whose(finding: &Finding) -> Option<String> {
+    let hedge = if finding.client_is_probable { "probably " } else { "" };
+    finding.client.as_ref().map(|client| format!("{hedge}{client}"))
+}
