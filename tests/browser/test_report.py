@@ -135,15 +135,15 @@ class Report(unittest.TestCase):
         expect(page.get_by_text("Only some stops are printed: 2 of 3 stops. Verdict: ask")).to_be_visible()
 
     def test_audit_mode_is_never_shown_as_blocked(self):
-        page = self.open(lambda data: data["stops"][0].update(enforced=False))
+        page = self.open(lambda data: data["stops"][0].update(enforced=False, fate="unenforced"))
         expect(page.locator(".stop.deny .outcome")).to_contain_text("Not enforced")
-        expect(page.get_by_text("Not enforced: 1 of 3 stops")).to_be_visible()
+        expect(page.locator("#happened")).to_contain_text("Yes: 1 flagged call went ahead without approval")
 
     def test_an_empty_report_says_what_is_not_known(self):
         hedgerow(self.home / "new", self.home / "northstar", "report", "--out", str(self.home / "empty.html"))
         self.report = self.home / "empty.html"
         page = self.open()
-        for message in ("No calls are recorded yet.", "No call was asked about or denied.", "Not scanned yet."):
+        for message in ("Run `hedgerow doctor`", "No recorded call was flagged.", "not known. Run `hedgerow scan`"):
             expect(page.get_by_text(message)).to_be_visible()
 
     def test_a_hundred_thousand_stops_are_paged_and_filtered(self):

@@ -37,6 +37,11 @@ pub struct Record {
     pub workspace_id: String,
     pub workspace_root: String,
     pub policy_hash: Option<String>,
+    /// The workspace's client and its domain. The first format of a row has neither.
+    #[serde(skip)]
+    pub client: Option<String>,
+    #[serde(skip)]
+    pub domain: Option<String>,
     pub excerpt: String,
     /// An ask that the host could not put to anyone, and that `approve` can let through.
     pub refused: bool,

@@ -159,6 +159,8 @@ pub(crate) fn read_record(row: &Row) -> Result<Record, Problem> {
         workspace_id: row.get("workspace_id")?,
         workspace_root: row.get("workspace_root")?,
         policy_hash: row.get("policy_hash")?,
+        client: row.get("client")?,
+        domain: row.get("domain")?,
         excerpt,
         outcome: outcome.map(|outcome| parse(&id, &word(outcome))).transpose()?,
         outcome_time: row.get::<_, Option<i64>>("outcome_ms")?.map(time).transpose()?,

@@ -68,6 +68,8 @@ impl Walker<'_> {
                 ["client", "list"],
                 ["replay", "--transcripts"],
                 ["audit", "--all"],
+                ["report", "--all"],
+                ["report", "--client"],
                 ["run", "--dry-run"],
             ]
             .iter()

@@ -56,6 +56,8 @@ fn call(verdict: Verdict, table: &str) -> Record {
         tool_use_id: None,
         workspace_id: "acme".into(),
         workspace_root: "/acme".into(),
+        client: None,
+        domain: None,
         policy_hash: None,
         excerpt: "QUOTED".into(),
         refused: false,

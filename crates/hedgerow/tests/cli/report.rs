@@ -95,7 +95,7 @@ fn the_clients_version_names_nothing_of_anyone_elses() {
     // The page's own code has everyday words that are also columns, so it is compared instead.
     assert_eq!(split(&client).0, split(&report(&Sandbox::northstar(), &[], 0)).0);
 
-    for own in ["another client's table", "analytics.fct_orders", "Northstar Marketing", "custom-1"]
+    for own in ["another client's data", "analytics.fct_orders", "Northstar Marketing", "custom-1"]
     {
         assert!(split(&client).1.contains(own), "{own}");
     }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::folder::DemoFolder;
 use super::tour::EXAMPLES;
-use crate::commands::report::Report;
+use crate::commands::report::{Extent, Report};
 use crate::output_file::{self, Content};
 use crate::{CommandResult, Context, Failure, progress};
 
@@ -74,8 +74,14 @@ impl Args {
             calls.push(json!({ "command": command, "ran": ran }));
         }
         folder.scan(WORKSPACE)?;
-        let report =
-            Report { settings, workspace, for_client: false, since: None, preface: Some(PREFACE) };
+        let report = Report {
+            settings,
+            workspace: Some(workspace),
+            extent: Extent::Workspace,
+            for_client: false,
+            since: None,
+            preface: Some(PREFACE),
+        };
         report.write(&self.out, context, json!({ "calls": calls }))
     }
 }

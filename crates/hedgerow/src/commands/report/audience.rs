@@ -11,11 +11,9 @@ use hedgerow_model::{Asset, Inventory, LineageStep, Match, Subject, Urn};
 use hedgerow_policy::Policy;
 use serde_json::{Value, json};
 
-const WITHHELD: &str = "This version names only what the catalog places inside this client's \
-    boundary. Commands, file paths, people and the wording of custom rules are withheld.";
-
 pub(super) struct Audience<'a> {
-    pub policy: &'a Policy,
+    /// `None` in a report on all clients that is made outside every workspace.
+    pub policy: Option<&'a Policy>,
     pub is_client: bool,
     pub notes: Vec<String>,
     /// What could not be read, with causes, for whoever runs the command.
@@ -23,18 +21,18 @@ pub(super) struct Audience<'a> {
     /// Of the rules met so far, by the id that is shown.
     pub titles: BTreeMap<String, String>,
     catalog: &'a Catalog,
-    has_catalog_failed: bool,
+    pub has_catalog_failed: bool,
     placed: HashMap<Urn, bool>,
     shown_ids: HashMap<String, String>,
     custom_rules: usize,
 }
 
 impl<'a> Audience<'a> {
-    pub(super) fn new(policy: &'a Policy, catalog: &'a Catalog, is_client: bool) -> Self {
+    pub(super) fn new(policy: Option<&'a Policy>, catalog: &'a Catalog, is_client: bool) -> Self {
         Self {
             policy,
             is_client,
-            notes: is_client.then(|| WITHHELD.to_owned()).into_iter().collect(),
+            notes: Vec::new(),
             faults: Vec::new(),
             titles: BTreeMap::new(),
             catalog,
@@ -64,7 +62,7 @@ impl<'a> Audience<'a> {
         } else if self.has_catalog_failed {
             return false;
         }
-        let is_inside = |asset: &Asset| self.policy.boundary(asset) == Some(true);
+        let is_inside = |asset: &Asset| self.policy.and_then(|it| it.boundary(asset)) == Some(true);
         let verdicts: Result<Vec<bool>, _> = if urn.dataset().is_some() {
             let found = self.catalog.dataset(urn);
             let answers = found.answers().map_err(Clone::clone);
@@ -100,8 +98,9 @@ impl<'a> Audience<'a> {
             self.custom_rules += 1;
             format!("custom-{}", self.custom_rules)
         };
-        let built_in = self.policy.rules().into_iter().find(|it| it.built_in && it.id == *id);
-        let title = built_in.map_or("A rule of this workspace's policy", |rule| &rule.title);
+        let built_in =
+            self.policy.into_iter().flat_map(Policy::rules).find(|it| it.built_in && it.id == *id);
+        let title = built_in.map_or("A rule that was added for this work", |rule| &rule.title);
         self.titles.insert(shown.clone(), title.to_owned());
         self.shown_ids.insert(id.clone(), shown.clone());
         shown
@@ -114,15 +113,14 @@ impl<'a> Audience<'a> {
                 && subject.domain.is_some()
                 && matches!(subject.urns.as_slice(), [urn] if self.may_name(urn));
         let asset = if is_named { &subject.name } else { stand_in(subject) };
-        let explanation = match self.is_client {
-            true => &format!("The rule held for {asset}."),
-            false => &found.explanation,
-        };
+        let explanation = (!self.is_client).then_some(&found.explanation);
         // The domain is as it was recorded, perhaps under another policy.
         let client = match (self.is_client, is_named) {
             (false, _) => subject.client.as_deref(),
             (true, true) => (subject.client.as_deref()).filter(|_| {
-                subject.domain.as_ref().is_some_and(|it| self.policy.allowed_domains.contains(it))
+                subject.domain.as_ref().is_some_and(|it| {
+                    self.policy.is_some_and(|policy| policy.allowed_domains.contains(it))
+                })
             }),
             (true, false) => subject.foreign.then_some("another client"),
         };
@@ -137,6 +135,7 @@ impl<'a> Audience<'a> {
             "rule_id": rule_id,
             "explanation": explanation,
             "asset": asset,
+            "foreign": subject.foreign,
             "client": client,
         "placed_by": subject.placed_by.as_ref().filter(|_| !self.is_client),
             "urns": evidence.urns,
@@ -156,8 +155,8 @@ impl<'a> Audience<'a> {
 
 fn stand_in(subject: &Subject) -> &'static str {
     match subject {
-        Subject { foreign: true, .. } => "another client's table",
-        Subject { touch: None, .. } => "the call as a whole",
-        _ => "a name not known to be this client's",
+        Subject { foreign: true, .. } => "another client's data",
+        Subject { touch: None, .. } => "the action as a whole",
+        _ => "data that this copy does not name",
     }
 }

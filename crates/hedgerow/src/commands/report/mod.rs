@@ -5,7 +5,9 @@
 
 mod audience;
 mod decisions;
+mod fate;
 mod page;
+mod reach;
 mod stewardship;
 
 use std::path::{Path, PathBuf};
@@ -32,7 +34,8 @@ const VERSION: u32 = 1;
 #[command(after_help = "\
 Examples:
   hedgerow report --out report.html
-  hedgerow report --out january.html --for-client --since 2026-01-01")]
+  hedgerow report --out january.html --for-client --since 2026-01-01
+  hedgerow report --out everyone.html --all")]
 pub(crate) struct Args {
     /// The file to write, or to replace
     #[arg(long, value_name = "FILE")]
@@ -42,14 +45,30 @@ pub(crate) struct Args {
     #[arg(long)]
     for_client: bool,
 
+    /// Cover all of this client's workspaces, from any folder
+    #[arg(long, value_name = "ID")]
+    client: Option<String>,
+    /// Cover every client, from any folder
+    #[arg(long, conflicts_with_all = ["client", "for_client"])]
+    all: bool,
     /// Leave out what came before this local date, this time with an offset, or an age such as 7d
     #[arg(long, value_name = "DATE|AGE", value_parser = date_or_age)]
     since: Option<Timestamp>,
 }
 
+/// Whose calls a report holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent<'a> {
+    Workspace,
+    Client { id: &'a str, name: &'a str },
+    All,
+}
+
 pub(super) struct Report<'a> {
     pub settings: &'a Settings,
-    pub workspace: &'a Workspace,
+    /// Its policy and its catalog are used.
+    pub workspace: Option<&'a Workspace>,
+    pub extent: Extent<'a>,
     pub for_client: bool,
     pub since: Option<Timestamp>,
     /// The first of the page's notes.
@@ -59,9 +78,33 @@ pub(super) struct Report<'a> {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
         output_file::check(&self.out, Content::Report, &context.dir)?;
+        let (settings, id) = (&Settings::from_env()?, context.work_for(self.client.as_deref())?);
+        let workspace =
+            if self.all { context.workspace() } else { Some(context.require_workspace()?) };
+        let (clients, policy) =
+            (settings.clients()?, workspace.as_ref().map(Workspace::policy).transpose()?);
+        let extent = match id.as_deref().zip(policy.as_ref()) {
+            Some((id, policy)) => {
+                let own = policy
+                    .active_domain
+                    .as_ref()
+                    .filter(|it| it.id() == id)
+                    .map(|_| &policy.active_client);
+                let name = clients.named(id).map(|it| &it.name).or(own);
+                let unlisted = || {
+                    Failure::new(format!("{id} is not in clients.yaml")).with_help(
+                        "Run this in their workspace, or list them with `hedgerow client add`.",
+                    )
+                };
+                Extent::Client { id, name: name.ok_or_else(unlisted)? }
+            }
+            None if self.all => Extent::All,
+            None => Extent::Workspace,
+        };
         let report = Report {
-            settings: &Settings::from_env()?,
-            workspace: &context.require_workspace()?,
+            settings,
+            workspace: workspace.as_ref(),
+            extent,
             for_client: self.for_client,
             since: self.since,
             preface: None,
@@ -73,22 +116,32 @@ impl Args {
 impl Report<'_> {
     /// Writes the file, and says so. The keys of `result` join the JSON.
     pub(super) fn write(&self, path: &Path, context: &mut Context, result: Value) -> CommandResult {
-        let policy = self.workspace.policy()?;
-        let catalog = self.settings.catalog(Some(self.workspace));
-        let mut audience = Audience::new(&policy, &catalog, self.for_client);
-        audience.notes.splice(..0, self.preface.map(str::to_owned));
-        let period = |since| format!("Whatever happened before {since:.0} is left out.");
-        audience.notes.extend(self.since.map(period));
+        let (policy, clients) =
+            (self.workspace.map(Workspace::policy).transpose()?, self.settings.clients()?);
+        let catalog = self.settings.catalog(self.workspace);
+        let mut audience = Audience::new(policy.as_ref(), &catalog, self.for_client);
+        audience.notes.extend(self.preface.map(str::to_owned));
+        let own = policy.as_ref().filter(|_| self.extent != Extent::All);
 
         let unwritten = |cause| Failure::new(format!("cannot write {}: {cause}", path.display()));
         let mut page = Page::begin(path).map_err(unwritten)?;
-        let tally = Tally::take(self, &mut audience, &mut page).map_err(unwritten)?;
+        let tally = Tally::take(self, &clients, &mut audience, &mut page).map_err(unwritten)?;
         let steward = stewardship::describe(self, &catalog, &mut audience);
         let rest = [
             ("version", json!(VERSION)),
-            ("client", json!(policy.active_client)),
-            ("workspace_id", json!(policy.workspace_id)),
-            ("mode", json!(policy.mode)),
+            ("client", json!(own.map(|it| &it.active_client))),
+            (
+                "workspace_id",
+                json!(
+                    own.filter(|_| self.extent == Extent::Workspace && !self.for_client)
+                        .map(|it| &it.workspace_id)
+                ),
+            ),
+            ("mode", json!(own.map(|it| it.mode))),
+            ("since", json!(self.since)),
+            ("is_incomplete", json!(!audience.faults.is_empty())),
+            ("unenforced_days", json!(tally.unenforced_days)),
+            ("reaches", if self.for_client { json!([]) } else { tally.reaches.rows() }),
             ("generated_at", json!(Timestamp::now())),
             ("for_client", json!(self.for_client)),
             ("notes", json!(audience.notes)),

@@ -4,54 +4,76 @@ use std::collections::BTreeMap;
 
 use hedgerow_catalog::Catalog;
 use hedgerow_model::{Domain, Provider, Urn};
-use hedgerow_steward::mend::{Answer, Step, journalled_steps};
-use hedgerow_steward::{Counts, History, Point, Steward};
+use hedgerow_steward::mend::{Answer, Step, is_repairable, journalled_steps};
+use hedgerow_steward::{Counts, History, Point, Queued, Steward};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::Report;
 use super::audience::Audience;
+use super::{Extent, Report};
 
 const LONGEST_QUEUE: usize = 500;
 
 pub(super) fn describe(report: &Report, catalog: &Catalog, audience: &mut Audience) -> Value {
-    let (History { time, mut queue, mut trend }, steps) = read(report, audience);
+    let faults = audience.faults.len();
+    let (History { time, mut queue, mut trend, extent }, steps) = read(report, audience);
+    let id = if let Extent::Client { id, .. } = report.extent { Some(id) } else { None };
+    let is_theirs = |client: Option<&str>| id.is_none() || client == id;
     let is_recent = |time: Timestamp| report.since.is_none_or(|since| since <= time);
     trend.retain(|point| is_recent(point.time));
-    queue.retain(|it| audience.may_name(&it.urn));
-    if queue.len() > LONGEST_QUEUE {
-        audience.notes.push(format!("The queue lists its {LONGEST_QUEUE} most severe findings."));
-    }
+    queue.retain(|it| is_theirs(it.client.as_deref()) && audience.may_name(&it.urn));
+    let is_client = audience.is_client;
     let listed = queue.iter().take(LONGEST_QUEUE).map(|it| {
-        let asset = it.urn.short_name();
-        json!({ "kind": it.kind, "asset": asset, "column": it.column, "severity": it.severity })
-    });
+    json!({
+        "kind": it.kind, "asset": it.urn.short_name(), "column": it.column, "severity": it.severity,
+        "environment": it.urn.dataset().map(|key| key.environment),
+        // Evidence may name a table upstream.
+        "reason": it.evidence.as_ref().filter(|_| !is_client),
+        "client": it.client.as_ref().filter(|_| !is_client),
+        "command": command(it, id).filter(|_| !is_client),
+    })
+});
     let repairs = steps.iter().filter_map(|step| {
         let yes = step.decisions.last().filter(|it| it.answer == Answer::Yes)?;
-        (is_recent(yes.at) && audience.may_name(&step.finding.urn)).then(|| {
+        let is_shown =
+            is_recent(yes.at) && (is_theirs(step.finding.client.as_deref()) || is_client);
+        (is_shown && audience.may_name(step.target())).then(|| {
             json!({
                 "time": yes.at,
                 "kind": step.finding.kind,
-                "asset": step.finding.urn.short_name(),
-                "column": step.finding.column,
+                "asset": step.entity.as_ref().map_or(step.finding.urn.short_name(), |it| &it.name),
+                "column": step.finding.column.as_ref().filter(|_| step.closes().count() == 1),
+                "closes": step.closes().count(),
                 "by": audience.person(&yes.by),
                 "outcome": step.outcome,
                 "undo": step.undoes.is_some(),
             })
         })
     });
-    let repairs = Vec::from_iter(repairs);
+    let (repairs, coverage) =
+        (Vec::from_iter(repairs), coverage(&trend, catalog, id.is_some(), audience));
     json!({
         "scanned_at": time,
+        "whole_at": extent.whole_at,
+        "failed_at": extent.failed_at,
+        "is_unread": audience.faults.len() > faults || audience.has_catalog_failed,
         "open": queue.len(),
         "queue": Vec::from_iter(listed),
         "repairs": repairs,
-        "coverage": coverage(&trend, catalog, audience),
+        "coverage": coverage,
     })
 }
 
+fn command(gap: &Queued, client: Option<&str>) -> Option<String> {
+    let column = gap.column.as_ref().map(|name| format!("/{name}")).unwrap_or_default();
+    let target = format!("{}{column}@{}", gap.kind.as_str(), gap.urn);
+    let words =
+        ["hedgerow", "mend"].into_iter().chain(client.into_iter().flat_map(|id| ["--client", id]));
+    shlex::try_join(words.chain(["--target", &target])).ok().filter(|_| is_repairable(gap.kind))
+}
+
 fn read(report: &Report, audience: &mut Audience) -> (History, Vec<Step>) {
-    let steward = match Steward::open(report.settings, Some(report.workspace), None) {
+    let steward = match Steward::open(report.settings, report.workspace, None) {
         Ok(steward) => steward,
         Err(cause) => {
             audience.admit("Scans and repairs could not be read", &cause);
@@ -65,13 +87,19 @@ fn read(report: &Report, audience: &mut Audience) -> (History, Vec<Step>) {
     (history.unwrap_or_default(), steps.unwrap_or_default())
 }
 
-fn coverage(trend: &[Point], catalog: &Catalog, audience: &mut Audience) -> Vec<Value> {
+fn coverage(
+    trend: &[Point],
+    catalog: &Catalog,
+    is_narrowed: bool,
+    audience: &mut Audience,
+) -> Vec<Value> {
+    let is_narrowed = is_narrowed || audience.is_client;
     if trend.is_empty() {
         return Vec::new();
     }
     // A server is asked only to place a domain, and not just for its display name.
     let mut domains: Vec<Domain> = Vec::new();
-    if audience.is_client || catalog.provider() != Provider::Live {
+    if is_narrowed || catalog.provider() != Provider::Live {
         match catalog.domains() {
             Ok(found) => domains = found,
             Err(cause) => audience.admit("The catalog's domains could not be read", &cause),
@@ -87,16 +115,18 @@ fn coverage(trend: &[Point], catalog: &Catalog, audience: &mut Audience) -> Vec<
             series.entry(urn).or_default().push(point(*time, counts));
         }
     }
-    let whole = (!audience.is_client).then(|| {
+    let whole = (!is_narrowed).then(|| {
         let points = Vec::from_iter(trend.iter().map(|it| point(it.time, &it.coverage.catalog)));
         json!({ "domain": "The whole catalog", "points": points })
     });
     let by_urn: BTreeMap<&Urn, &Domain> = domains.iter().map(|it| (&it.urn, it)).collect();
     let each = series.into_iter().filter_map(|(urn, points)| {
         let (domain, policy) = (by_urn.get(urn), audience.policy);
-        let is_inside = domain.map_or(policy.allowed_domains.contains(urn), |it| policy.allows(it));
+        let is_inside = policy.is_some_and(|policy| {
+            domain.map_or(policy.allowed_domains.contains(urn), |it| policy.allows(it))
+        });
         let name = domain.map_or(urn.short_name(), |it| &it.name);
-        (is_inside || !audience.is_client).then(|| json!({ "domain": name, "points": points }))
+        (is_inside || !is_narrowed).then(|| json!({ "domain": name, "points": points }))
     });
     whole.into_iter().chain(each).collect()
 }

@@ -10,7 +10,16 @@ use sha2::{Digest, Sha256};
 
 const HTML: &str = include_str!("page.html");
 const CSS: &str = include_str!("page.css");
-const JS: &str = include_str!("page.js");
+const JS: &str = concat!(
+    include_str!("base.js"),
+    include_str!("words.js"),
+    include_str!("summary.js"),
+    include_str!("chart.js"),
+    include_str!("reach.js"),
+    include_str!("stops.js"),
+    include_str!("catalog.js"),
+    include_str!("main.js")
+);
 
 /// Private to the user, and in its place only once it is whole.
 pub(super) struct Page {

@@ -1,0 +1,7 @@
+showSummary();
+showVerdicts();
+showPrompts();
+showReaches();
+showStops();
+showCatalog();
+addEventListener("beforeprint", openStopsForPrint);

@@ -1,0 +1,82 @@
+const withFate = (...fates) => data.stops.filter(({ fate }) => fates.includes(fate));
+const were = (count) => `${number(count)} ${count === 1 ? "was" : "were"}`;
+const item = (...parts) => html("li", {}, parts);
+
+function period() {
+  const [first, last] = [data.since ?? data.days[0]?.day, data.generated_at].map((time) => time && dayOf(time));
+  if (!first) return `up to ${last}`;
+  return first === last ? `on ${last}` : `from ${first} to ${last}`;
+}
+
+function whatHappened() {
+  const calls = sum(data.days, everyVerdict);
+  const flagged = data.stops.filter(isCall).length;
+  if (!calls) return [html("p", {}, `No ${CALL} is recorded. That does not show that none took place.`)];
+  const parts = [
+    [calls - flagged, `${were(calls - flagged)} within the rules, and went ahead.`],
+    ...[
+      ["stopped", "stopped, and did not run."],
+      ["approved", "approved by a person, and so allowed to run."],
+      ["asked", "held for a person's approval. No approval and no run is recorded."],
+      ["unenforced", "flagged but not stopped, because checks were only being recorded at the time."],
+      ["overridden", "refused, and ran all the same."],
+    ].map(([fate, what]) => [withFate(fate).length, `${were(withFate(fate).length)} ${what}`]),
+  ];
+  const through = withFate("unenforced", "overridden", "unfiltered").length;
+  const crossed = withFate("approved", "unenforced", "overridden", "unfiltered").filter((stop) =>
+    data.cases[stop.case].matches.some((match) => match.foreign),
+  ).length;
+  const filtered = withFate("filtered").length;
+  return [
+    html("p", {}, `${counted(calls, CALL)} ${calls === 1 ? "was" : "were"} checked. Of these:`),
+    html("ul", {}, parts.filter(([count]) => count).map(([, text]) => item(text))),
+    filtered > 0 && html("p", {}, `Other clients' tables were also removed from the results of ${number(filtered)} of its searches.`),
+    html(
+      "p",
+      { class: through ? "notice" : "" },
+      html("strong", {}, "Did anything get through? "),
+      through ? `Yes: ${counted(through, `flagged ${CALL}`)} went ahead without approval. ` : "Nothing that was flagged is recorded as going ahead without approval. ",
+      crossed ? `${counted(crossed, CALL)} that went ahead, with approval or without, involved another client's data.` : "Nothing that went ahead is recorded as involving another client's data.",
+    ),
+  ];
+}
+
+function notCovered() {
+  const days = Object.keys(data.unenforced_days);
+  const when = days.length > 1 ? `on ${number(days.length)} days from ${days[0]} to ${days.at(-1)}` : `on ${days[0]}`;
+  const mode = plain ? "checks were only recorded" : "the mode was audit";
+  return [
+    data.is_incomplete && "Part of the record could not be read, so the figures may be too low. The notes at the end say which part.",
+    days.length > 0 && `For ${counted(sum(Object.values(data.unenforced_days), Number), CALL)} ${when}, ${mode}, so no use of data could be stopped.`,
+    data.mode === "audit" && `When this report was made, ${mode}, and no use of data was being stopped.`,
+    data.since && `Whatever happened before ${minuteOf(data.since)} UTC is left out.`,
+    "It covers only AI assistants that had the check switched on, on one computer. It leaves out what people did by hand, and any record that was deleted.",
+    `It holds the ${CALL}s that used data or were flagged, and not such work as editing a document.`,
+    data.client && `It covers the work done for ${data.client}. What an assistant attempted while working for someone else is not in it.`,
+    plain && "To protect other clients, it names only tables that are known to be yours. It leaves out commands, file names and people's names.",
+  ].filter(Boolean).map((text) => item(text));
+}
+
+function showSummary() {
+  const title = data.client ?? "All clients";
+  document.title += `: ${title}`;
+  byId("client").textContent = title;
+  const about = [words(period()), data.workspace_id && `Workspace ${data.workspace_id}`, !plain && data.mode && `${words(data.mode)} mode`];
+  byId("about").textContent = [...about, `Made ${minuteOf(data.generated_at)} UTC`].filter(Boolean).join(" · ");
+  for (const node of document.querySelectorAll("[data-plain]")) if (plain) node.textContent = node.dataset.plain;
+  byId("opening").hidden = !plain;
+  byId("opening").textContent =
+    `This report is for ${title}. It shows what AI coding assistants did with data while working for you ${period()}. ` +
+    "Before an assistant read or changed any data, an automatic safety check decided whether to let it, to ask a person, or to stop it. " +
+    "The check keeps each client's data apart, and protects live data from mistakes.";
+  fill(byId("happened"), {}, whatHappened());
+  fill(byId("uncovered"), {}, notCovered());
+  const total = (label, tone, value) =>
+    html("div", { class: tone }, html("dt", {}, label), html("dd", {}, number(sum(data.days, value))));
+  byId("totals").append(
+    total(`${words(CALL)}s recorded`, "all", everyVerdict),
+    ...Object.entries(VERDICTS).map(([verdict, label]) => total(label, verdict, (day) => day[verdict])),
+  );
+  byId("caveats").hidden = !data.notes.length;
+  fill(byId("notes"), {}, data.notes.map((note) => item(note)));
+}
