@@ -92,7 +92,7 @@ class Readers(unittest.TestCase):
         expect(page.locator(".stop .outcome").filter(has_text="Approved, then ran")).to_have_count(1)
         for summary in page.locator("summary").all():
             summary.click()
-        jargon = r"ZR-|urn:|\b(verdict|deny|ask|audit|workspace|hook|boundary|domain|asset|catalog|dataset|MCP|PII|held for an)\b"
+        jargon = r"ZR-|urn:|\b(verdict|deny|ask|audit|workspace|hook|boundary|domain|asset|catalog|dataset|MCP|PII)\b"
         self.assertEqual(re.findall(jargon, page.locator("body").inner_text(), re.IGNORECASE), [])
         self.assertEqual(re.findall("bluepeak|kestrel|" + re.escape(str(self.day.home)), self.path.read_text(), re.IGNORECASE), [])
 

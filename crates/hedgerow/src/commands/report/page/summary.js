@@ -67,7 +67,7 @@ function showSummary() {
   byId("opening").hidden = !plain;
   byId("opening").textContent =
     `This report is for ${title}. It shows what AI coding assistants did with data while working for you ${period()}. ` +
-    "Before an assistant read or changed any data, an automatic safety check decided whether to let it, to ask a person, or to stop it. " +
+    "Before an assistant read or changed any data, an automatic safety check decided whether to let it, to hold it for a person's approval, or to stop it. " +
     "The check keeps each client's data apart, and protects live data from mistakes.";
   fill(byId("happened"), {}, whatHappened());
   fill(byId("uncovered"), {}, notCovered());
