@@ -10,12 +10,13 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import bulk, dbt, growth, hook, laptop, server
+from . import bulk, dbt, growth, hook, laptop, server, tail
 from .harness import Bench, BenchmarkError, Figure
 from .process import build_release
 
 SUITES: dict[str, Callable[[Bench], Iterable[Figure]]] = {
     "hook": hook.run,
+    "tail": tail.run,
     "bulk": bulk.run,
     "growth": growth.run,
     "server": server.run,

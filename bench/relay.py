@@ -20,10 +20,11 @@ class Relay(ThreadingHTTPServer):
 
     request_queue_size = 64
 
-    def __init__(self, upstream: str) -> None:
+    def __init__(self, upstream: str, hold: float) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.upstream = urlsplit(upstream).netloc
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.hold = hold
         self.lock = threading.Lock()
         self.replies: dict[tuple[str, str, bytes], tuple[int, bytes]] = {}
         self.reset()
@@ -50,7 +51,7 @@ class Relay(ThreadingHTTPServer):
                 response = connection.getresponse()
                 self.replies[key] = (response.status, response.read())
                 connection.close()
-            time.sleep(HOLD_SECONDS)
+            time.sleep(self.hold)
             return self.replies[key]
         finally:
             with self.lock:
@@ -82,8 +83,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def relaying(upstream: str) -> Iterator[Relay]:
-    with Relay(upstream) as relay:
+def relaying(upstream: str, hold: float = HOLD_SECONDS) -> Iterator[Relay]:
+    with Relay(upstream, hold) as relay:
         threading.Thread(target=relay.serve_forever, daemon=True).start()
         try:
             yield relay

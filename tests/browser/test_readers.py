@@ -86,9 +86,9 @@ class Readers(unittest.TestCase):
         self.day.work().run("scan")
         page = self.open("--for-client")
         expect(page.locator("#opening")).to_contain_text(re.compile(r"for Northstar Commerce.*AI coding.* on \d{4}-"))
-        for told in ["2 were stopped", "1 was approved", "1 was held", "1 was flagged but not stopped", "Yes: 1 flagged"]:
+        for told in ["2 were stopped", "1 was approved", "1 was put", "1 was flagged but", "approval. Reading another client's"]:
             expect(page.locator("#happened")).to_contain_text(told)
-        expect(page.locator("#uncovered")).to_contain_text("checks were only recorded")
+        expect(page.locator("#uncovered")).to_contain_text("set to watch only")
         expect(page.locator(".stop .outcome").filter(has_text="Approved, then ran")).to_have_count(1)
         for summary in page.locator("summary").all():
             summary.click()

@@ -20,7 +20,7 @@ function coverageCard({ domain, points }) {
     { class: "card" },
     html("h3", {}, domain ?? "No domain"),
     html("small", {}, `${counted(latest.datasets, plain ? "table" : "dataset")} · ${counted(points.length, plain ? "review" : "scan")} since ${dayOf(points[0].time)}`),
-    table("figures", [plain ? "Tables that have" : "Coverage", "Trend", "First", "Latest"], Object.keys(latest.measures), cells),
+    table("figures", [plain ? "Have" : "Coverage", "Trend", "First", "Latest"], Object.keys(latest.measures), cells),
   );
 }
 

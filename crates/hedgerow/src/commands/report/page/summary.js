@@ -17,37 +17,49 @@ function whatHappened() {
     ...[
       ["stopped", "stopped, and did not run."],
       ["approved", "approved by a person, and so allowed to run."],
-      ["asked", "held for a person's approval. No approval and no run is recorded."],
-      ["unenforced", "flagged but not stopped, because checks were only being recorded at the time."],
+      ["asked", "put to a person, who either said no or did not answer. No run is recorded."],
+      ["unenforced", "flagged but not stopped, because the check was set to watch only at the time."],
       ["overridden", "refused, and ran all the same."],
     ].map(([fate, what]) => [withFate(fate).length, `${were(withFate(fate).length)} ${what}`]),
   ];
-  const through = withFate("unenforced", "overridden", "unfiltered").length;
-  const crossed = withFate("approved", "unenforced", "overridden", "unfiltered").filter((stop) =>
-    data.cases[stop.case].matches.some((match) => match.foreign),
-  ).length;
+  const through = withFate("unenforced", "overridden", "unfiltered");
   const filtered = withFate("filtered").length;
+  const reasons = (heading, stops) => stops.length > 0 && html("p", {}, html("strong", {}, heading), byReason(stops));
   return [
     html("p", {}, `${counted(calls, CALL)} ${calls === 1 ? "was" : "were"} checked. Of these:`),
     html("ul", {}, parts.filter(([count]) => count).map(([, text]) => item(text))),
-    filtered > 0 && html("p", {}, `Other clients' tables were also removed from the results of ${number(filtered)} of its searches.`),
+    filtered > 0 && html("p", {}, `Apart from that, other clients' tables were taken out of ${counted(filtered, "search result")} before an assistant saw them.`),
+    reasons("What was stopped: ", withFate("stopped")),
+    reasons("What a person approved: ", withFate("approved")),
     html(
       "p",
-      { class: through ? "notice" : "" },
+      { class: through.length ? "notice" : "" },
       html("strong", {}, "Did anything get through? "),
-      through ? `Yes: ${counted(through, `flagged ${CALL}`)} went ahead without approval. ` : "Nothing that was flagged is recorded as going ahead without approval. ",
-      crossed ? `${counted(crossed, CALL)} that went ahead, with approval or without, involved another client's data.` : "Nothing that went ahead is recorded as involving another client's data.",
+      through.length
+        ? `Yes: ${counted(through.length, `flagged ${CALL}`)} went ahead without approval. ${byReason(through)}`
+        : "Nothing that was flagged is recorded as going ahead without approval.",
     ),
   ];
+}
+
+/** Why these were flagged, each reason once. */
+function byReason(stops) {
+  const counts = new Map();
+  for (const { matches } of stops.map((stop) => data.cases[stop.case])) {
+    const reason = matches.length ? ruleName(matches[0].rule_id) : "No reason is recorded";
+    counts.set(reason, (counts.get(reason) ?? 0) + 1);
+  }
+  return [...counts].map(([reason, count]) => `${reason} (${count === 1 ? "once" : `${number(count)} times`}).`).join(" ");
 }
 
 function notCovered() {
   const days = Object.keys(data.unenforced_days);
   const when = days.length > 1 ? `on ${number(days.length)} days from ${days[0]} to ${days.at(-1)}` : `on ${days[0]}`;
-  const mode = plain ? "checks were only recorded" : "the mode was audit";
+  const mode = plain ? "the check was set to watch only" : "the mode was audit";
   return [
     data.is_incomplete && "Part of the record could not be read, so the figures may be too low. The notes at the end say which part.",
-    days.length > 0 && `For ${counted(sum(Object.values(data.unenforced_days), Number), CALL)} ${when}, ${mode}, so no use of data could be stopped.`,
+    days.length > 0 && `For ${counted(sum(Object.values(data.unenforced_days), Number), CALL)} ${when}, ${mode}. It recorded what it saw then, and stopped no use of data.`,
+    days.length > 0 && data.mode && data.mode !== "audit" && "When this report was made, the check was set to stop things again.",
     data.mode === "audit" && `When this report was made, ${mode}, and no use of data was being stopped.`,
     data.since && `Whatever happened before ${minuteOf(data.since)} UTC is left out.`,
     "It covers only AI assistants that had the check switched on, on one computer. It leaves out what people did by hand, and any record that was deleted.",
@@ -61,14 +73,14 @@ function showSummary() {
   const title = data.client ?? "All clients";
   document.title += `: ${title}`;
   byId("client").textContent = title;
-  const about = [words(period()), data.workspace_id && `Workspace ${data.workspace_id}`, !plain && data.mode && `${words(data.mode)} mode`];
+  const about = [period().replace(/^./, (first) => first.toUpperCase()), data.workspace_id && `Workspace ${data.workspace_id}`, !plain && data.mode && `${words(data.mode)} mode`];
   byId("about").textContent = [...about, `Made ${minuteOf(data.generated_at)} UTC`].filter(Boolean).join(" · ");
   for (const node of document.querySelectorAll("[data-plain]")) if (plain) node.textContent = node.dataset.plain;
   byId("opening").hidden = !plain;
   byId("opening").textContent =
     `This report is for ${title}. It shows what AI coding assistants did with data while working for you ${period()}. ` +
-    "Before an assistant read or changed any data, an automatic safety check decided whether to let it, to hold it for a person's approval, or to stop it. " +
-    "The check keeps each client's data apart, and protects live data from mistakes.";
+    "An automatic safety check looks at each use of data beforehand, and can let it pass, hold it for a person's approval, or stop it. " +
+    "Its purpose is to keep each client's data apart, and to protect live data from mistakes.";
   fill(byId("happened"), {}, whatHappened());
   fill(byId("uncovered"), {}, notCovered());
   const total = (label, tone, value) =>

@@ -1,7 +1,7 @@
 // The client's copy is read by people who know nothing of hedgerow, so it has words of its own.
 const plain = data.for_client;
 const CALL = plain ? "action" : "call";
-const STOP = plain ? "flagged action" : "stop";
+const STOP = plain ? "item" : "stop";
 const VERDICTS = plain
   ? { allow: "No objection", ask: "Needed approval", deny: "Against the rules" }
   : { allow: "Allow", ask: "Ask", deny: "Deny" };
@@ -22,7 +22,7 @@ const MEANINGS = {
   "ZR-017": "Using data while the list of whose data is whose was out of reach",
   "ZR-018": "Doing something that the safety check could not fully read",
   "ZR-019": "Reading a table that the safety check did not recognise",
-  "ZR-020": "A search for tables that also found other clients'",
+  "ZR-020": "A search for tables that also found other clients' tables",
   "ZR-021": "Connecting to a server that is not assigned to any client",
 };
 function ruleName(id) {
@@ -39,7 +39,7 @@ const GAPS = {
   "missing-description": ["No description", "Nothing says what it holds."],
   "missing-assertion": ["No quality check", "It should have a check of its data, and has none."],
   "missing-property": ["A required detail is missing", "It lacks a detail that every such table should have."],
-  orphan: ["No known links", "No source and no use of it is recorded."],
+  orphan: ["Not linked to other tables", "No source and no use of it is recorded."],
 };
 const gapName = (kind) => (plain ? GAPS[kind][0] : words(kind));
 const environmentName = (name) => (plain && { PROD: "Live", DEV: "Development" }[name]) || name;
@@ -47,10 +47,10 @@ const environmentName = (name) => (plain && { PROD: "Live", DEV: "Development" }
 /** What became of a call. Only a host's report shows that one ran. */
 function outcome({ fate, outcome, verdict }) {
   const ran = { ran: "ran", failed: "ran and failed" }[outcome];
-  const unchecked = plain ? "Not stopped, as checks were only being recorded" : "Not enforced";
+  const unchecked = plain ? "Not stopped, as the check was set to watch only" : "Not enforced";
   return {
-    stopped: verdict === "ask" ? "Stopped; nobody approved it" : "Stopped",
-    asked: "A person was asked; no run recorded",
+    stopped: verdict === "ask" ? "Stopped for lack of approval" : "Stopped",
+    asked: "Declined or left unanswered; no run recorded",
     approved: `Approved${verdict === "allow" ? " beforehand" : ""}${ran ? `, then ${ran}` : "; no run recorded"}`,
     unenforced: `${unchecked}; ${ran ?? "it may have run"}`,
     overridden: `Refused, yet it ${ran}`,
