@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import bulk, dbt, growth, hook, laptop, server, tail
+from . import bulk, dbt, growth, hook, laptop, million, server, tail
 from .harness import Bench, BenchmarkError, Figure
 from .process import build_release
 
@@ -22,6 +22,7 @@ SUITES: dict[str, Callable[[Bench], Iterable[Figure]]] = {
     "server": server.run,
     "dbt": dbt.run,
     "laptop": laptop.run,
+    "million": million.run,
 }
 
 

@@ -29,6 +29,8 @@ const MIGRATIONS: &[&str] = &[
     "ALTER TABLE decisions ADD format INTEGER NOT NULL DEFAULT 1;
     ALTER TABLE decisions ADD client TEXT;
     ALTER TABLE decisions ADD domain TEXT",
+    // `action` and `decision` may be compressed, which an earlier release would take for damage.
+    "",
 ];
 const FORMAT: i64 = MIGRATIONS.len() as i64;
 

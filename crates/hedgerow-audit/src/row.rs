@@ -5,6 +5,9 @@ use std::path::Path;
 
 use hedgerow_model::{Action, Decision, Verdict};
 use jiff::Timestamp;
+use miniz_oxide::deflate::compress_to_vec_zlib;
+use miniz_oxide::inflate::decompress_to_vec_zlib;
+use rusqlite::types::Value as Stored;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,6 +19,9 @@ use crate::{CallApproval, Entry, Problem, Record, redact};
 const ID_ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 
 const ID_LENGTH: usize = 12;
+
+/// Longer JSON, such as that of a whole dbt build, is stored compressed.
+const LONGEST_PLAIN: usize = 16 << 10;
 
 pub(crate) const INSERT: &str = "INSERT INTO decisions (id, time_ms, host, session_id, tool_use_id,
         fingerprint, workspace_id, workspace_root, policy_hash, verdict,
@@ -32,7 +38,8 @@ pub(crate) struct Prepared<'a> {
     id: String,
     excerpt: String,
     action: String,
-    decision: String,
+    /// The action and the decision, as they are stored.
+    stored: [Stored; 2],
     pub(crate) questions: Questions,
 }
 
@@ -48,14 +55,10 @@ pub(crate) struct Refusal<'a> {
 impl<'a> Prepared<'a> {
     pub(crate) fn of(entry: &'a Entry<'a>) -> Result<Self, Problem> {
         let (mut action, mut decision) = (entry.action.clone(), entry.decision.clone());
-        Ok(Self {
-            entry,
-            id: new_id()?,
-            excerpt: redact::call(entry.call, &mut action, &mut decision),
-            action: redact::addresses_in(to_json(&action)?),
-            decision: redact::addresses_in(to_json(&decision)?),
-            questions: questions(&decision),
-        })
+        let excerpt = redact::call(entry.call, &mut action, &mut decision);
+        let action = redact::addresses_in(to_json(&action)?);
+        let stored = [packed(&action), packed(&redact::addresses_in(to_json(&decision)?))];
+        Ok(Self { entry, id: new_id()?, excerpt, action, stored, questions: questions(&decision) })
     }
 
     pub(crate) fn insert(
@@ -63,7 +66,7 @@ impl<'a> Prepared<'a> {
         connection: &Connection,
         refusal: Option<Refusal>,
     ) -> Result<String, Problem> {
-        let Self { entry, id, excerpt, action, decision, questions } = self;
+        let Self { entry, id, excerpt, action, stored, questions } = self;
         let verdict = entry.decision.verdict.into_str();
         let mark =
             refusal.map(|it| format!("{} {} {} {questions:?}", it.digest, it.round, it.is_lifted));
@@ -85,8 +88,8 @@ impl<'a> Prepared<'a> {
             entry.decision.policy_verdict.into_str(),
             entry.decision.rule_id(),
             excerpt,
-            action,
-            decision,
+            stored[0],
+            stored[1],
             refusal.map(|it| it.digest),
             refusal.is_some_and(|it| !it.is_lifted),
             entry.workspace.map(|it| &it.client),
@@ -122,6 +125,28 @@ fn to_json(value: &impl Serialize) -> Result<String, Problem> {
     serde_json::to_string(value).map_err(Problem::other)
 }
 
+fn packed(json: &str) -> Stored {
+    const LEVEL: u8 = 4;
+    if json.len() > LONGEST_PLAIN {
+        compress_to_vec_zlib(json.as_bytes(), LEVEL).into()
+    } else {
+        json.to_owned().into()
+    }
+}
+
+fn unpacked(id: &str, stored: Stored) -> Result<String, Problem> {
+    let json = match stored {
+        Stored::Text(json) => Some(json),
+        Stored::Blob(packed) => {
+            decompress_to_vec_zlib(&packed).ok().and_then(|it| it.try_into().ok())
+        }
+        _ => None,
+    };
+    json.ok_or_else(|| {
+        Problem::Damaged(format!("decision {id} cannot be read: it does not decompress"))
+    })
+}
+
 pub(crate) fn read_record(row: &Row) -> Result<Record, Problem> {
     fn parse<T: DeserializeOwned>(id: &str, json: &str) -> Result<T, Problem> {
         serde_json::from_str(json)
@@ -139,8 +164,11 @@ pub(crate) fn read_record(row: &Row) -> Result<Record, Problem> {
             used_time: row.get::<_, Option<i64>>("used_ms")?.map(time).transpose()?,
         })
     };
-    let (action, decision, mut excerpt): (String, String, String) =
-        (row.get("action")?, row.get("decision")?, row.get("excerpt")?);
+    let (action, decision, mut excerpt): (String, String, String) = (
+        unpacked(&id, row.get("action")?)?,
+        unpacked(&id, row.get("decision")?)?,
+        row.get("excerpt")?,
+    );
     let mut action: Action = parse(&id, &redact::addresses_in(action))?;
     let mut decision: Decision = parse(&id, &redact::addresses_in(decision))?;
     if row.get::<_, i64>("format")? == 1 {

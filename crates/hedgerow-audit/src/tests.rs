@@ -211,3 +211,21 @@ fn an_approval_lasts_ten_minutes_from_when_it_was_given() {
         assert_eq!(trail.admit(&[again], identity).unwrap() == Admission::Passed, passes);
     }
 }
+
+#[test]
+fn a_large_record_is_stored_small_and_read_back_whole() {
+    let ((_folder, path), mut case) = (scratch(), Case::shell("dbt build"));
+    let urn = |n| hedgerow_model::Urn::for_dataset("postgres", &format!("shop.marts.t{n}"), "PROD");
+    case.decision.evidence_urns = (0..2_000).map(|n| urn(n).unwrap()).collect();
+    case.record(&path, "t").unwrap();
+    assert_eq!(all(&path)[0].decision, case.decision);
+    let connection = Connection::open(&path).unwrap();
+    let length: i64 = connection
+        .query_row("SELECT length(decision) FROM decisions", [], |row| row.get(0))
+        .unwrap();
+    assert!(length < 10_000, "{length}");
+
+    connection.execute("UPDATE decisions SET decision = substr(decision, 1, 100)", []).unwrap();
+    let damaged = Trail::open(&path).unwrap().find("").unwrap_err();
+    assert!(damaged.to_string().contains("does not decompress"), "{damaged}");
+}

@@ -146,6 +146,14 @@ impl Catalog {
         }
     }
 
+    /// Keeps hooks from waiting for a server that has gone silent. It returns when the server answers again.
+    pub fn watch_outage(&self) -> std::io::Result<()> {
+        match &self.backend {
+            Backend::Live(live) => live.watch_outage(),
+            Backend::Disk(_) | Backend::Unavailable { .. } => Ok(()),
+        }
+    }
+
     /// The catalogued entities with this URN, table name or object path. Nothing is inferred.
     pub fn show(&self, name_or_urn: &str) -> Lookup<Asset> {
         let mut found = self.with_source(|source| Self::named(source, name_or_urn.trim()));

@@ -177,7 +177,8 @@ impl Guard {
         let decided: Vec<_> = loaded.iter().filter_map(|it| self.decide_for(it, action)).collect();
         // Every verdict is made before any time goes to alternatives.
         let deadline = self.catalog_deadline().min(Instant::now() + FOR_ALTERNATIVES);
-        decided.into_iter().for_each(|it| self.add_alternatives(it, action, deadline));
+        let stops = decided.into_iter().filter(|it| it.decision.policy_verdict != Verdict::Allow);
+        stops.for_each(|it| self.add_alternatives(it, action, deadline));
     }
 
     /// `None` if the catalog had no part in the decision.

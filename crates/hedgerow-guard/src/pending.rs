@@ -111,9 +111,9 @@ impl PendingDecisions {
 fn unfinished(waiting: Obstacle, failure: Option<&Failure>, mode: Mode) -> Decision {
     let (obstacle, cause) = match (failure, waiting) {
         (Some(Failure::Crashed(cause)), _) => (Obstacle::Crash, cause.as_str()),
-        (_, Obstacle::Catalog) => (waiting, "the catalog did not answer within the 2 s deadline"),
+        (_, Obstacle::Catalog) => (waiting, "the catalog did not answer within the deadline"),
         (_, Obstacle::Policy) => (waiting, "the policy was not read within the 2 s deadline"),
-        _ => (waiting, "it was not read within the 2 s deadline"),
+        _ => (waiting, "it was not read within the deadline"),
     };
     let decision = unjudged(obstacle, cause);
     let verdict = if mode == Mode::Audit { Verdict::Allow } else { decision.verdict };

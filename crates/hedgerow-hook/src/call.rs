@@ -2,19 +2,23 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use hedgerow_catalog::awaits_index;
 use hedgerow_guard::deadline::{ANSWER_BY, RECORD_BY, supervise};
 use hedgerow_guard::{CallDecision, explain};
 use hedgerow_hosts::Answer;
-use hedgerow_model::Verdict;
 use hedgerow_model::text::escape_controls;
+use hedgerow_model::{Evidence, Provider, Verdict};
 use jiff::Timestamp;
 
 use crate::approval::settle;
 use crate::error::HookError;
 use crate::recorder::{AuditRecorder, CallRecord};
 use crate::{BackgroundJob, Hook};
+
+/// A wait for a failing server that is longer than this is worth sparing the next hook.
+const NOTICED_AFTER: Duration = Duration::from_millis(400);
 
 /// What to print, if anything.
 pub(crate) fn answer(
@@ -33,6 +37,17 @@ pub(crate) fn answer(
                 .notices
                 .push(format!("indexing could not be started; run `hedgerow status`: {cause}"));
         }
+    }
+    let has_waited = hook.clock.deadline(NOTICED_AFTER).has_passed();
+    let is_failing =
+        |it: &Evidence| it.provenance.provider == Provider::Live && it.provenance.degraded;
+    for waited in decided
+        .workspaces
+        .iter()
+        .filter(|it| has_waited && it.evidence.as_ref().is_some_and(is_failing))
+    {
+        // If this fails, later hooks wait for the server themselves.
+        spawn(hook, BackgroundJob::Watch, &waited.workspace_root).ok();
     }
     if record.worth_keeping().next().is_none() {
         return caller.answer(&answer);

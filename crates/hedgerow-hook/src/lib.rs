@@ -45,6 +45,8 @@ pub enum BackgroundJob {
     Index,
     /// Emptying the audit trail's log, which syncs the disk.
     Tidy,
+    /// Testing a silent server until it answers again.
+    Watch,
 }
 
 /// Starts a process that outlives the hook, to do the job for the workspace at this root.

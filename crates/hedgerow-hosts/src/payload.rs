@@ -46,7 +46,7 @@ impl Input {
 
     pub fn so_far(&self) -> Payload {
         let bytes = self.bytes();
-        let fault = "the hook's input was not read within the 2 s deadline".to_owned();
+        let fault = "the hook's input was not read within the deadline".to_owned();
         Payload::of(bytes.get(..MOST_WHEN_LATE).unwrap_or(&bytes), Some(fault))
     }
 

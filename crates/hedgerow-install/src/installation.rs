@@ -8,8 +8,8 @@ use serde_json::Value;
 use crate::Scope;
 use crate::command::is_ours;
 
-/// The hook gives its answer within two seconds of starting.
-const LEAST_SECONDS: f64 = 3.0;
+/// In the largest dbt projects, the hook may take 14 seconds to answer.
+const LEAST_SECONDS: f64 = 15.0;
 
 pub struct Installation {
     pub scope: Scope,

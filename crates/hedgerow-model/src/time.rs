@@ -1,13 +1,18 @@
 //! Deadlines, and lengths of time as people write them.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use jiff::{Span, SpanRelativeTo};
 
 /// The time since a piece of work began. A test can give a clock that is stopped, or is late already.
 #[derive(Clone)]
-pub struct Clock(Arc<dyn Fn() -> Duration + Send + Sync>);
+pub struct Clock {
+    elapsed: Arc<dyn Fn() -> Duration + Send + Sync>,
+    /// How long each of its deadlines is, as a percentage of what was set.
+    percent: Arc<AtomicU64>,
+}
 
 /// A reading of a [`Clock`] by which work must end.
 #[derive(Clone)]
@@ -23,7 +28,7 @@ impl Clock {
     }
 
     pub fn reading(elapsed: impl Fn() -> Duration + Send + Sync + 'static) -> Self {
-        Self(Arc::new(elapsed))
+        Self { elapsed: Arc::new(elapsed), percent: Arc::new(100.into()) }
     }
 
     pub fn deadline(&self, at: Duration) -> Deadline {
@@ -33,7 +38,13 @@ impl Clock {
 
 impl Deadline {
     pub fn left(&self) -> Duration {
-        self.at.saturating_sub((self.clock.0)())
+        let percent = u32::try_from(self.clock.percent.load(Ordering::Relaxed)).unwrap_or(u32::MAX);
+        (self.at.saturating_mul(percent) / 100).saturating_sub((self.clock.elapsed)())
+    }
+
+    /// Lengthens all the clock's deadlines alike, so that each later step keeps its share.
+    pub fn lengthen_to(&self, percent: u64) {
+        self.clock.percent.fetch_max(percent, Ordering::Relaxed);
     }
 
     pub fn has_passed(&self) -> bool {

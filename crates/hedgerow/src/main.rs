@@ -24,6 +24,12 @@ use crate::cli::{Cli, Command};
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 
+/// musl's own allocator has one lock for all threads.
+
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     survive_file_size_limit();
     let result = match commands::hook::Args::from_process() {

@@ -1,5 +1,6 @@
 //! One entity's aspects, as DataHub names and shapes them.
 
+mod long_list;
 mod patch;
 pub(crate) mod shapes;
 
@@ -13,6 +14,7 @@ use serde_json::Value;
 use crate::file::limits::check_tree;
 use shapes::*;
 
+pub(crate) use long_list::LongList;
 pub(crate) use patch::Patch;
 pub use patch::patch_aspect;
 

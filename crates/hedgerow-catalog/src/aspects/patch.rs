@@ -84,6 +84,25 @@ impl Patch {
         checked.map_err(|error| Error::custom(crate::file::without_position(&error)))
     }
 
+    /// For each operation, a list at the top of the aspect, one of its keys, and the value there of all
+    /// the items that it can change. `None` if any operation reaches further.
+    pub(super) fn addressed(&self) -> Option<Vec<(String, &str, String)>> {
+        let one = |operation: &Operation| {
+            let path = operation.segments().ok()?;
+            let (list, rest) = path.split_first().filter(|(_, rest)| !rest.is_empty())?;
+            let keys = self.keys(list, rest.len());
+            let (at, key) = keys.iter().enumerate().find(|(_, key)| **key != SOURCE)?;
+            let id = match (&operation.op, &operation.value) {
+                (Verb::Add | Verb::Replace, Some(item)) if rest.len() <= keys.len() => {
+                    key_of(item, key)
+                }
+                _ => rest.get(at).filter(|it| *it != "*")?,
+            };
+            Some((list.clone(), *key, id.to_owned()))
+        };
+        self.patch.iter().map(one).collect()
+    }
+
     /// Sets what the path names, or removes it if there is no value.
     fn edit(&self, node: &mut Value, path: &[String], value: Option<&Value>) -> Result<()> {
         let Some((field, rest)) = path.split_first() else {
@@ -182,7 +201,7 @@ impl Operation {
     }
 }
 
-fn key_of<'a>(item: &'a Value, key: &str) -> &'a str {
+pub(super) fn key_of<'a>(item: &'a Value, key: &str) -> &'a str {
     let found = match key {
         ITSELF => item.get("string").or(Some(item)),
         _ => key.split(KEY_STEP).try_fold(item, |node, step| node.get(step)),

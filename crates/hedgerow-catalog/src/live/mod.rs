@@ -24,11 +24,11 @@ use crate::evidence::resolve_touches;
 use crate::graph::Graph;
 use crate::mirror::MIRROR;
 
-use crate::source::{Listing, Source};
+use crate::source::{Listing, NameQuery, Source};
 use crate::store::Snapshot;
 use crate::{LineageRequest, gap_in};
 use cache::{Cache, is_younger};
-use question::Ask;
+use question::{Ask, Upstream};
 use reader::{CHANGED, FRESH_FOR, Mirror, Reader, State};
 use server::{Lacks, Server};
 
@@ -103,6 +103,15 @@ impl Live {
             let cache = Cache::open(dir);
             cache.put_all(now, &[(CHANGED, "")]);
             cache.get(CHANGED).is_some_and(|it| it.at.as_microsecond() >= now.as_microsecond())
+        })
+    }
+
+    pub(crate) fn watch_outage(&self) -> std::io::Result<()> {
+        let Some(dir) = &self.cache_dir else { return Ok(()) };
+        let ask = Ask::Name(NameQuery::Whole("hedgerow.test".to_owned()));
+        outage::watch(dir, |deadline| {
+            let server = Server::new(self.client.with_deadline(deadline), Lacks::parse(""));
+            server.answer(&[&ask]).pop()?.err()
         })
     }
 

@@ -1,6 +1,9 @@
 //! What hooks remember between them about a server that is failing.
 
-use std::time::Duration;
+use std::fs::{File, TryLockError};
+use std::io;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use hedgerow_model::LookupError;
 use jiff::Timestamp;
@@ -10,6 +13,12 @@ use super::question::Fault;
 
 /// For this long after a failure, a hook does not wait for the server.
 const PAUSE: Duration = Duration::from_secs(5);
+
+/// How long a test of the server may take, and the rest before each. Together they fit in a pause.
+const TEST: Duration = Duration::from_millis(1_600);
+const REST: Duration = Duration::from_secs(3);
+/// Half an hour's worth. After that, one more hook waits and starts the tests again.
+const MOST_TESTS: usize = 400;
 
 /// Keys in the cache. The first two hold the cause.
 const FAILING: &str = "failing";
@@ -37,4 +46,30 @@ pub(super) fn record(cache: &Cache, fault: Option<&Fault>, now: Timestamp) {
 /// The cause, for the first to ask in each outage.
 pub(super) fn untold(cache: &Cache, now: Timestamp) -> Option<String> {
     cache.get(FAILING).filter(|_| cache.claim(TOLD, now)).map(|entry| entry.value)
+}
+
+/// Waits for a silent server in the hooks' place, and renews their pause for as long as it stays silent.
+pub(super) fn watch(dir: &Path, test: impl Fn(Instant) -> Option<Fault>) -> io::Result<()> {
+    let lock = File::create(dir.join("watch.lock"))?;
+    match lock.try_lock() {
+        Err(TryLockError::WouldBlock) => return Ok(()),
+        locked => locked?,
+    }
+    for _ in 0..MOST_TESTS {
+        std::thread::sleep(REST);
+        if !dir.exists() || Cache::open(dir).get(PAUSED).is_none() {
+            break;
+        }
+        let started = Instant::now();
+        let fault = test(started + TEST);
+        // A server that fails quickly keeps no hook waiting.
+        let is_silent = fault.is_some() && started.elapsed() > TEST / 4;
+        if dir.exists() && (is_silent || fault.is_none()) {
+            record(&Cache::open(dir), fault.as_ref(), Timestamp::now());
+        }
+        if !is_silent {
+            break;
+        }
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use super::links::{self, Link};
 use super::schemas;
 use crate::StoreError;
-use crate::aspects::{Aspects, PackedSchema, SCHEMA};
+use crate::aspects::{Aspects, LongList, PackedSchema, SCHEMA};
 use crate::file::{self, Change, ChangeType, Content, Entry, Refusal, Subject};
 
 /// Records about one entity mostly come together, so a few in memory save most rewriting.
@@ -40,6 +40,19 @@ struct Draft {
     aspects: Option<Aspects>,
     /// `None` if it has no row yet.
     stored: Option<Vec<Link>>,
+    /// Aspects that are being patched. Their versions in `aspects` and in the store are out of date.
+    patched: BTreeMap<&'static str, LongList>,
+}
+
+impl Draft {
+    fn settle(&mut self, list: LongList, connection: &Connection) -> Result<(), StoreError> {
+        let mut one = list.join()?;
+        if let Some(schema) = one.schema.take() {
+            schemas::write(connection, self.id, &PackedSchema::of(&schema)?)?;
+        }
+        self.aspects.get_or_insert_default().absorb(one);
+        Ok(())
+    }
 }
 
 impl<'c> Writer<'c> {
@@ -62,6 +75,7 @@ impl<'c> Writer<'c> {
             None => schemas::delete(connection, draft.id)?,
         }
         draft.aspects = Some(aspects);
+        draft.patched.clear();
         Ok(())
     }
 
@@ -102,11 +116,24 @@ impl<'c> Writer<'c> {
         if !is_used && !deletes && INCIDENTAL.contains(&urn.entity_type()) {
             return Ok(());
         }
-        let (connection, Draft { id, aspects: entity, .. }) =
-            (self.connection, self.check_out(&urn)?);
+        let (connection, draft) = (self.connection, self.check_out(&urn)?);
+        if let Subject::Aspect(name, content) = &subject
+            && let Some(mut list) = draft.patched.remove(name)
+        {
+            let refuse = |error| file::invalid(file::about(name, &urn, &error));
+            if let Content::Patch(patch) = content
+                && list.apply(patch).map_err(refuse)?
+            {
+                draft.patched.insert(name, list);
+                return Ok(());
+            }
+            draft.settle(list, connection)?;
+        }
+        let Draft { id, aspects: entity, patched, .. } = draft;
         let (id, existed) = (*id, entity.is_some());
         if deletes && (!existed || matches!(subject, Subject::Entity)) {
             *entity = None;
+            patched.clear();
             return Ok(schemas::delete(connection, id)?);
         }
         let aspects = entity.get_or_insert_default();
@@ -129,6 +156,10 @@ impl<'c> Writer<'c> {
                 }
                 let refuse = |error| file::invalid(file::about(name, &urn, &error));
                 patch.apply(aspects, name).map_err(refuse)?;
+                // An aspect that is too large to patch again is refused if another patch comes.
+                patched.extend(
+                    LongList::after(&patch, aspects, name).ok().flatten().map(|list| (name, list)),
+                );
                 if let Some(schema) = aspects.schema.take() {
                     schemas::write(connection, id, &PackedSchema::of(&schema).map_err(refuse)?)?;
                 }
@@ -151,12 +182,17 @@ impl<'c> Writer<'c> {
         let row = select.query_row(params![urn.as_str(), self.source], |row| row.try_into());
         let Some((id, json)): Option<(i64, String)> = row.optional()? else {
             self.last_id += 1;
-            return Ok(slot.insert(Draft { id: self.last_id, aspects: None, stored: None }));
+            return Ok(slot.insert(Draft {
+                id: self.last_id,
+                aspects: None,
+                stored: None,
+                patched: BTreeMap::new(),
+            }));
         };
         self.weight += json.len();
         let aspects = serde_json::from_str(&json)?;
         let stored = Some(links::of(urn, &aspects));
-        Ok(slot.insert(Draft { id, aspects: Some(aspects), stored }))
+        Ok(slot.insert(Draft { id, aspects: Some(aspects), stored, patched: BTreeMap::new() }))
     }
 
     pub(crate) fn flush(&mut self) -> Result<(), StoreError> {
@@ -167,7 +203,11 @@ impl<'c> Writer<'c> {
         drafts.into_iter().try_for_each(|(urn, draft)| self.write(&urn, draft))
     }
 
-    fn write(&self, urn: &Urn, Draft { id, aspects, stored }: Draft) -> Result<(), StoreError> {
+    fn write(&self, urn: &Urn, mut draft: Draft) -> Result<(), StoreError> {
+        std::mem::take(&mut draft.patched)
+            .into_values()
+            .try_for_each(|list| draft.settle(list, self.connection))?;
+        let Draft { id, aspects, stored, .. } = draft;
         let prepare = |sql| self.connection.prepare_cached(sql);
         let mut links = Vec::new();
         if let Some(aspects) = &aspects {

@@ -254,3 +254,53 @@ fn a_store_whose_making_was_killed_is_an_empty_one() {
     }
     assert!(!Store::is_filled(path("killed.db")).unwrap());
 }
+
+#[test]
+fn patches_to_a_long_list_give_the_same_whether_they_come_together_or_apart() {
+    let t = dataset("t");
+    let patch = |aspect, op, path: String, value: Value| {
+        change("PATCH", &t, aspect, json!([{"op": op, "path": path, "value": value}]))
+    };
+    let tag = |n: usize| json!({"tag": format!("urn:li:tag:{n}")});
+    let mut records = Vec::new();
+    for n in 0..150 {
+        records.extend([
+            patch(
+                "schemaMetadata",
+                "add",
+                format!("/fields/c{n}"),
+                json!({"fieldPath": format!("c{n}")}),
+            ),
+            patch("globalTags", "add", format!("/tags/urn:li:tag:{}", n % 130), tag(n % 130)),
+            patch(
+                "editableSchemaMetadata",
+                "add",
+                format!("/editableSchemaFieldInfo/c{}/globalTags/tags/urn:li:tag:{n}", n % 100),
+                tag(n),
+            ),
+        ]);
+    }
+    records.push(patch("globalTags", "remove", "/tags/urn:li:tag:7".into(), Value::Null));
+    records.push(patch("schemaMetadata", "remove", "/fields/c8".into(), Value::Null));
+    let imported = |apart| {
+        let others = (0..apart).map(|n| json!({"entityUrn": format!("urn:li:tag:other{n}")}));
+        let spaced = records.iter().flat_map(|it| others.clone().chain([it.clone()]));
+        let asset =
+            crate::inventory::datasets(&Scratch::with(&[spaced.collect()]).catalog()).remove(0);
+        let labels = |tags: &[hedgerow_model::Label]| {
+            std::collections::BTreeSet::from_iter(tags.iter().map(|it| it.urn.clone()))
+        };
+        (
+            labels(&asset.asset.tags),
+            Vec::from_iter(asset.columns.iter().map(|it| (it.name.clone(), labels(&it.tags)))),
+        )
+    };
+    let (tags, columns) = imported(0);
+    assert_eq!((tags.len(), columns.len(), columns[0].1.len()), (129, 149, 2));
+    assert_eq!((tags, columns), imported(70));
+
+    records.push(patch("globalTags", "add", "/tags/x".into(), json!({"tag": 1})));
+    let scratch = Scratch::new();
+    let file = scratch.write("bad.json", Value::from(records).to_string());
+    assert!(scratch.import(None, &[file]).unwrap_err().to_string().contains("globalTags"));
+}

@@ -194,6 +194,11 @@ impl Project {
         })
     }
 
+    /// With those of its packages.
+    pub fn file_count(&self) -> usize {
+        self.listing().len()
+    }
+
     pub fn nodes(&self) -> &[Node] {
         &self.indexed_nodes().0
     }

@@ -1,13 +1,13 @@
 //! One run of a program: its name, arguments, input and environment.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::Walker;
 use crate::base::{Stream, Text, listed};
 
 /// How a program's environment differs from ours. None removes a variable.
-pub(crate) type Env = BTreeMap<String, Option<Rc<Text>>>;
+/// Every command gets a copy, so copies share what they do not change.
+pub(crate) type Env = imbl::OrdMap<String, Option<Rc<Text>>>;
 
 #[derive(Clone, Default)]
 pub(crate) struct Invocation {
@@ -47,6 +47,14 @@ impl Invocation {
             None => (walker.context.env.get(name).map(|value| value.as_str().into()))
                 .or_else(|| walker.saved_settings.get(name).cloned()),
         }
+    }
+
+    /// Those of a dotenv file's variables that would take effect.
+    pub(crate) fn loading(&self, walker: &Walker<'_>, variables: Env, overrides: bool) -> Env {
+        variables
+            .into_iter()
+            .filter(|(name, _)| overrides || self.variable(walker, name).is_none())
+            .collect()
     }
 
     /// A file among the arguments, where `-` is the input.

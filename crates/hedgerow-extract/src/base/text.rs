@@ -22,7 +22,7 @@ const BLOCK: usize = 512;
 #[derive(Debug, Default)]
 struct Source {
     file: Option<PathBuf>,
-    content: String,
+    content: Rc<String>,
     /// What an edit has just put there, in order.
     edited: Vec<Range<usize>>,
     line_starts: OnceCell<Vec<usize>>,
@@ -39,7 +39,8 @@ struct Mark {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Text {
-    value: String,
+    /// Copies share it, and a whole file shares it with its source.
+    value: Rc<String>,
     marks: Vec<Mark>,
     /// It, or the text that it came from, lost what did not fit in [`MAX_TEXT_BYTES`].
     is_cut: bool,
@@ -48,14 +49,19 @@ pub(crate) struct Text {
 impl Text {
     /// The whole of a file, or a string of the call when there is no file.
     pub(crate) fn source(file: Option<&Path>, content: &str) -> Self {
-        Self::edited_source(file, content, Vec::new())
+        Self::edited_source(file, &Rc::new(content.to_owned()), Vec::new())
     }
 
-    fn edited_source(file: Option<&Path>, content: &str, edited: Vec<Range<usize>>) -> Self {
+    /// The same without a copy.
+    pub(crate) fn as_source(&self, file: &Path) -> Self {
+        Self::edited_source(Some(file), &self.value, Vec::new())
+    }
+
+    fn edited_source(file: Option<&Path>, content: &Rc<String>, edited: Vec<Range<usize>>) -> Self {
         let file = file.map(Path::to_owned);
-        let source = Source { file, content: content.into(), edited, ..Source::default() };
+        let source = Source { file, content: Rc::clone(content), edited, ..Source::default() };
         let mark = Mark { at: 0, origin: Some((Rc::new(source), 0)) };
-        Self { value: content.into(), marks: vec![mark], is_cut: false }
+        Self { value: Rc::clone(content), marks: vec![mark], is_cut: false }
     }
 
     /// This text as the new content of `file`. What was not copied from `before` counts as edited.
@@ -65,7 +71,7 @@ impl Text {
             mark.origin.as_ref().zip(old).is_some_and(|(a, b)| Rc::ptr_eq(&a.0, &b.0))
         };
         let edited = self.runs(0..self.len()).filter(|(mark, _)| !kept(mark)).map(|(_, run)| run);
-        Self::edited_source(Some(file), self, edited.collect())
+        Self::edited_source(Some(file), &self.value, edited.collect())
     }
 
     /// A value that only running the call would reveal.
@@ -98,7 +104,7 @@ impl Text {
         if !made_up.is_empty() && self.marks.last().is_none_or(|mark| mark.origin.is_some()) {
             self.marks.push(Mark { at: self.len(), origin: None });
         }
-        self.value.push_str(made_up);
+        Rc::make_mut(&mut self.value).push_str(made_up);
     }
 
     pub(crate) fn push_slice(&mut self, other: &Self, range: Range<usize>) {
@@ -112,7 +118,7 @@ impl Text {
                 self.marks.push(mark);
             }
         }
-        self.value.push_str(piece.get(..fits).unwrap_or_default());
+        Rc::make_mut(&mut self.value).push_str(piece.get(..fits).unwrap_or_default());
     }
 
     pub(crate) fn slice(&self, range: Range<usize>) -> Self {

@@ -116,14 +116,14 @@ impl Walker<'_> {
         }
         let old = self.load(&self.open(path));
         let is_unknown = old.gap.is_some() && old.text.trim() == HOLE;
-        let before = Text::source(Some(path), if is_unknown { "" } else { &old.text });
+        let before = if is_unknown { Text::default() } else { old.text }.as_source(path);
         let after = edit(before.clone());
         self.report_cut(&after);
         let after = after.saved_over(&before, path);
         if let Some(language) = languages::of_file(path, &after) {
             self.edited(&before, &after, |walker, code| language.read_written(walker, path, code));
         }
-        let content = Text::source(Some(path), &after).into();
+        let content = after.as_source(path).into();
         old.gap.map(Stream::from).into_iter().chain([content]).collect()
     }
 }

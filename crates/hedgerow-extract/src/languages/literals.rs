@@ -82,10 +82,8 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) {
     .into_iter()
     .rev()
     {
-        let mut variables =
-            crate::connections::dotenv::variables_in(walker, &walker.path(file), &call);
-        variables.retain(|name, _| call.variable(walker, name).is_none());
-        call.env.extend(variables);
+        let variables = crate::connections::dotenv::variables_in(walker, &walker.path(file), &call);
+        call.env.extend(call.loading(walker, variables, false));
     }
     let call = &call;
     let operands = args.operands.iter().map(Text::as_str).collect::<Vec<_>>();

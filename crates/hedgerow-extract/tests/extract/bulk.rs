@@ -87,3 +87,26 @@ fn the_engines_give_up_their_sql_includes_and_variables() {
     "#,
     );
 }
+
+#[test]
+fn a_large_dbt_project_gets_more_time_and_is_read_in_order() {
+    use std::time::Duration;
+    for (models, seconds) in [(10, 1), (600, 3), (2_000, 7)] {
+        let mut scratch = crate::Scratch::new();
+        let deadline = hedgerow_model::time::Clock::reading(|| Duration::ZERO)
+            .deadline(Duration::from_secs(1));
+        scratch.context.deadline = Some(deadline.clone());
+        std::fs::create_dir(scratch.root.join("models")).unwrap();
+        let write = |name: &str, text: &str| std::fs::write(scratch.root.join(name), text).unwrap();
+        write("dbt_project.yml", "name: p\nprofile: p");
+        write(
+            "profiles.yml",
+            "p: {target: dev, outputs: {dev: {type: postgres, dbname: d, schema: s}}}",
+        );
+        (0..models).for_each(|n| write(&format!("models/m{n:04}.sql"), &format!("table x.y.t{n}")));
+        let action = scratch.bash("dbt run");
+        let wanted = (0..models).flat_map(|n| [format!("x.y.t{n}"), format!("d.s.m{n:04}")]);
+        assert!(action.touches.iter().map(|it| it.target.to_string()).eq(wanted));
+        assert_eq!((action.unreadable.len(), deadline.left().as_secs()), (0, seconds));
+    }
+}

@@ -1,4 +1,5 @@
 use crate::{Scratch, check_bash};
+use serde_json::json;
 
 #[test]
 fn written_code_is_judged_and_an_edit_by_its_statements() {
@@ -56,4 +57,26 @@ fn a_diff_is_applied_as_patch_would() {
         git apply <<E⏎--- a/x⏎+++ b/x⏎@@ -1,9 +1,9 @@⏎-a⏎+b⏎--- a/.hedgerow/policy.yaml⏎+++ b/.hedgerow/policy.yaml⏎@@ -1 +1 @@⏎-a⏎+b⏎E => tampering
     ",
     );
+}
+
+#[test]
+fn many_edits_at_once_give_what_they_give_in_turn() {
+    let scratch = Scratch::new();
+    let edit = |old: &str, new: &str| json!({ "old_string": old, "new_string": new });
+    for line_end in ["\n", "\r\n"] {
+        let lines = (0..40).map(|n| format!("select {n};{line_end}"));
+        let text = String::from_iter(lines) + "table a.old;" + line_end + "table a.b;" + line_end;
+        std::fs::write(scratch.root.join("q.sql"), text).unwrap();
+        for (last, wanted) in [
+            (vec![], ""),
+            (vec![edit("old;\ntable a.b", "old;\ntable a.c")], "(read a.c)"),
+            (vec![edit("a.b", "a.c"), edit("a.c", "a.d")], "(read a.d)"),
+            (vec![edit("table a.b", "table b.b"), edit("b;", "c;")], "(read b.c)"),
+        ] {
+            let edits =
+                (0..40).rev().map(|n| edit(&format!("select {n};"), &format!("select -{n};")));
+            let input = json!({ "file_path": "q.sql", "edits": Vec::from_iter(edits.chain(last)) });
+            assert_eq!(crate::summary(&scratch.call("MultiEdit", input)), wanted);
+        }
+    }
 }

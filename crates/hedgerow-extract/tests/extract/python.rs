@@ -137,3 +137,24 @@ fn code_that_is_too_deep_or_too_large_is_unreadable() {
         assert_eq!(summary(&scratch.bash("python x.py")), "unreadable", "{}", code.len());
     }
 }
+
+#[test]
+fn written_code_follows_a_call_into_an_imported_function() {
+    let scratch = Scratch::new();
+    let module = "\
+def unused():
+    db.execute('select * from a.unused')
+class Store:
+    def load(self, name):
+        def prefix():
+            return 'a' + SUFFIX
+        db.execute(f\"\"\"
+select * from {prefix()}.{name}\"\"\")
+SUFFIX = ''
+";
+    std::fs::write(scratch.root.join("store.py"), module).unwrap();
+    let content = "from store import Store\nStore().load('b')\nStore().load('c')";
+    let action = scratch.call("Write", json!({ "file_path": "x.py", "content": content }));
+    assert_eq!(summary(&action), "(read a.b), (read a.c)");
+    assert_eq!(action.touches[0].position.line, 6);
+}

@@ -67,9 +67,13 @@ pub fn survive() {
     }
     // glibc reserves 128 MiB for each thread's heap, which fails under a cap on address space.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: no other thread has started.
+    // SAFETY: no other thread has started, and `cap` is valid to write.
     unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1);
+        let mut cap = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        libc::getrlimit(libc::RLIMIT_AS, &raw mut cap);
+        if cap.rlim_cur != libc::RLIM_INFINITY {
+            libc::mallopt(libc::M_ARENA_MAX, 1);
+        }
     }
     // SAFETY: a zeroed sigaction is valid, and the handler has the signature that it expects.
     unsafe {

@@ -1,7 +1,7 @@
 //! The hook's one deadline of 2 s, and how work is held to it even if it hangs or crashes.
 //!
 //! Each step stops early enough for the next to use its work. So a table that was seen before
-//! reading ran out of time can still be denied.
+//! reading ran out of time can still be denied. A large dbt project lengthens all the steps alike.
 
 pub mod abort;
 mod supervisor;

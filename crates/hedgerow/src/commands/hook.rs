@@ -70,6 +70,7 @@ fn start_detached(job: BackgroundJob, workspace_root: &Path) -> io::Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
     match job {
         BackgroundJob::WriteBack => command.args(["finalize", "--due"]),
+        BackgroundJob::Watch => command.args(["catalog", "watch"]),
         BackgroundJob::Index => command.arg("status"),
         BackgroundJob::Tidy => command.args(["audit", "tidy"]),
     };

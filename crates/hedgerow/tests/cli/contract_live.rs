@@ -172,6 +172,21 @@ mod standin {
 
     #[test]
     #[ignore = "needs a DataHub server"]
+    fn many_names_share_searches_and_each_gets_its_own_tables() {
+        let server = Server::standin();
+        let requests = |tables: usize| {
+            let script = (0..tables).map(|n| format!("create table northstar_dev.s.t{n} (a int);"));
+            let script = String::from_iter(script) + OURS;
+            cold(&server).snowsql(&script).is_silent();
+            server.clear_requests();
+            cold(&server).snowsql(&format!("{script}; {BAD_QUERY}")).stops("deny", &["ZR-001"]);
+            server.requests().len()
+        };
+        assert_eq!(requests(150), requests(60));
+    }
+
+    #[test]
+    #[ignore = "needs a DataHub server"]
     fn old_evidence_denies_and_does_not_allow_and_the_outage_is_told_once() {
         let server = Server::standin();
         let sandbox = cold(&server);

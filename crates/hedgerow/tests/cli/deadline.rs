@@ -109,7 +109,7 @@ fn a_payload_that_never_ends_is_waited_for_until_1800_ms() {
             std::thread::yield_now();
         }
         time.set(1_800);
-        hook.join().unwrap().stops("ask", &["2 s deadline"]);
+        hook.join().unwrap().stops("ask", &["the deadline"]);
     });
     assert_eq!(sandbox.decisions().len(), 1);
 }
@@ -134,5 +134,25 @@ fn a_result_is_withheld_when_its_filter_outlasts_the_deadline_unless_in_audit_mo
         let said = sandbox.with_a_silent_catalog(&payload).stdout;
         assert_eq!(said.contains("hedgerow withheld this result"), is_withheld, "{said}");
         assert_eq!(sandbox.decisions()[0]["rule_id"], "ZR-020");
+    }
+}
+
+#[test]
+fn a_hook_that_waited_in_vain_leaves_the_waiting_to_another_process() {
+    let (sandbox, server) = (Sandbox::northstar(), TcpListener::bind("127.0.0.1:0").unwrap());
+    sandbox.write(
+        ".hedgerow/project.yaml",
+        format!("datahub:\n  url: http://{}\n", server.local_addr().unwrap()),
+    );
+    sandbox.bash(BAD).stops("ask", &["ZR-017"]);
+    let (sender, requests) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        // Each request ends when its sender gives up. Two tests outlast the pause that the hook left.
+        let all =
+            server.incoming().map(|it| std::io::read_to_string(it.unwrap()).unwrap_or_default());
+        all.filter(|it| it.contains("hedgerow.test")).take(2).try_for_each(|it| sender.send(it))
+    });
+    for _ in 0..2 {
+        requests.recv_timeout(Duration::from_secs(60)).unwrap();
     }
 }

@@ -193,16 +193,11 @@ pub(super) fn broader_terms(levels: usize, also: &str) -> String {
 }
 
 impl Page {
-    /// The hits of all these pages, with whatever else their detail mentions as hints.
     pub(super) fn listing(pages: Vec<Self>) -> Listing {
-        let hits = || pages.iter().flat_map(|page| &page.hits);
-        let urns: BTreeSet<_> = hits().map(|hit| hit.urn.clone()).collect();
-        let hints: BTreeSet<_> = hits().flat_map(Hit::mentions).collect();
-        Listing {
-            complete: pages.iter().all(|page| page.complete),
-            hints: hints.difference(&urns).cloned().collect(),
-            urns: urns.into_iter().collect(),
-        }
+        Hit::listing(
+            pages.iter().flat_map(|page| &page.hits),
+            pages.iter().all(|page| page.complete),
+        )
     }
 }
 
@@ -217,6 +212,20 @@ impl From<Results> for Page {
 }
 
 impl Hit {
+    /// Whatever else their detail mentions becomes a hint.
+    pub(super) fn listing<'a>(
+        hits: impl Iterator<Item = &'a Self> + Clone,
+        complete: bool,
+    ) -> Listing {
+        let urns: BTreeSet<_> = hits.clone().map(|hit| hit.urn.clone()).collect();
+        let hints: BTreeSet<_> = hits.flat_map(Self::mentions).collect();
+        Listing {
+            complete,
+            hints: hints.difference(&urns).cloned().collect(),
+            urns: urns.into_iter().collect(),
+        }
+    }
+
     /// Itself and every entity in its detail, column entities included.
     pub(super) fn mentions(&self) -> BTreeSet<Urn> {
         let mut found = BTreeSet::new();

@@ -14,6 +14,12 @@ const MAX_STEPS: usize = 200_000;
 const MAX_BYTES: usize = 256 << 20;
 const MAX_VALUE_BYTES: usize = 8 << 20;
 const MAX_FILES: usize = 10_000;
+
+/// A dbt project gets the usual time for each 200 of its files.
+const DBT_FILES_IN_USUAL_TIME: usize = 200;
+/// A host ends a hook after 15 s, and may then let the call run.
+const LONGEST_PERCENT: usize = 700;
+const STEPS_FOR_A_DBT_FILE: usize = 20;
 /// After this many steps, following every path through a script is no longer worth its time.
 pub(crate) const EASY_STEPS: usize = 5_000;
 
@@ -21,6 +27,7 @@ pub(crate) const EASY_STEPS: usize = 5_000;
 pub(super) struct Spent {
     depth: usize,
     steps: usize,
+    extra_steps: usize,
     bytes: usize,
     files: usize,
     exhausted: bool,
@@ -30,12 +37,21 @@ impl Walker<'_> {
     /// Pays for one unit of work. False means stop: the reason has been recorded.
     pub(crate) fn step(&mut self) -> bool {
         self.spent.steps += 1;
+        let limit = MAX_STEPS + self.spent.extra_steps;
         if self.context.deadline.as_ref().is_some_and(Deadline::has_passed) {
             self.exhaust("time ran out before the whole call was read");
-        } else if self.spent.steps > MAX_STEPS {
-            self.exhaust(format_args!("the call is over the limit of {MAX_STEPS} steps"));
+        } else if self.spent.steps > limit {
+            self.exhaust(format_args!("the call is over the limit of {limit} steps"));
         }
         !self.spent.exhausted
+    }
+
+    /// dbt itself takes far longer to start in a large project, and a wait is better than a needless question.
+    pub(crate) fn allow_for(&mut self, project: &hedgerow_dbt::Project) {
+        let files = project.file_count();
+        let percent = (100 * files / DBT_FILES_IN_USUAL_TIME).min(LONGEST_PERCENT);
+        self.context.deadline.iter().for_each(|it| it.lengthen_to(percent as u64));
+        self.spent.extra_steps = self.spent.extra_steps.max(files * STEPS_FOR_A_DBT_FILE);
     }
 
     pub(crate) fn spend_bytes(&mut self, bytes: usize) -> bool {

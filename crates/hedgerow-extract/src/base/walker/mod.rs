@@ -20,7 +20,7 @@ use itertools::Itertools;
 
 use self::budget::Spent;
 use self::unread::LeftOut;
-use crate::base::{Appended, Stream, Text};
+use crate::base::{Appended, Env, Stream, Text};
 use crate::{ExtractContext, paths};
 
 pub(crate) use self::budget::EASY_STEPS;
@@ -68,20 +68,24 @@ impl<'a> From<&'a Text> for TextPlace<'a> {
 }
 
 type Effect = (Target, Intent, Option<Arc<Connection>>);
+/// An effect, whether it runs, the file being read, and its place if each place counts.
+type Sighting = (Effect, bool, Option<PathBuf>, Option<Position>);
 
 /// Another machine or a container, in which the command in hand runs.
 #[derive(Clone)]
 pub(crate) struct Remote {
     pub(crate) connection: Connection,
     /// The variables from outside, which it does not inherit.
-    pub(crate) outer: BTreeMap<String, Option<Rc<Text>>>,
+    pub(crate) outer: Env,
 }
 
-/// Which findings count. An edit is read twice: before it, and after.
+/// Which findings count.
 enum Focus {
     Everything,
+    /// An edited file. Each finding waits, with whether it lies in an edited statement.
+    After(Vec<(Sighting, bool, Touch)>, HashSet<(Sighting, bool, Confidence)>),
+    /// Its earlier version, in which none counts.
     Before(HashSet<Effect>),
-    After(HashSet<Effect>),
 }
 
 pub(crate) struct Walker<'a> {
@@ -116,8 +120,8 @@ pub(crate) struct Walker<'a> {
     /// Some of the call went unread, and may lead to other places than those that were found.
     pub(crate) is_incomplete: bool,
     pub(crate) action: Action,
-    /// The index of each touch, by its effect, whether it runs, and the file being read.
-    seen: HashMap<(Effect, bool, Option<PathBuf>, Option<Position>), usize>,
+    /// The index of each touch.
+    seen: HashMap<Sighting, usize>,
     focus: Focus,
     open_files: Vec<PathBuf>,
     spent: Spent,
@@ -208,15 +212,25 @@ impl<'a> Walker<'a> {
         (self.executes, self.overlay) = outer;
     }
 
-    /// Reads both versions of a file, and keeps what is new or lies in an edited statement.
+    /// Keeps what is new in a file, or lies in an edited statement. The old version is read only if
+    /// something was found elsewhere.
     pub(crate) fn edited(&mut self, before: &Text, after: &Text, read: impl Fn(&mut Self, &Text)) {
-        let outer = mem::replace(&mut self.focus, Focus::Before(HashSet::new()));
-        self.written(|walker| read(walker, before));
-        if let Focus::Before(known) = &mut self.focus {
-            self.focus = Focus::After(mem::take(known));
+        let pass = |walker: &mut Self, focus, code| {
+            let outer = mem::replace(&mut walker.focus, focus);
+            walker.written(|walker| read(walker, code));
+            mem::replace(&mut walker.focus, outer)
+        };
+        let Focus::After(mut found, _) =
+            pass(self, Focus::After(Vec::new(), HashSet::new()), after)
+        else {
+            return;
+        };
+        if found.iter().any(|(_, is_edited, _)| !is_edited)
+            && let Focus::Before(known) = pass(self, Focus::Before(HashSet::new()), before)
+        {
+            found.retain(|(sighting, is_edited, _)| *is_edited || !known.contains(&sighting.0));
         }
-        self.written(|walker| read(walker, after));
-        self.focus = outer;
+        found.into_iter().for_each(|(sighting, _, touch)| self.keep(sighting, touch));
     }
 
     /// Records a finding once for each server that it may reach.
@@ -258,33 +272,41 @@ impl<'a> Walker<'a> {
         if confidence > Confidence::Low && raw.contains(char::REPLACEMENT_CHARACTER) {
             self.unreadable_at(MISREAD_NAME, place.clone());
         }
-        let effect = (target, intent, connection.clone());
-        match &mut self.focus {
+        let effect = (target.clone(), intent, connection.clone());
+        let occurrence = self.every_occurrence.then(|| self.position(&place));
+        let sighting = (effect, executes, self.open_files.last().cloned(), occurrence);
+        let is_edited = matches!(self.focus, Focus::After(..)) && place.is_edited();
+        let is_new = match &mut self.focus {
+            Focus::Everything => self
+                .seen
+                .get(&sighting)
+                .and_then(|at| self.action.touches.get(*at))
+                .is_none_or(|it| it.confidence < confidence),
+            Focus::After(_, met) => met.insert((sighting.clone(), is_edited, confidence)),
             Focus::Before(known) => {
-                known.insert(effect);
+                known.insert(sighting.0);
                 return;
             }
-            Focus::After(known) if known.contains(&effect) && !place.is_edited() => return,
-            _ => {}
+        };
+        if !is_new || !self.step() {
+            return;
         }
-        let occurrence = self.every_occurrence.then(|| self.position(&place));
-        let key = (effect, executes, self.open_files.last().cloned(), occurrence);
-        if let Some(touch) = self.seen.get(&key).and_then(|at| self.action.touches.get_mut(*at)) {
-            touch.confidence = touch.confidence.max(confidence);
-        } else if self.step() {
-            let (target, position) = (key.0.0.clone(), self.position(&place));
-            self.seen.insert(key, self.action.touches.len());
-            let extractor = extractor.into();
-            let touch = Touch {
-                target,
-                raw,
-                intent,
-                executes,
-                confidence,
-                extractor,
-                position,
-                connection,
-            };
+        let (position, extractor) = (self.position(&place), extractor.into());
+        let touch =
+            Touch { target, raw, intent, executes, confidence, extractor, position, connection };
+        match &mut self.focus {
+            Focus::After(found, _) => found.push((sighting, is_edited, touch)),
+            _ => self.keep(sighting, touch),
+        }
+    }
+
+    fn keep(&mut self, sighting: Sighting, touch: Touch) {
+        if let Some(known) =
+            self.seen.get(&sighting).and_then(|at| self.action.touches.get_mut(*at))
+        {
+            known.confidence = known.confidence.max(touch.confidence);
+        } else {
+            self.seen.insert(sighting, self.action.touches.len());
             self.action.touches.push(touch);
         }
     }
@@ -305,7 +327,7 @@ impl<'a> Walker<'a> {
         let counts = match self.focus {
             Focus::Everything => true,
             Focus::Before(_) => false,
-            Focus::After(_) => place.is_edited(),
+            Focus::After(..) => place.is_edited(),
         };
         if counts && alike.count() < MAX_UNREADABLE {
             let part = Unreadable {

@@ -1,9 +1,12 @@
 //! The project's own functions and classes, and where each call goes.
 
+use std::cell::OnceCell;
+use std::ops::Range;
 use std::rc::Rc;
 
 use hedgerow_sql::looks_like_sql;
 use ruff_python_ast::{self as ast, Expr, Stmt};
+use ruff_text_size::Ranged;
 
 use super::value::{Args, Foreign, Value};
 use super::{EASY_STEPS, Frame, Python};
@@ -38,6 +41,8 @@ struct Definition {
 
 enum Body {
     Block(Vec<Stmt>),
+    /// Lines of an imported module, which are parsed when they are first called.
+    Later(Range<usize>, OnceCell<(Rc<Text>, ast::Suite)>),
     Lambda(Box<Expr>),
 }
 
@@ -54,7 +59,12 @@ impl Python<'_, '_> {
         }
         // The options that click or pytest declares for it.
         let options = Value::dict(self.options.split_off(known));
-        let body = Body::Block(it.body.to_vec());
+        let lines =
+            it.body.first().and_then(|first| self.frame.unparsed.get(&first.start().to_usize()));
+        let body = lines.map_or_else(
+            || Body::Block(it.body.to_vec()),
+            |lines| Body::Later(lines.clone(), OnceCell::new()),
+        );
         let function = self.define(&it.name, &it.parameters, decorators, &options, body);
         self.set(&it.name, function);
     }
@@ -97,8 +107,15 @@ impl Python<'_, '_> {
     }
 
     fn frame_in(&self, scope: usize) -> Frame {
-        let Frame { code, file, .. } = &self.frame;
-        Frame { code: Rc::clone(code), file: Rc::clone(file), scope, ..Frame::default() }
+        let Frame { code, unparsed, file, .. } = &self.frame;
+        Frame {
+            code: Rc::clone(code),
+            unparsed: Rc::clone(unparsed),
+            file: Rc::clone(file),
+            scope,
+            returned: Vec::new(),
+            yielded: Vec::new(),
+        }
     }
 
     pub(super) fn define_class(&mut self, it: &ast::StmtClassDef) {
@@ -269,20 +286,17 @@ impl Python<'_, '_> {
         self.bind(&definition, owner, args);
         let result = match &definition.body {
             Body::Lambda(body) => self.eval(body),
-            Body::Block(body) => {
-                // A function that may fall off its end has no certain result.
-                let falls_off =
-                    !self.block(body) && self.frame.returned.iter().all(|it| it.truth().is_some());
-                let returned = std::mem::take(&mut self.frame.returned);
-                let yielded = std::mem::take(&mut self.frame.yielded);
-                if yielded.is_empty() {
-                    Value::either(returned.into_iter().chain(falls_off.then_some(Value::Unknown)))
-                } else if definition.decorators.iter().all(|name| name.ends_with("method")) {
-                    Value::list(yielded)
-                } else {
-                    // A context manager or a fixture stands for what it yields.
-                    Value::either(yielded)
-                }
+            Body::Block(body) => self.run_body(&definition, body),
+            Body::Later(lines, parsed) => {
+                let (code, statements) = parsed.get_or_init(|| {
+                    // Indented lines parse only as a block.
+                    let code = definition.frame.code.slice(lines.clone()).between("if True:\n", "");
+                    let statements = self.parse(&code, &code);
+                    (Rc::new(code), statements)
+                });
+                (self.frame.code, self.frame.unparsed) = (Rc::clone(code), Rc::default());
+                let block = statements.first().and_then(Stmt::as_if_stmt);
+                self.run_body(&definition, block.map_or(&[], |it| &it.body))
             }
         };
         self.frame = outer;
@@ -293,6 +307,22 @@ impl Python<'_, '_> {
         }
         self.passed.extend(key.filter(|_| !self.importing).map(|key| (key, result.clone())));
         result
+    }
+
+    fn run_body(&mut self, definition: &Definition, body: &[Stmt]) -> Value {
+        // A function that may fall off its end has no certain result.
+        let falls_off =
+            !self.block(body) && self.frame.returned.iter().all(|it| it.truth().is_some());
+        let returned = std::mem::take(&mut self.frame.returned);
+        let yielded = std::mem::take(&mut self.frame.yielded);
+        if yielded.is_empty() {
+            Value::either(returned.into_iter().chain(falls_off.then_some(Value::Unknown)))
+        } else if definition.decorators.iter().all(|name| name.ends_with("method")) {
+            Value::list(yielded)
+        } else {
+            // A context manager or a fixture stands for what it yields.
+            Value::either(yielded)
+        }
     }
 
     fn bind(&mut self, definition: &Definition, owner: Option<usize>, args: &Args) {

@@ -5,6 +5,7 @@
 //! and `system` for what Python itself provides. A call into a library goes to `sinks`, whose rows
 //! are in `table`, and to `stores` for buckets. A value that only running would reveal is a hole.
 
+mod bodies;
 mod calls;
 mod connections;
 mod expressions;
@@ -26,13 +27,14 @@ mod table;
 mod value;
 
 use std::collections::{HashMap, HashSet};
+use std::mem::replace;
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use hedgerow_model::Position;
 use hedgerow_sql::Session;
-use ruff_python_ast::PySourceType;
 use ruff_python_ast::token::TokenKind;
+use ruff_python_ast::{PySourceType, Suite};
 use ruff_python_parser::{Mode, lexer, parse_unchecked_source};
 use ruff_text_size::Ranged;
 
@@ -66,6 +68,8 @@ struct Scope {
 #[derive(Clone, Default)]
 struct Frame {
     code: Rc<Text>,
+    /// The bodies in `code` that have not been parsed.
+    unparsed: Rc<bodies::Bodies>,
     file: Rc<PathBuf>,
     scope: usize,
     returned: Vec<Value>,
@@ -172,22 +176,33 @@ impl Python<'_, '_> {
         if code.has_hole() && code.lines().any(|line| line.trim() == HOLE) {
             self.walker.report_left_out();
         }
-        if nests_too_deeply(code) {
-            self.walker.is_incomplete |= self.walker.executes;
-            self.walker.unreadable_at(
-                format!("the Python is nested over the limit of {MAX_NESTING} levels"),
-                code,
-            );
-            crate::languages::literals::read_hashed(self.walker, code, &self.call);
-            return;
-        }
-        let parsed = parse_unchecked_source(code, PySourceType::Ipynb);
-        let outer = std::mem::replace(&mut self.frame.code, Rc::new(code.clone()));
+        let set_aside =
+            (self.is_muted() && !code.has_hole()).then(|| bodies::set_aside(code)).flatten();
+        let (rest, unparsed) = set_aside.unzip();
+        let statements = self.parse(rest.as_deref().unwrap_or(code), code);
+        let outer = (
+            replace(&mut self.frame.code, Rc::new(code.clone())),
+            replace(&mut self.frame.unparsed, unparsed.unwrap_or_default().into()),
+        );
         // An edit may leave a function's body at the top level, so `return` ends nothing here.
-        for statement in parsed.suite() {
+        for statement in &statements {
             self.statement(statement);
         }
-        self.frame.code = outer;
+        (self.frame.code, self.frame.unparsed) = outer;
+    }
+
+    /// `text` is `code`, or as much of it as is needed now.
+    fn parse(&mut self, text: &str, code: &Text) -> Suite {
+        if !nests_too_deeply(text) {
+            return parse_unchecked_source(text, PySourceType::Ipynb).into_suite();
+        }
+        self.walker.is_incomplete |= self.walker.executes;
+        self.walker.unreadable_at(
+            format!("the Python is nested over the limit of {MAX_NESTING} levels"),
+            code,
+        );
+        crate::languages::literals::read_hashed(self.walker, code, &self.call);
+        Suite::default()
     }
 
     /// Pays for one step and one level. False means stop: the reason has been recorded.

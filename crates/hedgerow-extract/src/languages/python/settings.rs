@@ -126,8 +126,7 @@ impl Python<'_, '_> {
     }
 
     fn load(&mut self, named: Option<Text>, overrides: bool) {
-        let mut variables = self.dotenv(named);
-        variables.retain(|name, _| overrides || self.call.variable(self.walker, name).is_none());
-        self.call.env.extend(variables);
+        let variables = self.dotenv(named);
+        self.call.env.extend(self.call.loading(self.walker, variables, overrides));
     }
 }

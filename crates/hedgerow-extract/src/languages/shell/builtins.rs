@@ -164,8 +164,8 @@ impl Shell<'_, '_> {
             if let Some(value) = value {
                 self.set(name, word.part(value));
             }
-            if let Some(variable) = Rc::make_mut(&mut self.state.variables).get_mut(name) {
-                variable.exported |= builtin == "export" || args.has("-x");
+            if builtin == "export" || args.has("-x") {
+                self.state.export(name);
             }
             if args.has("-f") && builtin == "export" {
                 // The shell that inherits it is not followed, so read it here, for any arguments.

@@ -67,11 +67,9 @@ impl Shell<'_, '_> {
                 }
                 Item::AssignmentWord(assignment, word) => {
                     let name = assignment.name.to_string();
-                    hidden
-                        .entry(name.clone())
-                        .or_insert_with(|| self.state.variables.get(name.as_str()).cloned());
+                    hidden.entry(name.clone()).or_insert_with(|| self.state.get(&name));
                     self.assign(assignment, word);
-                    self.state.variable(&name).exported = true;
+                    self.state.export(&name);
                 }
                 Item::Word(_) | Item::ProcessSubstitution(..) => {}
             }
@@ -134,17 +132,14 @@ impl Shell<'_, '_> {
     /// Makes a variable local to the function in progress.
     pub(super) fn hide(&mut self, name: &str) {
         if let Some((_, hidden)) = self.calls.last_mut() {
-            hidden.entry(name.into()).or_insert_with(|| self.state.variables.get(name).cloned());
+            hidden.entry(name.into()).or_insert_with(|| self.state.get(name));
         }
     }
 
     fn reveal(&mut self, hidden: &BTreeMap<String, Option<super::Variable>>) {
         for state in self.alternatives.iter_mut().chain([&mut self.state]) {
             for (name, variable) in hidden {
-                match variable {
-                    Some(variable) => *state.variable(name) = variable.clone(),
-                    None => drop(Rc::make_mut(&mut state.variables).remove(name.as_str())),
-                }
+                state.put(name, variable.clone());
             }
         }
     }

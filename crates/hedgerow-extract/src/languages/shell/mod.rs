@@ -57,16 +57,8 @@ pub(crate) fn run_call(walker: &mut Walker<'_>, command: &Text) {
 /// Reads a script in a new shell, and returns what it prints.
 pub(crate) fn run(walker: &mut Walker<'_>, script: &Text, call: &Invocation) -> Stream {
     walker.nested(|walker| {
-        let inherited = call.env.iter().map(|(name, value)| {
-            let items = value.as_deref().cloned().map(scalar).unwrap_or_default();
-            (name.as_str().into(), Variable { items: Rc::new(items), exported: true })
-        });
-        let state = State {
-            variables: Rc::new(inherited.collect()),
-            arguments: (walker.executes || !call.args.is_empty()).then(|| call.args.clone()),
-            cwd: walker.cwd.clone(),
-            ..State::default()
-        };
+        let arguments = (walker.executes || !call.args.is_empty()).then(|| call.args.clone());
+        let state = State::new(call.env.clone(), arguments, walker.cwd.clone());
         let mut shell = Shell {
             walker,
             state,
@@ -161,9 +153,8 @@ impl Shell<'_, '_> {
 
     fn set_items(&mut self, name: &str, items: Vec<(String, Text)>) {
         let exported = self.state.exports_all || self.walker.context.env.contains_key(name);
-        let variable = self.state.variable(name);
-        variable.items = Rc::new(items);
-        variable.exported |= exported;
+        let exported = exported || self.state.get(name).is_some_and(|it| it.exported);
+        self.state.put(name, Some(Variable { items: Rc::new(items), exported }));
     }
 }
 

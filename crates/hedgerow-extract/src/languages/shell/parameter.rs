@@ -15,8 +15,8 @@ const MAX_TRIMMED_BYTES: usize = 1_000;
 impl Shell<'_, '_> {
     /// A variable of the script's, or else of the process's.
     pub(super) fn items(&self, name: &str) -> Option<Rc<Vec<(String, Text)>>> {
-        if let Some(variable) = self.state.variables.get(name) {
-            return Some(Rc::clone(&variable.items));
+        if let Some(variable) = self.state.get(name) {
+            return Some(variable.items);
         }
         let context = self.walker.context;
         let value = match (name, &context.home) {

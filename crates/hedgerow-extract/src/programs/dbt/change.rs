@@ -71,6 +71,7 @@ impl Watch {
         if !(is_global(path) || runs.first()?.project.overlaps(path)) {
             return None;
         }
+        walker.allow_for(&runs.first()?.project);
         let before =
             (!removes && extension(path) != "csv").then(|| walker.read(path).ok()).flatten();
         let is_copy = matches!(change, Change::Copy(_));
@@ -126,7 +127,7 @@ impl Watch {
             }
             let placed = run.place(node);
             let mut reader = Reader::new(walker, run, after.clone());
-            reader.node(node, &placed);
+            reader.node(node, &placed, None);
             placed.hooks().iter().for_each(|hook| reader.hook(hook, Some(&placed.relation)));
             if !node.kind.has_table() || placed.is_ephemeral() {
                 continue;

@@ -3,10 +3,11 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use hedgerow_dbt::{Kind, Options, PROFILES_FILE, Run, Source, parse_yaml};
+use hedgerow_dbt::{Kind, Node, Options, PROFILES_FILE, Placed, Run, Source, parse_yaml};
 use hedgerow_model::{Intent, wildcard};
 use serde_json::{Map, Value};
 
+use super::compiled::{Compiled, ahead};
 use super::flags::{self, selectors, string};
 use super::reader::Reader;
 use crate::base::{Arguments, HOLE, Invocation, Stream, Text};
@@ -73,6 +74,7 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
             }
         }
     };
+    walker.allow_for(&run.project);
     let code = inline.unwrap_or(&walker.here).clone();
     let mut reader = Reader::new(walker, &run, code);
     match effect {
@@ -153,23 +155,27 @@ fn selected(walker: &mut Walker<'_>, run: &Arc<Run>, flags: &Arguments, effect: 
         Effect::BuildsAndTests => (TABLES, true),
         _ => (&[][..], effect == Effect::Tests),
     };
+
+    let builds =
+        |node: &Node, placed: &Placed| built.contains(&node.kind) && !placed.is_ephemeral();
+    let queries = |node: &Node, placed: &Placed| {
+        placed.is_enabled()
+            && (builds(node, placed)
+                || effect == Effect::Shows
+                || (tests && node.kind == Kind::Test))
+    };
     let recorded = LazyCell::new(|| run.recorded());
     let mut touched_any = false;
-    for (index, (node, placed)) in
-        selection.nodes.iter().filter_map(|at| Some((at, run.node(*at)?)))
-    {
-        if !walker.step() {
-            return;
-        }
-        let builds = built.contains(&node.kind) && !placed.is_ephemeral();
-        let queries = builds || effect == Effect::Shows || (tests && node.kind == Kind::Test);
+    let mut read = |(index, compiled): (&usize, Option<Compiled>)| {
+        let (node, placed) = run.node(*index).filter(|_| walker.step())?;
+        let (builds, queries) = (builds(node, placed), queries(node, placed));
         let is_tested = tests && node.kind.has_table() && !placed.is_ephemeral();
         if !placed.is_enabled() || !(queries || is_tested) {
-            continue;
+            return Some(());
         }
         touched_any = true;
         let mut reader = Reader::new(walker, run, Text::source(Some(&node.path), " "));
-        let is_whole = !queries || reader.node(node, placed);
+        let is_whole = !queries || reader.node(node, placed, compiled);
         let is_placed =
             super::reader::table_name(&placed.relation).is_some_and(|it| it.parts.len() > 1);
         let record = (!is_whole || !is_placed).then(|| recorded.as_ref()?.get(index)).flatten();
@@ -184,7 +190,16 @@ fn selected(walker: &mut Walker<'_>, run: &Arc<Run>, flags: &Arguments, effect: 
         } else if is_tested {
             reader.touch(relation, Intent::Read, 0);
         }
+        Some(())
+    };
+    let nodes = &selection.nodes;
+    let all = std::thread::scope(|scope| {
+        nodes.iter().zip(ahead(scope, run, nodes, &queries)).try_for_each(&mut read)
+    });
+    if all.is_none() {
+        return;
     }
+
     let here = walker.here.clone();
     let mut reader = Reader::new(walker, run, here);
     if tests || effect == Effect::ChecksFreshness {

@@ -4,6 +4,7 @@
 
 mod change;
 mod command;
+mod compiled;
 mod flags;
 mod reader;
 mod settings;

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use hedgerow_clients::{Field, Found};
 use hedgerow_dbt::{Node, Placed, Relation, Rendered, Run, Scan, Use};
 use hedgerow_model::{Confidence, Connection, Intent, Namespace, ServerKind, TableName, Target};
-use hedgerow_sql::{Session, looks_like_sql};
+use hedgerow_sql::{Analysis, looks_like_sql};
 use itertools::Itertools;
 
+use super::compiled::{Compiled, analyze};
 use crate::Walker;
 use crate::base::{Finding, HOLE, Invocation, Text, TextPlace};
 use crate::languages::sql::without_jinja;
@@ -40,7 +41,7 @@ fn known(part: &str) -> Option<String> {
     (!part.contains(HOLE) && !part.is_empty()).then(|| part.to_lowercase())
 }
 
-fn namespace(relation: &Relation) -> Namespace {
+pub(super) fn namespace(relation: &Relation) -> Namespace {
     Namespace {
         database: relation.database.as_deref().and_then(known),
         schema: known(&relation.schema),
@@ -132,11 +133,16 @@ impl<'a, 'w> Reader<'a, 'w> {
     }
 
     /// Reads what a node's query reads. False if some of that may have been missed.
-    pub(super) fn node(&mut self, node: &Node, placed: &Placed) -> bool {
+    pub(super) fn node(
+        &mut self,
+        node: &Node,
+        placed: &Placed,
+        compiled: Option<Compiled>,
+    ) -> bool {
         if let Some(cause) = &placed.doubt {
             self.unreadable(cause, 0);
         }
-        let is_whole = self.own_code(node, placed);
+        let is_whole = self.own_code(node, placed, compiled);
         self.ephemeral_models();
         is_whole
     }
@@ -144,12 +150,12 @@ impl<'a, 'w> Reader<'a, 'w> {
     fn ephemeral_models(&mut self) {
         let own = self.code.clone();
         while let Some((node, placed)) = self.inlined.1.pop().and_then(|at| self.run.node(at)) {
-            self.own_code(node, placed);
+            self.own_code(node, placed, None);
         }
         self.code = own;
     }
 
-    fn own_code(&mut self, node: &Node, placed: &Placed) -> bool {
+    fn own_code(&mut self, node: &Node, placed: &Placed, compiled: Option<Compiled>) -> bool {
         let code = match self.run.project.code(node) {
             Ok(code) if self.walker.step() => code,
             Ok(_) => return true,
@@ -167,9 +173,10 @@ impl<'a, 'w> Reader<'a, 'w> {
             node.scan(code).uses.iter().for_each(|(used, offset)| self.depend(used, *offset));
             return true;
         }
-        let rendered = self.run.render(&node.path, code, Some(&placed.relation));
-        self.query(code, &rendered);
-        !rendered.is_partial && !rendered.calls_unknown_macro
+        let compiled = compiled.unwrap_or_else(|| Compiled::of_node(self.run, node, placed, code));
+        let is_whole = !compiled.rendered.is_partial && !compiled.rendered.calls_unknown_macro;
+        self.query(code, compiled);
+        is_whole
     }
 
     /// A query given to `show` or `compile`. Compiling runs only what the template itself sends.
@@ -177,7 +184,7 @@ impl<'a, 'w> Reader<'a, 'w> {
         let code = self.code.clone();
         let rendered = self.run.render(self.run.project.root(), &code, None);
         if is_run {
-            self.query(&code, &rendered);
+            self.query(&code, Compiled::of(self.run, &code, rendered));
             self.ephemeral_models();
         } else {
             rendered.queries.iter().for_each(|sql| self.sql(sql, Doubt::InTarget));
@@ -217,9 +224,8 @@ impl<'a, 'w> Reader<'a, 'w> {
         }
     }
 
-    fn query(&mut self, code: &str, rendered: &Rendered) {
-        self.report_limit(rendered);
-        let written = Scan::of_template(code).uses;
+    fn query(&mut self, code: &str, Compiled { rendered, written, sql, queries }: Compiled) {
+        self.report_limit(&rendered);
         for used in &rendered.uses {
             let offset = written.iter().find(|(it, _)| it == used).map_or(0, |(_, offset)| *offset);
             self.depend(used, offset);
@@ -233,8 +239,8 @@ impl<'a, 'w> Reader<'a, 'w> {
         }
         let is_explained = rendered.calls_unknown_macro || self.resolved_in_part;
         let doubt = if is_explained { Doubt::Ignore } else { Doubt::Report };
-        rendered.sql.iter().for_each(|sql| self.sql(sql, doubt));
-        rendered.queries.iter().for_each(|sql| self.sql(sql, Doubt::Ignore));
+        sql.into_iter().for_each(|it| self.analysis(it, doubt));
+        queries.into_iter().for_each(|it| self.analysis(it, Doubt::Ignore));
     }
 
     /// Finds what is written out in a template, without rendering it.
@@ -281,16 +287,16 @@ impl<'a, 'w> Reader<'a, 'w> {
     }
 
     fn sql(&mut self, sql: &str, doubt: Doubt) {
-        if sql.trim().is_empty() || !self.walker.step() {
-            return;
+        if !sql.trim().is_empty() && self.walker.step() {
+            self.analysis(analyze(self.run, sql), doubt);
         }
+    }
+
+    fn analysis(&mut self, analysis: Analysis, doubt: Doubt) {
         let output = &self.run.output;
-        let Namespace { database, schema } = namespace(&self.run.in_target(HOLE));
-        let is_placed = database.is_some() || schema.is_some();
-        let dialect = output.adapter.parse().unwrap_or_default();
-        let analysis = Session { database, schema, ..Session::new(dialect) }.analyze(sql);
+        let is_placed = namespace(&self.run.in_target(HOLE)) != Namespace::default();
         let mut cause = analysis.unreadable.into_iter().next().map(|gap| gap.cause);
-        let lower = self.code.to_ascii_lowercase();
+
         let public = analysis.references.into_iter().filter(|found| !found.private);
         for found in public.unique_by(|it| (it.target.clone(), it.intent, it.confidence)) {
             let is_read = found.intent == Intent::Read;
@@ -306,7 +312,7 @@ impl<'a, 'w> Reader<'a, 'w> {
                 // A macro may have defined it as a CTE, and otherwise it is in the target's schema.
                 || (is_read && name.is_some_and(|it| it.parts.len() == 1) && (doubt == Doubt::Ignore || !is_placed)))
             {
-                let offset = offset_of(&lower, &found.written);
+                let offset = offset_of(&self.code.to_ascii_lowercase(), &found.written);
                 self.record(found.target, found.intent, found.confidence, offset);
             }
         }

@@ -75,7 +75,7 @@ impl Watch {
             let code = run.project.code(node).unwrap_or_default();
             let uses_any = changed.iter().any(|(name, _)| code.contains(name.as_str()));
             if let Some((node, placed)) = uses_any.then(|| run.node(at)).flatten() {
-                Reader::new(walker, run, after.clone()).node(node, placed);
+                Reader::new(walker, run, after.clone()).node(node, placed, None);
             }
         }
     }

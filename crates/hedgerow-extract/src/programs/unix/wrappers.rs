@@ -164,9 +164,8 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         files.reverse();
     }
     for file in files {
-        let mut variables = variables_in(walker, &walker.path(file), call);
-        variables.retain(|name, _| overrides || call.variable(walker, name).is_none());
-        outer.env.extend(variables);
+        let variables = variables_in(walker, &walker.path(file), call);
+        outer.env.extend(call.loading(walker, variables, overrides));
     }
     let unset = args.values("-u --unset").filter(|_| name == "env");
     outer.env.extend(unset.map(|name| (name.to_string(), None)));

@@ -53,6 +53,9 @@ Examples:
   hedgerow catalog sync --json")]
     Sync,
     Record(record::Args),
+    /// Wait for a silent server, so that hooks need not
+    #[command(hide = true)]
+    Watch,
 }
 
 impl Args {
@@ -64,6 +67,10 @@ impl Args {
             Command::Remove { source } => remove(source, &settings, context),
             Command::Show(args) => args.run(&settings, context),
             Command::Sync => sync(&settings, context),
+            Command::Watch => settings
+                .catalog(context.workspace().as_ref())
+                .watch_outage()
+                .map_err(|cause| Failure::new(format!("the server cannot be watched: {cause}"))),
             Command::Record(args) => args.run(&settings, context),
         }
     }
