@@ -101,14 +101,33 @@ def aspect_patch() -> Iterator[str]:
         yield from (f"{aspect}\n{add}", f"{aspect}\n{add}\n{json.dumps(keyed)}")
 
 
+def laptop_files() -> Iterator[tuple[str, str]]:
+    for text in texts("hedgerow/tests/laptops/*.txtar"):
+        parts = re.split(r"^-- (.+) --\n", text, flags=re.MULTILINE)
+        yield from zip(parts[1::2], (body[:900] for body in parts[2::2]), strict=True)
+
+
+def settings() -> Iterator[str]:
+    for name, body in laptop_files():
+        yield from (f"{ending}\n{body}" for ending in {Path(name).name, "/".join(name.split("/")[-2:])})
+    yield "clients.yaml\nversion: 1\nclients:\n  - id: a\n    folders: [/a]\n    connections:\n      - at: s3://b\n"
+
+
+def sources() -> Iterator[str]:
+    return (body for name, body in laptop_files() if name.endswith((".py", ".sql")))
+
+
 # Each target's inputs, and the code whose strings are its words.
 TARGETS: dict[str, tuple[Callable[[], Iterator[str]], list[str]]] = {
     "aspect_patch": (aspect_patch, ["catalog/src/aspects/*"]),
     "file_patch": (file_patch, ["extract/src/**/*patch", "sql/src/keywords"]),
+    "logins": (settings, ["scope/src/**/*", "clients/src/profiles/*"]),
     "names": (names, ["model/src/urn", "catalog/src/names"]),
-    "payload": (payload, ["guard/src/hosts/*", "extract/src/mcp/*", "extract/src/file_tools"]),
+    "payload": (payload, ["hosts/src/**/*", "extract/src/tools/**/*"]),
     "redaction": (redaction, ["audit/src/redact/[acmvw]*", "sql/src/outline/*"]),
+    "settings": (settings, ["clients/src/**/*", "discovery/src/text", "model/src/address"]),
     "shell": (shell, ["extract/src/**/*"]),
+    "sources": (sources, ["dbt/src/scan", "extract/src/languages/python/bodies"]),
     "sql": (sql, ["sql/src/**/*"]),
 }
 

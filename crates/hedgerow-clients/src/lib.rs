@@ -5,6 +5,7 @@
 
 pub mod compose;
 pub mod connection_string;
+pub mod dotenv;
 mod edit;
 mod file;
 mod found;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use hedgerow_model::encoding::decode_lossy;
+use hedgerow_model::encoding::decode_code;
 use hedgerow_model::{Address, ServerKind};
 use itertools::Itertools;
 use serde_json::Value;
@@ -61,7 +61,7 @@ impl Machine for ThisMachine {
     fn read(&mut self, path: &Path) -> Option<String> {
         // Reading a pipe would wait for a writer.
         let bytes = path.is_file().then(|| std::fs::read(path).ok())??;
-        Some(decode_lossy(&bytes).into())
+        Some(decode_code(&bytes).into())
     }
 
     fn home(&self) -> Option<PathBuf> {
@@ -178,16 +178,11 @@ pub fn defaults(dotenv: &Path, machine: &mut dyn Machine) -> Vec<Saved> {
         all.extend(saved("", "", locator.kind, &locator.locate(Found::default(), machine)));
     }
     let (text, file) = (machine.read(dotenv).unwrap_or_default(), machine.shown(dotenv));
-    let lines = text
-        .lines()
-        .filter(|it| !it.trim_start().starts_with('#'))
-        .filter_map(|it| it.split_once('='));
-    let in_file = lines.map(|(name, url)| {
-        (format!("{} in {file}", name.trim().trim_start_matches("export ")), url.to_owned())
-    });
+    let in_file = crate::dotenv::assignments(&text)
+        .map(|it| (format!("{} in {file}", it.name), it.value.to_owned()));
     let set = machine.variable("DATABASE_URL").map(|url| ("$DATABASE_URL".to_owned(), url));
     for (source, url) in set.into_iter().chain(in_file) {
-        if let Some((kind, found)) = in_url(url.trim().trim_matches(['"', '\''])) {
+        if let Some((kind, found)) = in_url(url.trim()) {
             all.extend(saved("", "", kind, &found.from(&source)));
         }
     }

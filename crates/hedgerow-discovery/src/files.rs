@@ -11,7 +11,6 @@ const SETTINGS: &str = "yml yaml toml ini conf cfg properties json tfvars hcl pr
 const CODE: &str = "sh bash zsh py js ts mjs cjs rb exs php r tf";
 const NAMES: &str = "makefile justfile procfile .envrc project-ref";
 
-const DEEPEST: usize = 7;
 const MOST_ENTRIES: usize = 100_000;
 const MOST_READ: usize = 3_000;
 
@@ -28,8 +27,8 @@ pub(crate) fn is_dotenv(name: &str) -> bool {
 /// Settings first, and of each kind those nearest the top. Beside them is whatever was left unread.
 pub(crate) fn of(folder: &Path) -> (Vec<PathBuf>, Vec<String>) {
     let (mut settings, mut code, mut gaps) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut waiting, mut seen) = (VecDeque::from([(folder.to_owned(), 0)]), 0);
-    while let Some((folder, depth)) = waiting.pop_front().filter(|_| seen < MOST_ENTRIES) {
+    let (mut waiting, mut seen) = (VecDeque::from([folder.to_owned()]), 0);
+    while let Some(folder) = waiting.pop_front().filter(|_| seen < MOST_ENTRIES) {
         let entries = folder
             .read_dir()
             .inspect_err(|cause| gaps.push(format!("{}: {cause}", folder.display())));
@@ -50,7 +49,7 @@ pub(crate) fn of(folder: &Path) -> (Vec<PathBuf>, Vec<String>) {
                 } else {
                     !listed(SKIPPED, &name)
                 };
-                waiting.extend((is_read && depth < DEEPEST).then_some((path, depth + 1)));
+                waiting.extend(is_read.then_some(path));
             } else if is_dotenv(&name) && !listed("example sample template dist", extension)
                 || !is_example && (listed(NAMES, &name) || listed(SETTINGS, extension))
             {

@@ -105,10 +105,16 @@ impl Laptop {
         let (paths, gaps) = files::of(folder);
         let (mut survey, mut tunnels, mut seen) =
             (Survey { gaps, ..Survey::default() }, Vec::new(), Vec::new());
-        for path in paths
+        let sized = paths
             .iter()
-            .filter(|it| it.metadata().is_ok_and(|it| it.is_file() && it.len() < LARGEST_FILE))
-        {
+            .filter_map(|it| Some((it, it.metadata().ok().filter(|it| it.is_file())?.len())));
+        let (small, large): (Vec<_>, Vec<_>) = sized.partition(|(_, size)| *size < LARGEST_FILE);
+        // JSON of that size is data.
+        let unread = large.iter().filter(|(path, _)| !name_of(path).ends_with(".json"));
+        survey.gaps.extend(unread.map(|(path, _)| {
+            format!("{} was not read, because it is over 256 KiB", self.shown(path))
+        }));
+        for (path, _) in small {
             match (name_of(path).as_str(), std::fs::read(path)) {
                 ("dbt_project.yml", _) => {
                     survey.dbt_projects.extend(path.parent().map(Path::to_owned))
@@ -117,7 +123,7 @@ impl Laptop {
                 ("profiles.yml", _) => {}
                 (_, Ok(bytes)) => seen.extend(self.in_file(
                     path,
-                    &hedgerow_model::encoding::decode_lossy(&bytes),
+                    &hedgerow_model::encoding::decode_code(&bytes),
                     &mut tunnels,
                 )),
                 (_, Err(cause)) => survey.gaps.push(format!("{}: {cause}", self.shown(path))),
@@ -288,21 +294,8 @@ pub(crate) fn dotenv_near(folder: &Path) -> BTreeMap<String, String> {
         .take(3)
         .find_map(|it| ThisMachine { home: None }.read(&it.join(".env")))
         .unwrap_or_default();
-    let pairs =
-        text.lines().filter_map(|it| it.trim().trim_start_matches("export ").split_once('='));
-    pairs
-        .map(|(name, value)| {
-            (
-                name.to_owned(),
-                value
-                    .split(" #")
-                    .next()
-                    .unwrap_or(value)
-                    .trim()
-                    .trim_matches(['"', '\''])
-                    .to_owned(),
-            )
-        })
+    hedgerow_clients::dotenv::assignments(&text)
+        .map(|it| (it.name.to_owned(), it.value.to_owned()))
         .collect()
 }
 

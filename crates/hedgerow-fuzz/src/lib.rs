@@ -12,20 +12,26 @@
 mod aspect_patch;
 mod call;
 mod file_patch;
+mod logins;
 mod names;
 mod payload;
 mod planted;
 mod redaction;
+mod settings;
 mod shell;
+mod sources;
 mod sql;
 
 pub use aspect_patch::aspect_patch;
 pub use file_patch::file_patch;
+pub use logins::logins;
 pub use names::names;
 pub use payload::payload;
 pub use planted::{Planted, templates};
 pub use redaction::redaction;
+pub use settings::settings;
 pub use shell::shell;
+pub use sources::sources;
 pub use sql::sql;
 
 /// A table that no input is expected to name.

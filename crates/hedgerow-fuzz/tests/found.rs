@@ -8,13 +8,16 @@ const STACK_BYTES: usize = 256 << 20;
 
 type Property = fn(&[u8]);
 
-const PROPERTIES: [(&str, Property); 7] = [
+const PROPERTIES: [(&str, Property); 10] = [
     ("aspect_patch", hedgerow_fuzz::aspect_patch),
     ("file_patch", hedgerow_fuzz::file_patch),
+    ("logins", hedgerow_fuzz::logins),
     ("names", hedgerow_fuzz::names),
     ("payload", hedgerow_fuzz::payload),
     ("redaction", hedgerow_fuzz::redaction),
+    ("settings", hedgerow_fuzz::settings),
     ("shell", hedgerow_fuzz::shell),
+    ("sources", hedgerow_fuzz::sources),
     ("sql", hedgerow_fuzz::sql),
 ];
 

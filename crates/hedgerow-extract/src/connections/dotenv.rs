@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use hedgerow_clients::dotenv::{Assignment, assignments};
+
 use crate::Walker;
 use crate::base::{Env, Invocation, Text, leading_name};
 
@@ -10,22 +12,14 @@ use crate::base::{Env, Invocation, Text, leading_name};
 pub(crate) fn variables_in(walker: &mut Walker<'_>, file: &Path, call: &Invocation) -> Env {
     let content =
         walker.read(file).inspect_err(|_| walker.has_unseen_variables = true).unwrap_or_default();
-    let lines = content.lines().map(|line| line.trim().trim_start_matches("export "));
-    let code = lines.map(|line| match line.rsplit_once(" #") {
-        Some((code, comment)) if !comment.contains(['"', '\'']) => code.trim_end(),
-        _ => line,
-    });
     let mut variables = Env::new();
-    for line in code.map(|it| content.part(it)) {
-        let value = |name: &str| {
+    for Assignment { name, value, is_literal } in assignments(&content) {
+        let known = |name: &str| {
             call.variable(walker, name).or_else(|| variables.get(name)?.as_deref().cloned())
         };
-        let line = if line.contains("${") && !line.ends_with('\'') {
-            expanded(&line, value)
-        } else {
-            line
-        };
-        variables.extend(assignment(&line));
+        let text = content.part(value);
+        let text = if text.contains("${") && !is_literal { expanded(&text, known) } else { text };
+        variables.insert(name.to_owned(), Some(Rc::new(text)));
     }
     variables
 }

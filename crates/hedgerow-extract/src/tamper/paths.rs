@@ -167,10 +167,8 @@ impl Walker<'_> {
 
 /// A dotenv file as the settings that would set the same variables.
 fn as_settings(dotenv: &str) -> String {
-    let pairs = dotenv.lines().filter_map(|line| {
-        let (name, value) = line.trim().trim_start_matches("export ").split_once(['=', ':'])?;
-        Some((name.trim().to_owned(), value.trim().trim_matches(['"', '\'']).into()))
-    });
+    let pairs = hedgerow_clients::dotenv::assignments(dotenv)
+        .map(|it| (it.name.to_owned(), it.value.into()));
     json!({ "env": pairs.collect::<Map<_, _>>() }).to_string()
 }
 

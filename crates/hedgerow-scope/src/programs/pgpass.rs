@@ -17,7 +17,8 @@ pub(super) fn filter(filter: &mut Filter<'_>) -> Outcome {
         let Some((host, port, database, login)) = line.splitn(4, ':').collect_tuple() else {
             continue;
         };
-        let (lines, standing) = narrowed(filter, [host, port, database], login);
+        let (lines, standing) =
+            Line { filter, login }.narrowed([host, port, database].map(str::to_owned));
         let is_whole = lines == [line.clone()];
         is_changed |= !is_whole;
         filter.scope.exposed.extend((!is_whole && !lines.is_empty()).then(|| format!("The password of line {number} in {}: it is kept for some of the databases that its wildcards match", filter.laptop.shown(&file))));
@@ -39,9 +40,38 @@ pub(super) fn filter(filter: &mut Filter<'_>) -> Outcome {
     Ok(())
 }
 
-/// A line stays whole if all that it matches is kept. Else it becomes one line for each kept server or database that it matches.
-fn narrowed(filter: &Filter<'_>, given: [&str; 3], login: &str) -> (Vec<String>, Standing) {
-    let address = |[host, port, database]: &[String; 3]| {
+/// A line's host, port and database, any of which may be `*`.
+type Fields = [String; 3];
+
+struct Line<'a> {
+    filter: &'a Filter<'a>,
+    /// Its user and its password.
+    login: &'a str,
+}
+
+impl Line<'_> {
+    /// A line stays whole if all that it matches is kept. Else it becomes one line for each kept server or database that it matches.
+    fn narrowed(&self, whole: Fields) -> (Vec<String>, Standing) {
+        let address = self.address(&whole);
+        let standing = self.filter.standing_of(std::slice::from_ref(&address));
+        let is_ours = standing == Standing::Kept && !address.is_some_and(|it| it.is_loopback());
+        let kept = if !is_ours && self.is_hidden_by_name(&whole, &standing) {
+            Vec::new()
+        } else if self.is_kept(&whole) {
+            vec![whole]
+        } else {
+            self.narrower(&whole).unique().filter(|it| self.is_kept(it)).collect()
+        };
+        let lines = kept.iter().map(|it| format!("{}:{}", it.join(":"), self.login)).collect();
+        (lines, if standing == Standing::Kept { Standing::OtherClients } else { standing })
+    }
+
+    fn user(&self) -> &str {
+        self.login.split(':').next().unwrap_or_default()
+    }
+
+    /// `None` for any host.
+    fn address(&self, [host, port, database]: &Fields) -> Option<Address> {
         let mut found = Found::one(
             Field::Host,
             &if host.contains('\0') {
@@ -51,115 +81,107 @@ fn narrowed(filter: &Filter<'_>, given: [&str; 3], login: &str) -> (Vec<String>,
             },
         );
         found.set_all(
-            [("port", port.as_str()), ("user", login.split(':').next().unwrap_or_default())]
+            [("port", port.as_str()), ("user", self.user())]
                 .into_iter()
                 .filter(|(_, it)| *it != "*"),
         );
-        let server = found.addresses(ServerKind::Postgres).into_iter().next().flatten()?;
+        let server = found
+            .addresses(ServerKind::Postgres)
+            .into_iter()
+            .next()
+            .flatten()
+            .filter(|_| host != "*")?;
         Some(Address {
             port: server.port.filter(|_| port != "*"),
             path: Vec::from_iter((database != "*").then(|| database.to_lowercase())),
             ..server
         })
-    };
-    let claims = || {
-        filter
+    }
+
+    fn claims(&self) -> impl Iterator<Item = &Address> {
+        let all = self
+            .filter
             .rule
             .clients
             .claims()
             .map(|(_, it)| it)
-            .chain(&filter.rule.connections)
-            .map(|it| &it.at)
-            .filter(|it| it.kind == ServerKind::Postgres)
-    };
-    let saved = || {
-        filter
+            .chain(&self.filter.rule.connections);
+        all.map(|it| &it.at).filter(|it| it.kind == ServerKind::Postgres)
+    }
+
+    fn saved(&self) -> impl Iterator<Item = &Address> {
+        self.filter
             .laptop
             .saved
             .iter()
             .map(|it| &it.address)
             .filter(|it| it.kind == ServerKind::Postgres)
-    };
-    let tunnels = || saved().filter(|it| it.is_loopback() && filter.standing(it) != Standing::Kept);
-    let is_kept = |fields: &[String; 3]| {
-        address(fields).filter(|_| fields[0] != "*").is_some_and(|whole| {
-            let within = || {
-                claims().chain(tunnels()).filter(|it| {
-                    whole.covers(&Address { port: it.port.or(whole.port), ..(*it).clone() })
-                })
-            };
-            let is_kept = |it: &Address| filter.standing(it) == Standing::Kept;
-            if whole.path.is_empty() {
-                is_kept(&whole)
-                    && within()
-                        .filter(|it| (it.path.len() < 2 || it.is_loopback()) && **it != whole)
-                        .all(is_kept)
-            } else {
-                // A login is to a database, so one schema for development is enough to need it.
-                is_kept(&whole) || within().any(is_kept)
-            }
-        })
-    };
-    let whole = given.map(str::to_owned);
-    let standing = filter.standing_of(&[address(&whole).filter(|_| whole[0] != "*")]);
-    let local = [None, ServerKind::Postgres.usual_port()].map(|port| Address {
-        kind: ServerKind::Postgres,
-        place: LOOPBACK.to_owned(),
-        port,
-        path: Vec::new(),
-    });
-    let narrower = claims()
-        .chain(saved())
-        .chain(&local)
-        .flat_map(|at| {
+    }
+
+    fn is_kept(&self, fields: &Fields) -> bool {
+        let Some(whole) = self.address(fields) else { return false };
+        let is_kept = |it: &Address| self.filter.standing(it) == Standing::Kept;
+        let tunnels = self.saved().filter(|it| it.is_loopback() && !is_kept(it));
+        let mut within = self
+            .claims()
+            .chain(tunnels)
+            .filter(|it| whole.covers(&Address { port: it.port.or(whole.port), ..(*it).clone() }));
+        if whole.path.is_empty() {
+            is_kept(&whole)
+                && within
+                    .filter(|it| (it.path.len() < 2 || it.is_loopback()) && **it != whole)
+                    .all(is_kept)
+        } else {
+            // A login is to a database, so one schema for development is enough to need it.
+            is_kept(&whole) || within.any(is_kept)
+        }
+    }
+
+    /// The line with its wildcards filled in from each server that is known.
+    fn narrower(&self, whole: &Fields) -> impl Iterator<Item = Fields> {
+        let local = [None, ServerKind::Postgres.usual_port()].map(|port| Address {
+            kind: ServerKind::Postgres,
+            place: LOOPBACK.to_owned(),
+            port,
+            path: Vec::new(),
+        });
+        let known = self.claims().chain(self.saved()).cloned().chain(local).flat_map(|at| {
             let hosts = if at.is_loopback() {
-                vec![LOOPBACK, "127.0.0.1"]
+                vec![LOOPBACK.to_owned(), "127.0.0.1".to_owned()]
             } else {
-                vec![at.place.as_str()]
+                vec![at.place.clone()]
             };
             hosts.into_iter().map(move |host| {
-                [Some(host.to_owned()), at.port.map(|it| it.to_string()), at.path.first().cloned()]
+                [Some(host), at.port.map(|it| it.to_string()), at.path.first().cloned()]
             })
-        })
-        .filter_map(|parts| {
+        });
+        known.filter_map(move |parts| {
             let mut fields = whole.clone();
             for (field, part) in fields.iter_mut().zip(parts) {
                 if let Some(part) = part.filter(|it| field == "*" && !it.contains('*')) {
                     *field = part;
                 }
             }
-            (fields != whole).then_some(fields)
-        });
-    // Where the line's server does not settle whose it is, its user or its database may.
-    let (user, database) = (login.split(':').next().unwrap_or_default(), given[2].to_lowercase());
-    let is_namesake =
-        |name: &str| {
+            (fields != *whole).then_some(fields)
+        })
+    }
+
+    /// Where the line's server does not settle whose it is, its user or its database may.
+    fn is_hidden_by_name(&self, [host, _, database]: &Fields, standing: &Standing) -> bool {
+        let (filter, database) = (self.filter, database.to_lowercase());
+        let is_namesake = |name: &str| {
             filter.rule.clients.clients.iter().any(|it| {
                 it != filter.rule.client && hedgerow_discovery::is_named_after(name, &it.id)
             })
         };
-    let databases = Vec::from_iter(
-        claims()
-            .chain(saved())
-            .filter(|it| it.path.first() == Some(&database))
-            .map(|it| filter.standing(it)),
-    );
-    let is_hidden = standing == Standing::Production
-        && database != "*"
-        && filter.users.get(user) == Some(&false)
-        || is_namesake(user)
-        || is_namesake(&database)
-        || given[0] == "*" && !databases.is_empty() && !databases.contains(&Standing::Kept);
-    let is_ours = standing == Standing::Kept && !address(&whole).is_some_and(|it| it.is_loopback());
-    let kept = if is_hidden && !is_ours {
-        Vec::new()
-    } else if is_kept(&whole) {
-        vec![whole.clone()]
-    } else {
-        narrower.unique().filter(is_kept).collect()
-    };
-    (
-        kept.iter().map(|it| format!("{}:{login}", it.join(":"))).collect(),
-        if standing == Standing::Kept { Standing::OtherClients } else { standing },
-    )
+        let holders =
+            self.claims().chain(self.saved()).filter(|it| it.path.first() == Some(&database));
+        let databases = Vec::from_iter(holders.map(|it| filter.standing(it)));
+        *standing == Standing::Production
+            && database != "*"
+            && filter.users.get(self.user()) == Some(&false)
+            || is_namesake(self.user())
+            || is_namesake(&database)
+            || host == "*" && !databases.is_empty() && !databases.contains(&Standing::Kept)
+    }
 }

@@ -81,6 +81,8 @@ fn without_its_binary_the_plugin_speaks_wherever_a_workspace_is_reached() {
     for event in ["PreToolUse", "SessionStart", "Stop"] {
         fire(&sandbox, &hooks, event, BAD, "home").is_silent();
     }
+    std::fs::write(sandbox.state().join("clients.yaml"), "version: 1").unwrap();
+    fire(&sandbox, &hooks, "PreToolUse", BAD, "home").stops("ask", &[]);
     let root = sandbox.variable("CLAUDE_PLUGIN_ROOT").to_owned();
     fire(&sandbox.with_env("PLUGIN_ROOT", &root), &hooks, "PreToolUse", BAD, "work")
         .stops("deny", &[]);

@@ -1,0 +1,3 @@
+#![no_main]
+
+hedgerow_fuzz_targets::target!(settings);
