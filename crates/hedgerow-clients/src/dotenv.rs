@@ -1,5 +1,7 @@
 //! The lines of a `.env` file, in the forms that the dotenv libraries and Compose take.
 
+use itertools::Itertools;
+
 pub struct Assignment<'a> {
     pub name: &'a str,
     /// Without its quotes or its comment.
@@ -9,7 +11,9 @@ pub struct Assignment<'a> {
 }
 
 pub fn assignments(text: &str) -> impl Iterator<Item = Assignment<'_>> {
-    text.lines().filter_map(|line| {
+    // Not every loader takes `NAME: value`, so such a line comes first, and never overrides another.
+    let lines = text.lines().sorted_by_key(|line| line.matches(['=', ':']).next() == Some("="));
+    lines.filter_map(|line| {
         let (name, rest) = line.trim().trim_start_matches("export ").split_once(['=', ':'])?;
         let (name, is_part) =
             (name.trim(), |c: char| c.is_ascii_alphanumeric() || "_.".contains(c));
@@ -49,5 +53,6 @@ mod tests {
             let found = Vec::from_iter(super::assignments(line).map(|it| (it.name, it.value)));
             assert_eq!(found, [("A", "b#c")], "{line}");
         }
+        assert_eq!(super::assignments("A=b\nA: c").last().map(|it| it.value), Some("b"));
     }
 }

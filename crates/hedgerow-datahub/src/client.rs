@@ -83,6 +83,11 @@ impl Client {
         Self { deadline: self.deadline, ..Self::new(connection) }
     }
 
+    /// Empty if there is none. It may hold a password.
+    pub fn proxy(&self) -> String {
+        transport::proxy(&self.connection).unwrap_or_default()
+    }
+
     /// Names the server in a file name.
     pub fn cache_key(&self) -> String {
         digest::short(self.url(), 24)

@@ -11,17 +11,8 @@ use crate::{Endpoint, SetupError, Tls};
 const PARALLEL_CONNECTIONS: usize = 16;
 
 pub fn agent(connection: &Endpoint) -> Result<Agent, SetupError> {
-    let uri: ureq::http::Uri = connection.url().parse().map_err(|_| SetupError::NotAnAddress)?;
-    let (Some(scheme @ ("http" | "https")), Some(host)) = (uri.scheme_str(), uri.host()) else {
-        return Err(SetupError::NoScheme);
-    };
-    let variable = |name: &str| {
-        let spellings = [name.to_lowercase(), name.to_uppercase()];
-        spellings
-            .iter()
-            .find_map(|name| std::env::var(name).ok().filter(|it| !it.trim().is_empty()))
-    };
-    let proxy = proxy_for(scheme, host, variable).map(|address| Proxy::new(&address)).transpose();
+    let (scheme, _) = scheme_and_host(connection)?;
+    let proxy = proxy(connection).map(|address| Proxy::new(&address)).transpose();
     let proxy = proxy.map_err(|_| SetupError::BadProxy)?;
     let mut config = Agent::config_builder()
         .http_status_as_error(false)
@@ -34,6 +25,24 @@ pub fn agent(connection: &Endpoint) -> Result<Agent, SetupError> {
         config = config.tls_config(tls_config(&connection.tls)?);
     }
     Ok(config.proxy(proxy).build().new_agent())
+}
+
+pub(crate) fn proxy(connection: &Endpoint) -> Option<String> {
+    let (scheme, host) = scheme_and_host(connection).ok()?;
+    proxy_for(&scheme, &host, |name: &str| {
+        let spellings = [name.to_lowercase(), name.to_uppercase()];
+        spellings
+            .iter()
+            .find_map(|name| std::env::var(name).ok().filter(|it| !it.trim().is_empty()))
+    })
+}
+
+fn scheme_and_host(connection: &Endpoint) -> Result<(String, String), SetupError> {
+    let uri: ureq::http::Uri = connection.url().parse().map_err(|_| SetupError::NotAnAddress)?;
+    match (uri.scheme_str(), uri.host()) {
+        (Some(scheme @ ("http" | "https")), Some(host)) => Ok((scheme.to_owned(), host.to_owned())),
+        _ => Err(SetupError::NoScheme),
+    }
 }
 
 /// As DataHub's Python clients choose. ureq's own choice ignores the scheme, and does not let

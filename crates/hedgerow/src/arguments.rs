@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hedgerow_model::Urn;
 use hedgerow_model::text::escape_controls;
 use hedgerow_model::time::length;
+use hedgerow_steward::Kind;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
@@ -78,4 +80,8 @@ pub(crate) fn domain_urn(text: &str) -> Result<Urn, BadArgument> {
 pub(crate) fn environment(text: &str) -> Result<String, BadArgument> {
     let is_word = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     is_word.then(|| text.to_uppercase()).ok_or(BadArgument::Environment)
+}
+
+pub(crate) fn kind_parser() -> impl TypedValueParser<Value = Kind> {
+    PossibleValuesParser::new(Kind::ALL.map(Kind::as_str)).try_map(|name| name.parse())
 }

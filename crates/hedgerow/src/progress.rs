@@ -26,7 +26,7 @@ pub(crate) fn refresh(catalog: &Catalog) -> Result<(), Failure> {
 
 /// The same for work whose size is not known: it shows an entity type and a count.
 pub(crate) fn with_count<T>(work: impl FnOnce(&mut dyn FnMut(&str, u64)) -> T) -> T {
-    let style = ProgressStyle::with_template("Scanning {spinner} {human_pos} of type {msg}")
+    let style = ProgressStyle::with_template("Scanning {spinner} {msg}: {human_pos}")
         .unwrap_or_else(|_| ProgressStyle::default_spinner());
     let bar = ProgressBar::new_spinner().with_style(style).with_message("dataset");
     bar.tick();

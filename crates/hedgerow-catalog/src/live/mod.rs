@@ -109,7 +109,7 @@ impl Live {
     pub(crate) fn watch_outage(&self) -> std::io::Result<()> {
         let Some(dir) = &self.cache_dir else { return Ok(()) };
         let ask = Ask::Name(NameQuery::Whole("hedgerow.test".to_owned()));
-        outage::watch(dir, |deadline| {
+        outage::watch(dir, &self.client.proxy(), |deadline| {
             let server = Server::new(self.client.with_deadline(deadline), Lacks::parse(""));
             server.answer(&[&ask]).pop()?.err()
         })
@@ -137,19 +137,19 @@ impl Live {
         let known =
             cache.get(LACKS).filter(|it| is_younger(it.at, LACKS_KEPT_FOR, Timestamp::now()));
         let known = known.map(|entry| entry.value).unwrap_or_default();
-        let server = Server::new(client, Lacks::parse(&known));
+        let (proxy, server) = (client.proxy(), Server::new(client, Lacks::parse(&known)));
         let reader = Reader {
             upstream: &server,
             cache: &cache,
             open_mirror: &|| self.mirror(),
             clock: &Timestamp::now,
             max_age: limits.map_or(max_age_unless_limited, |it| it.max_age),
-            paused: limits.and_then(|_| outage::pause(&cache, &Timestamp::now)),
+            paused: limits.and_then(|_| outage::pause(&cache, &proxy, &Timestamp::now)),
             state: State::default(),
         };
         let outcome = work(&reader);
         if reader.state.asked_server.get() && is_fair_trial {
-            outage::record(&cache, reader.state.fault.borrow().as_ref(), Timestamp::now());
+            outage::record(&cache, &proxy, reader.state.fault.borrow().as_ref(), Timestamp::now());
         }
         let lacks = server.lacks.text();
         if lacks != known {

@@ -81,14 +81,14 @@ impl World {
             open_mirror: &|| self.synced_at.get().map(mirror),
             clock: &clock,
             max_age: Duration::from_secs(max_age),
-            paused: outage::pause(&cache, &clock),
+            paused: outage::pause(&cache, "", &clock),
             state: State::default(),
         };
         self.rounds.set(0);
         let lineage = LineageRequest { critical: &[], wanted: &|_| false };
         let evidence = evidence(&reader, Provenance::default(), &[touch], &lineage);
         if reader.state.asked_server.get() {
-            outage::record(&cache, reader.state.fault.borrow().as_ref(), clock());
+            outage::record(&cache, "", reader.state.fault.borrow().as_ref(), clock());
         }
         evidence
     }
@@ -151,6 +151,7 @@ fn an_outage_pauses_requests_and_is_told_once() {
         world.fails.set(|_| true);
         assert_eq!(world.outcome("a.b", 0), ("failed", true));
         assert_eq!(outage::untold(&world.cache(), world.now.get()).as_deref(), Some(DOWN));
+        assert_eq!(outage::pause(&world.cache(), "http://proxy", &|| world.now.get()), None);
         world.wait(4);
         assert_eq!(world.outcome("a.b", 0), ("failed", false));
         world.wait(1);

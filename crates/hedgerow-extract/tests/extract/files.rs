@@ -80,3 +80,36 @@ fn many_edits_at_once_give_what_they_give_in_turn() {
         }
     }
 }
+
+#[test]
+fn an_edit_that_runs_out_of_time_blames_no_code_that_it_left_alone() {
+    use std::sync::atomic::{AtomicU64, Ordering};
+    use std::time::Duration;
+    let mut scratch = Scratch::new();
+    std::fs::write(scratch.root.join("j.sh"), "x=1\necho a\necho b\npsql -c 'table a.b'\n")
+        .unwrap();
+    let found = (0..80).map(|steps| {
+        let now = AtomicU64::new(0);
+        let clock = hedgerow_model::time::Clock::reading(move || {
+            Duration::from_secs(now.fetch_add(1, Ordering::Relaxed))
+        });
+        scratch.context.deadline = Some(clock.deadline(Duration::from_secs(steps)));
+        let edit = json!({ "file_path": "j.sh", "old_string": "x=1", "new_string": "x=2" });
+        crate::summary(&scratch.call("Edit", edit))
+    });
+    assert_eq!(Vec::from_iter(std::collections::BTreeSet::from_iter(found)), ["", "unreadable"]);
+}
+
+#[test]
+fn both_versions_of_a_long_script_have_their_loops_followed() {
+    let scratch = Scratch::new();
+    for lines in [500, 1_000, 1_500, 2_000] {
+        let script = format!(
+            "x=1\n{}for t in b c; do psql -c \"table a.$t\"; done\n",
+            "echo a\n".repeat(lines)
+        );
+        std::fs::write(scratch.root.join("j.sh"), script).unwrap();
+        scratch
+            .check(None, r#"Edit {"file_path": "j.sh", "old_string": "x=1", "new_string": "x=2"}"#);
+    }
+}

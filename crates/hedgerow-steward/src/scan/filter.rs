@@ -20,10 +20,10 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// By anything but a client.
     pub(super) fn is_narrow(&self) -> bool {
         !(self.domains.is_empty() && self.platforms.is_empty() && self.kinds.is_empty())
             || self.urn.is_some()
-            || self.client.is_some()
     }
 
     /// A dataset in two clients' domains is both of theirs.

@@ -51,10 +51,13 @@ struct Memory {
 }
 
 /// How far the remembered gaps can be taken for all that there are.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Extent {
     /// The last scan that had no filter, and read everything.
     pub whole_at: Option<Timestamp>,
+    /// The same for scans whose only filter was a client, by its id.
+    #[serde(default)]
+    pub whole_for: BTreeMap<String, Timestamp>,
     /// The last scan, if it could not read everything.
     pub failed_at: Option<Timestamp>,
 }
@@ -143,7 +146,10 @@ impl Steward {
         let fixed = if has_read { memory.update(scan) } else { Vec::new() };
         memory.extent.failed_at = (!scan.is_whole || !scan.unknown.is_empty()).then_some(scan.time);
         if memory.extent.failed_at.is_none() && !scan.filter.is_narrow() {
-            memory.extent.whole_at = Some(scan.time);
+            match &scan.filter.client {
+                Some(client) => memory.extent.whole_for.insert(client.clone(), scan.time),
+                None => memory.extent.whole_at.replace(scan.time),
+            };
         }
         json::write(&self.history_path, &Versioned { version: SCAN_VERSION, body: &memory })?;
         Ok(Changes { since, new, erased, fixed })

@@ -14,7 +14,7 @@ use crate::{CommandResult, Context, Failure};
 
 /// Let one refused ask through, once
 ///
-/// Codex and Gemini CLI cannot be relied on to ask you, so there an ask is refused with an id. This
+/// Only Claude Code can be relied on to ask you, so elsewhere an ask is refused with an id. This
 /// shows the call and asks at your terminal. After a yes the identical call passes once, within ten
 /// minutes. A deny is never lifted.
 #[derive(clap::Args)]

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use hedgerow_model::Provider;
 use hedgerow_model::text::counted;
 use hedgerow_model::{Action, Decision, Target, Touch, Verdict, rule_id};
 use itertools::Itertools;
@@ -60,7 +61,9 @@ impl Causes {
                 &found.rule_id,
                 touch,
                 is_listed.then_some(client),
-                id.filter(|_| !found.subject.urns.is_empty()),
+                id.filter(|_| {
+                    !found.subject.urns.is_empty() && decision.provenance.provider == Provider::Live
+                }),
             )
             .or_else(|| Some(format!("hedgerow audit show {}", id?))),
         };
@@ -116,7 +119,7 @@ fn server(touch: &Touch) -> Option<String> {
     }
 }
 
-/// `asset` is the id of a decision about a catalogued asset, whose owner can be asked.
+/// `asset` is the id of a decision about an asset on a server, through which its owner can be asked.
 fn command(
     rule: &str,
     touch: Option<&Touch>,

@@ -170,7 +170,7 @@ fn a_report_is_private_keeps_text_as_text_and_admits_what_it_could_not_read() {
 
 #[cfg(unix)]
 #[test]
-fn a_client_sees_only_its_own_repairs_and_a_new_scan_shortens_the_queue() {
+fn a_client_sees_only_its_own_repairs_and_each_shortens_the_queue() {
     let sandbox = Sandbox::northstar().with_catalog();
     let scan = sandbox.run(&["scan", "--json"]).exits(0).json();
     let findings = items(&scan["findings"]);
@@ -182,6 +182,7 @@ fn a_client_sees_only_its_own_repairs_and_a_new_scan_shortens_the_queue() {
         let target = format!("pii-untagged/{column}@{}", urn.split(',').nth(1).unwrap());
         sandbox.at_keyboard(&["mend", "--target", &target]).answer("y\n").exits(0);
     }
+    assert_eq!(data(&report(&sandbox, &[], 0))["steward"]["open"], findings.len() - 2);
     sandbox.run(&["scan", "--kind", "pii-untagged"]).exits(0);
     let (full, client) = (data(&report(&sandbox, &[], 0)), report(&sandbox, &["--for-client"], 0));
     assert_eq!(full["steward"]["open"], findings.len() - 2);

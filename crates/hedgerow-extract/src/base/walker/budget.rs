@@ -23,7 +23,7 @@ const STEPS_FOR_A_DBT_FILE: usize = 20;
 /// After this many steps, following every path through a script is no longer worth its time.
 pub(crate) const EASY_STEPS: usize = 5_000;
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Spent {
     depth: usize,
     steps: usize,
@@ -79,6 +79,20 @@ impl Walker<'_> {
             ));
         }
         !self.spent.exhausted
+    }
+
+    /// Reads as thoroughly as it would have at `start`, so that two versions of a file are read alike.
+    pub(super) fn as_if_at<T>(&mut self, start: Spent, read: impl FnOnce(&mut Self) -> T) -> T {
+        let since = (self.spent.steps - start.steps, self.spent.bytes - start.bytes);
+        (self.spent.steps, self.spent.bytes) = (start.steps, start.bytes);
+        let result = read(self);
+        self.spent.steps += since.0;
+        self.spent.bytes = self.spent.bytes.saturating_add(since.1);
+        result
+    }
+
+    pub(super) fn is_exhausted(&self) -> bool {
+        self.spent.exhausted
     }
 
     pub(crate) fn is_strained(&self) -> bool {

@@ -220,15 +220,21 @@ impl<'a> Walker<'a> {
             walker.written(|walker| read(walker, code));
             mem::replace(&mut walker.focus, outer)
         };
+        let start = self.spent;
         let Focus::After(mut found, _) =
             pass(self, Focus::After(Vec::new(), HashSet::new()), after)
         else {
             return;
         };
         if found.iter().any(|(_, is_edited, _)| !is_edited)
-            && let Focus::Before(known) = pass(self, Focus::Before(HashSet::new()), before)
+            && let Focus::Before(known) =
+                self.as_if_at(start, |walker| pass(walker, Focus::Before(HashSet::new()), before))
         {
-            found.retain(|(sighting, is_edited, _)| *is_edited || !known.contains(&sighting.0));
+            // What a cut-short reading missed is not thereby new. The limit itself asks.
+            let is_whole = !self.is_exhausted();
+            found.retain(|(sighting, is_edited, _)| {
+                *is_edited || is_whole && !known.contains(&sighting.0)
+            });
         }
         found.into_iter().for_each(|(sighting, _, touch)| self.keep(sighting, touch));
     }

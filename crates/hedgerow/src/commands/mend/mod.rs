@@ -15,6 +15,7 @@ use hedgerow_workspace::Settings;
 
 use self::run::{MendRun, describe};
 use super::via::Via;
+use crate::arguments::kind_parser;
 use crate::output::{log, warn};
 use crate::terminal::Terminal;
 use crate::{CommandResult, Context, Failure, progress};
@@ -56,7 +57,7 @@ pub(crate) struct Args {
     domain_value: Option<Urn>,
 
     /// Only these kinds of finding
-    #[arg(long, value_delimiter = ',')]
+    #[arg(long, value_delimiter = ',', value_parser = kind_parser())]
     kind: Vec<Kind>,
 
     /// Only datasets whose URN holds this text

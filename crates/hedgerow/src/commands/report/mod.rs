@@ -79,8 +79,14 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> CommandResult {
         output_file::check(&self.out, Content::Report, &context.dir)?;
         let (settings, id) = (&Settings::from_env()?, context.work_for(self.client.as_deref())?);
-        let workspace =
-            if self.all { context.workspace() } else { Some(context.require_workspace()?) };
+        let workspace = if self.all {
+            context.workspace()
+        } else {
+            let elsewhere = |it: Failure| {
+                it.with_help("Run this in a client's folder, or give `--client ID` or `--all`. `hedgerow setup DIR` finds your clients.")
+            };
+            Some(context.require_workspace().map_err(elsewhere)?)
+        };
         let (clients, policy) =
             (settings.clients()?, workspace.as_ref().map(Workspace::policy).transpose()?);
         let extent = match id.as_deref().zip(policy.as_ref()) {

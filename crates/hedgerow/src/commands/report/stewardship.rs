@@ -1,11 +1,11 @@
 //! The steward's queue, repairs and coverage, as its scans and its journal left them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use hedgerow_catalog::Catalog;
 use hedgerow_model::{Domain, Provider, Urn};
-use hedgerow_steward::mend::{Answer, Step, is_repairable, journalled_steps};
-use hedgerow_steward::{Counts, History, Point, Queued, Steward};
+use hedgerow_steward::mend::{Answer, Outcome, Step, is_repairable, journalled_steps};
+use hedgerow_steward::{Counts, Finding, History, Point, Queued, Steward};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -21,7 +21,11 @@ pub(super) fn describe(report: &Report, catalog: &Catalog, audience: &mut Audien
     let is_theirs = |client: Option<&str>| id.is_none() || client == id;
     let is_recent = |time: Timestamp| report.since.is_none_or(|since| since <= time);
     trend.retain(|point| is_recent(point.time));
-    queue.retain(|it| is_theirs(it.client.as_deref()) && audience.may_name(&it.urn));
+    let repaired = repaired_since(time, &steps);
+    let is_open =
+        |it: &Queued| !repaired.contains(&Finding::id_of(it.kind, &it.urn, it.column.as_deref()));
+    queue.retain(|it| is_theirs(it.client.as_deref()) && audience.may_name(&it.urn) && is_open(it));
+    let whole_at = extent.whole_at.max(id.and_then(|id| extent.whole_for.get(id)).copied());
     let is_client = audience.is_client;
     let listed = queue.iter().take(LONGEST_QUEUE).map(|it| {
     json!({
@@ -54,7 +58,8 @@ pub(super) fn describe(report: &Report, catalog: &Catalog, audience: &mut Audien
         (Vec::from_iter(repairs), coverage(&trend, catalog, id.is_some(), audience));
     json!({
         "scanned_at": time,
-        "whole_at": extent.whole_at,
+        "whole_at": whole_at,
+        "client_id": id.filter(|_| !is_client),
         "failed_at": extent.failed_at,
         "is_unread": audience.faults.len() > faults || audience.has_catalog_failed,
         "open": queue.len(),
@@ -62,6 +67,22 @@ pub(super) fn describe(report: &Report, catalog: &Catalog, audience: &mut Audien
         "repairs": repairs,
         "coverage": coverage,
     })
+}
+
+/// The ids of the findings that a scan still lists, only because they were repaired after it.
+fn repaired_since(scan: Option<Timestamp>, steps: &[Step]) -> HashSet<&String> {
+    let mut ids = HashSet::new();
+    let is_later = |step: &Step| step.decisions.last().map(|it| it.at) > scan;
+    for step in steps.iter().filter(|it| it.outcome == Outcome::Verified && is_later(it)) {
+        for id in step.closes() {
+            if step.undoes.is_some() {
+                ids.remove(id)
+            } else {
+                ids.insert(id)
+            };
+        }
+    }
+    ids
 }
 
 fn command(gap: &Queued, client: Option<&str>) -> Option<String> {

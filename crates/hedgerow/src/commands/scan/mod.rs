@@ -6,13 +6,13 @@ mod report;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hedgerow_model::text::counted;
 use hedgerow_steward::{Baseline, Filter, Kind, Steward, Timed, fixed_ids};
 use hedgerow_workspace::Settings;
 
 use self::report::Report;
 use super::via::Via;
+use crate::arguments::kind_parser;
 use crate::{CommandResult, Context, Failure, output, progress};
 
 pub(super) use self::formats::print_findings;
@@ -150,8 +150,4 @@ impl Args {
         }
         Ok(())
     }
-}
-
-fn kind_parser() -> impl TypedValueParser<Value = Kind> {
-    PossibleValuesParser::new(Kind::ALL.map(Kind::as_str)).try_map(|name| name.parse())
 }

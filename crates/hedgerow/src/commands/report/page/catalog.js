@@ -36,9 +36,10 @@ function doubts({ scanned_at, whole_at, failed_at, is_unread }) {
 }
 
 function showCatalog() {
-  const { scanned_at, open, queue, repairs, coverage } = data.steward;
+  const { scanned_at, open, queue, repairs, coverage, client_id } = data.steward;
   const unsure = doubts(data.steward);
-  const next = plain ? "" : " Run `hedgerow scan` with no filter, and make this report again.";
+  const scan = client_id ? `\`hedgerow scan --client ${client_id}\`` : "`hedgerow scan` with no filter";
+  const next = plain ? "" : ` Run ${scan} in the folder where you made this report, and make it again.`;
   const listed = queue.length < open ? ` The ${number(queue.length)} most severe are listed.` : "";
   byId("scanned").textContent = scanned_at
     ? `Last ${plain ? "reviewed" : "scanned"} ${minuteOf(scanned_at)} UTC: ${unsure.length ? "at least " : ""}${counted(open, "open gap")}.${listed}`
@@ -57,7 +58,7 @@ function showCatalog() {
     ...(plain ? [] : [item.command ? html("code", {}, item.command) : "For review. No command mends it."]),
   ];
   const headings = plain ? ["Gap", "Table", "Kind of data", "Why"] : ["Gap", "Asset", "Environment", "Reason", "To mend it"];
-  const none = scanned_at && !unsure.length ? "The last review found no gaps." : "Not known.";
+  const none = scanned_at && !unsure.length ? "No gap is open." : "Not known.";
   byId("queue").append(queue.length ? table("rows gaps", headings, queue, gap) : empty(none));
 
   const what = ({ kind, closes }) => (closes ? gapName(kind) + (closes > 1 ? `, ${counted(closes, "gap")}` : "") : "Created");

@@ -16,7 +16,7 @@ function reachPicture(reaches) {
       return `M${start} ${ys[at]}C${(start + end) / 2} ${ys[at]} ${(start + end) / 2} ${ys[at + 1]} ${end} ${ys[at + 1]}`;
     };
     const look = { class: wentAhead(reach) ? "through" : "held", d: leg(0) + leg(1), "stroke-width": 2 + Math.log2(callsOf(reach)) };
-    return svg("path", look, svg("title", {}, `${reach.from} to ${reach.to} by ${reach.by}: ${counted(callsOf(reach), "call")}`));
+    return svg("path", look, svg("title", {}, `${reach.from} to ${reach.to} (${reach.by}): ${counted(callsOf(reach), "call")}`));
   };
   const node = (column) => (name) => {
     const most = Math.floor(box[column] / 7.5);

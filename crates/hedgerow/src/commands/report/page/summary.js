@@ -77,7 +77,7 @@ function showSummary() {
   byId("about").textContent = [...about, `Made ${minuteOf(data.generated_at)} UTC`].filter(Boolean).join(" · ");
   for (const node of document.querySelectorAll("[data-plain]")) if (plain) node.textContent = node.dataset.plain;
   byId("opening").hidden = !plain;
-  byId("opening").textContent =
+  if (plain) byId("opening").textContent =
     `This report is for ${title}. It shows what AI coding assistants did with data while working for you ${period()}. ` +
     "An automatic safety check looks at each use of data beforehand, and can let it pass, hold it for a person's approval, or stop it. " +
     "Its purpose is to keep each client's data apart, and to protect live data from mistakes.";
