@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use hedgerow_model::{Approval, Slot, Urn};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
@@ -85,6 +86,15 @@ impl Client {
         paths: &[Option<String>],
     ) -> Result<(), ServerError> {
         let (urn, change) = approval.parts();
+        // A domain has no status, so it cannot be soft-deleted.
+        let is_domain = urn.entity_type() == "domain";
+        if is_domain && change.after.is_empty() {
+            let path = format!(
+                "/openapi/v3/entity/domain/{}",
+                utf8_percent_encode(urn.as_str(), NON_ALPHANUMERIC)
+            );
+            return self.send("DELETE", &path, None).map(drop);
+        }
         let write = |aspect: &str, value, if_version| Write {
             urn: urn.clone(),
             aspect: aspect.to_owned(),
@@ -94,7 +104,7 @@ impl Client {
         let mut writes = vec![write(aspect, value, Some(change.before.version.clone()))];
         // Undoing a creation is a soft delete, which an administrator can reverse.
         writes.extend(
-            (change.slot == Slot::Entity)
+            (change.slot == Slot::Entity && !is_domain)
                 .then(|| write("status", json!({ "removed": change.after.is_empty() }), None)),
         );
         let written = self.write(&writes);

@@ -94,7 +94,7 @@ impl Client {
     }
 
     pub fn get<T: DeserializeOwned>(&self, path_and_query: &str) -> Result<T, ServerError> {
-        self.decode(&self.send(path_and_query, None)?)
+        self.decode(&self.send("GET", path_and_query, None)?)
     }
 
     pub fn post<T: DeserializeOwned>(
@@ -103,7 +103,7 @@ impl Client {
         body: &impl Serialize,
     ) -> Result<T, ServerError> {
         let body = serde_json::to_vec(body).map_err(|cause| self.setup_error(cause))?;
-        self.decode(&self.send(path, Some(&body))?)
+        self.decode(&self.send("POST", path, Some(&body))?)
     }
 
     /// The `data` of the reply. Partial data beside an error is an error.
@@ -192,12 +192,17 @@ impl Client {
         self.error(ErrorKind::Setup, format!("cannot be asked: {cause}"))
     }
 
-    fn send(&self, path: &str, body: Option<&[u8]>) -> Result<Vec<u8>, ServerError> {
+    pub(crate) fn send(
+        &self,
+        method: &str,
+        path: &str,
+        body: Option<&[u8]>,
+    ) -> Result<Vec<u8>, ServerError> {
         let mut tries = 0;
         loop {
             let reply = match body {
-                Some(body) => self.exchange("POST", path, body),
-                None => self.exchange("GET", path, ()),
+                Some(body) => self.exchange(method, path, body),
+                None => self.exchange(method, path, ()),
             }?;
             if (200..300).contains(&reply.status) {
                 return Ok(reply.body);

@@ -21,6 +21,9 @@ pub fn sources(input: &[u8]) {
 
     // If the module's last function is found when it is parsed whole, it is found when bodies are set aside.
     let module = format!("{code}\ndef zq7():\n    return '{PLANTED}'\n");
+    if ruff_python_parser::parse_module(&module).is_err() {
+        return;
+    }
     let usage = "spark.table(zq7())";
     let is_found = |action: hedgerow_model::Action| {
         action.touches.iter().any(|it| it.target.to_string() == PLANTED)

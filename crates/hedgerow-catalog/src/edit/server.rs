@@ -30,7 +30,8 @@ impl ServerEditor {
     }
 
     fn current(&self, urn: &Urn, slot: &Slot) -> Result<(SlotState, Value), LookupError> {
-        let is_removed = self.fetch(urn, slot, "status")?.1.removed();
+        let is_removed =
+            urn.entity_type() != "domain" && self.fetch(urn, slot, "status")?.1.removed();
         if is_removed && *slot != Slot::Entity {
             return Err(no_dataset(urn));
         }

@@ -229,6 +229,8 @@ impl Round<'_> {
         notes.extend((uses > 0).then(|| {
             format!("It is still used by {}, which this does not undo.", counted(uses, "repair"))
         }));
+        notes.extend((repair.creates() && repair.target().entity_type() == "domain").then(|| {
+ "In DataHub this deletes the domain for good, with any owner or description that it has gained.".to_owned() }));
         gate::confirm(step, &[], "", &notes, person)?.map_err(|answer| refusal(&answer))
     }
 

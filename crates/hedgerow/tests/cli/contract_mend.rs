@@ -215,7 +215,7 @@ fn standin_names_and_values_stay_text() {
 
 #[test]
 #[ignore = "needs a stand-in"]
-fn standin_two_columns_are_two_questions_and_either_can_be_undone() {
+fn standin_two_columns_are_one_write_that_can_be_undone() {
     let (scene, term) = (Scene::new("customers"), "urn:li:glossaryTerm:PersonalData");
     let field = |name| {
         json!({"fieldPath": name, "nativeDataType": "string",
@@ -226,14 +226,12 @@ fn standin_two_columns_are_two_questions_and_either_can_be_undone() {
         "fields": [field("email"), field("phone_number")]});
     scene.colleague_writes("schemaMetadata", schema);
     let args = ["mend", "--json", "--target", "pii-untagged@loose.", "--pii-term", term];
-    let round = scene.sandbox.at_keyboard(&args).answer("y\ny\n").wait_for("[y/N]");
-    assert_eq!(scene.writes(), 1, "the second yes was typed ahead");
-    shows(&round.types("y\n").exits(0), "\"outcome\": \"verified\"");
+    shows(&scene.sandbox.at_keyboard(&args).answer("y\n").exits(0), "\"outcome\": \"verified\"");
     let terms = || scene.stored("editableSchemaMetadata").to_string().matches(term).count();
     assert_eq!(terms(), 2);
     let undo = scene.sandbox.at_keyboard(&["undo", scene.step()["id"].as_str().unwrap()]);
     undo.answer("y\n").exits(0);
-    assert_eq!((scene.writes(), terms()), (3, 1));
+    assert_eq!((scene.writes(), terms()), (2, 0));
     scene.server.assert_no_warnings();
 }
 
