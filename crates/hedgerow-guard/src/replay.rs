@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use hedgerow_audit::Record;
+use hedgerow_audit::redact::MASK;
 use hedgerow_catalog::{Catalog, LineageRequest};
 use hedgerow_model::{
     Action, Decision, Evidence, LookupError, Position, Provenance, Provider, Resolution, Standing,
-    Subject, Tool, ToolKind, Touch, Verdict,
+    Subject, Target, Tool, ToolKind, Touch, Verdict,
 };
 use hedgerow_policy::{Agreement, BEFORE_A_CALL, DecisionContext, Policy};
 use hedgerow_workspace::Workspace;
@@ -156,7 +157,16 @@ impl Replayer<'_> {
         if let Some(known) = self.decided.get(&key) {
             return known.clone();
         }
-        let said = self.decide(action, &asked_before);
+        // The trail masks a guess that named nothing, such as a word of a search. It is no unread name.
+        let is_masked = |it: &Touch| {
+            it.target == Target::Unknown
+                && it.raw == MASK
+                && it.connection.is_none()
+                && !it.intent.changes()
+        };
+        let mut action = action.clone();
+        action.touches.retain(|it| !is_masked(it));
+        let said = self.decide(&action, &asked_before);
         self.decided.insert(key, said.clone());
         said
     }

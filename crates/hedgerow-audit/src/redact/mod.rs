@@ -22,6 +22,7 @@ use serde_json::Value;
 use self::known::Known;
 
 pub use self::address::without_credentials;
+pub use hedgerow_sql::MASK;
 
 /// How many characters of a call are kept, and how many bytes are read to get them.
 const EXCERPT_LIMIT: usize = 2_000;

@@ -114,6 +114,12 @@ fn every_case_gets_its_verdict() {
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+    let replay = usual.0.run(&["replay", "--json"]).exits(0).json();
+    assert!(
+        replay["replayed"].as_u64() > Some(150) && replay["changes"] == Value::from([0; 0]),
+        "{}",
+        replay["changes"]
+    );
 }
 
 #[test]
