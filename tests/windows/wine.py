@@ -24,9 +24,9 @@ class Wine:
             "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=",
         }
         self.drive.parent.mkdir()
-        quiet = {"env": self.env, "check": True, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        subprocess.run(["wineserver", "--persistent"], **quiet)
-        subprocess.run(["wine", "wineboot", "--init"], **quiet)
+        quiet = {"env": self.env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        subprocess.run(["wineserver", "--persistent"], check=True, **quiet)
+        subprocess.run(["wine", "wineboot", "--init"], check=True, **quiet)
         library = self.drive / "windows/system32/bcryptprimitives.dll"
         if not library.exists():
             compiler = ["x86_64-w64-mingw32-gcc", "-shared", "-xc", "-", "-ladvapi32", "-o", library]
