@@ -126,9 +126,10 @@ fn to_json(value: &impl Serialize) -> Result<String, Problem> {
 }
 
 fn packed(json: &str) -> Stored {
-    const LEVEL: u8 = 4;
+    // The best level is slow, and a hook has a deadline.
+    let level = if json.len() <= 1 << 20 { 9 } else { 4 };
     if json.len() > LONGEST_PLAIN {
-        compress_to_vec_zlib(json.as_bytes(), LEVEL).into()
+        compress_to_vec_zlib(json.as_bytes(), level).into()
     } else {
         json.to_owned().into()
     }

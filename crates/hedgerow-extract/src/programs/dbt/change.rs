@@ -58,7 +58,7 @@ impl Watch {
         }
         let is_profiles = path.ends_with(PROFILES_FILE);
         let root = Project::root_of(path)
-            .or_else(|| Project::root_of(walker.start).filter(|_| is_profiles))?;
+            .or_else(|| is_profiles.then(|| Project::root_of(walker.start))?)?;
         // The two versions of a file of properties are compared within one project.
         let wanted = |it: &Path| is_setting(it, root) && (it != path || is_global(path));
         let runs = match runs(walker, root, wanted) {
