@@ -34,8 +34,8 @@ use std::rc::Rc;
 use hedgerow_model::Position;
 use hedgerow_sql::Session;
 use ruff_python_ast::token::TokenKind;
-use ruff_python_ast::{PySourceType, Suite};
-use ruff_python_parser::{Mode, lexer, parse_unchecked_source};
+use ruff_python_ast::{ModModule, PySourceType, Suite};
+use ruff_python_parser::{Mode, Parsed, lexer, parse_unchecked_source};
 use ruff_text_size::Ranged;
 
 use self::calls::Function;
@@ -194,7 +194,7 @@ impl Python<'_, '_> {
     /// `text` is `code`, or as much of it as is needed now.
     fn parse(&mut self, text: &str, code: &Text) -> Suite {
         if !nests_too_deeply(text) {
-            return parse_unchecked_source(text, PySourceType::Ipynb).into_suite();
+            return parsed(text).into_suite();
         }
         self.walker.is_incomplete |= self.walker.executes;
         self.walker.unreadable_at(
@@ -274,7 +274,14 @@ impl Python<'_, '_> {
 
 /// Whether text is Python, as opposed to a shell's or another language's.
 pub(crate) fn is_valid(code: &str) -> bool {
-    nests_too_deeply(code) || parse_unchecked_source(code, PySourceType::Ipynb).has_valid_syntax()
+    nests_too_deeply(code) || parsed(code).has_valid_syntax()
+}
+
+/// With IPython's magics. The parser panics on some of those in broken code, which is then read without them.
+fn parsed(code: &str) -> Parsed<ModModule> {
+    let as_type = |source_type| parse_unchecked_source(code, source_type);
+    std::panic::catch_unwind(|| as_type(PySourceType::Ipynb))
+        .unwrap_or_else(|_| as_type(PySourceType::Python))
 }
 
 /// The parser grows its own stack, but copying or dropping a very deep tree would overflow ours.
