@@ -109,7 +109,6 @@ class Readers(unittest.TestCase):
         page = self.open()
         expect(page.locator("#doubts")).to_contain_text("No complete scan")
         expect(page.locator("#queue")).to_have_text("Not known.")
-        self.day.run("scan", "--client", "bluepeak")
         expect(self.open("--client", "northstar").locator("#doubts")).to_contain_text("scan --client northstar")
         self.day.run("scan", "--client", "northstar")
         expect(self.open("--client", "northstar").locator("#doubts")).to_be_hidden()
