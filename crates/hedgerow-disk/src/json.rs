@@ -2,10 +2,11 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Cursor, ErrorKind, Read, Seek};
+use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
 use hedgerow_model::encoding::{self, NotText};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, DeserializeSeed};
 use serde::{Deserialize, Serialize};
 
 use crate::{AtomicFile, create_private_dir};
@@ -51,11 +52,20 @@ impl FileError {
 
 /// `None` if there is no such file. A version after `newest` is an error.
 pub fn read<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<Option<T>, FileError> {
+    read_with(path, newest, PhantomData)
+}
+
+/// The same, for a reader that keeps less than the file holds.
+pub fn read_with<T>(
+    path: &Path,
+    newest: u32,
+    reader: impl for<'de> DeserializeSeed<'de, Value = T>,
+) -> Result<Option<T>, FileError> {
     let read = || match unless_missing(path.metadata())? {
         None => Ok(None),
         // A large catalog's baseline is hundreds of megabytes, so it is not held in memory.
-        Some(found) if found.is_file() => parse(File::open(path)?, newest),
-        Some(_) => parse(Cursor::new(fs::read(path)?), newest),
+        Some(found) if found.is_file() => parse(&mut File::open(path)?, newest, reader).map(Some),
+        Some(_) => parse(&mut Cursor::new(fs::read(path)?), newest, reader).map(Some),
     };
     read().map_err(FileError::at(path))
 }
@@ -103,16 +113,31 @@ pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-fn parse<T: DeserializeOwned>(mut file: impl Read + Seek, newest: u32) -> Result<T, Problem> {
-    match parse_from_start(&mut file)? {
+trait Source: Read + Seek {}
+
+impl<T: Read + Seek> Source for T {}
+
+fn parse<T>(
+    file: &mut dyn Source,
+    newest: u32,
+    reader: impl for<'de> DeserializeSeed<'de, Value = T>,
+) -> Result<T, Problem> {
+    match parse_from_start(file, PhantomData)? {
         Header { version } if version > newest => Err(Problem::Newer(version)),
-        _ => parse_from_start(&mut file),
+        _ => parse_from_start(file, reader),
     }
 }
 
-fn parse_from_start<T: DeserializeOwned>(file: &mut (impl Read + Seek)) -> Result<T, Problem> {
+fn parse_from_start<T>(
+    file: &mut dyn Source,
+    reader: impl for<'de> DeserializeSeed<'de, Value = T>,
+) -> Result<T, Problem> {
     file.rewind()?;
-    serde_json::from_reader(BufReader::new(encoding::reader(&mut *file))).or_else(|error| {
+    let mut json =
+        serde_json::Deserializer::from_reader(BufReader::new(encoding::reader(&mut *file)));
+    let parsed = reader.deserialize(&mut json).and_then(|value| json.end().map(|()| value));
+    drop(json);
+    parsed.or_else(|error| {
         let mut bytes = Vec::new();
         file.rewind().and_then(|()| file.read_to_end(&mut bytes))?;
         encoding::decode(&bytes)?;

@@ -37,7 +37,7 @@ impl<T> Lookup<T> {
 }
 
 /// Why a catalog could not be checked, in words for the user. It never holds a secret.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
 #[error("{cause}")]
 #[serde(transparent)]
 pub struct LookupError {

@@ -16,7 +16,7 @@ pub use finding::{Factor, Finding, Severity};
 pub use mend::fixed_ids;
 pub use profile::{Measure, Profile};
 pub use scan::{
-    Baseline, Changes, Counts, Coverage, Extent, Filter, Fixed, Goal, History, Point, Queued,
-    SCAN_VERSION, Scan, Steward, StewardError, Timed,
+    Baseline, Changes, Counts, Coverage, Extent, Filter, Findings, Fixed, Goal, History, Point,
+    Queued, SCAN_VERSION, Scan, Steward, StewardError, Timed,
 };
 pub use trace::Span;

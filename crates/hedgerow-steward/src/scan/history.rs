@@ -1,53 +1,29 @@
-//! What has changed since the last scan, or since a baseline.
+//! What has changed since the last scan.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
+
 use std::sync::Arc;
 
-use hedgerow_disk::json::{self, Versioned};
+use hedgerow_disk::json;
 use hedgerow_model::Urn;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Coverage, SCAN_VERSION, Scan, Steward, StewardError};
+use super::compact::{ByNode, Pool};
+use super::memory::{Mark, Memory};
+use super::{Coverage, Scan, Steward, StewardError};
 use crate::{Finding, Kind, Severity};
 
 /// Two scans a day for a year, and some more.
 const LONGEST_TREND: usize = 800;
 
-/// A gap in one dataset.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Mark {
-    kind: Kind,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    column: Option<Arc<str>>,
-    /// From the last scan that looked for it. `None` if it was waived, dismissed or never reported.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    score: Option<u32>,
-    /// Only where it says more than the kind does.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    evidence: Option<Arc<str>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    client: Option<Arc<str>>,
-}
-
 /// What a scan saw of one dataset, whatever it reported.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Seen {
     pub gaps: Vec<Mark>,
     pub settled: Vec<Kind>,
     pub is_selected: bool,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct Memory {
-    time: Option<Timestamp>,
-    open: BTreeMap<Urn, Box<[Mark]>>,
-    /// The first and the last scan of each day that read everything, oldest first.
-    trend: Vec<Point>,
-    #[serde(default)]
-    extent: Extent,
 }
 
 /// How far the remembered gaps can be taken for all that there are.
@@ -111,19 +87,22 @@ pub struct Fixed {
 impl Steward {
     /// It reads no catalog, and takes no lock.
     pub fn history(&self) -> Result<History, StewardError> {
-        let Memory { time, open, trend, extent } =
-            json::read(&self.history_path, SCAN_VERSION)?.unwrap_or_default();
-        let marks = open.iter().flat_map(|(urn, marks)| marks.iter().map(move |mark| (urn, mark)));
-        let mut ranked = Vec::from_iter(marks.filter_map(|(urn, it)| Some((it.score?, urn, it))));
-        ranked
-            .sort_unstable_by_key(|(score, urn, it)| (Reverse(*score), it.kind, *urn, &it.column));
+        let mut ranked = Vec::new();
+        let Memory { time, trend, extent } =
+            Memory::read(&self.history_path, &mut |urn, marks| {
+                ranked
+                    .extend(marks.into_iter().filter_map(|it| Some((it.score?, urn.clone(), it))));
+            })?;
+        ranked.sort_by_cached_key(|(score, urn, it)| {
+            (Reverse(*score), it.kind, urn.clone(), it.column.clone())
+        });
         let queue = ranked.into_iter().map(|(score, urn, it)| Queued {
             kind: it.kind,
-            urn: urn.clone(),
+            urn,
             column: it.column.as_deref().map(str::to_owned),
             severity: Severity::of(score),
-            evidence: it.evidence.clone(),
-            client: it.client.clone(),
+            evidence: it.evidence,
+            client: it.client,
         });
         Ok(History { time, queue: queue.collect(), trend, extent })
     }
@@ -132,18 +111,28 @@ impl Steward {
     /// our own repairs. What was filtered out or could not be read stays as it was remembered.
     pub fn remember(&self, scan: &Scan, repaired: &[String]) -> Result<Changes, StewardError> {
         let _lock = json::lock(&self.history_path)?;
-        let mut memory: Memory = json::read(&self.history_path, SCAN_VERSION)?.unwrap_or_default();
+        let mut open = Open::default();
+        let mut memory =
+            Memory::read(&self.history_path, &mut |urn, marks| open.add(scan, urn, marks))?;
         let repaired: HashSet<&String> = repaired.iter().collect();
-        let ids = |wanted: &dyn Fn(&Finding) -> bool| -> Vec<String> {
-            scan.findings.iter().filter(|it| wanted(it)).map(|it| it.id.clone()).collect()
-        };
-        let erased = ids(&|it| repaired.contains(&it.id));
-        let new = ids(&|it| {
-            let is_it = |mark: &Mark| mark.is(it.kind, it.column.as_deref());
-            memory.time.is_some() && !memory.open.get(&it.urn).is_some_and(|o| o.iter().any(is_it))
-        });
-        let (since, has_read) = (memory.time, !scan.seen.is_empty() || scan.is_whole);
-        let fixed = if has_read { memory.update(scan) } else { Vec::new() };
+        let (since, mut new, mut erased) = (memory.time, Vec::new(), Vec::new());
+        for finding in scan.findings.iter() {
+            let known = scan.urns.find(&finding.urn).and_then(|node| open.seen.get(node));
+            let is_it = |mark: &Mark| mark.is(finding.kind, finding.column.as_deref());
+            if repaired.contains(&finding.id) {
+                erased.push(finding.id.clone());
+            }
+            if since.is_some() && !known.into_iter().flatten().any(is_it) {
+                new.push(finding.id);
+            }
+        }
+        let mut fixed = Vec::new();
+        if scan.seen.len() > 0 || scan.is_whole {
+            fixed = open.update(scan, memory.time.replace(scan.time).is_none());
+        }
+        if scan.is_whole {
+            add_to_trend(&mut memory.trend, scan);
+        }
         memory.extent.failed_at = (!scan.is_whole || !scan.unknown.is_empty()).then_some(scan.time);
         if memory.extent.failed_at.is_none() && !scan.filter.is_narrow() {
             match &scan.filter.client {
@@ -151,93 +140,67 @@ impl Steward {
                 None => memory.extent.whole_at.replace(scan.time),
             };
         }
-        json::write(&self.history_path, &Versioned { version: SCAN_VERSION, body: &memory })?;
+        memory.write(&self.history_path, || {
+            let seen = open.seen.iter().map(|(node, marks)| (scan.urns.text(node), marks));
+            let unseen = open.unseen.iter().map(|(urn, marks)| (urn.as_str(), &**marks));
+            seen.chain(unseen).filter(|(_, marks)| !marks.is_empty())
+        })?;
         Ok(Changes { since, new, erased, fixed })
     }
 }
 
-impl Memory {
-    fn update(&mut self, scan: &Scan) -> Vec<Fixed> {
-        let (is_first, mut fixed) = (self.time.replace(scan.time).is_none(), Vec::new());
-        for (urn, seen) in &scan.seen {
+/// The gaps that are remembered.
+#[derive(Default)]
+struct Open {
+    /// Those of the datasets that the new scan read, by its numbers.
+    seen: ByNode<Vec<Mark>>,
+    unseen: Vec<(Urn, Arc<Vec<Mark>>)>,
+    pool: Pool<Vec<Mark>>,
+}
+
+impl Open {
+    fn add(&mut self, scan: &Scan, urn: Urn, marks: Vec<Mark>) {
+        match scan.urns.find(&urn).filter(|node| scan.seen.get(*node).is_some()) {
+            Some(node) => self.seen.set(node, marks),
+            // A dataset that has gone takes its gaps with it, but nobody fixed them.
+            None if scan.is_whole => {}
+            None => self.unseen.push((urn, self.pool.share(marks))),
+        }
+    }
+
+    fn update(&mut self, scan: &Scan, is_first: bool) -> Vec<Fixed> {
+        let mut fixed = Vec::new();
+        for (node, seen) in scan.seen.iter() {
             let is_shown = |kind| is_first || seen.is_selected && scan.filter.admits_kind(kind);
             let mut open = Vec::from_iter(seen.gaps.iter().filter(|it| is_shown(it.kind)).cloned());
-            for old in self.open.remove(urn).unwrap_or_default() {
+            for old in self.seen.get(node).into_iter().flatten() {
                 let (kind, column) = (old.kind, old.column.as_deref());
                 if open.iter().any(|mark| mark.is(kind, column)) {
                     continue;
                 } else if is_shown(kind) && seen.settled.contains(&kind) {
-                    let (id, column) = (Finding::id_of(kind, urn, column), column.map(Into::into));
-                    fixed.push(Fixed { id, kind, urn: urn.clone(), column });
+                    fixed.extend(scan.urns.urn(node).map(|urn| Fixed {
+                        id: Finding::id_of(kind, &urn, column),
+                        kind,
+                        urn,
+                        column: column.map(Into::into),
+                    }));
                 } else {
-                    open.push(old);
+                    open.push(old.clone());
                 }
             }
-            if !open.is_empty() {
-                self.open.insert(urn.clone(), open.into());
-            }
+            self.seen.set(node, open);
         }
-        if scan.is_whole {
-            // A dataset that has gone takes its gaps with it, but nobody fixed them.
-            self.open.retain(|urn, _| scan.seen.contains_key(urn));
-            let day = |time: Timestamp| time.as_second().div_euclid(86_400);
-            // The day's first scan is what its repairs are measured against.
-            if self.trend.iter().filter(|point| day(point.time) == day(scan.time)).count() > 1 {
-                self.trend.pop();
-            }
-            self.trend.push(Point { time: scan.time, coverage: scan.coverage.clone() });
-            self.trend.drain(..self.trend.len().saturating_sub(LONGEST_TREND));
-        }
+        fixed.sort_by(|a, b| a.urn.cmp(&b.urn));
         fixed
     }
 }
 
-impl Mark {
-    pub(super) fn new(kind: Kind, column: Option<Arc<str>>) -> Self {
-        Self { kind, column, score: None, evidence: None, client: None }
+fn add_to_trend(trend: &mut Vec<Point>, scan: &Scan) {
+    let day = |time: Timestamp| time.as_second().div_euclid(86_400);
+    // The day's first scan is what its repairs are measured against.
+    if trend.iter().filter(|point| day(point.time) == day(scan.time)).count() > 1 {
+        trend.pop();
     }
-
-    pub(super) fn report(&mut self, finding: &Finding) {
-        let varies =
-            matches!(self.kind, Kind::PiiUntagged | Kind::DeprecatedInUse | Kind::MissingProperty);
-        (self.score, self.client) = (Some(finding.score), finding.client.clone());
-        self.evidence = varies.then(|| Arc::clone(&finding.evidence));
-    }
-
-    fn is(&self, kind: Kind, column: Option<&str>) -> bool {
-        let (ours, theirs) =
-            (self.column.as_deref().unwrap_or_default(), column.unwrap_or_default());
-        let lower = |name| str::chars(name).flat_map(char::to_lowercase);
-        self.kind == kind && lower(ours).eq(lower(theirs))
-    }
-}
-
-/// The findings of an earlier `scan --json`.
-#[derive(Debug)]
-pub struct Baseline(HashSet<String>);
-
-impl Baseline {
-    pub fn load(path: &Path) -> Result<Self, StewardError> {
-        #[derive(Deserialize)]
-        struct Earlier {
-            total: usize,
-            findings: Vec<Named>,
-        }
-        #[derive(Deserialize)]
-        struct Named {
-            id: String,
-        }
-        let fault = |problem| Err(StewardError::stored(path, problem));
-        match json::read::<Earlier>(path, SCAN_VERSION)? {
-            None => fault("there is no such baseline; make one with `hedgerow scan --json`"),
-            Some(earlier) if earlier.total > earlier.findings.len() => {
-                fault("this baseline is incomplete; make it again without --limit")
-            }
-            Some(earlier) => Ok(Self(earlier.findings.into_iter().map(|it| it.id).collect())),
-        }
-    }
-
-    pub fn lacks(&self, finding: &Finding) -> bool {
-        !self.0.contains(&finding.id)
-    }
+    trend.push(Point { time: scan.time, coverage: scan.coverage.clone() });
+    trend.drain(..trend.len().saturating_sub(LONGEST_TREND));
 }

@@ -3,14 +3,18 @@
 //! `survey` passes over the catalog once and runs the detectors. `rank` weighs each gap by the
 //! lineage `graph` and the audit trail's `usage`. `history` compares one scan with another.
 
+mod baseline;
+mod columns;
 mod compact;
 mod coverage;
 
 mod error;
 mod filter;
+mod findings;
 mod graph;
 mod history;
 pub(crate) mod labels;
+mod memory;
 pub(crate) mod rank;
 mod steward;
 
@@ -20,24 +24,29 @@ mod tests;
 mod timed;
 pub(crate) mod usage;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use hedgerow_model::{Unknown, Urn};
 use hedgerow_policy::Policy;
 use jiff::Timestamp;
 
-use self::compact::Pool;
-use self::history::{Mark, Seen};
+use self::compact::{ByNode, Pool, Urns};
+use self::history::Seen;
+use self::memory::Mark;
 use self::rank::Weight;
 use self::survey::Survey;
 use self::usage::Usage;
 use crate::profile::Waiver;
+use crate::via_mcp::qualified;
 use crate::{Finding, Kind, Span};
 
+pub use self::baseline::Baseline;
 pub use self::coverage::{Counts, Coverage, Goal};
 pub use self::error::StewardError;
 pub use self::filter::Filter;
-pub use self::history::{Baseline, Changes, Extent, Fixed, History, Point, Queued};
+pub use self::findings::Findings;
+pub use self::history::{Changes, Extent, Fixed, History, Point, Queued};
 pub use self::steward::Steward;
 
 pub use self::timed::Timed;
@@ -50,8 +59,7 @@ pub struct Scan {
     pub time: Timestamp,
     /// How many were read and pass the filter.
     pub datasets: usize,
-    /// The most pressing first.
-    pub findings: Vec<Finding>,
+    pub findings: Findings,
     pub unknown: Vec<Unknown>,
     /// How many findings were left out for these reasons.
     pub waived: usize,
@@ -62,7 +70,8 @@ pub struct Scan {
     /// What the route to the catalog cannot see or guarantee.
     pub limits: Vec<String>,
     filter: Filter,
-    seen: BTreeMap<Urn, Seen>,
+    urns: Arc<Urns>,
+    seen: ByNode<Seen>,
     /// Nothing in the catalog was missed, inside the filter or outside it.
     is_whole: bool,
 }
@@ -122,11 +131,14 @@ impl Steward {
             ..Scan::default()
         };
         let mut unmet: BTreeSet<&Urn> = self.profile().domains().collect();
-        let (near, mut rankings) = (graph.near(&self.critical), Pool::default());
-        for (node, summary) in datasets {
-            let Some(urn) = graph.urn(node) else { continue };
-            let domains: Vec<&Urn> =
-                summary.domains.iter().filter_map(|domain| graph.urn(*domain)).collect();
+        let near = graph.near(&self.critical);
+        let (mut rows, mut ranked, mut rankings, mut texts) =
+            (Vec::new(), Pool::default(), Pool::default(), Pool::<str>::default());
+        for (node, summary) in datasets.iter() {
+            let Some(urn) = &graph.urns.urn(node) else { continue };
+            let domains: Vec<Urn> =
+                summary.domains.iter().filter_map(|domain| graph.urns.urn(*domain)).collect();
+            let domains: Vec<&Urn> = domains.iter().collect();
             unmet.retain(|domain| !domains.contains(domain));
             let is_selected = !summary.is_outside
                 && filter.admits_urn(urn)
@@ -134,9 +146,9 @@ impl Steward {
                 && filter.admits_client(summary.client.as_deref(), &domains, &self.clients);
             let gaps =
                 summary.gaps.iter().map(|it| Mark::new(it.kind, it.column.clone())).collect();
-            let seen = Seen { gaps, settled: summary.settled, is_selected };
-            let seen = scan.seen.entry(urn.clone()).or_insert(seen);
+            let mut seen = Seen { gaps, settled: summary.settled.clone(), is_selected };
             if !is_selected {
+                scan.seen.set(node, seen);
                 continue;
             }
             scan.datasets += 1;
@@ -154,7 +166,7 @@ impl Steward {
                 client: summary.client.as_ref(),
                 has_domain: !domains.is_empty(),
             };
-            let gaps = summary.gaps.into_iter().zip(&mut seen.gaps);
+            let gaps = summary.gaps.iter().zip(&mut seen.gaps);
             for (gap, mark) in gaps.filter(|(gap, _)| filter.admits_kind(gap.kind)) {
                 let id = Finding::id_of(gap.kind, urn, gap.column.as_deref());
                 if dismissed.contains_key(&id) {
@@ -162,30 +174,36 @@ impl Steward {
                 } else if waivers.iter().any(|it| it.covers(&id, gap.kind, urn, &domains)) {
                     scan.waived += 1;
                 } else {
-                    let finding = rank::finding(id, urn, gap, &weight, &usage, &mut rankings);
-                    mark.report(&finding);
-                    scan.findings.push(finding);
+                    let mut found = rank::weigh(urn, gap.clone(), &weight, &usage, &mut rankings);
+                    mark.report(&found);
+                    if self.is_via_mcp
+                        && let Some(evidence) =
+                            qualified(gap.kind, &gap.evidence, gap.column.is_some())
+                    {
+                        found.evidence = texts.share(evidence);
+                    }
+                    rows.push((node, ranked.share(found)));
                 }
             }
+            scan.seen.set(node, seen);
         }
+        scan.urns = graph.urns.into();
+        scan.findings = Findings::new(Arc::clone(&scan.urns), rows);
         let idle =
             |domain| format!("the profile has a section for {domain}, which no dataset is in");
         scan.warnings.extend(unmet.into_iter().map(idle));
-        if self.is_via_mcp {
-            scan.findings.iter_mut().for_each(crate::via_mcp::qualify);
-        }
-        rank::sort(&mut scan.findings);
+
         unknown.extend(usage.doubt);
         if boundary.is_some() {
             // What could not be read may be anyone's, so it is admitted to and not named.
-            let is_placed = |urn: &Urn| scan.seen.contains_key(urn);
+            let is_placed = |urn: &Urn| scan.seen_of(urn).is_some();
             for it in unknown.iter_mut().filter(|it| !it.urn.as_ref().is_some_and(is_placed)) {
                 let (what, cause) = ("part of the catalog".into(), "it could not be read".into());
                 *it = Unknown { urn: None, what, cause };
             }
         }
         scan.list_unknown(unknown);
-        if scan.datasets == 0 && !scan.seen.is_empty() {
+        if scan.datasets == 0 && scan.seen.len() > 0 {
             let read = scan.seen.len();
             scan.warnings
                 .push(format!("the filters match no dataset of the {read} that were read"));
@@ -195,9 +213,13 @@ impl Steward {
 }
 
 impl Scan {
+    fn seen_of(&self, urn: &Urn) -> Option<&Seen> {
+        self.seen.get(self.urns.find(urn)?)
+    }
+
     /// Leaves out only what is certain to lie outside the filter.
     fn list_unknown(&mut self, mut unknown: Vec<Unknown>) {
-        let may_be_selected = |urn: &Urn| match self.seen.get(urn) {
+        let may_be_selected = |urn: &Urn| match self.seen_of(urn) {
             Some(seen) => seen.is_selected,
             None => urn.dataset().is_none() || self.filter.admits_urn(urn),
         };

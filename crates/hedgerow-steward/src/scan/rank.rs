@@ -1,16 +1,16 @@
 //! Why one finding comes before another.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use hedgerow_model::Urn;
 use hedgerow_model::text::counted;
 
 use super::compact::Pool;
+use super::findings::Ranked;
 use super::graph::FURTHEST_REACH;
 use super::survey::Gap;
 use super::usage::{RECENT_DAYS, Usage};
-use crate::{Factor, Finding, Kind, Severity};
+use crate::{Factor, Kind};
 
 const SENSITIVE: u32 = 20;
 const LIKELY_SENSITIVE: u32 = 10;
@@ -29,14 +29,13 @@ pub(super) struct Weight<'a> {
     pub has_domain: bool,
 }
 
-pub(super) fn finding(
-    id: String,
+pub(super) fn weigh(
     urn: &Urn,
     gap: Gap,
     weight: &Weight,
     usage: &Usage,
     rankings: &mut Pool<[Factor]>,
-) -> Finding {
+) -> Ranked {
     let Gap { kind, column, evidence } = gap;
     let mut ranking = Vec::new();
     let mut add = |points, reason: String| ranking.push(Factor { points, reason });
@@ -66,28 +65,18 @@ pub(super) fn finding(
             format!("{} in {RECENT_DAYS} days", counted(touches, "agent call")),
         );
     }
-    let ranking = rankings.share(&ranking);
+    let ranking = rankings.share(ranking);
     let score = ranking.iter().map(|factor| factor.points).sum();
-    let severity = Severity::of(score);
-    Finding {
-        id,
+
+    Ranked {
         kind,
-        urn: urn.clone(),
         column,
-        severity,
         evidence,
         score,
         ranking,
         client: weight.client.cloned(),
         client_is_probable: weight.client.is_some() && !weight.has_domain,
     }
-}
-
-pub(super) fn sort(findings: &mut [Finding]) {
-    fn key(it: &Finding) -> impl Ord {
-        (Reverse(it.score), it.kind, &it.urn, &it.column)
-    }
-    findings.sort_unstable_by(|a, b| key(a).cmp(&key(b)));
 }
 
 /// Three points for one, and three more for each doubling.

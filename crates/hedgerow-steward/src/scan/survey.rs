@@ -1,15 +1,17 @@
 //! One pass over a catalog, which keeps a small summary of each dataset.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use hedgerow_model::{Dataset, Domain, Inventory, InventoryItem, LookupError, Unknown, Urn};
 use hedgerow_pii::{ColumnInfo, candidates};
 use hedgerow_policy::Policy;
+use itertools::Itertools;
 
 use super::Coverage;
-use super::compact::{Names, Pool};
-use super::graph::Graph;
+use super::columns::WaitingColumns;
+use super::compact::{ByNode, Node, Pool};
+use super::graph::{Graph, Links};
 use super::labels::Labels;
 use super::usage::Usage;
 use crate::detectors::Detected;
@@ -17,16 +19,18 @@ use crate::detectors::deprecated_in_use::{Reader, in_use};
 use crate::detectors::pii_untagged::classified_columns;
 use crate::{Kind, Steward, whose};
 
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Gap {
     pub kind: Kind,
     pub column: Option<Arc<str>>,
     pub evidence: Arc<str>,
 }
 
-#[derive(Default)]
+/// It does not name its dataset, so that most datasets can share theirs with many others.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Summary {
     /// Its domains and all those above them.
-    pub domains: Vec<usize>,
+    pub domains: Vec<Node>,
     pub client: Option<Arc<str>>,
     pub gaps: Vec<Gap>,
     /// The kinds for which having no gap proves something.
@@ -39,44 +43,30 @@ pub(super) struct Summary {
     is_deprecated: bool,
     lacks_downstream: Option<LookupError>,
     /// Column names in lower case. `None` if that could not be told.
-    classified: Option<Names>,
-    /// The columns that only an upstream's classification could make candidates.
-    unremarkable: Names,
+    classified: Option<Box<[Arc<str>]>>,
 }
 
-#[derive(Default)]
 pub(super) struct Survey {
     pub graph: Graph,
-    /// By the graph's numbers.
-    pub datasets: BTreeMap<usize, Box<Summary>>,
+    pub datasets: ByNode<Summary>,
     pub unknown: Vec<Unknown>,
     pub coverage: Coverage,
     texts: Pool<str>,
 }
 
-impl Survey {
-    pub(super) fn take(
-        steward: &Steward,
-        usage: &Usage,
-        boundary: Option<&Policy>,
-        progress: &mut dyn FnMut(&str, u64),
-    ) -> Self {
-        let inventory = steward.inventory();
-        let (mut survey, mut labels) = (Self::default(), Labels::new(inventory));
-        inventory.survey(&mut |item| match item {
-            InventoryItem::Dataset(dataset) => {
-                survey.add(&dataset, steward, boundary, &mut labels);
-                progress("dataset", survey.datasets.len() as u64);
-            }
-            InventoryItem::Edge { from, to } => survey.graph.link(&from, &to),
-            InventoryItem::Unknown(unknown) => survey.unknown.push(unknown),
-            InventoryItem::Fetched { entity_type, done } => progress(entity_type, done),
-        });
-        survey.follow_upstream_columns();
-        survey.find_deprecated_in_use(inventory, usage);
-        survey
-    }
+/// The part of a survey that needs one dataset at a time.
+#[derive(Default)]
+struct FirstPass {
+    links: Links,
+    datasets: ByNode<Summary>,
+    unknown: Vec<Unknown>,
+    coverage: Coverage,
+    texts: Pool<str>,
+    /// The columns that only an upstream's classification could make candidates.
+    unremarkable: WaitingColumns,
+}
 
+impl FirstPass {
     fn add(
         &mut self,
         dataset: &Dataset,
@@ -84,7 +74,11 @@ impl Survey {
         boundary: Option<&Policy>,
         labels: &mut Labels,
     ) {
-        let (asset, graph, profile) = (&dataset.asset, &mut self.graph, steward.profile());
+        let (asset, graph, profile) = (&dataset.asset, &mut self.links, steward.profile());
+        let node = graph.urns.number(&asset.urn);
+        if self.datasets.get(node).is_some() {
+            return;
+        }
         let hinted = || Some(whose::by_claims(&steward.clients, &asset.urn)?.client.id.as_str());
         let client = whose::by_domain(&steward.clients, &asset.domains).or_else(hinted);
         dataset.upstream.iter().flatten().for_each(|from| graph.link(from, &asset.urn));
@@ -93,7 +87,7 @@ impl Survey {
         let domains: BTreeSet<&Urn> = asset.domains.iter().flat_map(Domain::chain).collect();
         self.coverage.count(asset, &domains);
         let mut summary = Summary {
-            domains: domains.iter().map(|urn| graph.number(urn)).collect(),
+            domains: domains.iter().map(|urn| graph.urns.number(urn)).collect(),
             settled: Kind::ALL.into_iter().filter(|kind| profile.detects(*kind, asset)).collect(),
             is_outside: boundary.is_some_and(|policy| policy.boundary(asset) != Some(true)),
             client: client.map(|it| self.texts.share(it)),
@@ -115,21 +109,32 @@ impl Survey {
         match marks {
             Ok((is_marked, classified)) => {
                 summary.is_sensitive = is_marked || !classified.is_empty();
-                self.add_columns(dataset, &classified, &mut summary);
+                let unremarkable = self.add_columns(dataset, &classified, &mut summary);
+                if !unremarkable.is_empty() {
+                    self.unremarkable.add(node, &unremarkable);
+                    if let Err(cause) = &dataset.upstream {
+                        summary.doubt(Kind::PiiUntagged, cause.clone());
+                    }
+                }
             }
             Err(cause) => summary.doubt(Kind::PiiUntagged, cause),
         }
-        if let (Err(cause), false) = (&dataset.upstream, summary.unremarkable.is_empty()) {
-            summary.doubt(Kind::PiiUntagged, cause.clone());
-        }
+
         summary.gaps.shrink_to_fit();
-        self.datasets.insert(self.graph.number(&asset.urn), summary.into());
+        self.datasets.set(node, summary);
     }
 
-    fn add_columns(&mut self, dataset: &Dataset, classified: &HashSet<String>, to: &mut Summary) {
-        to.classified = Some(Names::of(classified));
+    /// Gives the columns that are neither classified nor candidates.
+    fn add_columns<'d>(
+        &mut self,
+        dataset: &'d Dataset,
+        classified: &HashSet<String>,
+        to: &mut Summary,
+    ) -> Vec<&'d str> {
+        to.classified =
+            Some(classified.iter().sorted().map(|it| self.texts.share(it.as_str())).collect());
         if !to.settled.contains(&Kind::PiiUntagged) {
-            return;
+            return Vec::new();
         }
         let columns: Vec<ColumnInfo> = (dataset.columns.iter())
             .map(|it| ColumnInfo { name: &it.name, data_type: it.data_type.as_deref() })
@@ -144,40 +149,77 @@ impl Survey {
                 Some(found) => {
                     to.add_candidate(&column.name, found.category, &found.reason, &mut self.texts)
                 }
-                None => unremarkable.push(&column.name),
+                None => unremarkable.push(column.name.as_str()),
             }
         }
-        to.unremarkable = Names::of(unremarkable);
+        unremarkable
+    }
+}
+
+impl Survey {
+    pub(super) fn take(
+        steward: &Steward,
+        usage: &Usage,
+        boundary: Option<&Policy>,
+        progress: &mut dyn FnMut(&str, u64),
+    ) -> Self {
+        let inventory = steward.inventory();
+        let (mut pass, mut labels) = (FirstPass::default(), Labels::new(inventory));
+        inventory.survey(&mut |item| match item {
+            InventoryItem::Dataset(dataset) => {
+                pass.add(&dataset, steward, boundary, &mut labels);
+                progress("dataset", pass.datasets.len() as u64);
+            }
+            InventoryItem::Edge { from, to } => pass.links.link(&from, &to),
+            InventoryItem::Unknown(unknown) => pass.unknown.push(unknown),
+            InventoryItem::Fetched { entity_type, done } => progress(entity_type, done),
+        });
+        let FirstPass { links, datasets, unknown, coverage, texts, unremarkable } = pass;
+        let mut survey = Self { graph: links.finish(), datasets, unknown, coverage, texts };
+        survey.follow_upstream_columns(unremarkable);
+        survey.find_deprecated_in_use(inventory, usage);
+        survey
     }
 
     /// A column whose namesake in a direct upstream is classified is a candidate too.
-    fn follow_upstream_columns(&mut self) {
+    fn follow_upstream_columns(&mut self, unremarkable: WaitingColumns) {
         let is_partial = self.unknown.iter().any(|it| it.urn.is_none());
-        let unread: HashSet<&Urn> = self.unknown.iter().filter_map(|it| it.urn.as_ref()).collect();
-        let nodes: Vec<usize> = self.datasets.keys().copied().collect();
-        for node in nodes {
-            let Some(summary) = self.datasets.get_mut(&node) else { continue };
-            let columns = std::mem::take(&mut summary.unremarkable);
-            if columns.is_empty() {
-                continue;
+        let unread: HashSet<Urn> = self.unknown.iter().filter_map(|it| it.urn.clone()).collect();
+        let followed =
+            unremarkable.for_each(|node, columns| self.follow(node, columns, &unread, is_partial));
+        if let Err(cause) = followed {
+            let what = "PII candidates that only lineage shows".to_owned();
+            let cause =
+                format!("a temporary file in {} failed: {cause}", std::env::temp_dir().display());
+            self.unknown.push(Unknown { urn: None, what, cause });
+            for node in self.datasets.iter().map(|(node, _)| node).collect_vec() {
+                self.datasets.change(node, |it| it.unsettle(Kind::PiiUntagged));
             }
-            let (mut sources, mut missed, mut is_unsure) = (Vec::new(), None, false);
-            for from in self.graph.upstream(node) {
-                let Some(urn) = self.graph.urn(from) else { continue };
-                match self.datasets.get(&from).map(|it| it.classified.as_ref()) {
-                    Some(Some(classified)) => sources.extend(classified.iter().map(|it| (it, urn))),
-                    None if urn.dataset().is_none() => {}
-                    None if !unread.contains(urn) => is_unsure |= is_partial,
-                    _ => missed = Some(urn),
+        }
+    }
+
+    fn follow(&mut self, node: Node, columns: &[String], unread: &HashSet<Urn>, is_partial: bool) {
+        let (mut sources, mut missed, mut is_unsure) = (Vec::new(), None, false);
+        for from in self.graph.upstream(node) {
+            let Some(urn) = self.graph.urns.urn(from) else { continue };
+            match self.datasets.get(from).map(|it| it.classified.as_ref()) {
+                Some(Some(classified)) => {
+                    sources.extend(classified.iter().map(|it| (Arc::clone(it), urn.clone())))
                 }
+                None if urn.dataset().is_none() => {}
+                None if !unread.contains(&urn) => is_unsure |= is_partial,
+                _ => missed = Some(urn),
             }
-            // Of several upstreams, the first by URN is the one that stays in the map.
-            sources.sort_unstable_by(|a, b| b.1.cmp(a.1));
-            let holders: HashMap<&str, &Urn> = sources.into_iter().collect();
-            let inherited = |name| Some((name, *holders.get(&*str::to_lowercase(name))?));
-            let found: Vec<_> = columns.iter().filter_map(inherited).collect();
-            let Some(summary) = self.datasets.get_mut(&node) else { continue };
-            for (name, urn) in found {
+        }
+        if sources.is_empty() && missed.is_none() && !is_unsure {
+            return;
+        }
+        // Of several upstreams, the first by URN is the one that stays in the map.
+        sources.sort_unstable_by(|a, b| b.1.cmp(&a.1));
+        let holders: HashMap<Arc<str>, Urn> = sources.into_iter().collect();
+        self.datasets.change(node, |summary| {
+            for name in columns {
+                let Some(urn) = holders.get(&*name.to_lowercase()) else { continue };
                 let reason = format!("the same column is classified in {}", urn.short_name());
                 summary.add_candidate(name, "lineage", &reason, &mut self.texts);
             }
@@ -185,32 +227,27 @@ impl Survey {
                 let cause = LookupError::new(format!("its upstream {urn} could not be read"));
                 summary.doubt(Kind::PiiUntagged, cause);
             } else if is_unsure {
-                summary.settled.retain(|kind| *kind != Kind::PiiUntagged);
+                summary.unsettle(Kind::PiiUntagged);
             }
-        }
+        });
     }
 
     fn find_deprecated_in_use(&mut self, inventory: &dyn Inventory, usage: &Usage) {
         const KIND: Kind = Kind::DeprecatedInUse;
         let reader = |urn: &Urn| {
-            let node = self.graph.find(urn);
-            match node.and_then(|node| Some((node, &**self.datasets.get(&node)?))) {
+            let node = self.graph.urns.find(urn);
+            match node.and_then(|node| Some((node, self.datasets.get(node)?))) {
                 None => Reader::read(inventory, urn),
                 Some((_, summary)) if !summary.is_deprecated => Ok(Reader::Current),
                 Some((_, Summary { lacks_downstream: Some(cause), .. })) => Err(cause.clone()),
-                Some((node, _)) => {
-                    Ok(Reader::Deprecated(self.graph.beyond(node).cloned().collect()))
-                }
+                Some((node, _)) => Ok(Reader::Deprecated(self.graph.beyond(node).collect())),
             }
         };
         let deprecated =
             self.datasets.iter().filter(|(_, it)| it.is_deprecated && it.settled.contains(&KIND));
-        let judge = |(node, _): (&usize, _)| {
-            let urn = self.graph.urn(*node)?;
-            Some((*node, in_use(urn, usage, reader)))
-        };
+        let judge = |(node, _)| Some((node, in_use(&self.graph.urns.urn(node)?, usage, reader)));
         for (node, detected) in deprecated.filter_map(judge).collect::<Vec<_>>() {
-            self.datasets.entry(node).or_default().note(KIND, detected, &mut self.texts);
+            self.datasets.change(node, |it| it.note(KIND, detected, &mut self.texts));
         }
     }
 }
@@ -219,7 +256,7 @@ impl Summary {
     fn note(&mut self, kind: Kind, detected: Detected, texts: &mut Pool<str>) {
         match detected {
             Ok(Some(seen)) => {
-                self.gaps.push(Gap { kind, column: None, evidence: texts.share(&seen) })
+                self.gaps.push(Gap { kind, column: None, evidence: texts.share(seen) })
             }
             Ok(None) => {}
             Err(cause) => self.doubt(kind, cause),
@@ -227,13 +264,17 @@ impl Summary {
     }
 
     fn doubt(&mut self, kind: Kind, cause: LookupError) {
-        self.settled.retain(|settled| *settled != kind);
+        self.unsettle(kind);
         self.doubts.push((kind, cause));
+    }
+
+    fn unsettle(&mut self, kind: Kind) {
+        self.settled.retain(|settled| *settled != kind);
     }
 
     fn add_candidate(&mut self, column: &str, category: &str, reason: &str, texts: &mut Pool<str>) {
         let evidence = format!("PII candidate ({category}): {}.", reason.trim_end_matches('.'));
-        let (column, evidence) = (Some(texts.share(column)), texts.share(&evidence));
+        let (column, evidence) = (Some(texts.share(column)), texts.share(evidence));
         self.gaps.push(Gap { kind: Kind::PiiUntagged, column, evidence });
     }
 }

@@ -163,9 +163,11 @@ fn a_column_inherits_suspicion_from_a_direct_upstream_only() {
     ]);
     let scan = scan(&steward);
     assert_eq!(found(&scan), ["pii-untagged near"]);
-    assert!(matches!(steward.still_holds(&scan.findings[0]), Lookup::Found(_)));
+    assert!(matches!(steward.still_holds(&scan.findings.iter().next().unwrap()), Lookup::Found(_)));
     assert_eq!(
-        fixture.with(vec![table("near", |_| {})]).still_holds(&scan.findings[0]),
+        fixture
+            .with(vec![table("near", |_| {})])
+            .still_holds(&scan.findings.iter().next().unwrap()),
         Lookup::Absent
     );
 }
@@ -197,7 +199,8 @@ fn a_critical_asset_within_two_hops_outweighs_a_little_reach() {
     ]);
     steward.critical = vec![urn("dashboard:kpi")];
     let scan = scan(&steward);
-    let order: Vec<_> = scan.findings.iter().map(|it| (it.urn.short_name(), it.score)).collect();
+    let findings: Vec<_> = scan.findings.iter().collect();
+    let order: Vec<_> = findings.iter().map(|it| (it.urn.short_name(), it.score)).collect();
     assert_eq!(order, [("b", 51), ("c", 48), ("a", 31), ("d", 25)]);
 }
 
@@ -220,7 +223,7 @@ waivers:
     assert_eq!(found(&first), ["missing-owner a", "missing-property a"]);
     assert_eq!((first.waived, first.warnings.len()), (2, 1));
     assert_eq!((first.goals[0].actual, first.goals[0].met), (Some(33), false));
-    steward.dismiss(&first.findings[0], "ada", "Scratch table").unwrap();
+    steward.dismiss(&first.findings.iter().next().unwrap(), "ada", "Scratch table").unwrap();
     let second = scan(&steward);
     assert_eq!((second.dismissed, second.findings.len()), (1, 1));
 }
@@ -290,4 +293,37 @@ fn a_catalog_that_hangs_is_unknown_once_time_is_up() {
     let fake = Fake { stall: Some(Mutex::new(stall)), ..Fake::default() };
     let scan = scan(&Fixture::new("").over(Timed::new(fake, Duration::from_millis(20))));
     assert!(scan.unknown[0].cause.contains("time limit"));
+}
+
+#[test]
+fn a_candidate_is_found_among_more_columns_than_wait_in_memory() {
+    let wide = |number: usize| {
+        table(&format!("wide{number}"), |it| {
+            it.columns = vec![column(&"x".repeat(1 << 20), None), column("Code", None)];
+            it.upstream = Ok(vec![urn(if number.is_multiple_of(9) { "source" } else { "other" })]);
+        })
+    };
+    let marked = Some(urn("glossaryTerm:PII").into());
+    let source = table("source", |it| it.columns = vec![column("code", marked)]);
+    let steward = Fixture::new("").with((0..10).map(wide).chain([source]).collect());
+
+    assert_eq!(found(&scan(&steward)), ["pii-untagged wide0", "pii-untagged wide9"]);
+}
+
+#[test]
+fn datasets_that_are_alike_keep_their_own_history() {
+    let fixture = Fixture::new("");
+    let changes = |datasets| {
+        let steward = fixture.with(datasets);
+        steward.remember(&scan(&steward), &[]).unwrap()
+    };
+    changes(vec![unowned("c"), unowned("b"), unowned("a"), table("d", |_| {})]);
+
+    let later = changes(vec![unowned("d"), table("c", |_| {}), unowned("b"), table("a", |_| {})]);
+
+    let fixed: Vec<_> = later.fixed.iter().map(|it| it.urn.short_name()).collect();
+    assert_eq!(fixed, ["a", "c"]);
+    assert_eq!(later.new, [crate::Finding::id_of(Kind::MissingOwner, &urn("d"), None)]);
+    let queue = fixture.with(Vec::new()).history().unwrap().queue;
+    assert_eq!(Vec::from_iter(queue.iter().map(|it| it.urn.short_name())), ["b", "d"]);
 }

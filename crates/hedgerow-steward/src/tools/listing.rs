@@ -13,7 +13,7 @@ const UNKNOWNS_SHOWN: usize = 10;
 
 /// Under a boundary, text that may name an asset on its far side is left out.
 pub(super) fn page(scan: &Scan, offset: usize, limit: usize, is_bounded: bool) -> Value {
-    let findings = scan.findings.iter().skip(offset).take(limit);
+    let findings = scan.findings.page(offset, limit);
     let unknown = scan.unknown.iter().take(UNKNOWNS_SHOWN).map(|it| {
         json!({
             "urn": it.urn.as_ref().map(|urn| clip(urn.as_str(), LONGEST_NAME)),
@@ -27,7 +27,7 @@ pub(super) fn page(scan: &Scan, offset: usize, limit: usize, is_bounded: bool) -
         "total": scan.findings.len(),
         "offset": offset,
         "next_offset": (next < scan.findings.len()).then_some(next),
-        "findings": findings.map(|it| finding(it, is_bounded)).collect::<Value>(),
+        "findings": findings.iter().map(|it| finding(&it, is_bounded)).collect::<Value>(),
         "unknown_total": scan.unknown.len(),
         "unknown": unknown.collect::<Value>(),
     })

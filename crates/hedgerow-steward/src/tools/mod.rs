@@ -100,7 +100,7 @@ impl<'a> Tools<'a> {
     }
 
     /// The finding that a fix with these arguments would put to the person, or why it is refused.
-    pub fn target(&self, arguments: &Value) -> Result<&Finding, ToolError> {
+    pub fn target(&self, arguments: &Value) -> Result<Finding, ToolError> {
         self.find(&parse(arguments)?)
     }
 
@@ -134,7 +134,7 @@ impl<'a> Tools<'a> {
     fn scan(&mut self, kind: Option<Kind>) -> Result<Scan, ToolError> {
         self.spent.clear();
         let mut scan = self.steward.scan_within(&self.filter, self.boundary, &mut |_, _| {})?;
-        scan.findings.retain(|finding| {
+        scan.findings = scan.findings.filter(&|finding| {
             kind.is_none_or(|kind| kind == finding.kind)
                 && (self.targets.is_empty() || self.targets.iter().any(|it| it.matches(finding)))
         });
@@ -143,7 +143,7 @@ impl<'a> Tools<'a> {
 
     fn fix(&mut self, arguments: &Value, person: &mut dyn Person) -> Result<ToolResult, ToolError> {
         let fix: Fix = parse(arguments)?;
-        let finding = self.find(&fix)?.clone();
+        let finding = self.find(&fix)?;
         self.check_boundary(&finding)?;
         let round = self.round.take().map_or_else(&mut self.begin, Ok)?;
         let step = self.round.insert(round).mend(&finding, fix.draft()?, person);
@@ -161,7 +161,7 @@ impl<'a> Tools<'a> {
         Ok(ToolResult { json, is_error, step: Some(step) })
     }
 
-    fn find(&self, fix: &Fix) -> Result<&Finding, ToolError> {
+    fn find(&self, fix: &Fix) -> Result<Finding, ToolError> {
         if self.has_ended {
             return Err(ToolError::RoundEnded);
         }

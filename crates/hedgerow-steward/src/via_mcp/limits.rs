@@ -1,6 +1,6 @@
 //! What the route cannot see or guarantee, in the words that people are shown.
 
-use crate::Finding;
+use crate::Kind;
 
 pub(crate) const LIMITS: &[&str] = &[
     "Siblings and containers are not shown, so what a dataset inherits from them looks like a gap, \
@@ -15,12 +15,12 @@ pub(crate) const LIMITS: &[&str] = &[
      read and the write can be lost.",
 ];
 
-/// Rewords evidence that would otherwise claim more than the route can see.
-pub(crate) fn qualify(finding: &mut Finding) {
-    let Some(unseen) = finding.kind.detector().unseen_via_mcp else { return };
-    let seen = match finding.evidence.split_once(" on it") {
-        Some((lack, _)) if finding.column.is_none() => format!("{lack} on it."),
-        _ => finding.evidence.to_string(),
+/// Other words for evidence that would otherwise claim more than the route can see.
+pub(crate) fn qualified(kind: Kind, evidence: &str, is_of_a_column: bool) -> Option<String> {
+    let unseen = kind.detector().unseen_via_mcp?;
+    let seen = match evidence.split_once(" on it") {
+        Some((lack, _)) if !is_of_a_column => format!("{lack} on it."),
+        _ => evidence.to_owned(),
     };
-    finding.evidence = format!("{seen} The MCP route cannot see {unseen}.").into();
+    Some(format!("{seen} The MCP route cannot see {unseen}."))
 }

@@ -27,7 +27,7 @@ use self::names::Names;
 use self::process::Process;
 use self::rpc::Rpc;
 
-pub(crate) use self::limits::{LIMITS, qualify};
+pub(crate) use self::limits::{LIMITS, qualified};
 
 /// The release whose output this module was written against.
 const VERSION: &str = "0.8.0";

@@ -125,7 +125,7 @@ pub(super) fn run(context: &mut Context) -> CommandResult {
             AFTER_SETUP.len() + EXAMPLES.len() + 2
         ));
         out.hanging(DIM, "$ ", &format!("hedgerow scan --limit {FINDINGS_SHOWN}"));
-        print_findings(out, &scan.findings.iter().take(FINDINGS_SHOWN).collect::<Vec<_>>(), |_| "");
+        print_findings(out, &scan.findings.page(0, FINDINGS_SHOWN), |_| "");
         out.paragraph(&format!(
             "These rank highest of {} in {}. `hedgerow mend` offers repairs, one at a time.",
             counted(scan.findings.len(), "finding"),

@@ -132,7 +132,7 @@ fn answer(tools: &mut Tools<'_>, call: &mut Call, dir: &Path) -> Result<CallTool
             "error": "this client cannot ask the person (it has no MCP elicitation), so nothing \
                 was written; give the person this command to run in their own terminal",
             "written": false,
-            "command": mend_command(finding, dir)?,
+            "command": mend_command(&finding, dir)?,
         })));
     }
     let mut result = tools.call(&call.name, &call.arguments, &mut call.client);
@@ -146,7 +146,7 @@ fn answer(tools: &mut Tools<'_>, call: &mut Call, dir: &Path) -> Result<CallTool
 
 /// The model names a finding as it was shown, with its escapes.
 fn restore_names(tools: &Tools<'_>, arguments: &mut Value) {
-    for finding in tools.latest_scan().iter().flat_map(|scan| &scan.findings) {
+    for finding in tools.latest_scan().iter().flat_map(|scan| scan.findings.iter()) {
         let column = finding.column.as_deref().map(|name| ("column", name));
         for (key, name) in column.into_iter().chain([("urn", finding.urn.as_str())]) {
             if let Some(given) = arguments.get_mut(key).filter(|it| **it == *visible(name)) {

@@ -113,7 +113,7 @@ impl Args {
 
         let round = Round::begin(&run.steward, editor, journal, choices, &run.catalog)?;
         let mut round = round.proposing(proposer.as_ref());
-        let mut tasks = round.plan(findings.into_iter().cloned().collect());
+        let mut tasks = round.plan(findings);
         tasks.sort_by_cached_key(|task| {
             self.target.iter().position(|target| task.findings.iter().any(|it| target.matches(it)))
         });
@@ -146,8 +146,8 @@ fn partly_read() -> Failure {
     Failure::new("part of the catalog could not be read, so gaps may remain")
 }
 
-fn select<'a>(scan: &'a Scan, targets: &[Target]) -> Result<Vec<&'a Finding>, Failure> {
-    if let Some(target) = targets.iter().find(|it| !scan.findings.iter().any(|f| it.matches(f))) {
+fn select(scan: &Scan, targets: &[Target]) -> Result<Vec<Finding>, Failure> {
+    if let Some(target) = targets.iter().find(|it| !scan.findings.iter().any(|f| it.matches(&f))) {
         let among = if scan.unknown.is_empty() { "" } else { " in what could be read" };
         return Err(Failure::new(format!("no finding{among} matches the target {target}"))
             .with_help(
@@ -155,11 +155,11 @@ fn select<'a>(scan: &'a Scan, targets: &[Target]) -> Result<Vec<&'a Finding>, Fa
             ));
     }
     let position = |finding: &Finding| targets.iter().position(|target| target.matches(finding));
-    let is_wanted = |finding: &&Finding| match targets {
+    let is_wanted = |finding: &Finding| match targets {
         [] => is_repairable(finding.kind),
         _ => position(finding).is_some(),
     };
-    let findings: Vec<&Finding> = scan.findings.iter().filter(is_wanted).collect();
+    let findings: Vec<Finding> = scan.findings.iter().filter(is_wanted).collect();
     let for_review = scan.findings.len() - findings.len();
     if targets.is_empty() && for_review > 0 {
         log(&format!("{for_review} more for review, with no automatic fix: see `hedgerow scan`."));

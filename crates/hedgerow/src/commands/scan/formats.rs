@@ -1,7 +1,7 @@
 //! A scan as a table, as CSV and as Markdown.
 
 use hedgerow_model::text::code_span;
-use hedgerow_steward::{Finding, Severity};
+use hedgerow_steward::{Finding, Findings, Severity};
 
 use super::report::{Report, describe_dataset, describe_ranking, describe_unknown, whose};
 use crate::output::{self, BAD, BOLD, CAUTION, DIM, Output, PLAIN};
@@ -32,13 +32,13 @@ fn some_of(out: &mut Output, label: &str, all: impl ExactSizeIterator<Item = Str
 /// Each is followed by a blank line.
 pub(crate) fn print_findings(
     out: &mut Output,
-    findings: &[&Finding],
+    findings: &Findings,
     change: impl Fn(&Finding) -> &'static str,
 ) {
     if !findings.is_empty() {
         out.spans(&[(DIM, "ID            SCORE  SEVERITY  KIND")]);
     }
-    for finding in findings {
+    for finding in findings.iter() {
         let style = match finding.severity {
             Severity::Critical => BAD,
             Severity::High => CAUTION,
@@ -48,12 +48,12 @@ pub(crate) fn print_findings(
             (DIM, &format!("{}  {:>5}  ", finding.id, finding.score)),
             (style, &format!("{:10}", finding.severity.into_str())),
             (BOLD, finding.kind.as_str()),
-            (CAUTION, format!("  {}", change(finding)).trim_end()),
+            (CAUTION, format!("  {}", change(&finding)).trim_end()),
         ]);
         out.hanging(PLAIN, "  ", &describe_dataset(&finding.urn, finding.column.as_deref()));
         out.hanging(PLAIN, "  ", &finding.evidence);
-        out.hanging(DIM, "  Client: ", whose(finding).as_deref().unwrap_or("not known"));
-        out.hanging(DIM, "  Rank: ", &describe_ranking(finding));
+        out.hanging(DIM, "  Client: ", whose(&finding).as_deref().unwrap_or("not known"));
+        out.hanging(DIM, "  Rank: ", &describe_ranking(&finding));
         out.blank();
     }
 }
@@ -63,7 +63,7 @@ pub(super) fn csv(report: &Report, out: &mut Output) {
     let ((listed, cut), change) = (report.listed(), report.change());
     // Only ever append, since people's spreadsheets count columns.
     out.raw("id,kind,urn,column,severity,evidence,score,ranking,change,client\r\n");
-    for finding in listed {
+    for finding in listed.iter() {
         out.csv_row(&[
             finding.id.clone(),
             finding.kind.as_str().to_owned(),
@@ -72,9 +72,9 @@ pub(super) fn csv(report: &Report, out: &mut Output) {
             finding.severity.into_str().to_owned(),
             finding.evidence.to_string(),
             finding.score.to_string(),
-            describe_ranking(finding),
-            change(finding).to_owned(),
-            whose(finding).unwrap_or_default(),
+            describe_ranking(&finding),
+            change(&finding).to_owned(),
+            whose(&finding).unwrap_or_default(),
         ]);
     }
     for unknown in &report.scan.unknown {
@@ -97,7 +97,7 @@ pub(super) fn markdown(report: &Report, out: &mut Output) {
         );
         out.raw("|---|---|---|---|---|---|---|---|---|\n");
     }
-    for finding in listed {
+    for finding in listed.iter() {
         out.raw(format_args!(
             "| {} | {} | {} | {} | {} | {} | {} | {} | {} |\n",
             finding.id,
@@ -106,9 +106,9 @@ pub(super) fn markdown(report: &Report, out: &mut Output) {
             finding.kind.as_str(),
             cell(&describe_dataset(&finding.urn, finding.column.as_deref())),
             cell(&finding.evidence),
-            cell(&describe_ranking(finding)),
-            change(finding),
-            whose(finding).as_deref().map(cell).unwrap_or_default()
+            cell(&describe_ranking(&finding)),
+            change(&finding),
+            whose(&finding).as_deref().map(cell).unwrap_or_default()
         ));
     }
     cut.iter().for_each(|note| out.raw(format_args!("\n{note}\n")));

@@ -118,7 +118,7 @@ impl Args {
             provider: catalog.provider(),
             origin: catalog.origin(),
             changes: changes.as_ref().ok(),
-            unexpected: baseline.map(|it| scan.findings.iter().filter(|f| it.lacks(f)).collect()),
+            unexpected: baseline.map(|it| scan.findings.filter(&|f| it.lacks(f))),
             limit: self.limit.unwrap_or(usual_limit),
         };
         scan.warnings.iter().for_each(|warning| output::warn(warning));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use hedgerow_model::text::{ago, counted};
 use hedgerow_model::{Provider, Unknown, Urn};
-use hedgerow_steward::{Changes, Coverage, Finding, Goal, SCAN_VERSION, Scan};
+use hedgerow_steward::{Changes, Coverage, Finding, Findings, Goal, SCAN_VERSION, Scan};
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -16,7 +16,7 @@ pub(super) struct Report<'a> {
     /// `None` if the earlier scans could not be read.
     pub changes: Option<&'a Changes>,
     /// The findings that the baseline lacks, if there is one.
-    pub unexpected: Option<Vec<&'a Finding>>,
+    pub unexpected: Option<Findings>,
     pub limit: usize,
 }
 
@@ -30,12 +30,12 @@ pub(super) struct Json<'a> {
     total: usize,
     waived: usize,
     dismissed: usize,
-    findings: &'a [Finding],
+    findings: Findings,
     unknown: &'a [Unknown],
     limits: &'a [String],
     changes: Option<&'a Changes>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    not_in_baseline: Option<&'a [&'a Finding]>,
+    not_in_baseline: Option<&'a Findings>,
     coverage: &'a Coverage,
     goals: &'a [Goal],
 }
@@ -52,24 +52,22 @@ impl Report<'_> {
             total: scan.findings.len(),
             waived: scan.waived,
             dismissed: scan.dismissed,
-            findings: scan.findings.get(..self.limit).unwrap_or(&scan.findings),
+            findings: scan.findings.page(0, self.limit),
             unknown: &scan.unknown,
             limits: &scan.limits,
             changes: self.changes,
-            not_in_baseline: self.unexpected.as_deref(),
+            not_in_baseline: self.unexpected.as_ref(),
             coverage: &scan.coverage,
             goals: &scan.goals,
         }
     }
 
     /// The findings to list, and a sentence if the limit cut some off.
-    pub(super) fn listed(&self) -> (Vec<&Finding>, Option<String>) {
-        let all = || self.scan.findings.iter().collect();
-        let mut listed: Vec<&Finding> = self.unexpected.clone().unwrap_or_else(all);
-        let (total, limit) = (listed.len(), self.limit);
-        listed.truncate(limit);
+    pub(super) fn listed(&self) -> (Findings, Option<String>) {
+        let all = self.unexpected.as_ref().unwrap_or(&self.scan.findings);
+        let (total, limit) = (all.len(), self.limit);
         let note = || format!("Showing {limit} of {total} findings. Raise --limit for more.");
-        (listed, (total > limit).then(note))
+        (all.page(0, limit), (total > limit).then(note))
     }
 
     /// Gives `erased`, `new` or nothing for a finding.
@@ -86,7 +84,7 @@ impl Report<'_> {
     /// Labelled lines. `quote` is applied to all text that comes from outside.
     pub(super) fn summary(&self, quote: fn(&str) -> String) -> Vec<(&'static str, String)> {
         let scan = self.scan;
-        let counts = scan.findings.iter().counts_by(|it| it.kind).into_iter().sorted();
+        let counts = scan.findings.kinds().counts().into_iter().sorted();
         let kinds = counts.map(|(it, n)| format!("{n} {}", it.as_str())).join(", ");
         let nothing = if scan.unknown.is_empty() { "none" } else { "none in what could be read" };
         let origin = if self.origin.is_empty() {
