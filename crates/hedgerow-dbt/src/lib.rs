@@ -12,15 +12,13 @@ mod describe;
 mod error;
 mod files;
 pub mod manifest;
-
 mod project;
 mod projects;
-
 mod recorded;
-
 mod run;
 mod scan;
 mod select;
+pub mod threads;
 mod yaml;
 
 pub use declarations::{Declarations, Source};

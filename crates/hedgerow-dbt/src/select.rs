@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::project::SELECTORS_FILE;
 use crate::yaml::{items, text};
-use crate::{HOLE, Run, Source, Use};
+use crate::{HOLE, Run, Source, Use, threads};
 
 const MAX_NESTING: usize = 8;
 
@@ -67,6 +67,9 @@ impl Run {
         };
         let chosen = &chosen - &selecting.union(&selectors.exclude.join(" "), false);
         let count = self.project.nodes().len();
+        if chosen.len() > count / 2 {
+            self.place_all();
+        }
         let sources = chosen.range(count..).filter_map(|at| selecting.sources().get(at - count));
         Selection {
             nodes: chosen.range(..count).copied().collect(),
@@ -199,6 +202,9 @@ impl<'a> Selecting<'a> {
             });
             return Some(named.map(|(at, _)| at).collect());
         }
+        if method == "tag" || method.starts_with("config.") {
+            self.run.place_all();
+        }
         let mut chosen = Set::new();
         let path = value.replace('\\', "/");
         let path = path.trim_start_matches("./").trim_end_matches('/');
@@ -256,14 +262,16 @@ impl<'a> Selecting<'a> {
     }
 
     fn graph(&self) -> [HashMap<usize, Vec<usize>>; 2] {
-        let nodes = self.run.project.nodes();
+        let (run, nodes) = (self.run, self.run.project.nodes());
+        run.place_all();
         let sources: HashMap<_, _> =
             self.sources().iter().map(|it| it.names()).zip(nodes.len()..).collect();
         let parent = |used: Use| match &used {
             Use::Source { source, table } => sources.get(&(source, table)).copied(),
             Use::Ref { .. } => self.run.referent(&used),
         };
-        let parents = nodes.iter().map(|node| self.run.uses(node).into_iter().filter_map(parent));
+        let parents = threads::map(nodes, |node| run.uses(node))
+            .map(|all| all.into_iter().filter_map(parent));
         let upward =
             parents.enumerate().flat_map(|(at, all)| all.map(move |it| (at, it))).collect_vec();
         let downward = upward.iter().map(|&(child, parent)| (parent, child)).into_group_map();

@@ -23,7 +23,7 @@ pub struct WorkspaceDecision {
     pub policy: Option<Arc<Policy>>,
     pub decision: Decision,
     /// `None` if no catalog was asked.
-    pub evidence: Option<Evidence>,
+    pub evidence: Option<Arc<Evidence>>,
 }
 
 impl CallDecision {

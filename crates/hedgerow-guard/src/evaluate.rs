@@ -48,7 +48,7 @@ struct Decided<'a> {
     catalog: Catalog,
     when: DecisionContext<'static>,
     decision: Decision,
-    evidence: Evidence,
+    evidence: Arc<Evidence>,
 }
 
 impl Guard {
@@ -207,6 +207,7 @@ impl Guard {
         let catalog = self.settings.catalog_for_a_call(&loaded.workspace).within(limits);
         let (mut decision, evidence) =
             Evaluator { policy, catalog: &catalog, placer: &placer, when }.decide(action);
+        let evidence = Arc::new(evidence);
         pending.set(loaded, &decision, Some(&evidence));
 
         let asked_before = self.asked_before(policy, &decision);

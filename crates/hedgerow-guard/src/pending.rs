@@ -26,7 +26,7 @@ struct PendingDecision {
     root: PathBuf,
     policy: Option<Arc<Policy>>,
     /// What the work is waiting on, until there is a decision.
-    made: Result<(Decision, Option<Evidence>), Obstacle>,
+    made: Result<(Decision, Option<Arc<Evidence>>), Obstacle>,
 }
 
 impl PendingDecisions {
@@ -71,7 +71,7 @@ impl PendingDecisions {
         &self,
         of: &LoadedWorkspace,
         decision: &Decision,
-        evidence: Option<&Evidence>,
+        evidence: Option<&Arc<Evidence>>,
     ) {
         let made = Ok((decision.clone(), evidence.cloned()));
         self.update(of, |it| it.made = made);

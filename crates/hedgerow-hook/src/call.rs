@@ -30,7 +30,7 @@ pub(crate) fn answer(
     let mut answer = in_words(&decided);
     // Indexing that missed the deadline ends with this process, and would miss it on every call.
     for unindexed in
-        decided.workspaces.iter().filter(|it| it.evidence.as_ref().is_some_and(awaits_index))
+        decided.workspaces.iter().filter(|it| it.evidence.as_deref().is_some_and(awaits_index))
     {
         if let Err(cause) = spawn(hook, BackgroundJob::Index, &unindexed.workspace_root) {
             answer
@@ -44,7 +44,7 @@ pub(crate) fn answer(
     for waited in decided
         .workspaces
         .iter()
-        .filter(|it| has_waited && it.evidence.as_ref().is_some_and(is_failing))
+        .filter(|it| has_waited && it.evidence.as_deref().is_some_and(is_failing))
     {
         // If this fails, later hooks wait for the server themselves.
         spawn(hook, BackgroundJob::Watch, &waited.workspace_root).ok();

@@ -1,6 +1,7 @@
 //! What a catalog knows about one thing, after overlays, siblings and containers are applied.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -23,8 +24,8 @@ pub struct Asset {
     /// On the asset or a sibling, and not on a column.
     pub tags: Vec<Label>,
     pub terms: Vec<Label>,
-    /// Its own columns and its siblings'.
-    pub columns: Vec<Column>,
+    /// Its own columns and its siblings'. Clones share them.
+    pub columns: Arc<Vec<Column>>,
     pub deprecation: Option<Deprecation>,
     /// Soft-deleted.
     pub removed: bool,
@@ -111,7 +112,7 @@ impl Asset {
             description: None,
             tags: Vec::new(),
             terms: Vec::new(),
-            columns: Vec::new(),
+            columns: Arc::default(),
             deprecation: None,
             removed: false,
             siblings: Vec::new(),

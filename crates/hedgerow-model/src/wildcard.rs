@@ -7,7 +7,11 @@ pub fn matches(pattern: &str, text: &str) -> bool {
 
 /// Only `*` is special, since a table's name may hold the others.
 pub fn matches_stars(pattern: &str, text: &str) -> bool {
-    fits(pattern, text, |pattern, c| pattern.strip_prefix(c))
+    if pattern.contains('*') {
+        fits(pattern, text, |pattern, c| pattern.strip_prefix(c))
+    } else {
+        pattern == text
+    }
 }
 
 fn fits(pattern: &str, text: &str, after_one: fn(&str, char) -> Option<&str>) -> bool {

@@ -1,9 +1,7 @@
 //! A column's facts live in four places, on any sibling, under either form of its path.
 
-use std::collections::HashMap;
-
 use hedgerow_model::{Column, Urn};
-use itertools::Itertools;
+use indexmap::IndexMap;
 
 use super::Facts;
 use crate::aspects::field_of;
@@ -19,13 +17,15 @@ struct Draft<'a> {
     terms: Vec<&'a Terms>,
 }
 
-/// By lower-cased name, each with its place in the order first seen.
-type Drafts<'a> = HashMap<String, (usize, Draft<'a>)>;
+/// By lower-cased name, in the order first seen.
+type Drafts<'a> = IndexMap<String, Draft<'a>>;
 
 impl<'a> Facts<'a> {
     pub(super) fn columns(&mut self, group: &[&'a Urn]) -> Vec<Column> {
-        let mut drafts = Drafts::default();
         let versions: Vec<_> = group.iter().flat_map(|member| self.versions(member)).collect();
+        let mut drafts = Drafts::with_capacity(
+            versions.iter().flat_map(|it| &it.schema).map(|it| it.fields.len()).sum(),
+        );
         // The schemas go first, since they decide each column's place and spelling.
         for field in versions.iter().flat_map(|it| &it.schema).flat_map(|it| &it.fields) {
             let draft = column(&mut drafts, &field.field_path);
@@ -33,6 +33,9 @@ impl<'a> Facts<'a> {
         }
         let edited = versions.iter().flat_map(|it| &it.edited_schema);
         let ingested = versions.iter().flat_map(|it| &it.schema).flat_map(|it| &it.fields);
+        let ingested = ingested.filter(|it| {
+            it.description.is_some() || it.global_tags.is_some() || it.glossary_terms.is_some()
+        });
         for field in edited.flat_map(|it| &it.editable_schema_field_info).chain(ingested) {
             let (tags, terms) = (field.global_tags.as_ref(), field.glossary_terms.as_ref());
             column(&mut drafts, &field.field_path).add(field.description.as_deref(), tags, terms);
@@ -43,14 +46,14 @@ impl<'a> Facts<'a> {
                 self.add_field_entity(entity, &path, &mut drafts);
             }
         }
-        let finish = |(_, draft): (usize, Draft<'a>)| Column {
+        let finish = |draft: Draft<'a>| Column {
             name: draft.name,
             data_type: draft.data_type.map(str::to_owned),
             description: draft.description.map(str::to_owned),
             tags: self.tag_labels(draft.tags),
             terms: self.term_labels(draft.terms),
         };
-        drafts.into_values().sorted_unstable_by_key(|(place, _)| *place).map(finish).collect()
+        drafts.into_values().map(finish).collect()
     }
 
     fn add_field_entity(&mut self, entity: &Urn, path: &str, drafts: &mut Drafts<'a>) {
@@ -68,9 +71,8 @@ impl<'a> Facts<'a> {
 }
 
 fn column<'d, 'a>(drafts: &'d mut Drafts<'a>, path: &str) -> &'d mut Draft<'a> {
-    let (name, place) = (plain_field_path(path), drafts.len());
-    let entry = drafts.entry(name.to_lowercase());
-    &mut entry.or_insert_with(|| (place, Draft { name, ..Draft::default() })).1
+    let name = plain_field_path(path);
+    drafts.entry(name.to_lowercase()).or_insert_with(|| Draft { name, ..Draft::default() })
 }
 
 impl<'a> Draft<'a> {

@@ -41,7 +41,7 @@ impl<'a> Facts<'a> {
             description: all.iter().find_map(|it| it.description()).map(str::to_owned),
             tags: self.tag_labels(all.iter().filter_map(|it| it.tags.as_deref())),
             terms: self.term_labels(all.iter().filter_map(|it| it.terms.as_deref())),
-            columns: self.columns(&group),
+            columns: self.columns(&group).into(),
             deprecation: deprecation(&all),
             removed: !own.is_empty() && own.iter().all(Aspects::removed),
             siblings: group.iter().skip(1).copied().cloned().collect(),

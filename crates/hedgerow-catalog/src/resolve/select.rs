@@ -1,6 +1,7 @@
 //! From the datasets that a step's queries found to the candidates that it yields.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use hedgerow_model::wildcard::matches_stars;
 use hedgerow_model::{Asset, Candidate, Column, Urn};
@@ -150,7 +151,7 @@ fn merge_twins(entities: &mut Vec<Vec<Asset>>) {
             asset.tags.extend_from_slice(&twin.tags);
             asset.terms.extend_from_slice(&twin.terms);
             let is_news = |it: &&Column| !it.tags.is_empty() || !it.terms.is_empty();
-            asset.columns.extend(twin.columns.iter().filter(is_news).cloned());
+            Arc::make_mut(&mut asset.columns).extend(twin.columns.iter().filter(is_news).cloned());
         }
     }
 }

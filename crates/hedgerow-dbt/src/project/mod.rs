@@ -104,7 +104,15 @@ impl Package {
     }
 
     fn folder_of(&self, path: &Path) -> Option<&(Kind, PathBuf)> {
-        let holding = self.folders.iter().filter(|(_, folder)| path.starts_with(folder));
+        // A search for the folder's name rules most folders out, and is quicker than comparing paths.
+        let text = path.as_os_str().as_encoded_bytes();
+        let may_hold = |folder: &Path| {
+            folder
+                .file_name()
+                .is_none_or(|name| memchr::memmem::find(text, name.as_encoded_bytes()).is_some())
+        };
+        let holding =
+            self.folders.iter().filter(|(_, folder)| may_hold(folder) && path.starts_with(folder));
         holding.max_by_key(|(_, folder)| folder.as_os_str().len())
     }
 }

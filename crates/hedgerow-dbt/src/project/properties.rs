@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use memchr::memmem;
 use serde_json::Value;
 
 use crate::files::File;
-use crate::{DbtError, Declarations, Node, Project, Source, extension};
+use crate::{DbtError, Declarations, Node, Project, Source, extension, threads};
 
 pub(crate) struct Properties {
     files: Vec<Listed>,
@@ -27,39 +28,42 @@ struct Listed {
     has_versions: bool,
 }
 
+impl Listed {
+    fn of(file: Arc<File>) -> Self {
+        let Ok(code) = file.content.as_deref() else {
+            return Self { has_sources: true, has_configs: true, has_versions: false, file };
+        };
+        let has = |word: &str| memmem::find(code.as_bytes(), word.as_bytes()).is_some();
+        let (has_sources, has_versions) = (has("sources") && has("tables"), has("versions:"));
+        Self { has_sources, has_configs: has("config") || has_versions, has_versions, file }
+    }
+
+    /// Each word that follows `name:`.
+    fn names(&self) -> Vec<&str> {
+        let code = self.file.content.as_deref().unwrap_or_default();
+        let rests = memmem::find_iter(code.as_bytes(), "name")
+            .filter_map(|at| code.get(at + "name".len()..));
+        let values =
+            rests.filter_map(|rest| rest.trim_start_matches(['"', '\'', ' ']).strip_prefix(':'));
+        values.map(key_of).collect()
+    }
+}
+
 impl Properties {
     pub(crate) fn of(project: &Project) -> Self {
-        let (mut files, mut names) = (Vec::new(), HashMap::<String, Vec<usize>>::new());
-        let (listing, mut unread) = (project.listing().iter(), Vec::new());
-        for (_, path) in listing.filter(|(_, path)| matches!(extension(path), "yml" | "yaml")) {
-            let file = project.files.open(path);
-            let Ok(code) = file.content.as_deref() else {
-                unread.push(Listed {
-                    has_sources: true,
-                    has_configs: true,
-                    has_versions: false,
-                    file,
-                });
-                continue;
-            };
-            for rest in code.split("name").skip(1) {
-                let Some(value) = rest.trim_start_matches(['"', '\'', ' ']).strip_prefix(':')
-                else {
-                    continue;
-                };
-                let holders = names.entry(key_of(value).to_owned()).or_default();
-                if holders.last() != Some(&files.len()) {
-                    holders.push(files.len());
+        let paths = project.listing().iter().map(|(_, path)| path);
+        let paths = Vec::from_iter(paths.filter(|path| matches!(extension(path), "yml" | "yaml")));
+        let listed = threads::map(&paths, |path| Listed::of(project.files.open(path)));
+        let (files, unread): (Vec<_>, Vec<_>) = listed.partition(|it| it.file.content.is_ok());
+        let mut names = HashMap::<String, Vec<usize>>::new();
+        for (at, words) in threads::map(&files, Listed::names).enumerate() {
+            for word in words {
+                match names.get_mut(word) {
+                    Some(holders) if holders.last() == Some(&at) => {}
+                    Some(holders) => holders.push(at),
+                    None => drop(names.insert(word.to_owned(), vec![at])),
                 }
             }
-            let has_versions = code.contains("versions:");
-            let has_sources = code.contains("sources") && code.contains("tables");
-            files.push(Listed {
-                has_sources,
-                has_configs: code.contains("config") || has_versions,
-                has_versions,
-                file,
-            });
         }
         let declared =
             files.iter().filter(|it| it.has_versions).filter_map(|it| it.file.declarations().ok());
@@ -70,10 +74,19 @@ impl Properties {
         Self { files, names, versioned, unread }
     }
 
+    /// Parses now, and on every core, the files that a look at every node would parse one by one.
+    pub(crate) fn parse_all(&self) {
+        self.parse(|it| it.has_configs || it.has_sources);
+    }
+
+    fn parse(&self, is_wanted: fn(&Listed) -> bool) -> Vec<&Declarations> {
+        let files = Vec::from_iter(self.files.iter().filter(|it| is_wanted(it)));
+        threads::map(&files, |it| it.file.declarations().ok()).flatten().collect()
+    }
+
     /// The files that may hold an entry with this name, apart from one.
     fn naming(&self, name: &str, except: Option<&Path>) -> impl Iterator<Item = &Listed> {
-        // The index is cut at each `name`, even one inside a name.
-        let key = key_of(name.split("name").next().unwrap_or_default());
+        let key = key_of(name);
         let files = self.names.get(key).into_iter().flatten().filter_map(|at| self.files.get(*at));
         files.chain(&self.unread).filter(move |it| except != Some(&it.file.path))
     }
@@ -119,8 +132,7 @@ fn key_of(value: &str) -> &str {
 
 impl Project {
     pub fn sources(&self) -> impl Iterator<Item = Source<'_>> {
-        let files = self.properties().files.iter().filter(|it| it.has_sources);
-        files.filter_map(|it| it.file.declarations().ok()).flat_map(|it| it.sources())
+        self.properties().parse(|it| it.has_sources).into_iter().flat_map(Declarations::sources)
     }
 
     /// The source of the same names in any other file.

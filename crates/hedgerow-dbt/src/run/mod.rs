@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::run::profile::outputs;
 use crate::run::render::Known;
-use crate::{DbtError, Node, Options, Output, Placed, Project, Relation, Source, Use};
+use crate::{DbtError, Node, Options, Output, Placed, Project, Relation, Source, Use, threads};
 
 pub struct Run {
     pub project: Arc<Project>,
@@ -18,6 +18,7 @@ pub struct Run {
     pub output: Output,
     /// By the index of each of the project's nodes.
     placed: OnceLock<Vec<OnceLock<Placed>>>,
+    all_placed: OnceLock<()>,
     pub(crate) known: Known,
 }
 
@@ -48,8 +49,8 @@ impl Run {
     }
 
     fn of(project: Arc<Project>, options: Arc<Options>, output: Output) -> Arc<Self> {
-        let (placed, known) = Default::default();
-        Arc::new(Self { project, options, output, placed, known })
+        let (placed, all_placed, known) = Default::default();
+        Arc::new(Self { project, options, output, placed, all_placed, known })
     }
 
     /// The project's node at an index, with its table and its config.
@@ -58,6 +59,16 @@ impl Run {
         let cells = self.placed.get_or_init(|| nodes.iter().map(|_| OnceLock::new()).collect());
         let node = nodes.get(index)?;
         Some((node, cells.get(index)?.get_or_init(|| self.place(node))))
+    }
+
+    /// Places every node now, and on every core, for a caller that is about to look at most of them.
+    pub(crate) fn place_all(self: &Arc<Self>) {
+        self.all_placed.get_or_init(|| {
+            self.project.properties().parse_all();
+            threads::for_each(self.project.nodes().len(), &|at| {
+                self.node(at);
+            });
+        });
     }
 
     /// The index of the node that a `ref` means.

@@ -75,8 +75,8 @@ fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>, FileProblem> {
     if !metadata.is_file() {
         return Err(FileProblem::NotRegular);
     }
-    let mut bytes = Vec::new();
     let limit = metadata.len().min(limit as u64);
+    let mut bytes = Vec::with_capacity(limit as usize);
     File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).map_err(problem)?;
     Ok(bytes)
 }

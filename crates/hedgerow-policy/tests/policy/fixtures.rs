@@ -39,7 +39,7 @@ pub(crate) fn asset(traits: &str) -> Asset {
                 asset.domains = vec![Domain { ancestors: vec![urn("domain:us")], ..domain("sub") }]
             }
             "homeless" => asset.domains.clear(),
-            "pii" => asset.columns.push(Column {
+            "pii" => std::sync::Arc::make_mut(&mut asset.columns).push(Column {
                 name: "email".into(),
                 tags: vec![urn("tag:PII").into()],
                 ..Column::default()

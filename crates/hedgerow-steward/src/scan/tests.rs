@@ -138,7 +138,7 @@ fn only_a_label_that_means_personal_data_classifies_a_column() {
         let mark = Label { is_a: is_a.map(urn).into_iter().collect(), ..urn(label).into() };
         let datasets = vec![table("customers", |it| {
             it.columns = vec![column("email", None)];
-            it.asset.columns = vec![column("EMAIL", Some(mark))];
+            it.asset.columns = vec![column("EMAIL", Some(mark))].into();
         })];
         let named = Asset { name: "Personal data".into(), ..Asset::new(urn("glossaryTerm:3f2a")) };
         let fixture = Fixture::new(profile);

@@ -1,6 +1,7 @@
 //! The server's reading tools as an inventory.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use hedgerow_catalog::plain_field_path;
 use hedgerow_model::{
@@ -81,7 +82,7 @@ impl Route {
         let mut asset = asset_of(urn, entity)?;
         for field in self.fields(urn, entity)? {
             let path = text(&field, "/fieldPath");
-            asset.columns.push(Column {
+            Arc::make_mut(&mut asset.columns).push(Column {
                 name: plain_field_path(
                     path.ok_or_else(|| LookupError::new("a field has no path"))?,
                 ),
@@ -92,7 +93,7 @@ impl Route {
             });
         }
         // A union's branches are several fields with one plain path.
-        let (mut columns, mut seen) = (asset.columns.clone(), HashSet::new());
+        let (mut columns, mut seen) = (asset.columns.to_vec(), HashSet::new());
         columns.retain(|column| seen.insert(column.name.to_lowercase()));
         let has_run =
             list(entity, "/health").iter().any(|it| text(it, "/type") == Some("ASSERTIONS"));

@@ -1,11 +1,41 @@
-//! Finds the bodies of a module's functions by their indentation. Most of what is imported is never
-//! called, and finding a body is far quicker than parsing it.
+//! Keeps the bodies of a module's functions apart from the rest. Most of what is imported is never
+//! called, and finding a body by its indentation is far quicker than parsing it.
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::rc::Rc;
 
-/// The whole lines of each body, by the offset of its first statement.
-pub(super) type Bodies = HashMap<usize, Range<usize>>;
+use ruff_python_ast::{Stmt, StmtFunctionDef, Suite};
+use ruff_text_size::Ranged;
+
+/// By [`key_of`] their function.
+pub(super) type Bodies = HashMap<usize, Body>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Body {
+    /// Whole lines, which are yet to be parsed.
+    Lines(Range<usize>),
+    Parsed(Rc<Suite>),
+}
+
+/// The offset of its first statement, or its own if it has none.
+pub(super) fn key_of(function: &StmtFunctionDef) -> usize {
+    function.body.first().map_or(function.start(), Ranged::start).to_usize()
+}
+
+/// Moves each outermost body out of the tree, so that defining a function copies nothing.
+pub(super) fn take(statements: &mut [Stmt], bodies: &mut Bodies) {
+    for statement in statements {
+        match statement {
+            Stmt::FunctionDef(it) if !bodies.contains_key(&key_of(it)) => {
+                let body = Body::Parsed(std::mem::take(&mut it.body).into());
+                bodies.insert(key_of(it), body);
+            }
+            Stmt::ClassDef(it) => take(&mut it.body, bodies),
+            _ => {}
+        }
+    }
+}
 
 /// The code with each outermost body blanked out, and every other byte where it was.
 /// `None` if its brackets or quotes do not pair up.
@@ -22,7 +52,7 @@ pub(super) fn set_aside(code: &str) -> Option<(String, Bodies)> {
             let end = lines.peek().map_or(code.len(), |next| next.start);
             let blank = "#".repeat((end - first.end).checked_sub(2)?);
             rest.extend([code.get(rest.len()..first.end)?, "0", &blank, "\n"]);
-            bodies.insert(first.end, first.start..end);
+            bodies.insert(first.end, Body::Lines(first.start..end));
         }
     }
     rest.push_str(code.get(rest.len()..)?);
@@ -51,7 +81,11 @@ fn logical_lines(code: &[u8]) -> Option<Vec<Range<usize>>> {
             _ => {}
         }
         at += 1;
+        if line_start.is_none() {
+            at += code.get(at..).unwrap_or_default().iter().take_while(|it| !matches!(it, b'\n' | b'\x0c' | b'"' | b'#' | b'\''..=b')' | b'['..=b']' | b'{' | b'}')).count();
+        }
     }
+
     (depth == 0).then_some(lines)
 }
 
@@ -90,9 +124,10 @@ mod tests {
         for body in bodies {
             let code = format!("async def f(\n    a=')',\n):\n{body}X = 1\ndef g(): return 2\n");
             let (rest, found) = set_aside(&code).unwrap();
+            let start = code.find(body).unwrap();
             assert_eq!(
-                found.values().map(|it| code.get(it.clone()).unwrap()).collect::<Vec<_>>(),
-                [body]
+                Vec::from_iter(found.into_values()),
+                [Body::Lines(start..start + body.len())]
             );
             assert_eq!(rest.len(), code.len());
             assert!(rest.ends_with("#\nX = 1\ndef g(): return 2\n"), "{rest}");

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use hedgerow_sql::looks_like_sql;
 use ruff_python_ast::{self as ast, Expr, Stmt};
-use ruff_text_size::Ranged;
 
+use super::bodies;
 use super::value::{Args, Foreign, Value};
 use super::{EASY_STEPS, Frame, Python};
 use crate::base::{Text, listed};
@@ -40,7 +40,7 @@ struct Definition {
 }
 
 enum Body {
-    Block(Vec<Stmt>),
+    Block(Rc<ast::Suite>),
     /// Lines of an imported module, which are parsed when they are first called.
     Later(Range<usize>, OnceCell<(Rc<Text>, ast::Suite)>),
     Lambda(Box<Expr>),
@@ -59,12 +59,11 @@ impl Python<'_, '_> {
         }
         // The options that click or pytest declares for it.
         let options = Value::dict(self.options.split_off(known));
-        let lines =
-            it.body.first().and_then(|first| self.frame.unparsed.get(&first.start().to_usize()));
-        let body = lines.map_or_else(
-            || Body::Block(it.body.to_vec()),
-            |lines| Body::Later(lines.clone(), OnceCell::new()),
-        );
+        let body = match self.frame.bodies.get(&bodies::key_of(it)).cloned() {
+            Some(bodies::Body::Lines(lines)) => Body::Later(lines, OnceCell::new()),
+            Some(bodies::Body::Parsed(body)) => Body::Block(body),
+            None => Body::Block(it.body.clone().into()),
+        };
         let function = self.define(&it.name, &it.parameters, decorators, &options, body);
         self.set(&it.name, function);
     }
@@ -107,10 +106,10 @@ impl Python<'_, '_> {
     }
 
     fn frame_in(&self, scope: usize) -> Frame {
-        let Frame { code, unparsed, file, .. } = &self.frame;
+        let Frame { code, bodies, file, .. } = &self.frame;
         Frame {
             code: Rc::clone(code),
-            unparsed: Rc::clone(unparsed),
+            bodies: Rc::clone(bodies),
             file: Rc::clone(file),
             scope,
             returned: Vec::new(),
@@ -294,7 +293,7 @@ impl Python<'_, '_> {
                     let statements = self.parse(&code, &code);
                     (Rc::new(code), statements)
                 });
-                (self.frame.code, self.frame.unparsed) = (Rc::clone(code), Rc::default());
+                (self.frame.code, self.frame.bodies) = (Rc::clone(code), Rc::default());
                 let block = statements.first().and_then(Stmt::as_if_stmt);
                 self.run_body(&definition, block.map_or(&[], |it| &it.body))
             }

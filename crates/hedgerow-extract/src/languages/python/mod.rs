@@ -69,7 +69,7 @@ struct Scope {
 struct Frame {
     code: Rc<Text>,
     /// The bodies in `code` that have not been parsed.
-    unparsed: Rc<bodies::Bodies>,
+    bodies: Rc<bodies::Bodies>,
     file: Rc<PathBuf>,
     scope: usize,
     returned: Vec<Value>,
@@ -178,17 +178,19 @@ impl Python<'_, '_> {
         }
         let set_aside =
             (self.is_muted() && !code.has_hole()).then(|| bodies::set_aside(code)).flatten();
-        let (rest, unparsed) = set_aside.unzip();
-        let statements = self.parse(rest.as_deref().unwrap_or(code), code);
+        let (rest, bodies) = set_aside.unzip();
+        let mut statements = self.parse(rest.as_deref().unwrap_or(code), code);
+        let mut bodies = bodies.unwrap_or_default();
+        bodies::take(&mut statements, &mut bodies);
         let outer = (
             replace(&mut self.frame.code, Rc::new(code.clone())),
-            replace(&mut self.frame.unparsed, unparsed.unwrap_or_default().into()),
+            replace(&mut self.frame.bodies, bodies.into()),
         );
         // An edit may leave a function's body at the top level, so `return` ends nothing here.
         for statement in &statements {
             self.statement(statement);
         }
-        (self.frame.code, self.frame.unparsed) = outer;
+        (self.frame.code, self.frame.bodies) = outer;
     }
 
     /// `text` is `code`, or as much of it as is needed now.

@@ -1,22 +1,15 @@
 //! The part of reading a model that depends on no other, and so is done on every core.
 
-use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
-use std::thread::{Builder, Scope, available_parallelism};
+use std::thread::Scope;
 
-use hedgerow_dbt::{Node, Placed, Rendered, Run, Scan, Use};
+use hedgerow_dbt::{Node, Placed, Rendered, Run, Scan, Use, threads};
 use hedgerow_model::Namespace;
 use hedgerow_sql::{Analysis, Session};
 
 use super::reader::namespace;
 use crate::base::HOLE;
-
-/// Fewer nodes are not worth a thread, and a thread runs no further ahead than this.
-const NODES_FOR_A_THREAD: usize = 32;
-const MOST_THREADS: usize = 8;
-/// As deep as the stack of the thread that would otherwise do the work.
-const STACK_BYTES: usize = 32 << 20;
 
 pub(super) struct Compiled {
     pub(super) rendered: Rendered,
@@ -52,25 +45,24 @@ pub(super) fn ahead<'s>(
     nodes: &'s [usize],
     is_wanted: &'s (impl Fn(&Node, &Placed) -> bool + Sync),
 ) -> impl Iterator<Item = Option<Compiled>> {
-    let threads = match nodes.len() / NODES_FOR_A_THREAD {
-        0 => 0,
-        worthwhile => {
-            available_parallelism().map_or(1, NonZero::get).min(worthwhile).min(MOST_THREADS)
-        }
-    };
+    let count = threads::worthwhile(nodes.len());
     let compile = move |at: &usize| {
         let (node, placed) =
             run.node(*at).filter(|(node, placed)| is_wanted(node, placed) && !node.is_python())?;
         Some(Compiled::of_node(run, node, placed, run.project.code(node).ok()?))
     };
     let start = |first| {
-        let (sender, receiver) = sync_channel(NODES_FOR_A_THREAD);
+        let (sender, receiver) = sync_channel(threads::ITEMS_FOR_A_THREAD);
         let work = move || {
-            nodes.iter().skip(first).step_by(threads).all(|at| sender.send(compile(at)).is_ok())
+            nodes
+                .iter()
+                .skip(first)
+                .step_by(count)
+                .try_for_each(|at| sender.send(compile(at)).ok());
         };
-        Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok();
+        threads::try_start(scope, Box::new(work));
         receiver
     };
-    let shares: Vec<_> = (0..threads).map(start).collect();
-    (0..nodes.len()).map(move |at| shares.get(at.checked_rem(threads)?)?.recv().ok()?)
+    let shares: Vec<_> = (0..count).map(start).collect();
+    (0..nodes.len()).map(move |at| shares.get(at.checked_rem(count)?)?.recv().ok()?)
 }
