@@ -111,7 +111,7 @@ fn string_length(code: &[u8], quote: u8) -> Option<usize> {
 
 #[cfg(test)]
 mod tests {
-    use super::set_aside;
+    use super::{Body, set_aside};
 
     #[test]
     fn a_body_ends_only_at_a_statement_that_is_no_deeper_than_its_def() {
