@@ -60,12 +60,21 @@ def project(bench: Bench, count: int) -> tuple[Machine, Path]:
     return machine, catalog
 
 
+def selections(bench: Bench, machine: Machine, count: int) -> Iterator[Figure]:
+    last = dbt_project.models(count, bench.seed)[-1].name
+    for work, selector in (("one model", last), ("one model and all below it", f"{last}+")):
+        run = median(bench, machine, "Bash", {"command": f"dbt build -s {selector}"})
+        yield Figure(f"A dev `dbt build` of {work}, among {count:,}", shown(run), "silent", is_silent(run))
+
+
 def builds(bench: Bench) -> Iterator[Figure]:
     runs = []
     for count in (bench.sized(5_000), bench.sized(20_000)):
         machine, catalog = project(bench, count)
         measure([bench.binary, "catalog", "import", str(catalog)], machine)
         runs.append(run := median(bench, machine, "Bash", BUILD))
+        if len(runs) == 1:
+            yield from selections(bench, machine, count)
         # Silence counts only if the last model would have been read.
         (machine.workspace / dbt_project.PLANTED).write_text(dbt_project.FIXED_FILES[dbt_project.PLANTED])
         if is_silent(run) and "ZR-001" not in hook(bench, machine, "Bash", BUILD).stdout:

@@ -150,6 +150,23 @@ class Windows(unittest.TestCase):
         expected = ["~/clients/birch", "AppData/Roaming/postgresql/.pg_service.conf", "snowflake://", "bigquery://"]
         self.assertEqual([it for it in expected if it not in proposed], [])
 
+    def test_a_call_that_is_not_read_in_full_enters_the_workspace_that_it_names(self):
+        self.northstar("Named")
+        outside = wine.drive / "Outside"
+        outside.mkdir()
+        nested = "x = " + "(" * 5_000
+        for path, verdict in [
+            (r"C:\Named\sql", "ask"),
+            ("c:/NAMED/sql", "ask"),
+            ("/c/Named/sql", "ask"),
+            (r"..\Named\sql", "ask"),
+            (r"C:\windows", "allow"),
+        ]:
+            with self.subTest(path):
+                (outside / "job.py").write_text(f"folder = r'{path}'\n{nested}\n")
+                call = {"tool_name": "Bash", "tool_input": {"command": "python job.py"}}
+                self.assertEqual(hook(call, outside, outside)[0], verdict)
+
     def test_a_repair_needs_a_yes_that_is_typed_at_the_console(self):
         root = self.northstar("Prompt")
         mend = ["mend", "--target", "missing-owner@ticket_contacts", "--owner", "urn:li:corpuser:northstar-analyst"]

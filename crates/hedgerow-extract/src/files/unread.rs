@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use hedgerow_model::path::on_windows;
 use itertools::Itertools;
 
 use super::read;
@@ -69,7 +70,7 @@ impl Walker<'_> {
 struct Search {
     until: Instant,
     bases: Vec<PathBuf>,
-    /// The names in each folder, so that most words cost no look at the disk.
+    /// The names in each folder, in lower case, so that most words cost no look at the disk.
     names: HashMap<PathBuf, HashSet<String>>,
 }
 
@@ -83,7 +84,11 @@ impl Search {
     /// Visits what a text names, and returns the files among it.
     fn paths_in(&mut self, walker: &mut Walker<'_>, text: &str) -> Vec<PathBuf> {
         let bare = text.replace(['\'', '"'], "");
-        let words = bare.split(|c: char| c.is_whitespace() || "`;|&()[]<>=,:\\".contains(c));
+        // On Windows a backslash or a colon may also be part of a path.
+        let slashed = if cfg!(windows) { bare.replace('\\', "/") } else { String::new() };
+        let ends_word = |c: char| c.is_whitespace() || "`;|&()[]<>=,".contains(c);
+        let words =
+            bare.split(|c| ends_word(c) || c == ':' || c == '\\').chain(slashed.split(ends_word));
         let quoted = text.split(['\'', '"']).filter(|it| it.contains(' ') && it.len() < 1_024);
         let words = words.chain(quoted.map(|it| it.trim_end_matches('\\')));
         let mut files = Vec::new();
@@ -102,17 +107,29 @@ impl Search {
     }
 
     fn places(&mut self, walker: &mut Walker<'_>, word: &str) -> Vec<PathBuf> {
-        let bases = if word.starts_with('/') { vec!["/".into()] } else { self.bases.clone() };
-        let first = word.trim_start_matches('/').split('/').next().unwrap_or_default();
+        let spelt = if cfg!(windows) { on_windows(word) } else { word.to_owned() };
+        let word = spelt.as_str();
+        let root = match word.as_bytes() {
+            [_, b':', b'/', ..] if cfg!(windows) => word.get(..3),
+            _ => word.starts_with('/').then_some("/"),
+        };
+        let bases = root.map_or_else(|| self.bases.clone(), |root| vec![root.into()]);
+        let inside = word.strip_prefix(root.unwrap_or_default()).unwrap_or(word);
+        let first = inside.trim_start_matches('/').split('/').next().unwrap_or_default();
         let mut places = Vec::new();
         for base in bases {
             let names = self.names.entry(base.clone());
-            let names = names.or_insert_with(|| walker.entries(&base).into_iter().collect());
+            let names = names.or_insert_with(|| {
+                walker.entries(&base).iter().map(|it| it.to_lowercase()).collect()
+            });
             // A lone `*` is far more often SQL's.
             let is_pattern = paths::is_glob(word) && word.contains('/') && !word.contains(' ');
-            if names.contains(first) || matches!(first, "." | "..") || is_pattern && first != word {
+            if names.contains(&first.to_lowercase())
+                || matches!(first, "." | "..")
+                || is_pattern && first != word
+            {
                 let path = paths::absolute(&base, word);
-                if is_pattern && !word.starts_with("/*") {
+                if is_pattern && !(root.is_some() && inside.starts_with('*')) {
                     places.extend(walker.glob(&path.to_string_lossy()).iter().map(PathBuf::from));
                 }
                 places.push(path);

@@ -160,3 +160,25 @@ fn a_snapshot_is_not_also_read_as_plain_sql() {
         assert_eq!((summary(&action).as_str(), &action.unreadable), (wanted, &vec![]));
     }
 }
+
+#[test]
+fn a_project_that_is_read_on_several_threads_selects_the_same() {
+    let files = (1..200).flat_map(|number| {
+        let tags = if number == 150 { "[late]" } else { "[]" };
+        let entry = format!(
+            "models: [{{name: name_{number}, config: {{alias: t{number}, tags: {tags}}}}}]"
+        );
+        let code = format!("select * from {{{{ ref('name_{}') }}}}", number - 1);
+        [(format!("models/name_{number}.yml"), entry), (format!("models/name_{number}.sql"), code)]
+    });
+    let files = Vec::from_iter(files);
+    project(&Vec::from_iter(files.iter().map(|(name, text)| (name.as_str(), text.as_str()))))
+        .check(
+            Some("Bash"),
+            r"
+        dbt run -s tag:late => mutate d.s.t150, read d.s.t149
+        dbt run -s name_198+ => mutate d.s.t198, mutate d.s.t199, read d.s.t197, read d.s.t198
+        dbt run -s 1+name_64 --exclude name_64 => mutate d.s.t63, read d.s.t62
+        ",
+        );
+}
