@@ -75,7 +75,7 @@ pub(crate) fn sightings(laptop: &Laptop, root: &Path, runs: &Runs) -> Vec<Sighti
         it.sign.is_none() && development.contains(&(it.address.server(), it.database().cloned()))
     }) {
         let says_development = Sign::of_place(&other.address)
-            .or(other.database().and_then(|it| Sign::of(it)))
+            .or(other.database().and_then(|it| Sign::of_database(&other.address, it)))
             == Some(Sign::Development);
         other.sign = (!says_development).then_some(Sign::Production);
     }
@@ -90,11 +90,9 @@ pub(crate) fn sightings(laptop: &Laptop, root: &Path, runs: &Runs) -> Vec<Sighti
     seen
 }
 
-pub fn projects_in(folder: &Path) -> Vec<std::path::PathBuf> {
-    let (files, _) = crate::files::of(folder);
-    files
-        .iter()
-        .filter(|it| it.ends_with("dbt_project.yml"))
-        .filter_map(|it| Some(it.parent()?.to_owned()))
-        .collect()
+/// Beside them is whatever was left unread.
+pub fn projects_in(folder: &Path) -> (Vec<std::path::PathBuf>, Vec<String>) {
+    let (files, gaps) = crate::files::of(folder);
+    let projects = files.iter().filter(|it| it.ends_with("dbt_project.yml"));
+    (projects.filter_map(|it| Some(it.parent()?.to_owned())).collect(), gaps)
 }

@@ -38,10 +38,12 @@ pub(crate) fn of(folder: &Path) -> (Vec<PathBuf>, Vec<String>) {
         for entry in entries {
             let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_lowercase());
             let extension = name.rsplit_once('.').map_or("", |(_, it)| it);
-            let is_example =
-                ["example", "sample", "template", ".dist", "lock", ".test.", ".spec.", ".min."]
-                    .iter()
-                    .any(|it| name.contains(it));
+            let is_example = [
+                "example", "sample", "template", ".dist", ".lock", "-lock.", ".test.", ".spec.",
+                ".min.",
+            ]
+            .iter()
+            .any(|it| name.contains(it));
             // A link to a folder is not followed, because it may lead to another client's.
             if entry.file_type().is_ok_and(|it| it.is_dir()) {
                 let is_read = if name.starts_with('.') {

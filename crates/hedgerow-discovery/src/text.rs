@@ -113,7 +113,7 @@ pub fn in_variables(text: &str) -> Vec<Labelled> {
     }
     // Each prefix, with the rest of each name and its value.
     let mut groups: Vec<(&str, Vec<(&str, &str)>)> = Vec::new();
-    for line in text.lines().map(str::trim).filter(|it| !it.starts_with('#')).take(2_000) {
+    for line in text.lines().map(str::trim).filter(|it| !it.starts_with('#')) {
         let mut words = line
             .split([' ', '"', '\'', '=', ','])
             .filter(|it| !["", "export", "-", ":", "?"].contains(it));

@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 use crate::NAME;
 use crate::program::has_our_name;
 
-/// Well above the hook's own deadline, because a host throws a late answer away.
-const SECONDS: u64 = 15;
+/// In the largest dbt projects the hook may take 14 seconds, and a host throws a late answer away.
+pub(crate) const SECONDS: u64 = 15;
 
 fn shell_line(program: &str, host: Installable) -> String {
     let is_plain = program.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
@@ -114,4 +114,19 @@ pub(crate) fn entry(host: Installable, event: &str, program: &str) -> Value {
         set("failClosed", true.into());
     }
     entry.into()
+}
+
+/// What an entry for tool calls lacks, of what [`entry`] writes so that a failed hook stops the call.
+pub(crate) fn lacking_to_block(host: Installable, entry: &Value) -> Option<&'static str> {
+    let has = |key: &str, value: Value| entry.get(key) == Some(&value);
+    let command = entry.get("command").and_then(Value::as_str).unwrap_or_default();
+    if host.has_on_failure && !has("onFailure", "block".into()) {
+        Some("`onFailure` is not `block`")
+    } else if host.layout == Layout::Flat && !has("failClosed", true.into()) {
+        Some("`failClosed` is not `true`")
+    } else {
+        let lacks_ending =
+            host.blocks_only_on_two && !cfg!(windows) && !command.ends_with(" || exit 2");
+        lacks_ending.then_some("its command does not end in `|| exit 2`")
+    }
 }

@@ -6,10 +6,7 @@ use hedgerow_hosts::{Installable, InstalledHook};
 use serde_json::Value;
 
 use crate::Scope;
-use crate::command::is_ours;
-
-/// In the largest dbt projects, the hook may take 14 seconds to answer.
-const LEAST_SECONDS: f64 = 15.0;
+use crate::command::{SECONDS, is_ours, lacking_to_block};
 
 pub struct Installation {
     pub scope: Scope,
@@ -41,7 +38,7 @@ impl Installation {
             } else if gate.entry.get("async").is_some_and(|it| it == true) {
                 Some("is async, so it cannot stop a call".to_owned())
             } else {
-                let is_short = timeout? / (self.host.ticks_per_second as f64) < LEAST_SECONDS;
+                let is_short = timeout? / (self.host.ticks_per_second as f64) < SECONDS as f64;
                 is_short.then(|| "has too short a timeout".to_owned())
             }
         };
@@ -65,11 +62,12 @@ impl Installation {
         let mut flaws: Vec<_> = lists
             .map(|(how, events)| format!("hooks are {how} for {}", events.join(", ")))
             .collect();
-        let blocks =
-            |gate: &InstalledHook<'_>| gate.entry.get("onFailure").is_some_and(|it| it == "block");
-        if self.host.has_on_failure && !self.gates().iter().all(blocks) {
-            flaws.push("`onFailure` is not `block`, so a call runs if the hook fails".to_owned());
-        }
+        let unmet = self
+            .gates()
+            .into_iter()
+            .filter_map(|gate| lacking_to_block(self.host, gate.entry))
+            .next();
+        flaws.extend(unmet.map(|it| format!("{it}, so a call runs if the hook fails")));
         flaws
     }
 }

@@ -68,7 +68,7 @@ impl Places {
         (!is_same_file(&folder, &self.user)).then(|| folder.join(self.host.hooks_file))
     }
 
-    /// All that the host reads, with each file outranking those before it.
+    /// The files that the user or a project can give the host, with each outranking those before it.
     pub(crate) fn files(&self) -> Vec<(Scope, PathBuf)> {
         let scopes = [
             (Scope::User, Some(self.user_file()), self.host.user_file),

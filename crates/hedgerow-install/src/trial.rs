@@ -24,6 +24,8 @@ const POLICY: &str = "policy_version: \"1.0.0\"\nworkspace_id: doctor\nactive_cl
 
 #[derive(Debug, thiserror::Error)]
 pub enum TrialError {
+    #[error("its entry names no command that could be run")]
+    NoCommand,
     #[error("its program {0} is missing")]
     Missing(String),
     #[error("it was not tried, because the project names a program of its own, {0}")]
@@ -39,7 +41,8 @@ pub enum TrialError {
 impl Installation {
     /// Tries each hook that is asked before a tool call.
     pub fn try_out(&self) -> Result<(), TrialError> {
-        for launch in self.gates().iter().filter_map(|gate| Launch::of(self.host, gate.entry)) {
+        for gate in self.gates() {
+            let launch = Launch::of(self.host, gate.entry).ok_or(TrialError::NoCommand)?;
             self.vet(&launch)?;
             self.run(&launch)?;
         }

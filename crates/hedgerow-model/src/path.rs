@@ -8,7 +8,7 @@ use std::path::Path;
 pub use dunce::canonicalize as canonical;
 
 /// As the usual file systems there do.
-const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
+pub const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
 
 /// With `/` between folders, which Windows accepts too.
 pub fn slashed(path: &Path) -> Cow<'_, str> {

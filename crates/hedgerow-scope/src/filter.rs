@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hedgerow_clients::saved::ThisMachine;
 use hedgerow_clients::{Client, Clients, Owner};
-use hedgerow_discovery::Laptop;
+use hedgerow_discovery::{Laptop, is_named_after};
 use hedgerow_disk::json::unless_missing;
 use hedgerow_model::encoding::decode_lossy;
 use hedgerow_model::path::canonical;
@@ -155,6 +155,19 @@ impl<'a> Filter<'a> {
     ) {
         self.scope.views.push(View { variables, target, files });
         self.scope.denied.extend(originals.into_iter().filter(|it| it.exists()));
+    }
+
+    /// As `BIRCH_TOKEN` is. Of ids that begin alike, such as `acme` and `acme-labs`, the one that is
+    /// spelt out at greater length is meant.
+    pub(crate) fn is_named_after_another(&self, name: &str) -> bool {
+        let plain = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let spelt = |id: &str| if plain(name).contains(&plain(id)) { id.len() } else { 0 };
+        let own = &self.rule.client.id;
+        let is_ours_instead = |id: &str| {
+            is_named_after(name, own) && is_named_after(own, id) && spelt(own) >= spelt(id)
+        };
+        let mut ids = self.rule.clients.clients.iter().map(|it| &it.id);
+        ids.any(|id| id != own && is_named_after(name, id) && !is_ours_instead(id))
     }
 
     pub(crate) fn is_foreign(&self, path: &Path) -> bool {

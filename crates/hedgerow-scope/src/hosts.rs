@@ -92,31 +92,32 @@ fn claude(
             .chain(scope.hidden_servers.iter().map(|it| format!("mcp__{it}")))
             .map(Value::from)
             .collect(),
-    );
+    )?;
     append(
         &mut settings,
         &["sandbox", "filesystem", "denyRead"],
         paths.iter().map(|it| json!(it)).collect(),
-    );
+    )?;
     let file = folder.write(Path::new("claude.json"), settings.to_string().as_bytes())?;
     Ok(["--settings".into(), file.into()].into_iter().chain(rest).collect())
 }
 
-fn append(settings: &mut Value, path: &[&str], items: Vec<Value>) {
-    match (path.split_first(), settings) {
-        (Some((key, rest)), Value::Object(inner)) => append(
-            inner.entry(*key).or_insert(if rest.is_empty() { json!([]) } else { json!({}) }),
-            rest,
-            items,
-        ),
-        (None, Value::Array(list)) => list.extend(items),
-        // The host reports a value of the wrong type itself.
-        _ => {}
+fn append(settings: &mut Value, path: &[&str], items: Vec<Value>) -> Outcome {
+    let misshapen =
+        || unreadable(Path::new("--settings"))(format!("`{}` is not a list", path.join(".")));
+    let mut place = settings;
+    for (at, key) in path.iter().enumerate() {
+        place = place.as_object_mut().ok_or_else(misshapen)?.entry(*key).or_insert(Value::Null);
+        if place.is_null() {
+            *place = if at + 1 == path.len() { json!([]) } else { json!({}) };
+        }
     }
+    place.as_array_mut().map(|list| list.extend(items)).ok_or_else(misshapen)
 }
 
 fn codex_settings(home: &Path) -> Outcome<toml::Table> {
     let file = std::env::var_os("CODEX_HOME")
+        .filter(|it| !it.is_empty())
         .map_or_else(|| home.join(".codex"), PathBuf::from)
         .join("config.toml");
     toml::from_str(&read(&file)?.unwrap_or_default()).map_err(unreadable(&file))

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hedgerow_clients::profiles::shell;
 use hedgerow_clients::saved::ThisMachine;
-use hedgerow_discovery::{in_line, in_variables, is_named_after};
+use hedgerow_discovery::{in_line, in_variables};
 use itertools::Itertools;
 
 use crate::filter::Filter;
@@ -112,12 +112,10 @@ fn by_value(filter: &Filter<'_>, name: &str, value: &str) -> Option<Standing> {
 
 /// One that only hidden logins use, or that is named after another client, as `BIRCH_TOKEN` is.
 fn by_use(filter: &Filter<'_>, name: &str) -> Option<Standing> {
-    let is_namesake = filter.rule.clients.clients.iter().any(|it| is_named_after(name, &it.id))
-        && !is_named_after(name, &filter.rule.client.id);
     let is_general = ["USER", "LOGNAME"].contains(&name);
     match filter.used.get(name) {
         Some(false) if !is_general => Some(Standing::OtherClients),
         Some(_) => Some(Standing::Kept),
-        None => is_namesake.then_some(Standing::OtherClients),
+        None => filter.is_named_after_another(name).then_some(Standing::OtherClients),
     }
 }

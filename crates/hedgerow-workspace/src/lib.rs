@@ -24,6 +24,4 @@ pub use home::{Home, NoHome};
 pub use servers::Server;
 pub use settings::{Settings, Source, SourceError};
 pub use workspace::located;
-pub use workspace::{
-    POLICY_FILE, POLICY_FOLDER, Workspace, is_policy_folder, load_policy, resolve_links,
-};
+pub use workspace::{Workspace, is_policy_folder, load_policy, resolve_links};

@@ -12,8 +12,8 @@ use hedgerow_policy::{Policy, PolicyError};
 use crate::file::{may_exist, misnamed, saved_as_text, stem};
 use crate::{WorkspaceError, read_text};
 
-pub const POLICY_FOLDER: &str = ".hedgerow";
-pub const POLICY_FILE: &str = "policy.yaml";
+pub(crate) const POLICY_FOLDER: &str = ".hedgerow";
+pub(crate) const POLICY_FILE: &str = "policy.yaml";
 const ZENCE_FOLDER: &str = ".zence";
 /// These work where the file system ignores letter case, so a clone may bring them. Listing each
 /// folder to find every spelling would slow each hook.

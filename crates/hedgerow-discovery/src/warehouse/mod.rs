@@ -38,6 +38,8 @@ pub enum WarehouseError {
     Unsupported,
     #[error("that file is neither a SQLite nor a DuckDB database")]
     NotADatabase,
+    #[error("that file could not be read: {0}")]
+    File(std::io::Error),
 }
 
 /// Each table's columns with their types, by the parts of its name.

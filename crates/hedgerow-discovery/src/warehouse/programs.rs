@@ -239,11 +239,12 @@ impl Reader<'_> {
     }
 
     fn file(&mut self, path: &Path) -> Outcome {
-        let mut start = [0; 16];
-        let is_read =
-            std::fs::File::open(path).and_then(|mut it| it.read_exact(&mut start)).is_ok();
-        let (program, sql) = match &start {
-            b"SQLite format 3\0" if is_read => (
+        let mut start = Vec::new();
+        std::fs::File::open(path)
+            .and_then(|it| it.take(16).read_to_end(&mut start))
+            .map_err(WarehouseError::File)?;
+        let (program, sql) = match start.as_slice() {
+            b"SQLite format 3\0" => (
                 "sqlite3",
                 format!(
                     "select '{}' as table_catalog, 'main' as table_schema, t.name as table_name, c.name as column_name, c.type as data_type \

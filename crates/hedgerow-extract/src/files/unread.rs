@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use hedgerow_model::path::on_windows;
+use hedgerow_model::path::{IGNORES_CASE, on_windows};
 use itertools::Itertools;
 
 use super::read;
@@ -70,7 +70,7 @@ impl Walker<'_> {
 struct Search {
     until: Instant,
     bases: Vec<PathBuf>,
-    /// The names in each folder, in lower case, so that most words cost no look at the disk.
+    /// The names in each folder, [`folded`], so that most words cost no look at the disk.
     names: HashMap<PathBuf, HashSet<String>>,
 }
 
@@ -119,12 +119,11 @@ impl Search {
         let mut places = Vec::new();
         for base in bases {
             let names = self.names.entry(base.clone());
-            let names = names.or_insert_with(|| {
-                walker.entries(&base).iter().map(|it| it.to_lowercase()).collect()
-            });
+            let names = names
+                .or_insert_with(|| walker.entries(&base).iter().map(|it| folded(it)).collect());
             // A lone `*` is far more often SQL's.
             let is_pattern = paths::is_glob(word) && word.contains('/') && !word.contains(' ');
-            if names.contains(&first.to_lowercase())
+            if names.contains(&folded(first))
                 || matches!(first, "." | "..")
                 || is_pattern && first != word
             {
@@ -148,4 +147,8 @@ fn expanded(walker: &Walker<'_>, word: &str) -> String {
         _ => walker.context.env.get(name).map(|value| value.as_str().into()),
     };
     fill_dollars(&word.as_str().into(), value).to_string()
+}
+
+fn folded(name: &str) -> String {
+    if IGNORES_CASE { name.to_lowercase() } else { name.to_owned() }
 }

@@ -171,8 +171,10 @@ impl Finalizer {
             let result = match outage {
                 Some(error) => Err(error.clone().into()),
                 None => {
-                    review.fill_gaps(&Catalog::uncached(self.client.clone()));
-                    publish(&self.client, &self.policy, session_id, &review)
+                    let filled = review.fill_gaps(&Catalog::uncached(self.client.clone()));
+                    filled
+                        .map_err(Into::into)
+                        .and_then(|()| publish(&self.client, &self.policy, session_id, &review))
                 }
             };
             let error = match result {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use hedgerow_audit::{Record, Revision, redact};
-use hedgerow_catalog::{Catalog, LineageRequest};
-use hedgerow_model::{Provider, Urn, Verdict};
+use hedgerow_catalog::{Catalog, LineageRequest, gap_in};
+use hedgerow_model::{LookupError, Provider, Urn, Verdict};
 use jiff::Timestamp;
 
 /// What the guard did with a call, gravest first.
@@ -77,15 +77,19 @@ impl Review {
     }
 
     /// Looks again for the assets of calls that were judged while the server could not be read.
-    pub(super) fn fill_gaps(&mut self, catalog: &Catalog) {
+    pub(super) fn fill_gaps(&mut self, catalog: &Catalog) -> Result<(), LookupError> {
         let no_lineage = LineageRequest { critical: &[], wanted: &|_| false };
         for call in &mut self.calls {
             let source = &call.decision.provenance;
             if source.degraded && source.provider == Provider::Live && !source.origin.is_empty() {
                 let found = catalog.evidence(&call.action.touches, &no_lineage);
+                let gap =
+                    found.resolutions.iter().find_map(gap_in).filter(|_| found.provenance.degraded);
+                gap.cloned().map_or(Ok(()), Err)?;
                 call.decision.evidence_urns.extend(found.catalogued_urns());
             }
         }
+        Ok(())
     }
 
     /// Every catalogued asset that a call touched, or would have.

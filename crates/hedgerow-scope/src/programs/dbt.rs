@@ -17,12 +17,15 @@ const ENV_VAR: &str =
 pub(super) fn filter(filter: &mut Filter<'_>) -> Outcome {
     let chosen = VARIABLES.iter().find_map(|it| filter.variable(it)).map(|it| filter.path(it));
     let file = chosen.clone().unwrap_or_else(|| filter.home.join(".dbt")).join("profiles.yml");
-    let Value::Object(profiles) = tree(&file)? else { return Ok(()) };
-    let (mut users, mut own_files) = (Vec::new(), Vec::new());
+    let profiles = tree(&file)?.as_object().cloned().unwrap_or_default();
+    let (mut users, mut own_files, mut is_partial) = (Vec::new(), Vec::new(), false);
     for (owner, folder) in filter.rule.clients.folders() {
         let is_ours = owner.client().is_none_or(|it| it == filter.rule.client);
+        let (roots, gaps) = hedgerow_discovery::dbt::projects_in(folder);
+        // The gaps themselves may name another client.
+        is_partial |= !gaps.is_empty() && (is_ours || !profiles.is_empty());
         // A project that dbt itself could not read needs no login.
-        for root in hedgerow_discovery::dbt::projects_in(folder) {
+        for root in roots {
             let Some(name) = tree(&root.join("dbt_project.yml"))
                 .ok()
                 .and_then(|it| Some(yaml::text(it.get("profile")?)?.to_owned()))
@@ -43,21 +46,39 @@ pub(super) fn filter(filter: &mut Filter<'_>) -> Outcome {
         let is_ours = users.iter().filter(|(it, _)| it == name).map(|(_, is_ours)| *is_ours).max();
         view.extend(kept(filter, (name, settings), &file, is_ours)?.map(|it| (name.clone(), it)));
     }
-    if filter.scope.logins.iter().skip(before).all(|it| it.standing == Standing::Kept) {
-        return Ok(());
+    if is_partial {
+        filter.scope.exposed.push(
+            "dbt targets of a project in a folder that could not be searched in full".to_owned(),
+        );
     }
     // The variable hides a project's own file, so the view must hold that too.
+    let (mut ambiguous, mut ambiguous_targets) = (Vec::new(), Vec::new());
     for (settings, name, own) in &own_files {
         view.remove(name);
+        let noted = filter.scope.logins.len();
+        let narrowed = kept(filter, (name, settings), own, Some(true))?;
         if users.contains(&(name.clone(), true))
             || own_files.iter().any(|(other, its_name, _)| its_name == name && other != settings)
         {
-            filter.note(&format!("profile `{name}`"), own, Standing::Ambiguous);
+            ambiguous_targets.extend(filter.scope.logins.drain(noted..));
+            ambiguous.push((name, own));
         } else {
-            view.extend(
-                kept(filter, (name, settings), own, Some(true))?.map(|it| (name.clone(), it)),
-            );
+            view.extend(narrowed.map(|it| (name.clone(), it)));
         }
+    }
+    if filter
+        .scope
+        .logins
+        .iter()
+        .skip(before)
+        .chain(&ambiguous_targets)
+        .all(|it| it.standing == Standing::Kept)
+    {
+        filter.scope.logins.extend(ambiguous_targets);
+        return Ok(());
+    }
+    for (name, own) in ambiguous {
+        filter.note(&format!("profile `{name}`"), own, Standing::Ambiguous);
     }
     let content = yaml::written(&Value::Object(view), "").into_bytes();
     filter.add_view(&VARIABLES, "dbt", vec![(PathBuf::from("dbt/profiles.yml"), content)], [file]);

@@ -35,9 +35,26 @@ pub(super) fn filter(filter: &mut Filter<'_>) -> Outcome {
             file.file_name().unwrap_or_default().to_string_lossy().replacen("config_", "", 1),
             read(&file)?.unwrap_or_default(),
         );
-        let standing = filter.standing_of(&Vec::from_iter(
-            setting(&text, "project").map(|it| Address::new(ServerKind::Bigquery, it)),
-        ));
+        let (project, account) = (setting(&text, "project"), setting(&text, "account"));
+        let standing = match project {
+            Some(project) => filter.standing_of(&[Address::new(ServerKind::Bigquery, project)]),
+            None if account
+                .into_iter()
+                .chain([&*name])
+                .any(|it| filter.is_named_after_another(it)) =>
+            {
+                Standing::OtherClients
+            }
+            None => {
+                let exposed = |it| {
+                    format!(
+                        "Google's account {it}: its configuration names no project, so it may reach any"
+                    )
+                };
+                filter.scope.exposed.extend(account.map(exposed));
+                Standing::Kept
+            }
+        };
         if filter.note(&format!("configuration `{name}`"), &folder, standing) {
             &mut kept
         } else {

@@ -169,19 +169,14 @@ impl Line<'_> {
     /// Where the line's server does not settle whose it is, its user or its database may.
     fn is_hidden_by_name(&self, [host, _, database]: &Fields, standing: &Standing) -> bool {
         let (filter, database) = (self.filter, database.to_lowercase());
-        let is_namesake = |name: &str| {
-            filter.rule.clients.clients.iter().any(|it| {
-                it != filter.rule.client && hedgerow_discovery::is_named_after(name, &it.id)
-            })
-        };
         let holders =
             self.claims().chain(self.saved()).filter(|it| it.path.first() == Some(&database));
         let databases = Vec::from_iter(holders.map(|it| filter.standing(it)));
         *standing == Standing::Production
             && database != "*"
             && filter.users.get(self.user()) == Some(&false)
-            || is_namesake(self.user())
-            || is_namesake(&database)
+            || filter.is_named_after_another(self.user())
+            || filter.is_named_after_another(&database)
             || host == "*" && !databases.is_empty() && !databases.contains(&Standing::Kept)
     }
 }

@@ -2,6 +2,7 @@
 //! scan keeps, so those of a large catalog wait in a temporary file that has no name.
 
 use std::io::{self, BufReader, BufWriter, Seek};
+use std::path::Path;
 
 use tempfile::SpooledTempFile;
 
@@ -12,13 +13,13 @@ const MOST_BYTES_IN_MEMORY: usize = 8 << 20;
 /// The file, or the first failure to write it.
 pub(super) struct WaitingColumns(io::Result<BufWriter<SpooledTempFile>>);
 
-impl Default for WaitingColumns {
-    fn default() -> Self {
-        Self(Ok(BufWriter::new(SpooledTempFile::new(MOST_BYTES_IN_MEMORY))))
-    }
-}
-
 impl WaitingColumns {
+    pub(super) fn new(folder: &Path) -> Self {
+        // Without the folder the file fails, if it is ever needed, and says so.
+        hedgerow_disk::create_private_dir(folder).ok();
+        Self(Ok(BufWriter::new(SpooledTempFile::new_in(MOST_BYTES_IN_MEMORY, folder))))
+    }
+
     pub(super) fn add(&mut self, dataset: Node, names: &[&str]) {
         if let Ok(file) = &mut self.0
             && let Err(cause) = serde_json::to_writer(file, &(dataset, names))

@@ -62,8 +62,6 @@ struct FirstPass {
     unknown: Vec<Unknown>,
     coverage: Coverage,
     texts: Pool<str>,
-    /// The columns that only an upstream's classification could make candidates.
-    unremarkable: WaitingColumns,
 }
 
 impl FirstPass {
@@ -73,6 +71,7 @@ impl FirstPass {
         steward: &Steward,
         boundary: Option<&Policy>,
         labels: &mut Labels,
+        waiting: &mut WaitingColumns,
     ) {
         let (asset, graph, profile) = (&dataset.asset, &mut self.links, steward.profile());
         let node = graph.urns.number(&asset.urn);
@@ -111,7 +110,7 @@ impl FirstPass {
                 summary.is_sensitive = is_marked || !classified.is_empty();
                 let unremarkable = self.add_columns(dataset, &classified, &mut summary);
                 if !unremarkable.is_empty() {
-                    self.unremarkable.add(node, &unremarkable);
+                    waiting.add(node, &unremarkable);
                     if let Err(cause) = &dataset.upstream {
                         summary.doubt(Kind::PiiUntagged, cause.clone());
                     }
@@ -165,16 +164,18 @@ impl Survey {
     ) -> Self {
         let inventory = steward.inventory();
         let (mut pass, mut labels) = (FirstPass::default(), Labels::new(inventory));
+        // The columns that only an upstream's classification could make candidates.
+        let mut unremarkable = WaitingColumns::new(steward.state_dir());
         inventory.survey(&mut |item| match item {
             InventoryItem::Dataset(dataset) => {
-                pass.add(&dataset, steward, boundary, &mut labels);
+                pass.add(&dataset, steward, boundary, &mut labels, &mut unremarkable);
                 progress("dataset", pass.datasets.len() as u64);
             }
             InventoryItem::Edge { from, to } => pass.links.link(&from, &to),
             InventoryItem::Unknown(unknown) => pass.unknown.push(unknown),
             InventoryItem::Fetched { entity_type, done } => progress(entity_type, done),
         });
-        let FirstPass { links, datasets, unknown, coverage, texts, unremarkable } = pass;
+        let FirstPass { links, datasets, unknown, coverage, texts } = pass;
         let mut survey = Self { graph: links.finish(), datasets, unknown, coverage, texts };
         survey.follow_upstream_columns(unremarkable);
         survey.find_deprecated_in_use(inventory, usage);
@@ -189,8 +190,7 @@ impl Survey {
             unremarkable.for_each(|node, columns| self.follow(node, columns, &unread, is_partial));
         if let Err(cause) = followed {
             let what = "PII candidates that only lineage shows".to_owned();
-            let cause =
-                format!("a temporary file in {} failed: {cause}", std::env::temp_dir().display());
+            let cause = format!("a temporary file in the state folder failed: {cause}");
             self.unknown.push(Unknown { urn: None, what, cause });
             for node in self.datasets.iter().map(|(node, _)| node).collect_vec() {
                 self.datasets.change(node, |it| it.unsettle(Kind::PiiUntagged));

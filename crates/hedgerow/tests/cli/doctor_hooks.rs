@@ -71,6 +71,27 @@ fn a_weakened_entry_is_named() {
 }
 
 #[test]
+fn an_entry_that_lets_a_call_run_when_the_hook_fails_is_named() {
+    for (host, file, strict, lax, text) in [
+        (
+            "cursor",
+            "../home/.cursor/hooks.json",
+            "\"failClosed\": true",
+            "\"failClosed\": false",
+            "failClosed",
+        ),
+        ("qwen", "../home/.qwen/settings.json", " || exit 2", "", "exit 2"),
+    ] {
+        let sandbox = workspace();
+        sandbox.run(&["install", host]).exits(0);
+        assert_reports(&sandbox, "ok", "it denied");
+        let written = std::fs::read_to_string(sandbox.dir().join(file)).unwrap();
+        sandbox.write(file, written.replace(strict, lax));
+        assert_reports(&sandbox, "warn", text);
+    }
+}
+
+#[test]
 fn a_switch_in_another_file_is_found() {
     for (host, file, text) in [
         ("claude-code", ".claude/settings.local.json", r#"{"disableAllHooks": true}"#),
@@ -134,4 +155,9 @@ fn the_plugin_is_fired_through_its_launcher() {
     sandbox.write(CLAUDE, r#"{"enabledPlugins": {"hedgerow@hedgerow": true}}"#);
     assert_reports(&sandbox, "ok", "hooks.json: it denied");
     sandbox.run(&["install", "claude-code"]).exits(0).prints("doubled by the plugin");
+    sandbox.write(
+        "plugin/hooks/hooks.json",
+        r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command"}]}]}}"#,
+    );
+    assert_reports(&sandbox, "fail", "names no command");
 }

@@ -369,3 +369,86 @@ fn no_other_database_takes_the_place_of_a_hidden_or_ambiguous_one() {
         .stdout;
     assert!(!shown.contains("\"own\"") && !shown.contains("project"), "{shown}");
 }
+
+fn hidden(sandbox: &Sandbox, options: &[&str]) -> String {
+    let plan =
+        sandbox.run(&script(&[options, &["--dry-run", "--json"]].concat(), "true")).exits(0).json();
+    plan["hidden"].to_string()
+}
+
+#[test]
+fn a_projects_own_production_target_is_hidden_with_no_profiles_at_home() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../state/clients.yaml", CLIENTS);
+    sandbox.write("../home/acme/dbt_project.yml", "name: own\nprofile: own\n");
+    sandbox.write("../home/acme/profiles.yml", "own:\n  outputs:\n    dev: {type: postgres, host: localhost}\n    prod: {type: postgres, host: db.acme.example, dbname: shop}\n");
+
+    assert_eq!(hidden(&sandbox, &[]), "[]");
+    let in_development = hidden(&sandbox, &["--env", "dev"]);
+    assert!(
+        in_development.contains("own.prod") && !in_development.contains("own.dev"),
+        "{in_development}"
+    );
+}
+
+#[test]
+fn a_google_login_without_a_project_goes_by_its_name_or_is_named_as_exposed() {
+    let sandbox = laptop();
+    for (name, account) in
+        [("birch", "me@one.example"), ("work", "me@birch.example"), ("own", "me@two.example")]
+    {
+        sandbox.write(
+            format!("../home/.config/gcloud/configurations/config_{name}"),
+            format!("[core]\naccount = {account}\n"),
+        );
+    }
+
+    let hidden = hidden(&sandbox, &[]);
+    assert!(
+        hidden.contains("`birch`") && hidden.contains("`work`") && !hidden.contains("`own`"),
+        "{hidden}"
+    );
+    sandbox
+        .run(&script(&["--dry-run", "--json"], "true"))
+        .prints("me@two.example: its configuration names no project");
+}
+
+#[test]
+fn of_clients_whose_ids_begin_alike_a_variable_goes_to_the_one_that_it_spells() {
+    let sandbox = Sandbox::new().with_env("ACME_TOKEN", "x").with_env("ACME_LABS_TOKEN", "x");
+    sandbox.write(
+        "../state/clients.yaml",
+        "version: 1\nclients: [{id: acme, folders: [~/acme]}, {id: acme-labs}]\n",
+    );
+    sandbox.write("../home/acme/a", "");
+    for (client, theirs, ours) in
+        [("acme", "ACME_LABS_TOKEN", "ACME_TOKEN"), ("acme-labs", "ACME_TOKEN", "ACME_LABS_TOKEN")]
+    {
+        let hidden = hidden(&sandbox, &["--client", client]);
+        assert!(hidden.contains(theirs) && !hidden.contains(ours), "{client}: {hidden}");
+    }
+}
+
+#[test]
+fn settings_of_another_shape_never_lose_the_deny_list() {
+    let sandbox = laptop();
+    sandbox.write("claude", "#!/bin/sh\ncat \"$2\"\n");
+    let claude = sandbox.dir().join("claude");
+    std::fs::set_permissions(&claude, PermissionsExt::from_mode(0o755)).unwrap();
+    let run = |settings| {
+        sandbox.run(&[
+            "-C",
+            "../home/acme",
+            "run",
+            "--",
+            claude.to_str().unwrap(),
+            "--settings",
+            settings,
+        ])
+    };
+
+    run(r#"{"permissions": {"deny": null}}"#).exits(0).prints("birch/**");
+    run(r#"{"permissions": {"deny": "Bash"}}"#)
+        .exits(1)
+        .complains("`permissions.deny` is not a list");
+}

@@ -407,3 +407,49 @@ fn while_the_list_is_broken_a_file_elsewhere_asks() {
         evaluate(&sandbox, ACME, command).exits(status);
     }
 }
+
+#[test]
+fn redshifts_first_database_is_not_development() {
+    let sandbox = laptop();
+    let target = |name, schema| {
+        format!(
+            "    {name}: {{type: redshift, host: a.redshift.amazonaws.com, port: 5439, dbname: dev, schema: {schema}}}\n"
+        )
+    };
+    sandbox.write(format!("{BIRCH}/dbt_project.yml"), "name: birch\nprofile: birch\n");
+    sandbox.write(
+        format!("{BIRCH}/profiles.yml"),
+        format!(
+            "birch:\n  target: dev\n  outputs:\n{}{}",
+            target("dev", "dbt_me"),
+            target("main", "public")
+        ),
+    );
+
+    let found = proposed(&sandbox);
+
+    let development = found.iter().filter(|it| it.contains("redshift") && it.ends_with("DEV"));
+    assert_eq!(
+        Vec::from_iter(development.map(|it| it.rsplit('/').next().unwrap())),
+        ["dbt_me DEV", "dbt_me_* DEV"],
+        "{found:?}"
+    );
+}
+
+#[test]
+fn a_server_is_found_in_a_long_file_and_in_one_named_like_a_lock_file() {
+    let sandbox = laptop();
+    sandbox.write(format!("{BIRCH}/load_blocks.py"), "URL = 'postgres://blocks.birch.example/a'\n");
+    sandbox.write(format!("{BIRCH}/package-lock.json"), r#"{"a": "postgres://locked.example/a"}"#);
+    sandbox.write(
+        format!("{BIRCH}/long.sh"),
+        "true\n".repeat(3_000) + "export PGHOST=late.birch.example\n",
+    );
+
+    let found = proposed(&sandbox).join("\n");
+
+    assert!(
+        found.contains("blocks.birch") && found.contains("late.birch") && !found.contains("locked"),
+        "{found}"
+    );
+}

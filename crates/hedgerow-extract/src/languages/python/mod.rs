@@ -68,7 +68,7 @@ struct Scope {
 #[derive(Clone, Default)]
 struct Frame {
     code: Rc<Text>,
-    /// The bodies in `code` that have not been parsed.
+    /// The bodies in `code` that are kept apart from its tree.
     bodies: Rc<bodies::Bodies>,
     file: Rc<PathBuf>,
     scope: usize,
