@@ -172,9 +172,9 @@ impl Finalizer {
                 Some(error) => Err(error.clone().into()),
                 None => {
                     let filled = review.fill_gaps(&Catalog::uncached(self.client.clone()));
-                    filled
-                        .map_err(Into::into)
-                        .and_then(|()| publish(&self.client, &self.policy, session_id, &review))
+                    // What is known is written, and the session stays in the outbox for the rest.
+                    publish(&self.client, &self.policy, session_id, &review)
+                        .and_then(|written| Ok(filled.map(|()| written)?))
                 }
             };
             let error = match result {

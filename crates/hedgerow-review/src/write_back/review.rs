@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use hedgerow_audit::{Record, Revision, redact};
-use hedgerow_catalog::{Catalog, LineageRequest, gap_in};
+use hedgerow_catalog::{Catalog, LineageRequest};
 use hedgerow_model::{LookupError, Provider, Urn, Verdict};
 use jiff::Timestamp;
 
@@ -77,19 +77,21 @@ impl Review {
     }
 
     /// Looks again for the assets of calls that were judged while the server could not be read.
+    /// It adds all that it finds, and then gives the first lookup that failed.
     pub(super) fn fill_gaps(&mut self, catalog: &Catalog) -> Result<(), LookupError> {
-        let no_lineage = LineageRequest { critical: &[], wanted: &|_| false };
+        let (no_lineage, mut outcome) =
+            (LineageRequest { critical: &[], wanted: &|_| false }, Ok(()));
         for call in &mut self.calls {
             let source = &call.decision.provenance;
             if source.degraded && source.provider == Provider::Live && !source.origin.is_empty() {
                 let found = catalog.evidence(&call.action.touches, &no_lineage);
-                let gap =
-                    found.resolutions.iter().find_map(gap_in).filter(|_| found.provenance.degraded);
-                gap.cloned().map_or(Ok(()), Err)?;
+                let looked_up =
+                    found.resolutions.iter().try_for_each(|it| it.lookup.answers().map(drop));
+                outcome = outcome.and(looked_up.map_err(Clone::clone));
                 call.decision.evidence_urns.extend(found.catalogued_urns());
             }
         }
-        Ok(())
+        outcome
     }
 
     /// Every catalogued asset that a call touched, or would have.

@@ -1,6 +1,9 @@
 use hedgerow_audit::{Outcome, Record, Revision};
+use hedgerow_catalog::Catalog;
+use hedgerow_datahub::{Client, Endpoint};
 use hedgerow_model::{
-    Action, Decision, Match, Mode, Provenance, Provider, Risk, Standing, Subject, Urn, Verdict,
+    Action, Confidence, Decision, Intent, Match, Mode, Position, Provenance, Provider, Risk,
+    Standing, Subject, TableName, Target, Touch, Urn, Verdict,
 };
 use hedgerow_policy::Policy;
 use jiff::Timestamp;
@@ -161,5 +164,28 @@ fn an_older_or_equal_rendering_is_not_written() {
         let newer = again(&second, revision).unwrap();
         assert_eq!(newer["contents"]["text"], second.text);
         assert_eq!((&newer["created"], &newer["lastModified"]), (&json!("then"), &json!("now")));
+    }
+}
+
+#[test]
+fn a_second_look_that_fails_too_is_not_taken_for_no_assets() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let client = Client::new(Endpoint::to(&format!("http://{}", silent.local_addr().unwrap())));
+    let catalog = Catalog::uncached(client.with_deadline(std::time::Instant::now()));
+    let mut asked = call(Verdict::Ask, "acme.a");
+    asked.action.touches.push(Touch {
+        target: Target::Table(TableName::dotted("acme.a")),
+        raw: String::new(),
+        intent: Intent::Read,
+        executes: true,
+        confidence: Confidence::Exact,
+        extractor: String::new(),
+        position: Position::default(),
+        connection: None,
+    });
+    for was_degraded in [false, true] {
+        asked.decision.provenance.degraded = was_degraded;
+        let mut review = Review::for_server(vec![asked.clone()], SERVER).unwrap();
+        assert_eq!(review.fill_gaps(&catalog).is_err(), was_degraded);
     }
 }
