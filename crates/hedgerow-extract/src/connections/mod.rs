@@ -239,6 +239,23 @@ impl Walker<'_> {
         Session { database, schema, connections: self.connections.clone(), ..Session::new(dialect) }
     }
 
+    /// Records work on another client's machine that would be no concern on this client's own machines, because it shows no data.
+    pub(crate) fn touch_if_foreign(
+        &mut self,
+        connection: &Connection,
+        intent: Intent,
+        place: &Text,
+    ) {
+        let owner = connection
+            .route
+            .iter()
+            .find_map(|it| self.context.clients.claim_on(it))
+            .and_then(|(owner, _)| owner.client());
+        if owner.zip(self.context.client.as_ref()).is_some_and(|(owner, own)| owner.id != *own) {
+            self.touch_server(connection, intent, place);
+        }
+    }
+
     /// Records the use of a machine or a service, which matters only if it is a client's.
     pub(crate) fn touch_server(&mut self, connection: &Connection, intent: Intent, place: &Text) {
         let claimed =

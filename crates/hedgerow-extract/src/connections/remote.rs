@@ -1,8 +1,8 @@
 //! The programs that reach another machine or a container, or open a tunnel to one.
 
-use hedgerow_clients::Machine;
 use hedgerow_clients::compose::{self, Wanted};
-use hedgerow_clients::profiles::{kube_context, ssh};
+use hedgerow_clients::profiles::{self, kube_context, ssh};
+use hedgerow_clients::{Found, Machine};
 use hedgerow_model::{Address, Connection, Intent, ServerKind, Tunnel};
 
 use super::View;
@@ -10,10 +10,16 @@ use super::dotenv::{assignment, expanded, variables_in};
 use crate::Walker;
 use crate::base::{Arguments, Env, Invocation, Text, listed};
 
+const CHANGES_A_CLUSTER: &str = "apply create delete edit patch replace scale autoscale drain cordon uncordon taint label annotate set expose";
+/// How the name of an operation begins.
+const CHANGES_AT_AWS: &str = "create delete put update modify terminate stop reboot restore remove reset purge rm rb mb \
+    attach detach register deregister authorize revoke enable disable set tag untag invoke publish deploy";
+
 /// Notes what a program reaches by itself, whatever it goes on to run.
 pub(crate) fn note(walker: &mut Walker<'_>, name: &str, call: &Invocation) {
     match name {
         "kubectl" | "oc" => kubectl(walker, call),
+        "aws" => aws(walker, call),
         "scp" | "rsync" | "sftp" => copy(walker, call),
         "curl" | "wget" | "http" | "xh" => web(walker, call),
         _ => super::tunnels::note_proxy(walker, name, call),
@@ -121,6 +127,11 @@ fn kubectl(walker: &mut Walker<'_>, call: &Invocation) {
     }
     let connection = cluster(walker, call);
     walker.touch_server(&connection, Intent::Read, verb);
+    let restarts =
+        verb.as_str() == "rollout" && rest.first().is_some_and(|it| !listed("status history", it));
+    if (restarts || listed(CHANGES_A_CLUSTER, verb)) && !args.has("--dry-run") {
+        walker.touch_if_foreign(&connection, Intent::Mutate, verb);
+    }
     if let Some(through) =
         connection.route.first().filter(|_| verb.as_str() == "port-forward" && walker.executes)
     {
@@ -130,6 +141,29 @@ fn kubectl(walker: &mut Walker<'_>, call: &Invocation) {
             to: None,
             through: through.clone(),
         }));
+    }
+}
+
+/// Whatever its service, a call with another client's profile works in their account.
+fn aws(walker: &mut Walker<'_>, call: &Invocation) {
+    let args = Arguments::parse(&call.args, "--profile --region --output --query --endpoint-url");
+    let Some(service) =
+        args.operands.first().filter(|_| args.operands.iter().all(|it| it.as_str() != "help"))
+    else {
+        return;
+    };
+    let verb =
+        args.operands.get(1).and_then(|it| it.trim_start_matches("batch-").split('-').next());
+    let changes =
+        verb.is_some_and(|it| listed(CHANGES_AT_AWS, it)) && !args.has("--dry-run --dryrun");
+    let outer = walker.connections.clone();
+    walker.connect(Some(&profiles::AWS), call, &args, Found::default());
+    for connection in std::mem::replace(&mut walker.connections, outer) {
+        walker.touch_if_foreign(
+            &connection,
+            if changes { Intent::Mutate } else { Intent::Read },
+            service,
+        );
     }
 }
 

@@ -23,6 +23,13 @@ impl Walker<'_> {
             return;
         }
         self.target(path);
+        if let Some(remote) = self.remote.clone() {
+            self.touch_if_foreign(
+                &remote.connection,
+                hedgerow_model::Intent::Mutate,
+                &self.here.clone(),
+            );
+        }
         if self.executes && matches!(change, Change::Remove) {
             self.action.removed_paths.push(path.to_owned());
         }

@@ -89,7 +89,9 @@ impl Search {
         let ends_word = |c: char| c.is_whitespace() || "`;|&()[]<>=,".contains(c);
         let words =
             bare.split(|c| ends_word(c) || c == ':' || c == '\\').chain(slashed.split(ends_word));
-        let quoted = text.split(['\'', '"']).filter(|it| it.contains(' ') && it.len() < 1_024);
+        // A quoted path may hold spaces, or follow a prefix such as Python's `r`.
+        let quoted =
+            text.split(['\'', '"']).filter(|it| it.contains([' ', '/', '\\']) && it.len() < 1_024);
         let words = words.chain(quoted.map(|it| it.trim_end_matches('\\')));
         let mut files = Vec::new();
         for word in words.filter(|word| !word.is_empty()).unique() {

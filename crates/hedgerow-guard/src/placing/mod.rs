@@ -78,7 +78,16 @@ impl<'a> Placer<'a> {
                     && it.at.kind.is_database()
             };
             let own = self.workspace.connections(self.policy);
-            holder.placement.development = own.into_iter().find(suits).map(|it| it.at.clone());
+            // A development login can name a table in production, and is then no way out.
+            let is_in_use = |it: &&Claim| {
+                touch.connection.iter().flat_map(|it| &it.route).any(|used| it.at.covers(used))
+            };
+            let offered = own
+                .iter()
+                .copied()
+                .find(suits)
+                .filter(|_| !own.iter().copied().filter(suits).any(|it| is_in_use(&it)));
+            holder.placement.development = offered.map(|it| it.at.clone());
         }
         resolution.placement = Some(holder.placement);
     }

@@ -152,7 +152,19 @@ impl<'a> Placer<'a> {
             hedgerow_model::PRODUCTION => format!("{name}'s production"),
             other => format!("{name}'s {other}"),
         };
-        let how = format!("{}, which is {whose}.", connects(connection, address));
+        let is_another = |database: &&String| {
+            connection
+                .route
+                .first()
+                .and_then(|it| it.path.first())
+                .is_some_and(|it| it != *database)
+        };
+        let which = address
+            .path
+            .first()
+            .filter(is_another)
+            .map_or("which".to_owned(), |it| format!("where {it}"));
+        let how = format!("{}, {which} is {whose}.", connects(connection, address));
         let is_ours = owner.is_none_or(|it| self.is_ours(it));
         Some(Holder {
             client,

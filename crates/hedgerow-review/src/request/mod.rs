@@ -36,7 +36,9 @@ pub enum RequestError {
     Denied(String),
     #[error("decision {0} was allowed, so there is nothing to request")]
     Allowed(String),
-    #[error("decision {0} asks only about what could not be checked, which no owner can approve")]
+    #[error(
+        "decision {0} asks about no asset of the catalog, or only about what could not be checked, so no owner can approve it"
+    )]
     Unknown(String),
     #[error("decision {0} would make over {MOST_REQUESTS} requests; make a narrower call")]
     TooMany(String),

@@ -1,4 +1,4 @@
-//! `KIND[/COLUMN]@TEXT`: the findings that a round is about.
+//! `KIND[/COLUMN]@TEXT`, or a finding's id: the findings that a round is about.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,16 +6,21 @@ use std::str::FromStr;
 use crate::{Finding, Kind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Target {
-    kind: Kind,
-    column: Option<String>,
-    /// Found anywhere in the URN, in any letter case.
-    text: String,
+pub enum Target {
+    Id(String),
+    Like {
+        kind: Kind,
+        column: Option<String>,
+        /// Found anywhere in the URN, in any letter case.
+        text: String,
+    },
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum TargetError {
-    #[error("write it as KIND@TEXT or KIND/COLUMN@TEXT, where TEXT is part of a URN")]
+    #[error(
+        "give a finding's id, or write it as KIND@TEXT or KIND/COLUMN@TEXT, where TEXT is part of a URN"
+    )]
     Shape,
     #[error(transparent)]
     Kind(#[from] crate::detectors::UnknownKind),
@@ -24,10 +29,15 @@ pub enum TargetError {
 impl Target {
     pub fn matches(&self, finding: &Finding) -> bool {
         let lower = |column: Option<&str>| column.map(str::to_lowercase);
-        finding.kind == self.kind
-            && (self.column.is_none()
-                || lower(self.column.as_deref()) == lower(finding.column.as_deref()))
-            && finding.urn.as_str().to_lowercase().contains(&self.text.to_lowercase())
+        match self {
+            Self::Id(id) => finding.id.eq_ignore_ascii_case(id),
+            Self::Like { kind, column, text } => {
+                finding.kind == *kind
+                    && (column.is_none()
+                        || lower(column.as_deref()) == lower(finding.column.as_deref()))
+                    && finding.urn.as_str().to_lowercase().contains(&text.to_lowercase())
+            }
+        }
     }
 }
 
@@ -35,16 +45,28 @@ impl FromStr for Target {
     type Err = TargetError;
 
     fn from_str(target: &str) -> Result<Self, TargetError> {
+        if !target.is_empty() && target.chars().all(|c| c.is_ascii_hexdigit()) {
+            return Ok(Self::Id(target.to_owned()));
+        }
         let (head, text) = (target.split_once('@').filter(|(_, text)| !text.is_empty()))
             .ok_or(TargetError::Shape)?;
         let (kind, column) = head.split_once('/').map_or((head, None), |(a, b)| (a, Some(b)));
-        Ok(Self { kind: kind.parse()?, column: column.map(str::to_owned), text: text.to_owned() })
+        Ok(Self::Like {
+            kind: kind.parse()?,
+            column: column.map(str::to_owned),
+            text: text.to_owned(),
+        })
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let column = self.column.as_ref().map(|name| format!("/{name}")).unwrap_or_default();
-        write!(f, "{}{column}@{}", self.kind.as_str(), self.text)
+        match self {
+            Self::Id(id) => f.write_str(id),
+            Self::Like { kind, column: None, text } => write!(f, "{}@{text}", kind.as_str()),
+            Self::Like { kind, column: Some(column), text } => {
+                write!(f, "{}/{column}@{text}", kind.as_str())
+            }
+        }
     }
 }

@@ -24,7 +24,7 @@ pub enum BadValue {
     NotAUrn(#[from] UrnError),
     #[error("{0} is not {1}")]
     WrongType(Urn, &'static str),
-    #[error("{0} does not exist in the catalog")]
+    #[error("{0} does not exist in the catalog{advice}", advice = advice_for(.0))]
     Absent(Urn),
     #[error("could not check that {0} exists: {1}")]
     Unchecked(Urn, LookupError),
@@ -52,6 +52,15 @@ impl Choices {
             Need::Label => self.pii_label.as_ref(),
             Need::Description => None,
         }
+    }
+}
+
+fn advice_for(absent: &Urn) -> &'static str {
+    match absent.entity_type() {
+        "corpuser" | "corpGroup" => {
+            ". Without DataHub, give the table `meta: {owner: NAME}` in dbt, and run `hedgerow setup` again"
+        }
+        _ => "",
     }
 }
 

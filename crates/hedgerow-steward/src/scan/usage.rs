@@ -50,6 +50,10 @@ impl Usage {
         for urn in &record.decision.evidence_urns {
             *self.touches.entry(urn.clone()).or_default() += 1;
         }
+        // A call that is denied for another reason prompts nobody.
+        if record.policy_verdict != Verdict::Ask {
+            return;
+        }
         let mut asked = HashSet::new();
         for found in record.decision.matches.iter().filter(|it| it.effect() != Verdict::Allow) {
             if let Some(kind) =

@@ -453,3 +453,41 @@ fn a_server_is_found_in_a_long_file_and_in_one_named_like_a_lock_file() {
         "{found}"
     );
 }
+
+#[test]
+fn a_policy_for_a_client_that_the_catalog_lacks_is_well() {
+    let sandbox = set_up(laptop().with_catalog());
+    sandbox.run(&["-C", BIRCH, "init", "--client", "Birch"]).exits(0);
+
+    let report = sandbox.run(&["-C", BIRCH, "doctor", "--json"]).json();
+
+    let checks = report["checks"].as_array().unwrap();
+    assert!(
+        checks.iter().any(|it| it["name"] == "catalog")
+            && checks.iter().all(|it| it["name"] != "domains"),
+        "{report:#}"
+    );
+}
+
+#[test]
+fn a_development_login_that_names_production_is_not_offered_as_the_way_out() {
+    let sandbox = laptop();
+    sandbox.write("../state/clients.yaml", "version: 1\nclients:\n- id: acme\n  folders: [~/clients/acme]\n  connections: [{at: snowflake://a1}, {at: snowflake://a1/work, env: DEV}]\n");
+    let reason = |database, table| {
+        let command = format!("snowsql -a a1 -d {database} -q 'update {table} set a = 1'");
+        evaluate(&sandbox, ACME, &command)
+            .exits(7)
+            .stdout
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+
+    let from_development = reason("work", "live.s.t");
+    assert!(
+        from_development.contains("where live is")
+            && !from_development.contains("Safe alternative"),
+        "{from_development}"
+    );
+    assert!(reason("live", "s.t").contains("Safe alternative"));
+}

@@ -1,8 +1,12 @@
-//! The git commands that rewrite files by name. The rest touch nothing.
+//! The git commands that change a repository, or rewrite files by name. The rest touch nothing.
+
+use hedgerow_model::Intent;
 
 use super::files;
 use crate::Walker;
-use crate::base::{Arguments, Change, Invocation, Stream};
+use crate::base::{Arguments, Change, Invocation, Stream, listed};
+
+const CHANGING: &str = "add am checkout cherry-pick clean commit merge mv pull push rebase reset restore revert rm stash switch";
 
 pub(crate) fn git(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     let global = Arguments::parse_leading(&call.args, "-C -c --git-dir --work-tree");
@@ -13,6 +17,15 @@ pub(crate) fn git(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     let args = Arguments::parse(rest, "-b -B -m --message -s --source -e --exclude");
     let only_index =
         args.has("--cached") || (args.has("--staged -S") && !args.has("--worktree -W"));
+    let only_shows =
+        verb.as_str() == "stash" && args.operands.first().is_some_and(|it| listed("list show", it));
+    let is_dry_run =
+        args.has("--dry-run") || args.has("-n") && listed("clean push add rm mv", verb);
+    if (listed(CHANGING, verb) && !only_shows && !is_dry_run)
+        || (listed("branch tag", verb) && args.has("-d -D --delete -f --force"))
+    {
+        walker.use_file(".", Intent::Mutate, false, false);
+    }
     match verb.as_str() {
         "rev-parse" if args.has("--show-toplevel") => {
             let root = walker.cwd.ancestors().find(|folder| folder.join(".git").exists());

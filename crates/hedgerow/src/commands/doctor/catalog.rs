@@ -1,6 +1,7 @@
 //! Whether the catalog holds what the policy relies on.
 
 use hedgerow_catalog::Catalog;
+use hedgerow_clients::Client;
 use hedgerow_model::Urn;
 use hedgerow_model::text::counted;
 use hedgerow_policy::{Policy, USUAL_TAGS};
@@ -11,7 +12,12 @@ const UNREADABLE: &str = "Until this is mended every call that touches data asks
     that the token may read all of it.";
 
 impl Report {
-    pub(super) fn catalog(&mut self, catalog: &Catalog, policy: Option<&Policy>) {
+    pub(super) fn catalog(
+        &mut self,
+        catalog: &Catalog,
+        policy: Option<&Policy>,
+        own: Option<&Client>,
+    ) {
         let Some(dataset_counts) = self.need("catalog", catalog.dataset_counts(), UNREADABLE)
         else {
             return;
@@ -27,7 +33,15 @@ impl Report {
             self.ok("catalog", summary);
         }
         let Some(policy) = policy else { return };
-        self.exist("domains", catalog, &policy.allowed_domains);
+        // A client that is known by its connections needs no place in the catalog. One that has
+        // a place under another name is found by the check of the clients.
+        let is_needed =
+            |domain: &&Urn| own.is_none_or(|it| it.domain != **domain || it.domain.id() != it.id);
+        self.exist(
+            "domains",
+            catalog,
+            &Vec::from_iter(policy.allowed_domains.iter().filter(is_needed).cloned()),
+        );
         let added = policy.sensitive_tags.iter().filter(|it| !USUAL_TAGS.contains(&it.as_str()));
         self.exist("tags", catalog, &Vec::from_iter(added.cloned()));
         self.exist("terms", catalog, &policy.protected_terms);

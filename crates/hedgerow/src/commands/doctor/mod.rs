@@ -60,17 +60,14 @@ impl Args {
             .then(|| report.workspace(context))
             .flatten();
         let policy = workspace.as_ref().and_then(|workspace| report.policy(workspace));
-        if let Some(catalog) = report.source(&settings, workspace.as_ref()) {
-            // A client that is known by its connections needs no place in the catalog.
-            report.catalog(
-                &catalog,
-                policy
-                    .as_ref()
-                    .filter(|_| workspace.as_ref().is_some_and(|it| it.policy_path().exists())),
-            );
-        }
         let own =
             workspace.as_ref().zip(policy.as_ref()).and_then(|(it, policy)| it.client(policy));
+        if let Some(catalog) = report.source(&settings, workspace.as_ref()) {
+            let written = policy
+                .as_ref()
+                .filter(|_| workspace.as_ref().is_some_and(|it| it.policy_path().exists()));
+            report.catalog(&catalog, written, own);
+        }
         report.clients(&settings, own, workspace.is_some());
         report.hooks(&context.dir);
         report.state(&settings.home);

@@ -32,7 +32,7 @@ Examples:
   hedgerow mend --kind missing-owner --owner urn:li:corpGroup:data
   hedgerow mend --target pii-untagged/email@analytics.customers")]
 pub(crate) struct Args {
-    /// Only the findings of this kind whose URN holds TEXT. May be repeated
+    /// Only the findings of this kind whose URN holds TEXT, or the one with an id that `scan` prints. May be repeated
     #[arg(long, value_name = "KIND[/COLUMN]@TEXT")]
     target: Vec<Target>,
 
