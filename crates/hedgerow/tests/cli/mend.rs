@@ -80,6 +80,17 @@ fn a_gap_that_the_guard_met_ranks_first_and_mending_it_changes_the_verdict() {
 }
 
 #[test]
+fn a_finding_is_chosen_by_its_id() {
+    let sandbox = sandbox();
+    let scan = sandbox.run(&["scan", "--json", "--kind", "missing-domain"]).json();
+    let id = scan["findings"][0]["id"].as_str().unwrap();
+
+    let screen = sandbox.at_keyboard(&["mend", "--target", id]).answer("n\n").exits(0);
+
+    assert!(screen.contains("1 finding to go through") && screen.contains(id), "{screen}");
+}
+
+#[test]
 fn a_dismissal_is_remembered_and_bad_arguments_stop_before_any_prompt() {
     let (sandbox, args) = (sandbox(), ["mend", "--target", "missing-domain@x.alpha"]);
     sandbox.at_keyboard(&args).answer("d\n").wait_for("the reason").types("scratch\n").exits(0);

@@ -63,6 +63,8 @@ fn the_gap_that_the_guard_asked_about_comes_first() {
         "tool_name": "Bash", "tool_input": { "command": "snowsql -q 'select 1 from db.s.z'" } });
     sandbox.run_with_stdin(&["hook", "claude-code"], call.to_string()).prints("ZR-015");
     assert_eq!(first(), urn("db.s.z"));
+    let denied = sandbox.bash_payload("snowsql -q 'select 1 from db.s.z'; rm .hedgerow/policy.yaml; snowsql -q 'select 2 from db.s.z'");
+    sandbox.hook(denied.to_string()).stops("deny", &[]);
     sandbox.run(&["scan"]).prints("the guard asked 1 time because of this gap");
 }
 

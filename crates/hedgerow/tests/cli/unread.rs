@@ -34,6 +34,8 @@ fn a_workspace_that_only_the_unread_part_enters_asks() {
         crate::sandbox::Run::of(crate::sandbox::piped(&mut hook), payload.to_string())
     };
     from_outside(&format!("cd {} && {BAD}", sandbox.dir().display())).stops("ask", &["24 levels"]);
+    from_outside(&format!("python -c \"open(r'{}/a')\"", sandbox.dir().display()))
+        .stops("ask", &["24 levels"]);
     from_outside(BAD).is_silent();
 }
 
