@@ -71,8 +71,10 @@ def main() -> int:
     binary = (chosen.binary or build_release()).resolve()
     print(f"{hardware()}. Seed {chosen.seed}, scale {chosen.scale:g}.")
     with tempfile.TemporaryDirectory(prefix="hedgerow-bench-") as scratch:
+        # Every run then starts from a file that the kernel has cached in the same way.
+        installed = shutil.copy2(binary, scratch)
         bench = Bench(
-            binary=str(binary),
+            binary=str(installed),
             scratch=Path(scratch).resolve(),
             seed=chosen.seed,
             scale=chosen.scale,

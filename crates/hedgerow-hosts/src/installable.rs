@@ -39,11 +39,13 @@ impl Installable {
     /// The host whose settings folder this is, in any letter case.
     pub fn of_folder(folder: &Path) -> Option<Self> {
         let lower = folder.to_str()?.to_lowercase();
+        // Comparing the last name first is much quicker than comparing paths.
+        let name = Path::new(&lower).file_name()?.to_str()?;
         Self::all().find(|host| {
             [host.folder, host.folder_in_project()]
                 .iter()
                 .chain(host.system_folders)
-                .any(|it| Path::new(&lower).ends_with(it))
+                .any(|it| it.ends_with(name) && Path::new(&lower).ends_with(it))
         })
     }
 
