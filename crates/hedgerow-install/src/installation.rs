@@ -62,11 +62,7 @@ impl Installation {
         let mut flaws: Vec<_> = lists
             .map(|(how, events)| format!("hooks are {how} for {}", events.join(", ")))
             .collect();
-        let unmet = self
-            .gates()
-            .into_iter()
-            .filter_map(|gate| lacking_to_block(self.host, gate.entry))
-            .next();
+        let unmet = self.gates().iter().find_map(|gate| lacking_to_block(self.host, gate.entry));
         flaws.extend(unmet.map(|it| format!("{it}, so a call runs if the hook fails")));
         flaws
     }

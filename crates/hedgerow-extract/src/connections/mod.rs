@@ -239,7 +239,7 @@ impl Walker<'_> {
         Session { database, schema, connections: self.connections.clone(), ..Session::new(dialect) }
     }
 
-    /// Records work on another client's machine that would be no concern on this client's own machines, because it shows no data.
+    /// Records work that shows no data, and so matters only on another client's machine.
     pub(crate) fn touch_if_foreign(
         &mut self,
         connection: &Connection,

@@ -156,9 +156,9 @@ fn aws(walker: &mut Walker<'_>, call: &Invocation) {
         args.operands.get(1).and_then(|it| it.trim_start_matches("batch-").split('-').next());
     let changes =
         verb.is_some_and(|it| listed(CHANGES_AT_AWS, it)) && !args.has("--dry-run --dryrun");
-    let outer = walker.connections.clone();
+
     walker.connect(Some(&profiles::AWS), call, &args, Found::default());
-    for connection in std::mem::replace(&mut walker.connections, outer) {
+    for connection in std::mem::take(&mut walker.connections) {
         walker.touch_if_foreign(
             &connection,
             if changes { Intent::Mutate } else { Intent::Read },

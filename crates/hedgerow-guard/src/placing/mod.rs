@@ -77,17 +77,13 @@ impl<'a> Placer<'a> {
                     && it.at.kind == address.kind
                     && it.at.kind.is_database()
             };
-            let own = self.workspace.connections(self.policy);
+            let suitable =
+                Vec::from_iter(self.workspace.connections(self.policy).into_iter().filter(suits));
             // A development login can name a table in production, and is then no way out.
-            let is_in_use = |it: &&Claim| {
-                touch.connection.iter().flat_map(|it| &it.route).any(|used| it.at.covers(used))
-            };
-            let offered = own
-                .iter()
-                .copied()
-                .find(suits)
-                .filter(|_| !own.iter().copied().filter(suits).any(|it| is_in_use(&it)));
-            holder.placement.development = offered.map(|it| it.at.clone());
+            let mut route = touch.connection.iter().flat_map(|it| &it.route);
+            let is_in_use = route.any(|used| suitable.iter().any(|it| it.at.covers(used)));
+            holder.placement.development =
+                suitable.first().filter(|_| !is_in_use).map(|it| it.at.clone());
         }
         resolution.placement = Some(holder.placement);
     }

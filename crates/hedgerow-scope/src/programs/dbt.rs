@@ -21,9 +21,13 @@ pub(super) fn filter(filter: &mut Filter<'_>) -> Outcome {
     let (mut users, mut own_files, mut is_partial) = (Vec::new(), Vec::new(), false);
     for (owner, folder) in filter.rule.clients.folders() {
         let is_ours = owner.client().is_none_or(|it| it == filter.rule.client);
+        // Another client's projects only say whose the profiles at home are.
+        if !is_ours && profiles.is_empty() {
+            continue;
+        }
         let (roots, gaps) = hedgerow_discovery::dbt::projects_in(folder);
         // The gaps themselves may name another client.
-        is_partial |= !gaps.is_empty() && (is_ours || !profiles.is_empty());
+        is_partial |= !gaps.is_empty();
         // A project that dbt itself could not read needs no login.
         for root in roots {
             let Some(name) = tree(&root.join("dbt_project.yml"))

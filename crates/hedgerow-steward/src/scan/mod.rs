@@ -132,8 +132,7 @@ impl Steward {
         };
         let mut unmet: BTreeSet<&Urn> = self.profile().domains().collect();
         let near = graph.near(&self.critical);
-        let (mut rows, mut ranked, mut rankings, mut texts) =
-            (Vec::new(), Pool::default(), Pool::default(), Pool::<str>::default());
+        let (mut rows, mut ranked, mut rankings) = (Vec::new(), Pool::default(), Pool::default());
         for (node, summary) in datasets.iter() {
             let Some(urn) = &graph.urns.urn(node) else { continue };
             let domains: Vec<Urn> =
@@ -180,7 +179,7 @@ impl Steward {
                         && let Some(evidence) =
                             qualified(gap.kind, &gap.evidence, gap.column.is_some())
                     {
-                        found.evidence = texts.share(evidence);
+                        found.evidence = evidence.into();
                     }
                     rows.push((node, ranked.share(found)));
                 }

@@ -81,11 +81,7 @@ fn logical_lines(code: &[u8]) -> Option<Vec<Range<usize>>> {
             _ => {}
         }
         at += 1;
-        if line_start.is_none() {
-            at += code.get(at..).unwrap_or_default().iter().take_while(|it| !matches!(it, b'\n' | b'\x0c' | b'"' | b'#' | b'\''..=b')' | b'['..=b']' | b'{' | b'}')).count();
-        }
     }
-
     (depth == 0).then_some(lines)
 }
 
