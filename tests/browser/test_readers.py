@@ -160,3 +160,28 @@ class Readers(unittest.TestCase):
         page = self.open("--client", "bluepeak")
         expect(page.locator("h1")).to_have_text(blue)
         expect(page.locator("#reaches path")).to_have_count(1)
+
+    def test_the_clients_copy_covers_all_their_workspaces_and_nobody_elses_sessions(self):
+        inner = shutil.copytree(self.day.workspace / ".hedgerow", self.day.workspace / "app/.hedgerow")
+        text = (inner / "policy.yaml").read_text().replace("mode: enforce", "mode: audit")
+        (inner / "policy.yaml").write_text(re.sub("workspace_id: .*", "workspace_id: app", text))
+        self.day.call("snowsql -q 'select id from bluepeak_prod.clinical.clinics'", ran=True, folder="northstar/app")
+        self.day.call("cd ../northstar && snowsql -q 'drop table northstar_prod.raw.orders'", folder="bluepeak")
+        for flags in [(), ("--client", "northstar")]:
+            page = self.open("--for-client", *flags)
+            expect(page.locator("#happened")).to_contain_text(re.compile("1 action was checked.*Yes: 1 flagged action"))
+            expect(page.locator("#uncovered")).to_contain_text("still held for part of the work")
+        expect(self.open("--for-client", "--client", "bluepeak").locator("#happened")).to_contain_text("1 was stopped")
+
+    def test_gaps_that_are_set_aside_or_cannot_be_named_are_counted(self):
+        urn = "urn:li:dataset:(urn:li:dataPlatform:hive,northstar_new.raw.t,PROD)"
+        change = {"entityType": "dataset", "entityUrn": urn, "changeType": "UPSERT", "aspectName": "datasetProperties"}
+        (self.day.home / "catalog.json").write_text(json.dumps([change | {"aspect": {"json": {"name": "t"}}}]))
+        self.day.run("scan")
+        page = self.open("--for-client")
+        expect(page.locator("#scanned")).to_contain_text("4 open gaps. Not listed: 4 gaps")
+        expect(page.locator("#queue")).to_have_text("None is listed.")
+        waiver = {"urn": urn, "reason": "Later", "expires": "9000-01-01"}
+        (self.day.workspace / ".hedgerow/profile.yaml").write_text(json.dumps({"version": 1, "waivers": [waiver]}))
+        self.day.run("scan")
+        expect(self.open().locator("#scanned")).to_contain_text("0 open gaps. Waived or dismissed, and not counted: 4 gaps")

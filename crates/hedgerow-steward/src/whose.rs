@@ -2,7 +2,7 @@
 
 use hedgerow_clients::{Client, Clients, Owner};
 use hedgerow_model::wildcard::matches_stars;
-use hedgerow_model::{Address, Domain, ServerKind, Urn};
+use hedgerow_model::{Address, Claim, Domain, ServerKind, Urn};
 use itertools::Itertools;
 
 /// The id of the listed client that has one of these domains, or else that of the top domain.
@@ -22,17 +22,12 @@ pub(crate) struct Hint<'a> {
 
 /// A URN holds no host, so a claim is matched by its database, its project or its bucket.
 pub(crate) fn by_claims<'a>(clients: &'a Clients, urn: &Urn) -> Option<Hint<'a>> {
-    let (key, name) = (urn.dataset()?, urn.short_name().to_lowercase());
-    let kind = ServerKind::of_scheme(key.platform);
-    let parts =
-        name.split(if kind.is_some_and(ServerKind::is_store) { '/' } else { '.' }).collect_vec();
-    let (_, above) = parts.split_last()?;
-    let claims = || clients.claims().filter(|(_, it)| Some(it.at.kind) == kind);
+    let (key, above) = (urn.dataset()?, &above(urn, 1)?);
+    let claims = || claims_on(clients, key.platform);
     let hint =
         |owner: Owner<'a>, why, is_weak| Some(Hint { client: owner.client()?, why, is_weak });
 
-    let nearest =
-        claims().filter(|(_, it)| names(&it.at, above)).max_set_by_key(|(_, it)| it.at.path.len());
+    let nearest = nearest(claims(), above);
     if let Some((owner, claim)) = nearest.first() {
         let owner = nearest.iter().all(|it| it.0 == *owner).then_some(*owner)?;
         return hint(
@@ -74,17 +69,56 @@ fn is_named_by_place(address: &Address) -> bool {
     address.kind.is_store() || address.kind == ServerKind::Bigquery
 }
 
-/// Whether the folders, or the database and schema, above a dataset are what this claim names.
-fn names(claim: &Address, above: &[&str]) -> bool {
-    let begins = |wanted: &[&String], parts: &[&str]| {
-        wanted.iter().any(|it| *it != "*")
-            && wanted.len() <= parts.len()
-            && wanted.iter().zip(parts).all(|(it, part)| matches_stars(it, part))
+/// Whether `clients.yaml` gives a part of a container to someone who does not have all of it. The
+/// container is so many levels above the dataset.
+pub(crate) fn is_divided(clients: &Clients, dataset: &Urn, levels: usize) -> bool {
+    let Some((key, container)) = dataset.dataset().zip(above(dataset, levels)) else {
+        return false;
     };
-    // A platform instance, which may be named after the account, comes before the database.
-    let whole = [&claim.place].into_iter().chain(&claim.path).collect_vec();
-    begins(&whole, above)
-        || !is_named_by_place(claim) && begins(&claim.path.iter().collect_vec(), above)
+    let holders = nearest(claims_on(clients, key.platform), &container);
+    let is_inside = |claim: &Address| {
+        spellings(claim).any(|it| it.len() > container.len() && agree(&it, &container))
+    };
+    let mut parts = claims_on(clients, key.platform).filter(|(_, it)| is_inside(&it.at));
+    !container.is_empty() && parts.any(|(owner, _)| holders.iter().all(|it| it.0 != owner))
+}
+
+/// The folders, or the database and schema, that are left of a dataset's name without its last parts.
+fn above(dataset: &Urn, levels: usize) -> Option<Vec<String>> {
+    let is_path =
+        ServerKind::of_scheme(dataset.dataset()?.platform).is_some_and(ServerKind::is_store);
+    let parts = dataset.short_name().split(if is_path { '/' } else { '.' });
+    let mut parts = parts.map(str::to_lowercase).collect_vec();
+    parts.truncate(parts.len().checked_sub(levels)?);
+    Some(parts)
+}
+
+type Held<'a> = (Owner<'a>, &'a Claim);
+
+fn claims_on<'a>(clients: &'a Clients, platform: &str) -> impl Iterator<Item = Held<'a>> {
+    let kind = ServerKind::of_scheme(platform);
+    clients.claims().filter(move |(_, it)| Some(it.at.kind) == kind)
+}
+
+/// The most specific claims that cover these parts of a name.
+fn nearest<'a>(claims: impl Iterator<Item = Held<'a>>, parts: &[String]) -> Vec<Held<'a>> {
+    let covers = |it: Vec<&String>| it.len() <= parts.len() && agree(&it, parts);
+    claims
+        .filter(|(_, it)| spellings(&it.at).any(covers))
+        .max_set_by_key(|(_, it)| it.at.path.len())
+}
+
+/// How the names under a claim may begin. A platform instance, which may be named after the
+/// account, comes before the database.
+fn spellings(claim: &Address) -> impl Iterator<Item = Vec<&String>> {
+    let whole = [&claim.place].into_iter().chain(&claim.path).collect();
+    let bare = (!is_named_by_place(claim)).then(|| claim.path.iter().collect());
+    [whole].into_iter().chain(bare).filter(|it: &Vec<_>| it.iter().any(|part| *part != "*"))
+}
+
+/// As far as both go.
+fn agree(wanted: &[&String], parts: &[String]) -> bool {
+    wanted.iter().zip(parts).all(|(it, part)| matches_stars(it, part))
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use super::propose::{Proposal, Search};
 use super::step::{Answer, Change, Ending, Entity, Outcome, Step, spell};
 use super::value::{BadValue, Need};
 use super::{MendError, Round};
-use crate::Finding;
+use crate::{Finding, Kind, whose};
 
 /// Why there is no approval.
 pub(super) enum Stop {
@@ -63,6 +63,7 @@ impl Round<'_> {
             }
             let mut with_limits = [self.steward.limits(), notes.clone()].concat();
             with_limits.extend(self.word_on_repeating(step));
+            with_limits.extend(self.word_on_claims(step));
             match gate::confirm(step, &findings, need.wanted(), &with_limits, person)? {
                 Ok(approval) => {
                     return Ok(self.check_again(step, need, &shown).map(|()| approval)?);
@@ -88,6 +89,15 @@ impl Round<'_> {
                 Err(answer) => return Err(refusal(&answer).into()),
             }
         }
+    }
+
+    /// What `clients.yaml` says of a table that is about to get another domain than its client's.
+    fn word_on_claims(&self, step: &Step) -> Option<String> {
+        let change = step.change.as_ref().filter(|_| step.finding.kind == Kind::MissingDomain)?;
+        let hint = whose::by_claims(&self.steward.clients, &step.finding.urn)?;
+        let domain = &hint.client.domain;
+        let differs = change.after.iter().all(|it| it != domain.as_str());
+        differs.then(|| format!("{} Their domain is {domain}.", hint.why))
     }
 
     /// Reads afresh the first dataset that still has its gap, and drops what is seen to be gone.

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use hedgerow_clients::Clients;
 use hedgerow_model::Urn;
 use itertools::Itertools;
 
 use super::propose::{CatalogSummary, Proposal};
 use crate::scan::rank::ASKED;
-use crate::{Finding, Kind};
+use crate::{Finding, Kind, whose};
 
 /// The findings that one change would close.
 pub struct Task {
@@ -31,11 +32,12 @@ impl Task {
     }
 }
 
-/// `domain_of` gives a table's proposed domain. The summary is taken only if two tables lack one.
+/// `chosen` is the domain that was set for the round. The summary is taken only if two tables lack one.
 pub(super) fn tasks<'s>(
     findings: Vec<Finding>,
     summary: impl Fn() -> &'s CatalogSummary,
-    domain_of: &dyn Fn(&Urn) -> Option<Proposal>,
+    clients: &Clients,
+    chosen: Option<&Urn>,
 ) -> Vec<Task> {
     let (mut tasks, mut homeless, mut columns) =
         (Vec::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
@@ -49,7 +51,7 @@ pub(super) fn tasks<'s>(
     tasks.extend(columns.into_values().map(Task::of));
     tasks.extend(match homeless.len() {
         0 | 1 => homeless.into_iter().map(|it| Task::of(vec![it])).collect(),
-        _ => by_container(homeless, 0, summary(), domain_of),
+        _ => by_container(homeless, 0, summary(), clients, chosen),
     });
     ranked(tasks)
 }
@@ -69,7 +71,8 @@ fn by_container(
     findings: Vec<Finding>,
     depth: usize,
     summary: &CatalogSummary,
-    domain_of: &dyn Fn(&Urn) -> Option<Proposal>,
+    clients: &Clients,
+    chosen: Option<&Urn>,
 ) -> Vec<Task> {
     let above =
         |finding: &Finding, depth| summary.containers_of(&finding.urn).iter().rev().nth(depth);
@@ -82,28 +85,26 @@ fn by_container(
     }
     for (urn, findings) in groups {
         let is_schema = findings.iter().all(|it| above(it, depth + 1).is_none());
-        let proposals = findings.iter().map(|it| domain_of(&it.urn)).collect_vec();
-        let values = proposals
-            .iter()
-            .flatten()
-            .map(|it| it.value.as_str())
-            .chain(summary.domains_in(urn).map(Urn::as_str));
+        let proposals = findings.iter().map(|it| summary.domain_of(clients, &it.urn)).collect_vec();
+        let proposal = chosen.map(Proposal::chosen).or(proposals.iter().flatten().next().cloned());
+        let agrees = |values: Vec<&str>| {
+            let all = values.into_iter().chain(summary.domains_in(urn).map(Urn::as_str));
+            all.unique().at_most_one().is_ok_and(|it| it.is_none_or(|it| !it.contains(" or urn:")))
+        };
+        let is_divided = |it: &Finding| {
+            whose::is_divided(clients, &it.urn, summary.containers_of(&it.urn).len() - depth)
+        };
         // A domain on it also reaches the tables that were not chosen, and those still to come.
         let fits = findings.len() > 1
             && summary.has_only(urn, findings.len())
-            && values
-                .unique()
-                .at_most_one()
-                .is_ok_and(|it| it.is_none_or(|it| !it.contains(" or urn:")))
-            && (is_schema || proposals.iter().all(Option::is_some));
-        let parts = ranked(by_container(findings.clone(), depth + 1, summary, domain_of));
+            && agrees(proposals.iter().flatten().map(|it| it.value.as_str()).collect())
+            && agrees(chosen.iter().map(|it| it.as_str()).collect())
+            && (is_schema || chosen.is_some() || proposals.iter().all(Option::is_some))
+            && !findings.first().is_some_and(is_divided);
+        let parts = ranked(by_container(findings.clone(), depth + 1, summary, clients, chosen));
         // A database is no better than its only schema, and claims more.
         if fits && parts.len() > 1 {
-            let container = Container {
-                urn: urn.clone(),
-                proposal: proposals.iter().flatten().next().cloned(),
-                parts,
-            };
+            let container = Container { urn: urn.clone(), proposal, parts };
             tasks.push(Task { findings, container: Some(container) });
         } else {
             tasks.extend(parts);

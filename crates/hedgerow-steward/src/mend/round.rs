@@ -11,7 +11,7 @@ use super::agree::Stop;
 use super::gate::{self, Person};
 use super::journal::{Event, Journal};
 use super::plan::{self, Container, Task};
-use super::propose::{CatalogSummary, Proposal};
+use super::propose::CatalogSummary;
 use super::proposer::Proposer;
 use super::record::Record;
 use super::step::{Answer, Ending, Outcome, Step};
@@ -79,10 +79,7 @@ impl<'a> Round<'a> {
         }
         let summary =
             || self.summary.get_or_init(|| CatalogSummary::take(self.steward.inventory()));
-        let chosen = self.choices.domain.as_ref().map(Proposal::chosen);
-        plan::tasks(findings, summary, &|urn| {
-            chosen.clone().or_else(|| summary().domain_of(&self.steward.clients, urn))
-        })
+        plan::tasks(findings, summary, &self.steward.clients, self.choices.domain.as_ref())
     }
 
     /// Takes a task to its end, and tells of each step. False if the person has ended the round.

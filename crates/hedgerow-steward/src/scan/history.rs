@@ -45,6 +45,8 @@ pub struct History {
     pub time: Option<Timestamp>,
     /// The most severe first.
     pub queue: Vec<Queued>,
+    /// The dataset and the client of each gap that was waived or dismissed.
+    pub set_aside: Vec<(Urn, Option<Arc<str>>)>,
     pub trend: Vec<Point>,
     pub extent: Extent,
 }
@@ -87,9 +89,11 @@ pub struct Fixed {
 impl Steward {
     /// It reads no catalog, and takes no lock.
     pub fn history(&self) -> Result<History, StewardError> {
-        let mut ranked = Vec::new();
+        let (mut ranked, mut set_aside) = (Vec::new(), Vec::new());
         let Memory { time, trend, extent } =
             Memory::read(&self.history_path, &mut |urn, marks| {
+                let aside = marks.iter().filter(|it| it.is_set_aside);
+                set_aside.extend(aside.map(|it| (urn.clone(), it.client.clone())));
                 ranked
                     .extend(marks.into_iter().filter_map(|it| Some((it.score?, urn.clone(), it))));
             })?;
@@ -104,7 +108,7 @@ impl Steward {
             evidence: it.evidence,
             client: it.client,
         });
-        Ok(History { time, queue: queue.collect(), trend, extent })
+        Ok(History { time, queue: queue.collect(), set_aside, trend, extent })
     }
 
     /// Compares a scan with the last one, and keeps it for the next. `repaired` holds the ids of

@@ -29,6 +29,9 @@ pub(super) struct Mark {
     pub evidence: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client: Option<Arc<str>>,
+    /// It was waived or dismissed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_set_aside: bool,
 }
 
 /// All of the file but the open gaps, which are too many to hold in this form.
@@ -67,7 +70,7 @@ impl Memory {
 
 impl Mark {
     pub(super) fn new(kind: Kind, column: Option<Arc<str>>) -> Self {
-        Self { kind, column, score: None, evidence: None, client: None }
+        Self { kind, column, score: None, evidence: None, client: None, is_set_aside: false }
     }
 
     pub(super) fn report(&mut self, finding: &Ranked) {
@@ -75,6 +78,10 @@ impl Mark {
             matches!(self.kind, Kind::PiiUntagged | Kind::DeprecatedInUse | Kind::MissingProperty);
         (self.score, self.client) = (Some(finding.score), finding.client.clone());
         self.evidence = varies.then(|| Arc::clone(&finding.evidence));
+    }
+
+    pub(super) fn set_aside(&mut self, client: Option<&Arc<str>>) {
+        (self.is_set_aside, self.client) = (true, client.cloned());
     }
 
     pub(super) fn is(&self, kind: Kind, column: Option<&str>) -> bool {

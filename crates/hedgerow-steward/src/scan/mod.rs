@@ -170,8 +170,10 @@ impl Steward {
                 let id = Finding::id_of(gap.kind, urn, gap.column.as_deref());
                 if dismissed.contains_key(&id) {
                     scan.dismissed += 1;
+                    mark.set_aside(weight.client);
                 } else if waivers.iter().any(|it| it.covers(&id, gap.kind, urn, &domains)) {
                     scan.waived += 1;
+                    mark.set_aside(weight.client);
                 } else {
                     let mut found = rank::weigh(urn, gap.clone(), &weight, &usage, &mut rankings);
                     mark.report(&found);

@@ -50,7 +50,10 @@ fn a_moved_folder_and_a_second_clone_have_the_record() {
     assert_eq!((count_in(&sandbox, "moved"), count_in(&sandbox, "clone")), (2, 2));
 
     write_policy(&sandbox, "another", "other-work", "Northstar", "northstar-commerce");
-    assert_eq!(count_in(&sandbox, "another"), 0);
+    let run = |args: &[&str]| sandbox.run(&[&["-C", "another", "--json"], args].concat()).json();
+    assert_eq!(run(&["audit", "list"]), serde_json::json!([]));
+    assert_eq!(run(&["report", "--out", "r.html"])["decisions"], 0);
+    assert_eq!(run(&["report", "--out", "r.html", "--for-client"])["decisions"], 2);
 }
 
 #[test]

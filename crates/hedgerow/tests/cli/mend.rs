@@ -111,6 +111,6 @@ fn a_dismissal_is_remembered_and_bad_arguments_stop_before_any_prompt() {
 #[test]
 fn a_proposal_needs_the_direct_route_to_a_server() {
     let sandbox = sandbox();
-    sandbox.run(&["mend", "--propose"]).exits(1).complains("--propose needs a DataHub server");
+    sandbox.run(&["mend", "--propose"]).exits(1).complains("nothing can be proposed");
     sandbox.run(&["mend", "--propose", "--via", "mcp"]).exits(2).complains("--via mcp");
 }

@@ -175,3 +175,32 @@ fn a_container_is_changed_only_if_all_of_it_was_chosen_and_can_be_split() {
     sandbox.snowsql("delete from shop.s0.t1").stops("deny", &["ZR-003"]);
     sandbox.run(&["scan", "--client", "nobody"]).exits(1).complains("has a client `nobody`");
 }
+
+#[test]
+fn a_database_that_clients_share_never_goes_to_one_of_them() {
+    let listed = |acme: &str, birch: &str| {
+        let claim = |path| json!([{ "at": format!("snowflake://xy1/{path}") }]);
+        let clients = json!([{ "id": "acme", "connections": claim(acme) }, { "id": "birch", "connections": claim(birch) }]);
+        json!({ "version": 1, "clients": clients }).to_string()
+    };
+    let chosen = ["--domain-value", "urn:li:domain:acme"];
+    for (clients, flags, changes) in [
+        (listed("shop", "other"), &[][..], "in 1 change."),
+        (listed("shop", "other"), &chosen, "in 1 change."),
+        // Birch's schema has no tables yet.
+        (listed("shop", "shop/later"), &[], "in 6 changes"),
+        (listed("shop/s*", "other"), &[], "in 6 changes"),
+        (listed("shop", "shop/s0"), &chosen, "in 6 changes"),
+    ] {
+        let sandbox = embedded();
+        sandbox.write("../state/clients.yaml", &clients);
+        let mend = sandbox.at_keyboard(&[&["mend", "--kind", "missing-domain"], flags].concat());
+        let screen = mend.answer("y\n").answer("q\n").exits(0);
+        assert!(screen.contains(changes), "{clients}: {screen}");
+        assert_eq!(
+            screen.contains("Their domain is urn:li:domain:birch"),
+            clients.contains("s0"),
+            "{screen}"
+        );
+    }
+}

@@ -175,10 +175,13 @@ fn a_client_sees_only_its_own_repairs_and_each_shortens_the_queue() {
     let scan = sandbox.run(&["scan", "--json"]).exits(0).json();
     let findings = items(&scan["findings"]);
     assert_eq!(data(&report(&sandbox, &[], 0))["steward"]["open"], findings.len());
+    let mut repaired = Vec::new();
     for client in ["kestrel", "northstar"] {
         let is_theirs = |it: &&Value| it["urn"].as_str().unwrap().contains(client);
         let gap = findings.iter().filter(is_theirs).find(|it| it["kind"] == "pii-untagged");
-        let [column, urn] = ["column", "urn"].map(|key| gap.unwrap()[key].as_str().unwrap());
+        let [column, urn, id] =
+            ["column", "urn", "id"].map(|key| gap.unwrap()[key].as_str().unwrap());
+        repaired.push(id);
         let target = format!("pii-untagged/{column}@{}", urn.split(',').nth(1).unwrap());
         sandbox.at_keyboard(&["mend", "--target", &target]).answer("y\n").exits(0);
     }
@@ -191,4 +194,13 @@ fn a_client_sees_only_its_own_repairs_and_each_shortens_the_queue() {
     own["by"] = json!("a person");
     assert_eq!(data(&client)["steward"]["repairs"], json!([own]));
     assert!(!client.contains("kestrel"));
+
+    let is_reopened = |flags| data(&report(&sandbox, flags, 0))["steward"]["is_reopened"] == true;
+    assert!(!is_reopened(&[]));
+    for (id, is_theirs) in repaired.iter().zip([false, true]) {
+        sandbox.at_keyboard(&["undo", id]).answer("y\n").exits(0);
+        assert_eq!((is_reopened(&[]), is_reopened(&["--for-client"])), (true, is_theirs));
+    }
+    sandbox.run(&["scan"]).exits(0);
+    assert!(!is_reopened(&[]));
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use hedgerow_model::Urn;
 use hedgerow_model::text::counted;
-use hedgerow_steward::mend::{Choices, Proposer, Round, Target, is_repairable};
+use hedgerow_steward::mend::{Choices, Proposer, Round, Target, Task, is_repairable};
 use hedgerow_steward::tools::Tools;
 use hedgerow_steward::{Filter, Finding, Kind, Scan};
 use hedgerow_workspace::Settings;
@@ -19,6 +19,9 @@ use crate::arguments::kind_parser;
 use crate::output::{log, warn};
 use crate::terminal::Terminal;
 use crate::{CommandResult, Context, Failure, progress};
+
+/// More separate changes of domain than this deserve a word on why.
+const MANY_TABLES: usize = 10;
 
 /// Repair the catalog's gaps, one approved change at a time
 ///
@@ -119,6 +122,14 @@ impl Args {
         });
         let gaps = counted(tasks.iter().map(|it| it.findings.len()).sum(), "finding");
         log(&format!("{gaps} to go through, in {}.", counted(tasks.len(), "change")));
+        let is_lone_table =
+            |it: &&Task| matches!(&*it.findings, [one] if one.kind == Kind::MissingDomain);
+        if tasks.iter().filter(is_lone_table).count() > MANY_TABLES {
+            log(
+                "A domain goes on a whole schema only where the catalog has the schema as a container, \
+                and all of its tables were chosen and seem to be one client's.",
+            );
+        }
         for task in tasks {
             if !round.work(task, &mut terminal, &mut |step| log(&describe(step)))? {
                 break;
@@ -136,9 +147,9 @@ fn proposer(context: &Context, via: &Via) -> Result<Proposer, Failure> {
     if via.is_mcp() {
         return Err(Failure::usage("--propose needs DataHub's own API, and cannot go --via mcp"));
     }
-    let client = Settings::from_env()?.client(context.workspace().as_ref()).map_err(|cause| {
-        Failure::new("--propose needs a DataHub server").with_details(vec![cause.to_string()])
-    })?;
+    let client = Settings::from_env()?
+        .client(context.workspace().as_ref())
+        .map_err(|cause| Failure::new(format!("nothing can be proposed: {cause}")))?;
     Ok(Proposer::at(client)?)
 }
 

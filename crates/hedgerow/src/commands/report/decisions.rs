@@ -1,7 +1,8 @@
 //! One pass over the audit trail.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 
 use hedgerow_audit::{Filter, Order, Record, Trail};
@@ -29,6 +30,7 @@ pub(super) struct Tally {
     pub reaches: Reaches,
     /// The calls that were judged in audit mode, by day.
     pub unenforced_days: BTreeMap<Date, usize>,
+    pub unenforced_roots: BTreeSet<String>,
     positions: HashMap<String, usize>,
     days: BTreeMap<Date, HashMap<Verdict, usize>>,
     prompts: BTreeMap<String, Prompts>,
@@ -52,26 +54,42 @@ impl Tally {
             audience.admit("The record of calls could not be read, so none is shown", &e);
             None
         });
-        let key = report.workspace.filter(|_| report.extent == Extent::Workspace).map(key_of);
-        let filter = Filter { workspace: key.as_ref(), ..Filter::default() };
-        let (mut tally, mut bad_rows) = (Self::default(), BadRows::default());
-        let rows = trail.iter().flat_map(|trail| trail.records(filter, Order::OldestFirst));
-        let is_wanted = |record: &Record| {
-            // A refusal that was approved is told by the row of the call that then passed.
-            let is_repeated =
-                record.refused && record.approval.as_ref().is_some_and(|it| it.used_time.is_some());
-            let is_theirs = match report.extent {
-                Extent::Client { name, .. } => client_of(record, clients) == name,
-                Extent::Workspace | Extent::All => true,
-            };
-            report.since.is_none_or(|since| since <= record.time) && is_theirs && !is_repeated
+        let key = report.workspace.map(key_of);
+        let here = Filter { workspace: key.as_ref(), ..Filter::default() };
+        let rows_of =
+            |filter| trail.iter().flat_map(move |it| it.records(filter, Order::OldestFirst));
+        // A row of the first format may name no client. One that cannot be read is counted below.
+        let ids_here: LazyCell<HashSet<_>, _> =
+            LazyCell::new(|| rows_of(here).flatten().map(|it| it.id).collect());
+        let own = key.as_ref().and_then(|it| it.identity.as_ref());
+        let name = match report.extent {
+            Extent::Client { name, .. } => Some(name),
+            _ => report.listed_client().map(|it| it.name.as_str()),
         };
-        for record in
-            rows.filter_map(|row| bad_rows.pass(row)).filter(is_wanted).coalesce(one_per_call)
-        {
+        let is_wanted = |record: &Record| {
+            let is_theirs = || {
+                name == Some(client_of(record, clients))
+                    || match &record.client {
+                        Some(client) => {
+                            own.is_some_and(|it| it.is_for(client, record.domain.as_deref()))
+                        }
+                        None => ids_here.contains(&record.id),
+                    }
+            };
+            report.since.is_none_or(|since| since <= record.time)
+                && (report.is_of_one_workspace() || report.extent == Extent::All || is_theirs())
+        };
+        // A refusal that was approved is told by the row of the call that then passed.
+        let is_repeated = |record: &Record| {
+            record.refused && record.approval.as_ref().is_some_and(|it| it.used_time.is_some())
+        };
+        let (mut tally, mut bad_rows) = (Self::default(), BadRows::default());
+        let rows = rows_of(if report.is_of_one_workspace() { here } else { Filter::default() });
+        let rows = rows.filter_map(|row| bad_rows.pass(row)).filter(|it| !is_repeated(it));
+        for record in rows.coalesce(one_per_call).filter(is_wanted) {
             let fate = Fate::of(&record);
             if fate.is_of_a_call() {
-                tally.count(&record, audience);
+                tally.count(&record, fate, audience);
                 tally.reaches.count(&record, fate, clients);
             }
             if fate != Fate::Allowed {
@@ -86,13 +104,15 @@ impl Tally {
         Ok(tally)
     }
 
-    fn count(&mut self, record: &Record, audience: &mut Audience) {
+    fn count(&mut self, record: &Record, fate: Fate, audience: &mut Audience) {
         let day = Offset::UTC.to_datetime(record.time).date();
-        *self.days.entry(day).or_default().entry(record.policy_verdict).or_default() += 1;
+        let verdict = if fate == Fate::Approved { Verdict::Ask } else { record.policy_verdict };
+        *self.days.entry(day).or_default().entry(verdict).or_default() += 1;
         self.decisions += 1;
         self.stops += usize::from(record.policy_verdict != Verdict::Allow);
         if record.decision.mode == Mode::Audit {
             *self.unenforced_days.entry(day).or_default() += 1;
+            self.unenforced_roots.insert(record.workspace_root.clone());
         }
         if let Some(deciding) =
             record.decision.deciding_match().filter(|_| record.policy_verdict == Verdict::Ask)
@@ -160,16 +180,21 @@ impl Tally {
     }
 }
 
-/// A call that enters a second workspace has a row for each. The strictest speaks for it, and of equals the first.
+/// A call that enters a second workspace has a row for each. It is the first one's call, and had the stricter verdict.
 #[expect(clippy::result_large_err, reason = "`coalesce` hands both rows back in the error")]
-fn one_per_call(first: Record, next: Record) -> Result<Record, (Record, Record)> {
+fn one_per_call(mut first: Record, next: Record) -> Result<Record, (Record, Record)> {
     let is_same = first.tool_use_id.is_some()
         && (&first.session_id, &first.tool_use_id) == (&next.session_id, &next.tool_use_id);
-    match is_same && first.workspace_root != next.workspace_root {
-        true if (next.verdict, next.policy_verdict) > (first.verdict, first.policy_verdict) => {
-            Ok(next)
-        }
-        true => Ok(first),
-        false => Err((first, next)),
+    if !is_same || first.workspace_root == next.workspace_root {
+        return Err((first, next));
     }
+    if (next.verdict, next.policy_verdict) > (first.verdict, first.policy_verdict) {
+        // The second sees the first one's data as foreign, so its reasons are a last resort.
+        if first.policy_verdict == Verdict::Allow {
+            first.decision = next.decision;
+        }
+        (first.verdict, first.policy_verdict) = (next.verdict, next.policy_verdict);
+        (first.refused, first.approval) = (next.refused, next.approval);
+    }
+    Ok(first)
 }

@@ -10,8 +10,11 @@ mod page;
 mod reach;
 mod stewardship;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use hedgerow_clients::Client;
+use hedgerow_model::Mode;
 use hedgerow_model::text::counted;
 use hedgerow_workspace::{Settings, Workspace};
 use jiff::Timestamp;
@@ -41,7 +44,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
 
-    /// Name only what is known to be inside this client's boundary
+    /// Make the client's copy: all of their workspaces, naming only what is known to be theirs
     #[arg(long)]
     for_client: bool,
 
@@ -120,6 +123,22 @@ impl Args {
 }
 
 impl Report<'_> {
+    /// A client's copy speaks of all the work that was done for them.
+    fn is_of_one_workspace(&self) -> bool {
+        self.extent == Extent::Workspace && !self.for_client
+    }
+
+    fn listed_client(&self) -> Option<&Client> {
+        self.workspace?.client(&self.workspace?.policy().ok()?)
+    }
+
+    /// Whether any of these workspaces is in audit mode now.
+    fn any_only_watches(&self, roots: &BTreeSet<String>) -> bool {
+        let mut policies =
+            roots.iter().filter_map(|it| self.settings.workspace(it.as_ref())?.policy().ok());
+        policies.any(|it| it.mode == Mode::Audit)
+    }
+
     /// Writes the file, and says so. The keys of `result` join the JSON.
     pub(super) fn write(&self, path: &Path, context: &mut Context, result: Value) -> CommandResult {
         let (policy, clients) =
@@ -138,15 +157,13 @@ impl Report<'_> {
             ("client", json!(own.map(|it| &it.active_client))),
             (
                 "workspace_id",
-                json!(
-                    own.filter(|_| self.extent == Extent::Workspace && !self.for_client)
-                        .map(|it| &it.workspace_id)
-                ),
+                json!(own.filter(|_| self.is_of_one_workspace()).map(|it| &it.workspace_id)),
             ),
             ("mode", json!(own.map(|it| it.mode))),
             ("since", json!(self.since)),
             ("is_incomplete", json!(!audience.faults.is_empty())),
             ("unenforced_days", json!(tally.unenforced_days)),
+            ("is_partly_unenforced", json!(self.any_only_watches(&tally.unenforced_roots))),
             ("reaches", if self.for_client { json!([]) } else { tally.reaches.rows() }),
             ("generated_at", json!(Timestamp::now())),
             ("for_client", json!(self.for_client)),

@@ -1,6 +1,6 @@
 //! The steward's queue, repairs and coverage, as its scans and its journal left them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use hedgerow_catalog::Catalog;
 use hedgerow_model::{Domain, Provider, Urn};
@@ -16,15 +16,30 @@ const LONGEST_QUEUE: usize = 500;
 
 pub(super) fn describe(report: &Report, catalog: &Catalog, audience: &mut Audience) -> Value {
     let faults = audience.faults.len();
-    let (History { time, mut queue, mut trend, extent }, steps) = read(report, audience);
+    let (History { time, mut queue, mut set_aside, mut trend, extent }, steps) =
+        read(report, audience);
     let id = if let Extent::Client { id, .. } = report.extent { Some(id) } else { None };
     let is_theirs = |client: Option<&str>| id.is_none() || client == id;
     let is_recent = |time: Timestamp| report.since.is_none_or(|since| since <= time);
     trend.retain(|point| is_recent(point.time));
-    let repaired = repaired_since(time, &steps);
+    let (repaired, reopened) = changed_since(time, &steps);
     let is_open =
         |it: &Queued| !repaired.contains(&Finding::id_of(it.kind, &it.urn, it.column.as_deref()));
-    queue.retain(|it| is_theirs(it.client.as_deref()) && audience.may_name(&it.urn) && is_open(it));
+    queue.retain(|it| is_theirs(it.client.as_deref()) && is_open(it));
+    let own_id = report.listed_client().map(|it| it.id.as_str());
+    let is_probably_theirs = |it: &&Queued| own_id.is_some() && it.client.as_deref() == own_id;
+    let unnamed =
+        queue.iter().filter(is_probably_theirs).filter(|it| !audience.may_name(&it.urn)).count();
+    queue.retain(|it| audience.may_name(&it.urn));
+    set_aside.retain(|(urn, client)| is_theirs(client.as_deref()) && audience.may_name(urn));
+    let is_reopened = reopened.iter().any(|it| {
+        let client = it.finding.client.as_deref();
+        if audience.is_client {
+            client.is_some() && client == own_id || audience.may_name(&it.finding.urn)
+        } else {
+            is_theirs(client)
+        }
+    });
     let whole_at = extent.whole_at.max(id.and_then(|id| extent.whole_for.get(id)).copied());
     let is_client = audience.is_client;
     let listed = queue.iter().take(LONGEST_QUEUE).map(|it| {
@@ -62,27 +77,32 @@ pub(super) fn describe(report: &Report, catalog: &Catalog, audience: &mut Audien
         "client_id": id.filter(|_| !is_client),
         "failed_at": extent.failed_at,
         "is_unread": audience.faults.len() > faults || audience.has_catalog_failed,
-        "open": queue.len(),
+        "is_reopened": is_reopened,
+    "open": queue.len(),
+    "unnamed": unnamed,
+    "set_aside": set_aside.len(),
         "queue": Vec::from_iter(listed),
         "repairs": repairs,
         "coverage": coverage,
     })
 }
 
-/// The ids of the findings that a scan still lists, only because they were repaired after it.
-fn repaired_since(scan: Option<Timestamp>, steps: &[Step]) -> HashSet<&String> {
-    let mut ids = HashSet::new();
+/// The ids of the findings that a scan still lists, only because they were repaired after it. Then
+/// the undoings that brought back findings which it lacks.
+fn changed_since(scan: Option<Timestamp>, steps: &[Step]) -> (HashSet<&String>, Vec<&Step>) {
+    let (mut repaired, mut reopened) = (HashSet::new(), HashMap::new());
     let is_later = |step: &Step| step.decisions.last().map(|it| it.at) > scan;
     for step in steps.iter().filter(|it| it.outcome == Outcome::Verified && is_later(it)) {
         for id in step.closes() {
-            if step.undoes.is_some() {
-                ids.remove(id)
-            } else {
-                ids.insert(id)
-            };
+            if step.undoes.is_none() {
+                reopened.remove(id);
+                repaired.insert(id);
+            } else if !repaired.remove(id) {
+                reopened.insert(id, step);
+            }
         }
     }
-    ids
+    (repaired, reopened.into_values().collect())
 }
 
 fn command(gap: &Queued, client: Option<&str>) -> Option<String> {

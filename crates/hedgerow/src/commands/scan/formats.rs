@@ -25,7 +25,8 @@ pub(super) fn table(report: &Report, out: &mut Output) {
 
 fn some_of(out: &mut Output, label: &str, all: impl ExactSizeIterator<Item = String>, most: usize) {
     let rest = all.len().saturating_sub(most);
-    let more = (rest > 0).then(|| format!("and {rest} more, which --json lists"));
+    let counted = if most == 0 { rest.to_string() } else { format!("and {rest} more") };
+    let more = (rest > 0).then(|| format!("{counted}, which --json lists"));
     out.list(label, all.take(most).chain(more));
 }
 

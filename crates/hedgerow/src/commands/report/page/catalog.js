@@ -25,24 +25,30 @@ function coverageCard({ domain, points }) {
 }
 
 /** Why the list of gaps may be shorter than the truth. */
-function doubts({ scanned_at, whole_at, failed_at, is_unread }) {
+function doubts({ scanned_at, whole_at, failed_at, is_unread, is_reopened }) {
   const scan = plain ? "review" : "scan";
   return [
     is_unread && `What the ${scan}s found could not be read in full.`,
     failed_at && `The last ${scan}, at ${minuteOf(failed_at)} UTC, could not read everything.`,
+    scanned_at && is_reopened && `A repair was undone after the last ${scan}. Its gaps are open again, and are not listed.`,
     scanned_at && !whole_at && `No complete ${scan} is recorded, so there may be gaps that are not listed.`,
     whole_at && whole_at !== scanned_at && `The last complete ${scan} was at ${minuteOf(whole_at)} UTC. Later ones looked at only a part.`,
   ].filter(Boolean);
 }
 
 function showCatalog() {
-  const { scanned_at, open, queue, repairs, coverage, client_id } = data.steward;
+  const { scanned_at, open, unnamed, set_aside, queue, repairs, coverage, client_id } = data.steward;
   const unsure = doubts(data.steward);
   const scan = client_id ? `\`hedgerow scan --client ${client_id}\`` : "`hedgerow scan` with no filter";
   const next = plain ? "" : ` Run ${scan} in the folder where you made this report, and make it again.`;
   const listed = queue.length < open ? ` The ${number(queue.length)} most severe are listed.` : "";
+  const found = unsure.length ? (open ? `at least ${counted(open, "open gap")}` : "the gaps are not known") : counted(open + unnamed, "open gap");
+  const unlisted = [
+    unnamed > 0 && ` Not listed: ${counted(unnamed, "gap")} in tables that seem to be yours, and are not yet assigned to you.`,
+    set_aside > 0 && ` ${plain ? "Set aside without a repair" : "Waived or dismissed"}, and not counted: ${counted(set_aside, "gap")}.`,
+  ].filter(Boolean).join("");
   byId("scanned").textContent = scanned_at
-    ? `Last ${plain ? "reviewed" : "scanned"} ${minuteOf(scanned_at)} UTC: ${unsure.length ? "at least " : ""}${counted(open, "open gap")}.${listed}`
+    ? `Last ${plain ? "reviewed" : "scanned"} ${minuteOf(scanned_at)} UTC: ${found}.${listed}${unlisted}`
     : `No ${plain ? "review" : "scan"} is at hand, so the gaps are not known.${unsure.length ? "" : next}`;
   byId("doubts").hidden = !unsure.length;
   byId("doubts").textContent = unsure.join(" ") + next;
@@ -58,10 +64,11 @@ function showCatalog() {
     ...(plain ? [] : [item.command ? html("code", {}, item.command) : "For review. No command mends it."]),
   ];
   const headings = plain ? ["Gap", "Table", "Kind of data", "Why"] : ["Gap", "Asset", "Environment", "Reason", "To mend it"];
-  const none = scanned_at && !unsure.length ? "No gap is open." : "Not known.";
+  const clear = unlisted ? "None is listed." : `No gap is open${plain ? " in the tables that are known to be yours" : ""}.`;
+  const none = scanned_at && !unsure.length ? clear : "Not known.";
   byId("queue").append(queue.length ? table("rows gaps", headings, queue, gap) : empty(none));
 
-  const what = ({ kind, closes }) => (closes ? gapName(kind) + (closes > 1 ? `, ${counted(closes, "gap")}` : "") : "Created");
+  const what = ({ kind, closes }) => (closes ? REPAIRS[kind] + (closes > 1 ? `, ${counted(closes, "gap")}` : "") : "Created");
   const result = ({ outcome }) => (plain ? { verified: "Done and checked", unverified: "Not confirmed" }[outcome] ?? "Not done" : words(outcome));
   const repair = (item) => [minuteOf(item.time), what(item) + (item.undo ? " (undo)" : ""), place(item), item.by, result(item)];
   byId("repairs").append(

@@ -5,6 +5,7 @@ const item = (...parts) => html("li", {}, parts);
 function period() {
   const [first, last] = [data.since ?? data.days[0]?.day, data.generated_at].map((time) => time && dayOf(time));
   if (!first) return `up to ${last}`;
+  if (first > last) return `from ${first}`;
   return first === last ? `on ${last}` : `from ${first} to ${last}`;
 }
 
@@ -22,7 +23,12 @@ function whatHappened() {
       ["overridden", "refused, and ran all the same."],
     ].map(([fate, what]) => [withFate(fate).length, `${were(withFate(fate).length)} ${what}`]),
   ];
-  const through = withFate("unenforced", "overridden", "unfiltered");
+  const through = withFate("unenforced", "overridden");
+  const unfiltered = withFate("unfiltered").length;
+  const gotThrough = [
+    through.length > 0 && `${counted(through.length, `flagged ${CALL}`)} went ahead without approval. ${byReason(through)}`,
+    unfiltered > 0 && `${counted(unfiltered, "search result")} showed an assistant other clients' tables.`,
+  ].filter(Boolean);
   const filtered = withFate("filtered").length;
   const reasons = (heading, stops) => stops.length > 0 && html("p", {}, html("strong", {}, heading), byReason(stops));
   return [
@@ -33,11 +39,9 @@ function whatHappened() {
     reasons("What a person approved: ", withFate("approved")),
     html(
       "p",
-      { class: through.length ? "notice" : "" },
+      { class: gotThrough.length ? "notice" : "" },
       html("strong", {}, "Did anything get through? "),
-      through.length
-        ? `Yes: ${counted(through.length, `flagged ${CALL}`)} went ahead without approval. ${byReason(through)}`
-        : "Nothing that was flagged is recorded as going ahead without approval.",
+      gotThrough.length ? `Yes: ${gotThrough.join(" ")}` : "Nothing that was flagged is recorded as going ahead without approval.",
     ),
   ];
 }
@@ -59,12 +63,14 @@ function notCovered() {
   return [
     data.is_incomplete && "Part of the record could not be read, so the figures may be too low. The notes at the end say which part.",
     days.length > 0 && `For ${counted(sum(Object.values(data.unenforced_days), Number), CALL)} ${when}, ${mode}. It recorded what it saw then, and stopped no use of data.`,
-    days.length > 0 && data.mode && data.mode !== "audit" && "When this report was made, the check was set to stop things again.",
+    days.length > 0 && data.mode !== "audit" &&
+      `When this report was made, ${data.is_partly_unenforced ? "that still held for part of the work" : "the check was set to stop things again"}.`,
     data.mode === "audit" && `When this report was made, ${mode}, and no use of data was being stopped.`,
     data.since && `Whatever happened before ${minuteOf(data.since)} UTC is left out.`,
     "It covers only AI assistants that had the check switched on, on one computer. It leaves out what people did by hand, and any record that was deleted.",
     `It holds the ${CALL}s that used data or were flagged, and not such work as editing a document.`,
-    data.client && `It covers the work done for ${data.client}. What an assistant attempted while working for someone else is not in it.`,
+    data.workspace_id && "It covers this workspace alone. `--client ID` covers all of a client's.",
+    data.client && !data.workspace_id && `It covers the work done for ${data.client}. What an assistant attempted while working for someone else is not in it.`,
     plain && "To protect other clients, it names only tables that are known to be yours. It leaves out commands, file names and people's names.",
   ].filter(Boolean).map((text) => item(text));
 }

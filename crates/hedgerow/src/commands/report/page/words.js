@@ -42,6 +42,12 @@ const GAPS = {
   orphan: ["Not linked to other tables", "No source and no use of it is recorded."],
 };
 const gapName = (kind) => (plain ? GAPS[kind][0] : words(kind));
+const REPAIRS = {
+  "pii-untagged": "Labelled personal data",
+  "missing-domain": plain ? "Assigned to you" : "Set a domain",
+  "missing-owner": "Named an owner",
+  "missing-description": "Added a description",
+};
 const environmentName = (name) => (plain && { PROD: "Live", DEV: "Development" }[name]) || name;
 
 /** What became of a call. Only a host's report shows that one ran. */
