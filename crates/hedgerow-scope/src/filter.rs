@@ -158,13 +158,13 @@ impl<'a> Filter<'a> {
     }
 
     /// As `BIRCH_TOKEN` is. Of ids that begin alike, such as `acme` and `acme-labs`, the one that is
-    /// spelt out at greater length is meant.
+    /// spelt out at greater length is meant. A name that fits both alike may be the other's.
     pub(crate) fn is_named_after_another(&self, name: &str) -> bool {
         let plain = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
         let spelt = |id: &str| if plain(name).contains(&plain(id)) { id.len() } else { 0 };
         let own = &self.rule.client.id;
         let is_ours_instead = |id: &str| {
-            is_named_after(name, own) && is_named_after(own, id) && spelt(own) >= spelt(id)
+            is_named_after(name, own) && is_named_after(own, id) && spelt(own) > spelt(id)
         };
         let mut ids = self.rule.clients.clients.iter().map(|it| &it.id);
         ids.any(|id| id != own && is_named_after(name, id) && !is_ours_instead(id))

@@ -6,17 +6,22 @@ use hedgerow_model::ServerKind;
 
 use super::{entries, section};
 use crate::Field::{Database, Host, Profile};
-use crate::locator::Layer::{Saved, Variables};
+use crate::locator::Layer::{self, Saved, Variables};
 use crate::{Found, Locator, Machine};
+
+const GCLOUD_VARIABLES: Layer =
+    Variables(&[("CLOUDSDK_CORE_PROJECT", Database), ("CLOUDSDK_ACTIVE_CONFIG_NAME", Profile)]);
 
 pub const BIGQUERY: Locator = Locator {
     kind: ServerKind::Bigquery,
     options: &[("-project_id", Database)],
-    layers: &[
-        Variables(&[("CLOUDSDK_CORE_PROJECT", Database), ("CLOUDSDK_ACTIVE_CONFIG_NAME", Profile)]),
-        Saved(gcloud_project),
-        Saved(bigqueryrc),
-    ],
+    layers: &[GCLOUD_VARIABLES, Saved(gcloud_project), Saved(bigqueryrc)],
+};
+
+pub const GCLOUD: Locator = Locator {
+    options: &[("--project", Database), ("--configuration", Profile)],
+    layers: &[GCLOUD_VARIABLES, Saved(gcloud_project)],
+    ..BIGQUERY
 };
 
 pub(super) const BIGQUERY_DRIVER: Locator = Locator {

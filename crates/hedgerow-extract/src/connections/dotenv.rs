@@ -24,6 +24,14 @@ pub(crate) fn variables_in(walker: &mut Walker<'_>, file: &Path, call: &Invocati
     variables
 }
 
+/// What a task runner takes from a file that need not exist, when it was started with `given`.
+pub(crate) fn optional(walker: &mut Walker<'_>, file: &Path, given: &Env, overrides: bool) -> Env {
+    let call = Invocation::bare("", given);
+    let variables =
+        if walker.exists(file) { variables_in(walker, file, &call) } else { Env::new() };
+    call.loading(walker, variables, overrides)
+}
+
 /// What the plain `export` and `dotenv` lines of the nearest `.envrc` set.
 pub(crate) fn direnv(walker: &mut Walker<'_>, start: &Path) -> Env {
     let mut variables = Env::new();

@@ -1,6 +1,8 @@
 //! Where a program connects: its own settings, and then the tunnels and containers on the way.
 
+mod defaults;
 pub(crate) mod dotenv;
+mod kube;
 pub(crate) mod remote;
 pub(crate) mod tunnels;
 mod view;

@@ -1,25 +1,38 @@
 //! The programs that reach another machine or a container, or open a tunnel to one.
 
 use hedgerow_clients::compose::{self, Wanted};
-use hedgerow_clients::profiles::{self, kube_context, ssh};
+use hedgerow_clients::profiles::{self, ssh};
 use hedgerow_clients::{Found, Machine};
-use hedgerow_model::{Address, Connection, Intent, ServerKind, Tunnel};
+use hedgerow_model::{Address, Connection, Intent, ServerKind};
 
-use super::View;
 use super::dotenv::{assignment, expanded, variables_in};
+use super::{View, kube};
 use crate::Walker;
 use crate::base::{Arguments, Env, Invocation, Text, listed};
 
-const CHANGES_A_CLUSTER: &str = "apply create delete edit patch replace scale autoscale drain cordon uncordon taint label annotate set expose";
 /// How the name of an operation begins.
 const CHANGES_AT_AWS: &str = "create delete put update modify terminate stop reboot restore remove reset purge rm rb mb \
     attach detach register deregister authorize revoke enable disable set tag untag invoke publish deploy";
 
+/// The groups of commands that work inside one project.
+const IN_A_GOOGLE_PROJECT: &str = "app artifacts builds composer compute container dataflow dataproc firestore functions iam kms \
+    logging pubsub redis run scheduler secrets services spanner sql";
+const CHANGES_AT_GOOGLE: &str = "create delete update patch deploy submit start stop reset restart resize enable disable destroy publish execute";
+const CHANGES_A_SERVICE: &str =
+    "start stop restart reload enable disable kill mask reboot poweroff";
+
 /// Notes what a program reaches by itself, whatever it goes on to run.
 pub(crate) fn note(walker: &mut Walker<'_>, name: &str, call: &Invocation) {
+    super::defaults::note(walker, name, call);
     match name {
-        "kubectl" | "oc" => kubectl(walker, call),
+        "kubectl" | "oc" => kube::kubectl(walker, call),
+        "helm" => kube::helm(walker, call),
+        "stern" | "k9s" | "kubetail" => kube::viewer(walker, call),
         "aws" => aws(walker, call),
+        "gcloud" => gcloud(walker, call),
+        "systemctl" | "service" | "reboot" | "shutdown" | "kill" | "pkill" | "killall" => {
+            administer(walker, name, call)
+        }
         "scp" | "rsync" | "sftp" => copy(walker, call),
         "curl" | "wget" | "http" | "xh" => web(walker, call),
         _ => super::tunnels::note_proxy(walker, name, call),
@@ -49,7 +62,7 @@ pub(crate) fn entered(
             walker.touch_server(&connection, Intent::Read, place);
             Some(connection).filter(|it| !it.is_local())
         }
-        "kubectl" | "oc" => Some(cluster(walker, call)),
+        "kubectl" | "oc" => Some(kube::cluster(walker, call)),
         "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => {
             Some(container(walker, name, call, args, place))
         }
@@ -101,49 +114,6 @@ fn container(
     Connection { route: Vec::from_iter(address), folder, source: None }
 }
 
-fn cluster(walker: &mut Walker<'_>, call: &Invocation) -> Connection {
-    let own = Vec::from_iter(call.args.iter().take_while(|it| it.as_str() != "--").cloned());
-    let args = Arguments::parse(&own, "--context --kubeconfig");
-    let file = args.value("--kubeconfig").map(Text::as_str);
-    let (context, source) = match args.value("--context") {
-        Some(context) => (context.to_string(), None),
-        None => kube_context(file, &mut View { walker, call })
-            .map(|(context, source)| (context, Some(source)))
-            .unwrap_or_default(),
-    };
-    let is_local = listed("docker-desktop minikube rancher-desktop orbstack colima", &context)
-        || context.starts_with("kind-")
-        || context.starts_with("k3d-");
-    let address =
-        Address::new(if is_local { ServerKind::Docker } else { ServerKind::Kube }, &context);
-    Connection { route: Vec::from_iter(address), folder: None, source }
-}
-
-fn kubectl(walker: &mut Walker<'_>, call: &Invocation) {
-    let args = Arguments::parse(&call.args, "--context --kubeconfig -n --namespace --address");
-    let Some((verb, rest)) = args.operands.split_first() else { return };
-    if listed("config version completion help kustomize plugin", verb) || args.has("-h --help") {
-        return;
-    }
-    let connection = cluster(walker, call);
-    walker.touch_server(&connection, Intent::Read, verb);
-    let restarts =
-        verb.as_str() == "rollout" && rest.first().is_some_and(|it| !listed("status history", it));
-    if (restarts || listed(CHANGES_A_CLUSTER, verb)) && !args.has("--dry-run") {
-        walker.touch_if_foreign(&connection, Intent::Mutate, verb);
-    }
-    if let Some(through) =
-        connection.route.first().filter(|_| verb.as_str() == "port-forward" && walker.executes)
-    {
-        let ports = rest.iter().filter_map(|it| it.split(':').next()?.parse().ok());
-        walker.action.tunnels.extend(ports.map(|port| Tunnel {
-            port,
-            to: None,
-            through: through.clone(),
-        }));
-    }
-}
-
 /// Whatever its service, a call with another client's profile works in their account.
 fn aws(walker: &mut Walker<'_>, call: &Invocation) {
     let args = Arguments::parse(&call.args, "--profile --region --output --query --endpoint-url");
@@ -158,12 +128,36 @@ fn aws(walker: &mut Walker<'_>, call: &Invocation) {
         verb.is_some_and(|it| listed(CHANGES_AT_AWS, it)) && !args.has("--dry-run --dryrun");
 
     walker.connect(Some(&profiles::AWS), call, &args, Found::default());
+    touch_foreign_accounts(walker, changes, service);
+}
+
+/// A project that is claimed whole is its client's for every service.
+fn gcloud(walker: &mut Walker<'_>, call: &Invocation) {
+    let args = Arguments::parse(&call.args, "--project --configuration --region --zone --format");
+    let mut words = args.operands.iter().skip_while(|it| listed("alpha beta", it));
+    let group = words.next().filter(|it| listed(IN_A_GOOGLE_PROJECT, it) && !args.has("-h --help"));
+    let Some(group) = group else { return };
+    let changes = words.take(3).any(|it| listed(CHANGES_AT_GOOGLE, it));
+    walker.connect(Some(&profiles::GCLOUD), call, &args, Found::default());
+    touch_foreign_accounts(walker, changes, group);
+}
+
+fn touch_foreign_accounts(walker: &mut Walker<'_>, changes: bool, place: &Text) {
     for connection in std::mem::take(&mut walker.connections) {
         walker.touch_if_foreign(
             &connection,
             if changes { Intent::Mutate } else { Intent::Read },
-            service,
+            place,
         );
+    }
+}
+
+/// Stops or starts something on the machine that the command runs on.
+fn administer(walker: &mut Walker<'_>, name: &str, call: &Invocation) {
+    let changes = !listed("systemctl service", name)
+        || call.args.iter().any(|it| listed(CHANGES_A_SERVICE, it));
+    if let Some(remote) = walker.remote.clone().filter(|_| changes) {
+        walker.touch_if_foreign(&remote.connection, Intent::Mutate, &call.program);
     }
 }
 

@@ -61,22 +61,6 @@ impl Walker<'_> {
 
     /// Any program may read whatever file it is given.
     pub(crate) fn use_arguments(&mut self, name: &str, call: &Invocation) {
-        let has = |word: &str| call.args.iter().any(|it| it.as_str() == word);
-        if let Some(state) = &self.context.state_dir
-            && name == "hedgerow"
-            && [
-                ["client", "list"],
-                ["replay", "--transcripts"],
-                ["audit", "--all"],
-                ["report", "--all"],
-                ["report", "--client"],
-                ["run", "--dry-run"],
-            ]
-            .iter()
-            .any(|words| words.iter().all(|it| has(it)))
-        {
-            self.use_file(&state.join("clients.yaml").to_string_lossy(), Intent::Read, false, true);
-        }
         if !self.minds_files() || listed(NO_FILES, name) {
             return;
         }

@@ -73,8 +73,14 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) {
     );
     let args = Arguments::parse(&call.args, &valued);
     let mut call = call.clone();
-    let preloaded =
-        args.values("-r --require --import").filter(|it| it.contains("dotenv")).map(|_| ".env");
+    let chosen =
+        args.operands.iter().find_map(|it| Some(it.strip_prefix("dotenv_config_path=")?.into()));
+    let chosen: Text =
+        chosen.or_else(|| call.variable(walker, "DOTENV_CONFIG_PATH")).unwrap_or(".env".into());
+    let preloaded = args
+        .values("-r --require --import")
+        .filter(|it| it.contains("dotenv"))
+        .map(|_| chosen.as_str());
     // Of several files the last wins, and none beats the environment.
     for file in Vec::from_iter(
         preloaded.chain(args.values("--env-file --env-file-if-exists").map(Text::as_str)),

@@ -87,6 +87,7 @@ const PROGRAMS: &[(&str, Reach, Reader)] = &[
     ("set-content", Reach::Text, filters::set_content),
     ("head tail", Reach::Text, filters::head_or_tail),
     ("grep egrep fgrep", Reach::Text, filters::grep),
+    ("cut", Reach::Text, filters::cut),
     ("tr", Reach::Text, filters::tr),
     ("envsubst", Reach::Text, filters::envsubst),
     ("sed gsed", Reach::Text, sed::sed),
@@ -94,7 +95,7 @@ const PROGRAMS: &[(&str, Reach, Reader)] = &[
 
 /// Programs that change no file they are given, and run nothing that their arguments name.
 const READERS: &str = "\
-    ag ack less more bat wc cut paste column nl od xxd hexdump strings file stat du df diff cmp comm \
+    ag ack less more bat wc paste column nl od xxd hexdump strings file stat du df diff cmp comm \
     md5sum sha1sum sha256sum shasum cksum base64 date sleep seq yes test [ type whereis whatis man info help \
     tldr hash id whoami hostname uname printenv ps pgrep pkill kill killall lsof logger say gh glab yamllint \
     shellcheck sqlfluff pip pip3 apt apt-get apt-cache brew dnf yum apk pacman choco winget \
@@ -224,7 +225,7 @@ pub(crate) fn mentions_data(code: &str) -> bool {
 /// Whether it is a waste to work out which files a program is given.
 fn only_reads(program: &str) -> bool {
     let name = program_name(program);
-    listed(READERS, &name) || listed("grep egrep fgrep rg ls tree head tail", &name)
+    listed(READERS, &name) || listed("grep egrep fgrep rg ls tree head tail cut", &name)
 }
 
 /// The names in each table, with what they have in common.

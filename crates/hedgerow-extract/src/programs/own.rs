@@ -1,10 +1,14 @@
-//! Our own commands. Those that change what the guard believes are for a person to run.
+//! Our own commands. Those that change what the guard believes are for a person to run, and those
+//! that show other clients are judged as reads.
+
+use std::path::Path;
 
 use super::unknown;
 use crate::Walker;
-use crate::base::{Arguments, Invocation, Stream, Text, listed, program_name};
+use crate::base::{Arguments, Finding, Invocation, Stream, Text, listed, program_name};
 use crate::tamper::OUR_NAMES;
-use hedgerow_model::path::canonical;
+use hedgerow_model::path::{canonical, is_within};
+use hedgerow_model::{Confidence, Intent, TableName, Target, Urn};
 
 /// A command, the subcommands with which it changes something (none for all), and what it changes.
 const CHANGING: &[(&str, &str, &str)] = &[
@@ -28,7 +32,7 @@ pub(super) fn own(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         return Some(output);
     }
     let words: Vec<Text> = call.args.iter().filter(|arg| arg.as_str() != "--").cloned().collect();
-    let args = Arguments::parse(&words, "-C --path --workspace --out");
+    let args = Arguments::parse(&words, "-C --path --workspace --out --client --domain");
     if args.has("--help -h --version -V") {
         return None;
     }
@@ -48,8 +52,57 @@ pub(super) fn own(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
         walker.tampering(target, "it gives the guard an event that no agent sent");
     } else if command.has_hole() && !call.guessed {
         walker.unreadable("which of the guard's commands runs is known only at run time");
+    } else {
+        note_shown(walker, &args);
     }
     None
+}
+
+/// Records what a command would show the agent of other clients.
+fn note_shown(walker: &mut Walker<'_>, args: &Arguments) {
+    if let [command, verb, name] = args.operands.as_slice()
+        && (command.as_str(), verb.as_str()) == ("catalog", "show")
+        && !name.has_hole()
+    {
+        let table = || Target::Table(TableName::dotted(name));
+        let target = Urn::parse(name.as_str()).map_or_else(|_| table(), Target::Urn);
+        walker.touch(Finding::new(target, Intent::Search, Confidence::Low, "shell"), name);
+    }
+    let folder = args.value("-C").map_or(".", Text::as_str);
+    walker.use_file(folder, Intent::Search, false, false);
+    if let Some(state) = &walker.context.state_dir
+        && covers_other_clients(walker, args, &walker.path(folder))
+    {
+        walker.use_file(&state.join("clients.yaml").to_string_lossy(), Intent::Read, false, true);
+    }
+}
+
+fn covers_other_clients(walker: &Walker<'_>, args: &Arguments, folder: &Path) -> bool {
+    let clients = &walker.context.clients;
+    let own = walker.context.client.as_deref().and_then(|id| clients.named(id));
+    let is_own = |name: &Text| {
+        own.is_some_and(|it| {
+            [&it.id, &it.name, it.domain.id(), it.domain.as_str()]
+                .iter()
+                .any(|known| known.eq_ignore_ascii_case(name))
+        })
+    };
+    let named = Vec::from_iter(args.values("--client --domain"));
+    let is_narrowed = !named.is_empty() && named.iter().all(|it| is_own(it));
+    // Outside a workspace, these cover every client.
+    let is_outside = !is_within(folder, walker.start)
+        && canonical(folder).is_ok_and(|it| clients.folder_of(&it).is_none());
+    let word = |at: usize| args.operands.get(at).map_or("", Text::as_str);
+    let covers = match (word(0), word(1)) {
+        ("client" | "catalog", "list") | ("run", _) => true,
+        ("replay", _) => args.has("--transcripts"),
+        ("audit" | "doctor", _) => args.has("--all") || is_outside,
+        ("report", _) if named.is_empty() => !args.has("--for-client"),
+        ("scan" | "report", _) => !is_narrowed,
+        _ => false,
+    };
+    covers
+        && (walker.context.has_broken_clients || clients.clients.iter().any(|it| Some(it) != own))
 }
 
 /// `None` unless this is `hedgerow run`, whose command is judged like any other.

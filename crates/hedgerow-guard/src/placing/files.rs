@@ -152,7 +152,7 @@ impl<'a> Placer<'a> {
             None => (
                 None,
                 path.file_stem().is_none_or(|it| !it.eq_ignore_ascii_case("clients")),
-                "It lists all your clients. `hedgerow connections` shows this client's part."
+                "It shows all your clients. `hedgerow connections` shows this client's part, and `--client ID` narrows a scan or a report."
                     .to_owned(),
             ),
         };

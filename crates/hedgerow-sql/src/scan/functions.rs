@@ -8,6 +8,16 @@ use crate::name::Name;
 use crate::tokens::Kind;
 use crate::{Dialect, Session};
 
+/// PostgreSQL's functions that change a database from inside a `SELECT`.
+const CHANGING: [&str; 6] = [
+    "setval",
+    "pg_terminate_backend",
+    "pg_cancel_backend",
+    "pg_drop_replication_slot",
+    "lo_unlink",
+    "drop_chunks",
+];
+
 impl Scanner<'_, '_> {
     /// A call anywhere in an expression.
     pub(super) fn function(&mut self, at: usize) -> Option<usize> {
@@ -25,8 +35,20 @@ impl Scanner<'_, '_> {
         );
         if matters && tokens.key(at + 1) == "(" {
             self.function_arguments(word, at + 1, Intent::Read);
+        } else if CHANGING.contains(&word) && tokens.key(at + 1) == "(" {
+            self.change_by_function(at);
         }
         None
+    }
+
+    /// Counts as a change to the schema of a sequence or a table that it names, or else to the session's.
+    fn change_by_function(&mut self, at: usize) {
+        let name = Name::from_text(&self.tokens.string(at + 2).unwrap_or("-".into()), at, at + 1);
+        let namespace = self.session.complete(&name).0.namespace();
+        let written = Name { parts: vec![self.tokens.key(at).to_owned()], ..name };
+        let intent =
+            if written.leaf() == "drop_chunks" { Intent::Destructive } else { Intent::Mutate };
+        self.keep_namespace(written, namespace, Target::Namespace, intent);
     }
 
     /// A call in the place of a table.

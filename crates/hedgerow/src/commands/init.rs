@@ -245,7 +245,7 @@ fn next_steps(out: &mut Output, has_catalog: bool, mode: Mode) {
     let connect = "No connection was found here. List this client's under `connections:` in the policy, \
         or connect a catalog with `hedgerow catalog import FILE`. Until then no table can be placed.";
     let install = format!(
-        "Guard your agent with `hedgerow install HOST`, where HOST is {}.",
+        "If your agent has no hooks yet, run `hedgerow install HOST`, where HOST is {}.",
         super::install::host_names()
     );
     let steps = [

@@ -173,6 +173,20 @@ fn find_assets_stays_inside_the_project_s_boundary() {
 }
 
 #[test]
+fn a_clients_folder_with_no_policy_bounds_the_steward_too() {
+    let sandbox = sandbox();
+    std::fs::remove_dir_all(sandbox.dir().join(".hedgerow")).unwrap();
+    let listed = json!({"version": 1, "clients": [
+        {"id": "northstar", "domain": "urn:li:domain:northstar-commerce", "folders": [sandbox.dir()]},
+    ]});
+    sandbox.write("../state/clients.yaml", listed.to_string());
+    let mut client = Client::asking(&sandbox);
+    let scan = client.gets("scan_governance_gaps", &json!({}), false).to_string();
+    assert!(scan.contains(OURS) && !scan.contains("bluepeak"), "{scan}");
+    client.gets("apply_governance_fix", &fix(THEIRS), true);
+}
+
+#[test]
 fn a_missing_workspace_or_catalog_is_an_error_and_not_an_empty_list() {
     for sandbox in [Sandbox::new().with_catalog(), Sandbox::northstar()] {
         Client::plain(&sandbox).gets("find_assets", &json!({"query": "customers"}), true);

@@ -427,6 +427,8 @@ fn of_clients_whose_ids_begin_alike_a_variable_goes_to_the_one_that_it_spells() 
         let hidden = hidden(&sandbox, &["--client", client]);
         assert!(hidden.contains(theirs) && !hidden.contains(ours), "{client}: {hidden}");
     }
+    sandbox.write("../state/clients.yaml", "version: 1\nclients: [{id: acme-us}, {id: acme-eu}]\n");
+    assert!(hidden(&sandbox, &["--client", "acme-us"]).contains("ACME_TOKEN"));
 }
 
 #[test]

@@ -315,7 +315,21 @@ fn an_agent_neither_changes_the_clients_nor_sees_the_others() {
         ("replay --transcripts", 7),
         ("audit summary --all", 7),
         ("audit summary", 0),
+        ("-C / audit list", 7),
         ("doctor", 0),
+        ("-C ../../birch connections", 7),
+        ("-C .. connections", 0),
+        ("catalog list", 7),
+        ("run --dry-run -- claude", 7),
+        ("scan", 7),
+        ("scan --client=birch", 7),
+        ("scan --domain acme --domain birch", 7),
+        ("scan --client acme --json", 0),
+        ("scan --domain urn:li:domain:acme", 0),
+        ("report --out r.html", 7),
+        ("report --out r.html --for-client --client birch", 7),
+        ("report --out r.html --for-client", 0),
+        ("report --out r.html --client acme", 0),
     ] {
         evaluate(&sandbox, ACME, &format!("hedgerow {command}")).exits(status);
     }
@@ -490,4 +504,28 @@ fn a_development_login_that_names_production_is_not_offered_as_the_way_out() {
         "{from_development}"
     );
     assert!(reason("live", "s.t").contains("Safe alternative"));
+}
+
+#[test]
+fn the_buckets_of_a_rails_application_are_found() {
+    let sandbox = laptop();
+    let storage = "local:\n  service: Disk\namazon:\n  service: S3\n  bucket: acme-uploads\n\
+        google:\n  service: GCS\n  bucket: acme-<%= ENV['UNSET'] %>\n";
+    sandbox.write(format!("{ACME}/config/storage.yml"), storage);
+    let buckets =
+        proposed(&sandbox).into_iter().filter(|it| it.contains("s3:") || it.contains("gs:"));
+    assert_eq!(Vec::from_iter(buckets), ["acme s3://acme-uploads PROD"]);
+}
+
+#[test]
+fn an_agent_is_shown_only_its_own_clients_catalog_entries() {
+    let sandbox = Sandbox::northstar().with_catalog();
+    for (name, status) in [
+        ("bluepeak.patient_contacts", 6),
+        ("'urn:li:domain:bluepeak-health'", 7),
+        ("northstar.marketing_leads", 0),
+        ("no.such.table", 0),
+    ] {
+        evaluate(&sandbox, ".", &format!("hedgerow catalog show {name}")).exits(status);
+    }
 }

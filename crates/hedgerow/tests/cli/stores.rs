@@ -215,7 +215,7 @@ fn a_long_list_of_clients_is_cached_until_it_changes() {
     }
     let cache = sandbox.state().join("cache/clients.json");
     assert!(cache.exists());
-    sandbox.bash(&format!("cat {}", cache.display())).stops("ask", &["lists all your clients"]);
+    sandbox.bash(&format!("cat {}", cache.display())).stops("ask", &["shows all your clients"]);
     sandbox.write(CLIENTS, long.replace("db.other.example", "elsewhere.example"));
     assert_eq!(rules(&sandbox, read), ["ZR-021"]);
 }

@@ -114,7 +114,12 @@ impl Shell<'_, '_> {
                 None
             }
             '#' | '%' if !value.has_hole() => {
-                let pattern = self.operand(&operation.part(argument));
+                // Expansion would drop the quotes that make a wildcard a plain character.
+                let quoted = [(r"\?", "[?]"), ("'?'", "[?]"), ("\"?\"", "[?]"), (r"\*", "[*]")];
+                let pattern = quoted.iter().fold(operation.part(argument), |text, (from, to)| {
+                    text.replaced(from, &(*to).into())
+                });
+                let pattern = self.operand(&pattern);
                 let cuts = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
                 let cuts =
                     cuts.map(|(head, rest)| if sign == '#' { (head, rest) } else { (rest, head) });

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::mem::take;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::{interpolate, logical_lines, open_nearest, output_of, run_line};
 use crate::base::{Arguments, Env, HOLE, Invocation, Stream, Text};
+use crate::connections::dotenv;
 use crate::{Walker, languages, programs};
 
 pub(super) const FILES: &str = "justfile Justfile .justfile";
@@ -30,7 +32,10 @@ struct Justfile {
 }
 
 pub(crate) fn just(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
-    let args = Arguments::parse_leading(&call.args, "-f --justfile -d --working-directory");
+    let args = Arguments::parse_leading(
+        &call.args,
+        "-f --justfile -d --working-directory -E --dotenv-path --dotenv-filename",
+    );
     if args.has(
         "-n --dry-run -l --list -s --show --summary --dump --evaluate --fmt -h --help --version",
     ) {
@@ -41,7 +46,11 @@ pub(crate) fn just(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
     let variables: Variables = given.map(|(name, value)| (name.into(), value.into())).collect();
     let mut words = args.operands.get(variables.len()..)?;
     walker.within_file(&path, |walker| {
-        let file = Justfile { variables, env: call.env.clone(), ..Justfile::default() };
+        let mut file = Justfile { variables, env: call.env.clone(), ..Justfile::default() };
+        if let Some(path) = dotenv_file(walker, &text, &args) {
+            let overrides = setting(&text, "dotenv-override").is_some();
+            file.env.extend(dotenv::optional(walker, &path, &call.env, overrides));
+        }
         let (file, mut done) = (file.read(walker, &text), HashSet::new());
         if words.is_empty() {
             file.run(walker, file.recipes.first()?, &[], &mut done);
@@ -66,6 +75,29 @@ pub(crate) fn just(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
         None::<()>
     });
     None
+}
+
+/// The value of `set NAME`, unless it is missing or false.
+fn setting<'t>(text: &'t str, name: &str) -> Option<&'t str> {
+    let rest =
+        text.lines().find_map(|it| it.strip_prefix("set ")?.trim_start().strip_prefix(name))?;
+    let value = rest.split('#').next()?.trim_matches([' ', ':', '=', '"', '\'']);
+    (value != "false").then_some(value)
+}
+
+/// A file that is given by its name alone is looked for in the folders above too.
+fn dotenv_file(walker: &Walker<'_>, text: &str, args: &Arguments) -> Option<PathBuf> {
+    let chosen = |options, name| args.value(options).map(Text::as_str).or(setting(text, name));
+    if args.has("--no-dotenv") {
+        return None;
+    } else if let Some(path) = chosen("-E --dotenv-path", "dotenv-path") {
+        return Some(walker.path(path));
+    }
+    let is_loaded = ["dotenv-load", "dotenv-required", "dotenv-override"]
+        .iter()
+        .any(|it| setting(text, it).is_some());
+    let name = chosen("--dotenv-filename", "dotenv-filename").or(is_loaded.then_some(".env"))?;
+    walker.cwd.ancestors().map(|it| it.join(name)).find(|it| walker.exists(it))
 }
 
 pub(super) fn read_all(walker: &mut Walker<'_>, text: &Text) {

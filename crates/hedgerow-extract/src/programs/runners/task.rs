@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{interpolate, open_nearest, output_of, quoted, run_line};
 use crate::Walker;
 use crate::base::{Arguments, Env, Invocation, Stream, Text, json_items, leading_name};
+use crate::connections::dotenv;
 
 pub(super) const FILES: &str = "Taskfile.yml taskfile.yml Taskfile.yaml taskfile.yaml";
 
@@ -15,6 +16,8 @@ pub(super) const FILES: &str = "Taskfile.yml taskfile.yml Taskfile.yaml taskfile
 struct TaskScope {
     variables: BTreeMap<String, Text>,
     env: Env,
+    /// What the runner was started with, which no dotenv file overrides.
+    given: Env,
 }
 
 struct Taskfile {
@@ -34,7 +37,8 @@ pub(crate) fn task(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
     }
     let (path, text) = open_nearest(walker, FILES, args.value("-t --taskfile"))?;
     let mut file = Taskfile::parse(walker, &text)?;
-    let mut scope = TaskScope { env: call.env.clone(), ..TaskScope::default() };
+    let mut scope =
+        TaskScope { env: call.env.clone(), given: call.env.clone(), ..TaskScope::default() };
     scope.variables.insert("CLI_ARGS".into(), quoted(halves.next().unwrap_or_default()));
     let given = args.operands.iter().filter_map(|word| word.split_once('='));
     let given: Vec<(String, Text)> =
@@ -131,6 +135,9 @@ impl Taskfile {
 impl TaskScope {
     fn declare(&mut self, walker: &mut Walker<'_>, owner: &Value) {
         for key in ["vars", "env"] {
+            if key == "env" {
+                self.load_dotenv(walker, owner);
+            }
             for (name, value) in members(owner, key) {
                 let value = match (value.get("sh").and_then(Value::as_str), value.as_str()) {
                     (Some(command), _) => output_of(walker, &self.expand(command), &self.env),
@@ -148,12 +155,21 @@ impl TaskScope {
         }
     }
 
+    /// Of several files the first wins.
+    fn load_dotenv(&mut self, walker: &mut Walker<'_>, owner: &Value) {
+        for file in owner.get("dotenv").and_then(Value::as_array).into_iter().flatten().rev() {
+            let path = walker.path(&self.expand(file.as_str().unwrap_or_default()));
+            self.env.extend(dotenv::optional(walker, &path, &self.given, false));
+        }
+    }
+
     /// `{{.NAME}}`, with or without a default.
     fn expand(&self, text: &str) -> Text {
         interpolate(&text.into(), |expression| {
             let name = leading_name(expression.split_once('.')?.1);
             let default = expression.split('"').nth(1).filter(|_| expression.contains("default"));
-            self.variables.get(name).cloned().or(default.map(Text::from))
+            let in_env = || self.env.get(name)?.as_deref().cloned();
+            self.variables.get(name).cloned().or_else(in_env).or(default.map(Text::from))
         })
     }
 }

@@ -49,27 +49,11 @@ pub(crate) fn read_sql_file(walker: &mut Walker<'_>, code: &Text, call: &Invocat
 }
 
 pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
-    save_project(walker, call);
     // Any other subcommand may still wrap a client, as `gcloud compute ssh` does.
     query(walker, call).or_else(|| bulk::run(walker, call)).or_else(|| {
         unlisted::read(walker, call);
         unknown(walker, call)
     })
-}
-
-/// `gcloud config set project` chooses the project for the rest of the call.
-fn save_project(walker: &mut Walker<'_>, call: &Invocation) {
-    if call.name() == "gcloud"
-        && let args = Arguments::parse(&call.args, "")
-        && let Some([project]) = after_verbs("config set project|core/project", &args.operands)
-    {
-        let saved = walker.saved_settings.entry("CLOUDSDK_CORE_PROJECT");
-        // Two choices may lie on different branches, so neither is known to hold.
-        let saved = saved.or_insert_with(|| project.clone());
-        if saved != project {
-            *saved = Text::hole();
-        }
-    }
 }
 
 /// None if the command line is not a SQL client's.

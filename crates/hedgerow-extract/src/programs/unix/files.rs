@@ -79,6 +79,11 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     {
         return Some(output);
     }
+    if name.ends_with("awk")
+        && let Some(output) = super::filters::awk(walker, call)
+    {
+        return Some(output);
+    }
     let valued = [changer.valued, changer.output].join(" ");
     let joined = if listed("perl ruby", &name) { "-i" } else { "" };
     let args = Syntax { valued: &valued, joined, ..Syntax::default() }.parse(&call.args);

@@ -3,7 +3,8 @@
 use super::sed;
 use crate::Walker;
 use crate::base::{
-    Arguments, Change, HOLE, Invocation, Stream, Syntax, Text, leading_name, listed, tail,
+    Arguments, Change, HOLE, Invocation, Stream, Syntax, Text, delimited, leading_name, listed,
+    tail,
 };
 
 pub(crate) fn cat(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
@@ -78,6 +79,62 @@ pub(crate) fn lines_where(text: &Text, keep: impl Fn(usize, &str) -> bool) -> Te
     let kept = lines
         .filter(|(index, line)| line.contains(HOLE) || keep(*index, line.trim_end_matches('\n')));
     Text::join(kept.map(|(_, line)| text.part(line)), "")
+}
+
+/// Only one field, or with `N-` that field and the rest.
+pub(crate) fn cut(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    let args = Arguments::parse(&call.args, "-d --delimiter -f --fields -c -b");
+    let (fields, mark) = (args.value("-f --fields")?, args.value("-d --delimiter")?.clone());
+    let at = fields.trim_end_matches('-').parse::<usize>().ok()?.checked_sub(1)?;
+    let most = if fields.ends_with('-') { at.saturating_add(1) } else { usize::MAX };
+    (args.options.len() == 2 && mark.len() == 1).then(|| {
+        call.input(walker, &args.operands).filtered(move |text| {
+            field_of_lines(&text, |line| match line.contains(mark.as_str()) {
+                true => Some(line.splitn(most, mark.as_str()).nth(at).unwrap_or_default()),
+                false => Some(line),
+            })
+        })
+    })
+}
+
+/// Only `/PATTERN/ { print $N }`, where the pattern is optional.
+pub(super) fn awk(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    let args = Arguments::parse(&call.args, "-F -v -f -i");
+    let (program, files) = args.operands.split_first()?;
+    let (pattern, action) = match program.trim().strip_prefix('/') {
+        Some(rest) => delimited(rest, '/')?,
+        None => ("", program.as_str()),
+    };
+    let action: String = action.split_whitespace().collect();
+    let number = action.strip_prefix("{print$")?.strip_suffix('}')?;
+    let at = number.trim_end_matches(';').parse::<usize>().ok()?.checked_sub(1)?;
+    let (regex, mark) = (sed::compile(pattern, true, false)?, args.value("-F").cloned());
+    let is_plain =
+        args.options.iter().all(|(name, _)| name == "-F") && mark.iter().all(|it| it.len() == 1);
+    is_plain.then(|| {
+        call.input(walker, files).filtered(move |text| {
+            field_of_lines(&text, |line| {
+                let field = match mark.as_deref().filter(|it| *it != " ") {
+                    Some(mark) => line.split(mark).nth(at),
+                    None => line.split_whitespace().nth(at),
+                };
+                regex.is_match(line).then(|| field.unwrap_or_default())
+            })
+        })
+    })
+}
+
+/// `field` gives `None` to leave a line out. A hole may hold any number of fields.
+fn field_of_lines(text: &Text, field: impl Fn(&str) -> Option<&str>) -> Text {
+    let mut kept = Text::default();
+    for line in text.lines() {
+        let Some(field) = (if line.contains(HOLE) { Some(HOLE) } else { field(line) }) else {
+            continue;
+        };
+        kept.push(&text.part(field));
+        kept.push_str("\n");
+    }
+    kept
 }
 
 /// Only the deletion of characters, or the exchange of one.

@@ -86,7 +86,8 @@ impl StewardThread {
 /// Answers calls from one latest scan. Gives back the first call that needs a fresh start, because
 /// the policy changed or a question went unanswered. An error belongs to the first call.
 fn serve(dir: &Path, first: Call, calls: &mpsc::Receiver<Call>) -> Result<Option<Call>, Failure> {
-    let (settings, workspace) = (Settings::from_env()?, Workspace::find(dir));
+    let settings = Settings::from_env()?;
+    let workspace = settings.workspace(dir);
     let policy = workspace.as_ref().map(Workspace::policy).transpose()?;
     let steward = Steward::open(&settings, workspace.as_ref(), None)?;
     let catalog = settings.catalog(workspace.as_ref());
@@ -97,9 +98,12 @@ fn serve(dir: &Path, first: Call, calls: &mpsc::Receiver<Call>) -> Result<Option
         let editor = editor.as_deref().map_err(|it| ToolError::NoEditor(it.clone()))?;
         begin(&steward, editor, &name)
     });
-    let is_current = || match Workspace::find(dir).map(|it| it.policy()).transpose() {
-        Ok(now) => now.as_ref().map(Policy::hash) == policy.as_ref().map(Policy::hash),
-        Err(_) => false,
+    // Fresh settings, since they keep the list of clients that they first read.
+    let is_current = || {
+        Settings::from_env().is_ok_and(|it| {
+            let now = it.workspace(dir).map(|it| it.policy()).transpose();
+            now.is_ok_and(|now| now.as_ref().map(Policy::hash) == policy.as_ref().map(Policy::hash))
+        })
     };
     let mut call = first;
     loop {
