@@ -22,6 +22,8 @@ pub enum Field {
     User,
     /// The name of a saved connection.
     Profile,
+    /// The target of a Databricks bundle.
+    Target,
     /// Takes the place of the usual settings file.
     File,
     ExtraFile,

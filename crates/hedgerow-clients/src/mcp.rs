@@ -90,6 +90,19 @@ pub fn locate(
     is_given.then(|| (*kind, profiles::of_driver(*kind).locate(found.from(&source), machine)))
 }
 
+/// The SQLite or DuckDB file that a server was started on.
+pub fn database_file(server: &str, project: &Path, machine: &mut dyn Machine) -> Option<String> {
+    let (entry, _) = entry(server, project, machine)?;
+    let words = entry.get("args").or(entry.get("command"))?.as_array()?.iter();
+    let mut values = words.filter_map(|it| it.as_str()?.rsplit('=').next());
+    values.find(|it| is_database_file(it)).map(|it| expanded(it, machine))
+}
+
+pub fn is_database_file(name: &str) -> bool {
+    name == ":memory:"
+        || [".db", ".duckdb", ".sqlite", ".sqlite3"].iter().any(|it| name.ends_with(it))
+}
+
 /// A database's URL, perhaps after `--option=`.
 pub fn in_url(text: &str) -> Option<(ServerKind, Found)> {
     let url =

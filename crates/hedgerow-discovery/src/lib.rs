@@ -5,6 +5,7 @@
 //! [`warehouse`] does: it lists a database's tables through the user's own client program.
 
 pub mod dbt;
+mod declared;
 mod files;
 mod lines;
 mod memory;

@@ -198,12 +198,8 @@ impl Laptop {
             seen.extend(text::google_projects(content).map(|it| sighting(it, "", true)));
         }
 
-        if name == "storage.yml" {
-            let all = hedgerow_clients::settings::read(path, content, &mut |_| {
-                Some(hedgerow_model::HOLE.to_owned())
-            });
-            seen.extend(text::buckets(&all).map(|(it, label)| sighting(it, &label, true)));
-        }
+        let declared = crate::declared::in_file(path, content).into_iter();
+        seen.extend(declared.map(|(it, label)| sighting(it, &label, true)));
         let only_production = |label: &str| Sign::of(label) == Some(Sign::Production);
         seen.extend(text::in_variables(content).into_iter().map(|(it, label)| {
             sighting(it, if only_production(&label) { &label } else { "" }, true)

@@ -254,16 +254,3 @@ pub(crate) fn google_projects(text: &str) -> impl Iterator<Item = Address> {
         .filter_map(|(_, value)| value.split('"').nth(1).filter(|it| !it.contains('$')))
         .filter_map(|it| Address::new(ServerKind::Bigquery, it))
 }
-
-/// The buckets in Rails's `storage.yml`, each with its section.
-pub(crate) fn buckets(all: &[settings::Setting]) -> impl Iterator<Item = Labelled> {
-    all.iter()
-        .filter(|it| it.key() == "bucket" && !it.value.contains(hedgerow_model::HOLE))
-        .filter_map(|bucket| {
-            let section = bucket.path.first()?;
-            let service = all.iter().find(|it| it.key() == "service" && it.is_within(section))?;
-            let kind =
-                ServerKind::of_scheme(&service.value.to_lowercase()).filter(|it| it.is_store())?;
-            Some((Address::new(kind, &bucket.value)?, section.clone()))
-        })
-}

@@ -96,6 +96,9 @@ impl Guard {
             .first()
             .and_then(|it| Some(it.workspace.client(it.policy.as_ref().ok()?)?.id.clone()));
         context.has_broken_clients = self.settings.clients().is_err();
+        let settings = self.settings.clone();
+        context.is_in_workspace =
+            Some(Arc::new(move |folder| settings.workspace(folder).is_some()));
         let mut action = extract(call, &context);
         let stray = context
             .has_broken_clients

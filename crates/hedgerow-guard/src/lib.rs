@@ -28,5 +28,5 @@ pub use evaluate::Guard;
 pub use explain::{describe_evidence, explain};
 pub use filter::{FilteredResult, ResultFilter, ToolResult};
 pub use pending::PendingDecisions;
-pub use session::PastSession;
+pub use session::{PastSession, workspace_of_session};
 pub use workspaces::LoadedWorkspace;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hedgerow_disk::{FileError, json};
 use hedgerow_model::{Tunnel, digest};
-use hedgerow_workspace::Home;
+use hedgerow_workspace::{Home, Settings, Workspace};
 use serde::{Deserialize, Serialize};
 
 const FOLDER: &str = "session-clients";
@@ -42,6 +42,16 @@ impl SessionState {
             .filter(|it| age(it) > Some(KEPT_FOR))
             .try_for_each(|it| json::remove(it))
     }
+}
+
+/// For a session that began outside every workspace, that of the client which it has come to belong to.
+pub fn workspace_of_session(
+    settings: &Settings,
+    session_id: &str,
+) -> Result<Option<Workspace>, FileError> {
+    Ok(SessionState::read(&settings.home, session_id)?
+        .client
+        .and_then(|id| settings.workspace_of(&id)))
 }
 
 fn path(home: &Home, session_id: &str) -> PathBuf {

@@ -1,13 +1,15 @@
-//! The events that are not calls. Outside a workspace they do nothing.
+//! The events that are not calls. In a session that has no workspace they do nothing.
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use hedgerow_guard::deadline::{DECIDE_BY, RECORD_BY, abort, supervise};
-use hedgerow_guard::{CallDecision, FilteredResult, LoadedWorkspace, ResultFilter, ToolResult};
+use hedgerow_guard::{
+    CallDecision, FilteredResult, LoadedWorkspace, ResultFilter, ToolResult, workspace_of_session,
+};
 use hedgerow_hosts::{CallEvent, Caller, Event, FollowUp, Reply};
 use hedgerow_model::text::escape_controls;
 use hedgerow_model::{Action, Outcome, Tampering, Tool, ToolKind};
@@ -60,15 +62,18 @@ pub(crate) fn answer(
             }
             responder.record(session_id, decided);
         }
-        Event::Start { session_id, cwd } => {
-            // Copilot CLI gives the top of the repository as its project, which may lie above.
+        Event::Start { session_id, cwd, is_new_process } => {
+            let id = session_id.clone();
             let briefing = responder.optional(DECIDE_BY, move |it| {
                 let settings = it.hook.settings_or_none();
-                let workspace = it.workspace().or_else(|| settings.workspace(&cwd));
-                Ok(workspace.map(|workspace| session::briefing(&workspace, &settings, &cwd)))
+                let workspaces = it.workspaces(Some(&cwd), id.as_deref())?;
+                Ok(workspaces
+                    .first()
+                    .map(|workspace| session::briefing(workspace, &settings, &cwd)))
             });
-            let session_id =
-                session_id.filter(|_| briefing.is_some() && responder.reports_changed_settings());
+            let session_id = session_id.filter(|_| {
+                is_new_process && briefing.is_some() && responder.reports_changed_settings()
+            });
             say(briefing)?;
             if let Some(id) = session_id {
                 responder.optional(RECORD_BY, move |it| {
@@ -81,10 +86,12 @@ pub(crate) fn answer(
                 });
             }
         }
-        Event::Prompt(prompt) => {
-            say(responder.optional(DECIDE_BY, move |it| match it.workspace() {
-                Some(workspace) => session::caution(it.hook.settings()?, &workspace, &prompt),
-                None => Ok(None),
+        Event::Prompt { session_id, text } => {
+            say(responder.optional(DECIDE_BY, move |it| {
+                match it.workspaces(None, session_id.as_deref())?.first() {
+                    Some(workspace) => session::caution(it.hook.settings()?, workspace, &text),
+                    None => Ok(None),
+                }
             }))?
         }
         Event::SettingsChange { session_id, file } => {
@@ -158,14 +165,10 @@ impl Responder {
                     .map_or_else(|| FilteredResult::withheld(cause), |it| it.unchecked(cause)),
             )
         };
-        self.supervised(DECIDE_BY, fallback, move |Self { hook, caller }| {
+        self.supervised(DECIDE_BY, fallback, move |it @ Self { hook, .. }| {
             let CallEvent { call, session_id, tool_use_id, .. } = &event;
-            let filter = shared.get_or_init(|| {
-                ResultFilter::for_folders(
-                    &hook.settings_or_none(),
-                    [&caller.project_dir, &call.cwd],
-                )
-            });
+            let workspaces = it.workspaces(Some(&call.cwd), session_id.as_deref())?;
+            let filter = shared.get_or_init(|| ResultFilter::of(workspaces));
             if filter.is_empty() {
                 return Ok(Response::default());
             }
@@ -221,6 +224,23 @@ impl Responder {
 
     fn workspace(&self) -> Option<Workspace> {
         self.hook.settings_or_none().workspace(&self.caller.project_dir)
+    }
+
+    /// Those of the project and of the current folder, or else the session's own. Copilot CLI gives
+    /// the top of the repository as its project, which may lie above the workspace.
+    fn workspaces(
+        &self,
+        cwd: Option<&Path>,
+        session_id: Option<&str>,
+    ) -> Result<Vec<Workspace>, HookError> {
+        let settings = self.hook.settings_or_none();
+        let found = Vec::from_iter(
+            self.workspace().into_iter().chain(cwd.and_then(|it| settings.workspace(it))),
+        );
+        match session_id.zip(self.hook.settings().ok()).filter(|_| found.is_empty()) {
+            Some((id, settings)) => Ok(Vec::from_iter(workspace_of_session(settings, id)?)),
+            None => Ok(found),
+        }
     }
 
     fn reports_changed_settings(&self) -> bool {

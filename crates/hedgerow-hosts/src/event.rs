@@ -28,13 +28,18 @@ pub enum EventKind {
 #[derive(Debug)]
 pub enum Event {
     Call(CallEvent),
-    /// A session begins or resumes. It has no id if the same process only shortened its context.
+    /// A session begins or resumes.
     Start {
         session_id: Option<String>,
         cwd: PathBuf,
+        /// False if the same process only shortened its context.
+        is_new_process: bool,
     },
     /// What the person has typed.
-    Prompt(String),
+    Prompt {
+        session_id: Option<String>,
+        text: String,
+    },
     /// A call has run, and the model has not yet seen its result. That is `None` if it could not be read.
     Result(CallEvent, Option<Value>),
     /// A settings file has changed, and the host has not yet taken it up.
@@ -135,10 +140,11 @@ impl Event {
                 })
             }
             EventKind::SessionStart => Some(Self::Start {
-                session_id: session_id.filter(|_| payload.text("source") != Some("compact")),
+                session_id,
+                is_new_process: payload.text("source") != Some("compact"),
                 cwd: default_cwd.join(payload.text("cwd").unwrap_or_default()),
             }),
-            EventKind::Prompt => text("prompt").map(Self::Prompt),
+            EventKind::Prompt => text("prompt").map(|text| Self::Prompt { session_id, text }),
             EventKind::SettingsChange => text("file_path")
                 .map(|file| Self::SettingsChange { session_id, file: default_cwd.join(file) }),
             EventKind::Pause => {

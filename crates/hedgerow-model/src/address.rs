@@ -12,6 +12,8 @@ use crate::wildcard::matches_stars;
 
 /// The one spelling of this machine.
 pub const LOOPBACK: &str = "localhost";
+/// What a container calls the machine that it runs on.
+pub const FROM_A_CONTAINER: &str = "host.docker.internal";
 
 #[derive(
     Clone,
@@ -136,7 +138,7 @@ impl Address {
         }
         let is_loopback =
             place.parse().is_ok_and(|ip: IpAddr| ip.is_loopback() || ip.is_unspecified());
-        if is_loopback || place.ends_with(".localhost") || place == "host.docker.internal" {
+        if is_loopback || place.ends_with(".localhost") || place == FROM_A_CONTAINER {
             place = LOOPBACK.to_owned();
         }
         Some(Self { kind, place, port: None, path: Vec::new() })

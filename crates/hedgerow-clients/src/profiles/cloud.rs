@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use hedgerow_model::ServerKind;
+use serde_json::Value;
 
 use super::{entries, section};
-use crate::Field::{Database, Host, Profile};
+use crate::Field::{Database, Host, Profile, Target};
 use crate::locator::Layer::{self, Saved, Variables};
 use crate::{Found, Locator, Machine};
 
@@ -39,16 +40,30 @@ pub(super) const BIGQUERY_DRIVER: Locator = Locator {
 pub const DATABRICKS: Locator = Locator {
     kind: ServerKind::Databricks,
     options: &[("-p --profile", Profile), ("--hostname", Host)],
-    layers: &[
-        Saved(|found, machine| {
-            databricks_profile(found.get(Profile)?, machine).or_else(|| Some(Found::hidden()))
-        }),
-        Variables(&[("DATABRICKS_HOST", Host), ("DATABRICKS_CONFIG_PROFILE", Profile)]),
-        Saved(|found, machine| {
-            databricks_profile(found.get(Profile).unwrap_or("DEFAULT"), machine)
-        }),
-    ],
+    layers: &[NAMED_PROFILE, DATABRICKS_VARIABLES, USUAL_PROFILE],
 };
+
+pub const DATABRICKS_CLI: Locator = Locator {
+    options: &[("-p --profile", Profile), ("-t --target", Target)],
+    layers: &[
+        NAMED_PROFILE,
+        Variables(&[("DATABRICKS_BUNDLE_TARGET", Target)]),
+        Saved(bundle),
+        DATABRICKS_VARIABLES,
+        USUAL_PROFILE,
+    ],
+    ..DATABRICKS
+};
+
+const NAMED_PROFILE: Layer = Saved(|found, machine| {
+    databricks_profile(found.get(Profile)?, machine).or_else(|| Some(Found::hidden()))
+});
+const DATABRICKS_VARIABLES: Layer =
+    Variables(&[("DATABRICKS_HOST", Host), ("DATABRICKS_CONFIG_PROFILE", Profile)]);
+const USUAL_PROFILE: Layer =
+    Saved(|found, machine| databricks_profile(found.get(Profile).unwrap_or("DEFAULT"), machine));
+/// How many folders up a bundle is looked for.
+const BUNDLE_DEPTH: usize = 6;
 
 pub const AWS: Locator = Locator {
     kind: ServerKind::Aws,
@@ -75,6 +90,34 @@ fn bigqueryrc(_: &Found, machine: &mut dyn Machine) -> Option<Found> {
     let (.., project) =
         entries(&text).find(|(_, key, _)| key.trim_start_matches('-') == "project_id")?;
     Some(Found::one(Database, project).from(&machine.shown(&file)))
+}
+
+/// The workspace of the enclosing bundle's target.
+fn bundle(found: &Found, machine: &mut dyn Machine) -> Option<Found> {
+    let root = machine.variable("DATABRICKS_BUNDLE_ROOT").map(PathBuf::from);
+    let folders = root.into_iter().chain((0..BUNDLE_DEPTH).map(|up| "../".repeat(up).into()));
+    let mut files =
+        folders.flat_map(|it| ["databricks.yml", "databricks.yaml"].map(|name| it.join(name)));
+    let text = files.find_map(|it| machine.read(&it)).filter(|_| found.get(Profile).is_none())?;
+    let Ok(bundle) = serde_saphyr::from_str::<Value>(&text) else { return Some(Found::hidden()) };
+    let targets =
+        Vec::from_iter(bundle.get("targets").and_then(Value::as_object).into_iter().flatten());
+    let is_chosen = |(name, target): &&(&String, &Value)| match found.get(Target) {
+        Some(wanted) => wanted == *name,
+        None => targets.len() == 1 || target.get("default") == Some(&true.into()),
+    };
+    let target = targets.iter().find(is_chosen).map(|(_, it)| *it);
+    if target.is_none() && found.get(Target).is_some() {
+        return Some(Found::hidden());
+    }
+    let setting = |key| {
+        target.into_iter().chain([&bundle]).find_map(|it| it.get("workspace")?.get(key)?.as_str())
+    };
+    match setting("host") {
+        Some(host) if host.contains("${") => Some(Found::hidden()),
+        Some(host) => Some(Found::one(Host, host).from("databricks.yml")),
+        None => databricks_profile(setting("profile")?, machine),
+    }
 }
 
 fn databricks_profile(name: &str, machine: &mut dyn Machine) -> Option<Found> {

@@ -12,7 +12,7 @@ use hedgerow_model::ServerKind;
 
 use crate::{Found, Locator};
 
-pub use cloud::{AWS, BIGQUERY, DATABRICKS, GCLOUD, kube_context};
+pub use cloud::{AWS, BIGQUERY, DATABRICKS, DATABRICKS_CLI, GCLOUD, kube_context};
 pub use libpq::LIBPQ;
 pub use mysql::MYSQL;
 pub use others::{CLICKHOUSE, SQLCMD, TRINO};

@@ -1,10 +1,12 @@
 //! What a call's meaning depends on, besides the call and the files on disk.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hedgerow_model::time::Deadline;
+
+type FolderTest = dyn Fn(&Path) -> bool + Send + Sync;
 
 /// It has no `Debug`, because the environment holds secrets.
 #[derive(Clone, Default)]
@@ -22,6 +24,8 @@ pub struct ExtractContext {
     pub clients: Arc<hedgerow_clients::Clients>,
     /// The id of the client that the session works for.
     pub client: Option<String>,
+    /// Without it, every folder is taken to be in one.
+    pub is_in_workspace: Option<Arc<FolderTest>>,
     /// The list of clients could not be read, so any folder may be one's.
     pub has_broken_clients: bool,
     /// Those that earlier calls of the session opened.

@@ -4,49 +4,64 @@ use hedgerow_model::ServerKind;
 use hedgerow_model::wildcard::matches_stars;
 use itertools::Itertools;
 
-use super::kube;
+use super::kube::{self, Switch};
 use crate::Walker;
 use crate::base::{Arguments, Invocation, Text};
 use crate::programs::grammar::after_verbs;
 
-/// No variable overrides the current context, so its key is one that no variable can have.
-pub(super) const KUBE_CONTEXT: &str = "kube context";
+/// A program, its verbs, and the variable that would override what they save.
+const SAVERS: [(&str, &str, &str); 2] = [
+    ("gcloud", "config set project|core/project", "CLOUDSDK_CORE_PROJECT"),
+    ("snow", "connection set-default", "SNOWFLAKE_DEFAULT_CONNECTION_NAME"),
+];
+const SWITCHERS: [(&str, &str); 4] = [
+    ("kubectl", "config use-context|use"),
+    ("oc", "config use-context"),
+    ("kubectl", "ctx"),
+    ("kubectx", ""),
+];
+/// Each makes a cluster on this machine, and switches to it.
+const STARTERS: [(&str, &str, &str); 3] = [
+    ("kind", "create cluster", "kind-kind"),
+    ("k3d", "cluster create", "k3d-k3s-default"),
+    ("minikube", "start", "minikube"),
+];
 
 pub(super) fn note(walker: &mut Walker<'_>, name: &str, call: &Invocation) {
     let valued = match name {
-        "kubectl" | "oc" | "kubectx" => kube::VALUED,
+        _ if walker.remote.is_some() => return,
+        "kubectl" | "oc" | "kubectx" | "kind" | "k3d" | "minikube" => kube::VALUED,
         "gcloud" | "aws" | "az" | "snow" => {
             "--project --region --zone --location --name -n --alias --context --profile"
         }
         _ => return,
     };
     let args = Arguments::parse(&call.args, valued);
-    let operand = |program: &str, verbs: &str| match after_verbs(verbs, &args.operands) {
-        Some([only]) if name == program => Some(only),
-        _ => None,
-    };
-    for (program, verbs, variable) in [
-        ("gcloud", "config set project|core/project", "CLOUDSDK_CORE_PROJECT"),
-        ("snow", "connection set-default", "SNOWFLAKE_DEFAULT_CONNECTION_NAME"),
-    ] {
-        let Some(chosen) = operand(program, verbs) else { continue };
-        // Two choices may lie on different branches, so neither is known to hold.
-        let saved = walker.saved_settings.entry(variable).or_insert_with(|| chosen.clone());
-        if saved != chosen {
-            *saved = Text::hole();
+    let after =
+        |program: &str, verbs: &str| after_verbs(verbs, &args.operands).filter(|_| name == program);
+    for (program, verbs, variable) in SAVERS {
+        if let Some([chosen]) = after(program, verbs) {
+            let chosen = if walker.is_conditional { Text::hole() } else { chosen.clone() };
+            walker.saved_settings.insert(variable, chosen);
         }
     }
-    let named = [
-        ("kubectl", "config use-context|use"),
-        ("oc", "config use-context"),
-        ("kubectl", "ctx"),
-        ("kubectx", ""),
-    ]
-    .iter()
-    .find_map(|(program, verbs)| operand(program, verbs))
-    .filter(|it| it.as_str() != "-" && !it.contains('=') && !args.has("--kubeconfig -d"));
-    let context = named.cloned().or_else(|| of_new_login(walker, name, &args));
-    walker.saved_settings.extend(context.map(|it| (KUBE_CONTEXT, it)));
+    let named = SWITCHERS
+        .iter()
+        .find_map(|(program, verbs)| after(program, verbs)?.iter().exactly_one().ok());
+    let named = named.filter(|it| !it.contains('=') && !args.has("-d")).cloned();
+    let started = || {
+        STARTERS
+            .iter()
+            .find_map(|(program, verbs, context)| after(program, verbs).map(|_| (*context).into()))
+    };
+    if let Some(context) = named
+        .or_else(started)
+        .or_else(|| of_new_login(walker, name, &args))
+        .filter(|_| walker.executes)
+    {
+        let (files, is_certain) = (kube::files(walker, call, &args), !walker.is_conditional);
+        walker.kube_switches.push(Switch { context: context.to_string(), files, is_certain });
+    }
 }
 
 /// The context that a cloud's own program writes and switches to. A claim supplies what the command leaves out.

@@ -5,37 +5,67 @@ use hedgerow_clients::profiles::kube_context;
 use hedgerow_model::{Address, Connection, Intent, ServerKind, Tunnel};
 
 use super::View;
-use super::defaults::KUBE_CONTEXT;
+
 use crate::Walker;
-use crate::base::{Arguments, Invocation, Text, listed};
+use crate::base::{Arguments, HOLE, Invocation, Text, listed};
 
 pub(super) const VALUED: &str = "--context --kube-context --kubeconfig -n --namespace --address";
 const CHANGES: &str = "apply create delete edit patch replace scale autoscale drain cordon uncordon taint label annotate set expose";
 const CHANGES_BY_HELM: &str = "install upgrade uninstall un delete del rollback test";
 const READS_BY_HELM: &str = "list ls status history hist get";
 
+/// A change of the current context, earlier in the call.
+pub(crate) struct Switch {
+    /// `-` is the one before.
+    pub(super) context: String,
+    /// Those that it was saved in, unless that is the usual one.
+    pub(super) files: Option<String>,
+    pub(super) is_certain: bool,
+}
+
+pub(super) fn files(
+    walker: &mut Walker<'_>,
+    call: &Invocation,
+    args: &Arguments,
+) -> Option<String> {
+    let given = args.value("--kubeconfig").map(|it| it.to_string());
+    given.or_else(|| View { walker, call }.variable("KUBECONFIG"))
+}
+
+/// Where several contexts may be current, another client's comes first, and then the latest.
 pub(super) fn cluster(walker: &mut Walker<'_>, call: &Invocation) -> Connection {
     let own = Vec::from_iter(call.args.iter().take_while(|it| it.as_str() != "--").cloned());
-    let (args, mut view) = (Arguments::parse(&own, VALUED), View { walker, call });
-    let file = args.value("--kubeconfig").map(Text::as_str);
+    let args = Arguments::parse(&own, VALUED);
+    let (files, mut view) = (files(walker, call, &args), View { walker, call });
     let given = args.value("--context --kube-context").map(|it| it.to_string());
-    let given =
-        given.or_else(|| (call.name() == "helm").then(|| view.variable("HELM_KUBECONTEXT"))?);
-    let switched = view.walker.saved_settings.get(KUBE_CONTEXT).filter(|_| file.is_none());
-    let (context, source) = match (given, switched) {
-        (Some(context), _) => (context, None),
-        (None, Some(context)) => {
-            (context.to_string(), Some("the context that this call switches to".to_owned()))
+    if let Some(context) =
+        given.or_else(|| (call.name() == "helm").then(|| view.variable("HELM_KUBECONTEXT"))?)
+    {
+        return in_context(&context, None);
+    }
+    let saved = kube_context(files.as_deref(), &mut view);
+    let mut all = Vec::from_iter(saved.map(|(context, source)| in_context(&context, Some(source))));
+    let mut possible_from = 0;
+    for Switch { context, is_certain, .. } in
+        walker.kube_switches.iter().filter(|it| it.files == files && walker.remote.is_none())
+    {
+        if context == "-" {
+            possible_from = 0;
+            continue;
+        } else if *is_certain && !context.contains(HOLE) {
+            possible_from = all.len();
         }
-        (None, None) => kube_context(file, &mut view)
-            .map(|(context, source)| (context, Some(source)))
-            .unwrap_or_default(),
-    };
-    let is_local = listed("docker-desktop minikube rancher-desktop orbstack colima", &context)
+        all.push(in_context(context, Some("a context that this call switches to".to_owned())));
+    }
+    all.drain(possible_from..).max_by_key(|it| walker.is_foreign(it)).unwrap_or_default()
+}
+
+fn in_context(context: &str, source: Option<String>) -> Connection {
+    let is_local = listed("docker-desktop minikube rancher-desktop orbstack colima", context)
         || context.starts_with("kind-")
         || context.starts_with("k3d-");
     let address =
-        Address::new(if is_local { ServerKind::Docker } else { ServerKind::Kube }, &context);
+        Address::new(if is_local { ServerKind::Docker } else { ServerKind::Kube }, context);
     Connection { route: Vec::from_iter(address), folder: None, source }
 }
 
@@ -85,8 +115,7 @@ fn show_logins(walker: &mut Walker<'_>, call: &Invocation, args: &Arguments) {
         use_cluster(walker, call, false, &call.program);
         return;
     }
-    let files = args.value("--kubeconfig").map(|it| it.to_string());
-    let files = files.or_else(|| View { walker, call }.variable("KUBECONFIG"));
+    let files = files(walker, call, args);
     for file in std::env::split_paths(files.as_deref().unwrap_or("~/.kube/config")) {
         walker.use_file(&file.to_string_lossy(), Intent::Read, false, true);
     }

@@ -1,5 +1,6 @@
 //! Where a program connects: its own settings, and then the tunnels and containers on the way.
 
+mod clouds;
 mod defaults;
 pub(crate) mod dotenv;
 mod kube;
@@ -8,18 +9,21 @@ pub(crate) mod tunnels;
 mod view;
 
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use hedgerow_clients::compose::{self, Wanted};
 use hedgerow_clients::profiles::ssh;
 use hedgerow_clients::{Field, Found, Locator, Machine};
+use hedgerow_model::address::FROM_A_CONTAINER;
 use hedgerow_model::{Address, Confidence, Connection, Intent, Namespace, ServerKind, Target};
 use hedgerow_sql::Session;
 use itertools::Itertools;
 
 use crate::Walker;
-use crate::base::{Arguments, Finding, Invocation, Text, listed};
+use crate::base::{Arguments, Finding, Invocation, Remote, Text, listed};
 
+pub(crate) use self::kube::Switch;
 pub(crate) use self::view::View;
 
 /// BigQuery with no default project, where each name gives its own.
@@ -95,6 +99,15 @@ impl Walker<'_> {
         kind: ServerKind,
         found: &Found,
     ) -> Vec<Arc<Connection>> {
+        let leads_out = |it: &mut Rc<Remote>| {
+            let is_ours = |host: &str| it.shares_network || host.contains(FROM_A_CONTAINER);
+            it.connection.is_local() && found.get(Field::Host).is_some_and(is_ours)
+        };
+        if let Some(container) = self.remote.take_if(leads_out) {
+            let reached = self.reach(&Invocation::default(), kind, found);
+            self.remote = Some(container);
+            return reached;
+        }
         let (addresses, source) = (found.addresses(kind), found.source(kind));
         let in_container = self
             .remote
@@ -248,14 +261,15 @@ impl Walker<'_> {
         intent: Intent,
         place: &Text,
     ) {
-        let owner = connection
-            .route
-            .iter()
-            .find_map(|it| self.context.clients.claim_on(it))
-            .and_then(|(owner, _)| owner.client());
-        if owner.zip(self.context.client.as_ref()).is_some_and(|(owner, own)| owner.id != *own) {
+        if self.is_foreign(connection) {
             self.touch_server(connection, intent, place);
         }
+    }
+
+    fn is_foreign(&self, connection: &Connection) -> bool {
+        let claim = connection.route.iter().find_map(|it| self.context.clients.claim_on(it));
+        let owner = claim.and_then(|(owner, _)| owner.client());
+        owner.zip(self.context.client.as_ref()).is_some_and(|(owner, own)| owner.id != *own)
     }
 
     /// Records the use of a machine or a service, which matters only if it is a client's.

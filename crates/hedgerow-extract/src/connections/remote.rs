@@ -1,23 +1,15 @@
 //! The programs that reach another machine or a container, or open a tunnel to one.
 
+use hedgerow_clients::Machine;
 use hedgerow_clients::compose::{self, Wanted};
-use hedgerow_clients::profiles::{self, ssh};
-use hedgerow_clients::{Found, Machine};
+use hedgerow_clients::profiles::ssh;
 use hedgerow_model::{Address, Connection, Intent, ServerKind};
 
 use super::dotenv::{assignment, expanded, variables_in};
-use super::{View, kube};
+use super::{View, clouds, kube};
 use crate::Walker;
 use crate::base::{Arguments, Env, Invocation, Text, listed};
 
-/// How the name of an operation begins.
-const CHANGES_AT_AWS: &str = "create delete put update modify terminate stop reboot restore remove reset purge rm rb mb \
-    attach detach register deregister authorize revoke enable disable set tag untag invoke publish deploy";
-
-/// The groups of commands that work inside one project.
-const IN_A_GOOGLE_PROJECT: &str = "app artifacts builds composer compute container dataflow dataproc firestore functions iam kms \
-    logging pubsub redis run scheduler secrets services spanner sql";
-const CHANGES_AT_GOOGLE: &str = "create delete update patch deploy submit start stop reset restart resize enable disable destroy publish execute";
 const CHANGES_A_SERVICE: &str =
     "start stop restart reload enable disable kill mask reboot poweroff";
 
@@ -28,8 +20,9 @@ pub(crate) fn note(walker: &mut Walker<'_>, name: &str, call: &Invocation) {
         "kubectl" | "oc" => kube::kubectl(walker, call),
         "helm" => kube::helm(walker, call),
         "stern" | "k9s" | "kubetail" => kube::viewer(walker, call),
-        "aws" => aws(walker, call),
-        "gcloud" => gcloud(walker, call),
+        "aws" => clouds::aws(walker, call),
+        "gcloud" => clouds::gcloud(walker, call),
+        "databricks" => clouds::databricks(walker, call),
         "systemctl" | "service" | "reboot" | "shutdown" | "kill" | "pkill" | "killall" => {
             administer(walker, name, call)
         }
@@ -112,44 +105,6 @@ fn container(
     };
     let address = Address::new(ServerKind::Docker, place).or(Address::new(ServerKind::Docker, "*"));
     Connection { route: Vec::from_iter(address), folder, source: None }
-}
-
-/// Whatever its service, a call with another client's profile works in their account.
-fn aws(walker: &mut Walker<'_>, call: &Invocation) {
-    let args = Arguments::parse(&call.args, "--profile --region --output --query --endpoint-url");
-    let Some(service) =
-        args.operands.first().filter(|_| args.operands.iter().all(|it| it.as_str() != "help"))
-    else {
-        return;
-    };
-    let verb =
-        args.operands.get(1).and_then(|it| it.trim_start_matches("batch-").split('-').next());
-    let changes =
-        verb.is_some_and(|it| listed(CHANGES_AT_AWS, it)) && !args.has("--dry-run --dryrun");
-
-    walker.connect(Some(&profiles::AWS), call, &args, Found::default());
-    touch_foreign_accounts(walker, changes, service);
-}
-
-/// A project that is claimed whole is its client's for every service.
-fn gcloud(walker: &mut Walker<'_>, call: &Invocation) {
-    let args = Arguments::parse(&call.args, "--project --configuration --region --zone --format");
-    let mut words = args.operands.iter().skip_while(|it| listed("alpha beta", it));
-    let group = words.next().filter(|it| listed(IN_A_GOOGLE_PROJECT, it) && !args.has("-h --help"));
-    let Some(group) = group else { return };
-    let changes = words.take(3).any(|it| listed(CHANGES_AT_GOOGLE, it));
-    walker.connect(Some(&profiles::GCLOUD), call, &args, Found::default());
-    touch_foreign_accounts(walker, changes, group);
-}
-
-fn touch_foreign_accounts(walker: &mut Walker<'_>, changes: bool, place: &Text) {
-    for connection in std::mem::take(&mut walker.connections) {
-        walker.touch_if_foreign(
-            &connection,
-            if changes { Intent::Mutate } else { Intent::Read },
-            place,
-        );
-    }
 }
 
 /// Stops or starts something on the machine that the command runs on.

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use hedgerow_workspace::Workspace;
+use hedgerow_workspace::Settings;
 
 use super::Selection;
 use super::files::{Content, File};
@@ -32,7 +32,7 @@ pub(super) fn blob(repository: &Path, id: &str) -> Result<Vec<u8>, GitError> {
     git(repository, ["cat-file", "blob", id])
 }
 
-pub(super) fn changed(selection: &Selection) -> Result<Vec<File>, GitError> {
+pub(super) fn changed(settings: &Settings, selection: &Selection) -> Result<Vec<File>, GitError> {
     let Selection { dir, paths, staged, since } = selection;
     let repository = path_of(git(dir, ["rev-parse", "--show-toplevel"])?.trim_ascii_end());
     let base = since.as_deref().map(|revision| fork_point(dir, revision)).transpose()?;
@@ -67,8 +67,9 @@ pub(super) fn changed(selection: &Selection) -> Result<Vec<File>, GitError> {
             _ if *staged && mode.starts_with(REGULAR_FILE) => blob(id),
             _ => Content::OnDisk,
         };
-        let is_edit =
-            base.is_some() && old_mode.starts_with(REGULAR_FILE) && reads_alike(&old_path, &path);
+        let is_edit = base.is_some()
+            && old_mode.starts_with(REGULAR_FILE)
+            && reads_alike(settings, &old_path, &path);
         files.push(File { path, content, earlier: is_edit.then(|| blob(old_id)) });
     }
     if !staged {
@@ -88,8 +89,8 @@ fn fork_point(dir: &Path, revision: &str) -> Result<String, GitError> {
 }
 
 /// A file that moves to another language or another client's workspace is new there.
-fn reads_alike(old: &Path, new: &Path) -> bool {
-    let root = |path| Workspace::find(path).map(|workspace| workspace.root);
+fn reads_alike(settings: &Settings, old: &Path, new: &Path) -> bool {
+    let root = |path| settings.workspace(path).map(|workspace| workspace.root);
     old == new || (old.extension() == new.extension() && root(old) == root(new))
 }
 

@@ -118,7 +118,8 @@ impl Report {
 
 pub fn check(settings: &Settings, selection: &Selection) -> Result<Report, CheckError> {
     let is_change = selection.staged || selection.since.is_some();
-    let files = if is_change { git::changed(selection)? } else { files::walk(selection)? };
+    let files =
+        if is_change { git::changed(settings, selection)? } else { files::walk(selection)? };
     let mut report = Report::default();
     let mut context = ExtractContext::of_process(None);
     for (workspace, files) in by_workspace(settings, files, &mut report) {

@@ -8,7 +8,6 @@ mod prune;
 mod response;
 
 use std::fmt::Display;
-use std::path::Path;
 
 use hedgerow_audit::{AuditError, Record};
 use hedgerow_catalog::Limits;
@@ -19,7 +18,7 @@ use hedgerow_model::{
     Action, Decision, LookupError, Match, Provenance, Risk, Standing, Subject, ToolCall, ToolKind,
     Verdict, rule_id,
 };
-use hedgerow_workspace::{Settings, WorkspaceError};
+use hedgerow_workspace::{Settings, Workspace, WorkspaceError};
 use serde_json::Value;
 
 use crate::deadline::CATALOG_BY;
@@ -60,9 +59,7 @@ enum FilterError {
 }
 
 impl ResultFilter {
-    pub fn for_folders(settings: &Settings, folders: [&Path; 2]) -> Self {
-        let mut workspaces: Vec<_> =
-            folders.into_iter().filter_map(|it| settings.workspace(it)).collect();
+    pub fn of(mut workspaces: Vec<Workspace>) -> Self {
         workspaces.dedup();
         Self(workspaces.into_iter().map(LoadedWorkspace::load).collect())
     }

@@ -37,6 +37,8 @@ const LOGINS: [&str; 20] = [
     "secrets.toml",
     "credentials.json",
 ];
+const SECRETS: [&str; 4] = ["\"private_key\"", ";password=", ";pwd=", "accountkey="];
+const LARGEST_SETTINGS: u64 = 64 << 10;
 /// One call's touches of files, past which more would only repeat the answer.
 const MOST_TOUCHES: usize = 200;
 /// Entries looked at to tell whether a folder that is copied holds data.
@@ -190,11 +192,18 @@ fn sensitivity(path: &Path) -> Option<&'static str> {
                     })
         }
     };
-    if holds_logins(path) || among(KEYS, last) {
+    if holds_logins(path) || among(KEYS, last) || last == "json" && holds_secret(path) {
         Some("holds their credentials")
     } else {
         is_data.then_some("holds their data")
     }
+}
+
+/// A service account's key, or settings with a connection string, may have any name.
+fn holds_secret(json: &Path) -> bool {
+    let is_small = json.metadata().is_ok_and(|it| it.len() < LARGEST_SETTINGS);
+    let text = is_small.then(|| read_text(json).ok()).flatten().unwrap_or_default().to_lowercase();
+    SECRETS.iter().any(|it| text.contains(it))
 }
 
 fn sensitivity_inside(folder: &Path) -> Option<&'static str> {

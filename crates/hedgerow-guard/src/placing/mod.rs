@@ -228,7 +228,7 @@ impl<'a> Placer<'a> {
     fn uncatalogued(&self, touch: &Touch, holder: &Holder<'_>) -> Option<Asset> {
         let (urn, name) = match holder.client {
             Some(client) => (Some(client.domain.clone()), client.name.as_str()),
-            None if holder.placement.is_ours == Some(false) => (None, "your other clients"),
+            None if holder.placement.is_ours == Some(false) => (None, "another client"),
             None => (self.policy.active_domain.clone(), self.policy.active_client.as_str()),
         };
         let urn = urn.or_else(|| Urn::parse("urn:li:domain:unlisted").ok())?;

@@ -1,6 +1,6 @@
 //! Functions whose arguments name data or hold SQL.
 
-use hedgerow_model::{Intent, Target};
+use hedgerow_model::{Intent, Namespace, Target};
 
 use super::Scanner;
 use super::state::database_of;
@@ -48,6 +48,9 @@ impl Scanner<'_, '_> {
         let written = Name { parts: vec![self.tokens.key(at).to_owned()], ..name };
         let intent =
             if written.leaf() == "drop_chunks" { Intent::Destructive } else { Intent::Mutate };
+        if namespace == Namespace::default() {
+            return self.keep(written, Target::Server("the database".to_owned()), intent, false);
+        }
         self.keep_namespace(written, namespace, Target::Namespace, intent);
     }
 

@@ -64,7 +64,9 @@ pub struct Scan {
     /// How many findings were left out for these reasons.
     pub waived: usize,
     pub dismissed: usize,
-    pub coverage: Coverage,
+    coverage: Coverage,
+    /// Those of the datasets that pass the filter.
+    domains: BTreeSet<Urn>,
     pub goals: Vec<Goal>,
     pub warnings: Vec<String>,
     /// What the route to the catalog cannot see or guarantee.
@@ -151,6 +153,7 @@ impl Steward {
                 continue;
             }
             scan.datasets += 1;
+            scan.domains.extend(domains.iter().copied().cloned());
             let doubts = summary.doubts.iter().filter(|(kind, _)| filter.admits_kind(*kind));
             unknown.extend(doubts.map(|(kind, cause)| Unknown {
                 urn: Some(urn.clone()),
@@ -214,6 +217,15 @@ impl Steward {
 }
 
 impl Scan {
+    /// A scan of one client or domain names no other.
+    pub fn coverage(&self) -> Coverage {
+        let mut coverage = self.coverage.clone();
+        if self.filter.client.is_some() || !self.filter.domains.is_empty() {
+            coverage.domains.retain(|urn, _| self.domains.contains(urn));
+        }
+        coverage
+    }
+
     fn seen_of(&self, urn: &Urn) -> Option<&Seen> {
         self.seen.get(self.urns.find(urn)?)
     }

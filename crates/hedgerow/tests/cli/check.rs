@@ -150,3 +150,17 @@ fn a_file_name_cannot_break_an_annotation() {
     assert_eq!(place["region"], json!({ "startLine": 1, "startColumn": 15 }));
     assert_eq!(run["tool"]["driver"]["rules"][0]["id"], run["results"][0]["ruleId"]);
 }
+
+#[test]
+fn a_file_that_moves_between_clients_folders_is_new_there() {
+    let sandbox = Sandbox::new().with_catalog();
+    let client = |id: &str, domain: &str| json!({ "id": id, "domain": format!("urn:li:domain:{domain}"), "folders": [sandbox.dir().join(id)] });
+    let clients = [client("north", "northstar-commerce"), client("blue", "bluepeak-health")];
+    sandbox.write("../state/clients.yaml", json!({ "version": 1, "clients": clients }).to_string());
+    sandbox.write("blue/q.sql", THEIRS);
+    sandbox.write("north/ours.sql", OURS);
+    for command in ["init", "add .", "commit -m first", "mv blue/q.sql north/q.sql"] {
+        git(&sandbox, command);
+    }
+    assert_eq!(places(&sandbox, &["--diff", "HEAD"], 6), ["north/q.sql:1:15"]);
+}

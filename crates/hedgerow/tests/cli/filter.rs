@@ -151,3 +151,42 @@ fn audit_mode_records_and_changes_nothing() {
     let record = &sandbox.decisions()[0];
     assert_eq!((&record["verdict"], &record["rule_id"]), (&json!("allow"), &json!("ZR-020")));
 }
+
+#[test]
+fn a_session_from_outside_is_guarded_in_every_way_once_it_is_a_clients() {
+    let sandbox = Sandbox::new().with_catalog();
+    let clients = json!({ "version": 1, "clients": [
+        { "id": "northstar", "domain": "urn:li:domain:northstar-commerce", "connections": [{ "at": "postgres://db.northstar.example" }] },
+        { "id": "bluepeak", "domain": "urn:li:domain:bluepeak-health" },
+    ]});
+    sandbox.write("../state/clients.yaml", clients.to_string());
+    let found = json!({ "searchResults": [{ "entity": { "urn": THEIRS } }, { "entity": { "urn": OURS } }] });
+    let event = |name: &str| {
+        let mut payload = sandbox.payload("", json!({}));
+        (payload["hook_event_name"], payload["prompt"], payload["source"]) =
+            (name.into(), "Compare with BluePeak".into(), "compact".into());
+        sandbox.hook(payload.to_string()).stdout
+    };
+    assert_eq!(
+        [
+            returning(&sandbox, "mcp__datahub__search", &found).stdout,
+            event("SessionStart"),
+            event("UserPromptSubmit")
+        ],
+        ["", "", ""]
+    );
+
+    sandbox.bash("psql -h db.northstar.example -c 'select 1 from orders'").is_silent();
+    assert!(seen(&returning(&sandbox, "mcp__datahub__search", &found)).contains(OURS));
+    assert!(
+        event("SessionStart").contains("for northstar")
+            && event("UserPromptSubmit").contains("BluePeak")
+    );
+    sandbox.bash("hedgerow audit list").stops("ask", &["all your clients"]);
+    sandbox
+        .hook(sandbox.payload("mcp__hedgerow__scan_governance_gaps", json!({})).to_string())
+        .stops("ask", &["all your clients"]);
+    let scan = sandbox.run(&["scan", "--json", "--client", "northstar"]).exits(0).json();
+    let coverage = scan["coverage"].to_string();
+    assert!(coverage.contains("northstar") && !coverage.contains("bluepeak"), "{coverage}");
+}

@@ -204,3 +204,19 @@ fn a_client_sees_only_its_own_repairs_and_each_shortens_the_queue() {
     sandbox.run(&["scan"]).exits(0);
     assert!(!is_reopened(&[]));
 }
+
+#[test]
+fn clients_of_one_name_have_copies_of_their_own() {
+    let sandbox = Sandbox::new();
+    for (id, folder) in [("one", "."), ("two", "../home/two")] {
+        sandbox.write(format!("{folder}/notes.txt"), "");
+        sandbox.run(&["client", "add", id, "--name", "Acme"]).exits(0);
+        sandbox
+            .run(&["claim", sandbox.dir().join(folder).to_str().unwrap(), "--client", id])
+            .exits(0);
+    }
+    sandbox.bash("cat ../home/two/notes.txt").stops("ask", &["ZR-002"]);
+    let stops =
+        |id| items(&data(&report(&sandbox, &["--for-client", "--client", id], 0))["stops"]).len();
+    assert_eq!(["one", "two"].map(stops), [1, 0]);
+}

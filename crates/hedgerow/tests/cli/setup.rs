@@ -507,14 +507,44 @@ fn a_development_login_that_names_production_is_not_offered_as_the_way_out() {
 }
 
 #[test]
-fn the_buckets_of_a_rails_application_are_found() {
+fn buckets_and_workspaces_are_found_under_the_keys_of_their_own_files() {
     let sandbox = laptop();
-    let storage = "local:\n  service: Disk\namazon:\n  service: S3\n  bucket: acme-uploads\n\
-        google:\n  service: GCS\n  bucket: acme-<%= ENV['UNSET'] %>\n";
-    sandbox.write(format!("{ACME}/config/storage.yml"), storage);
-    let buckets =
-        proposed(&sandbox).into_iter().filter(|it| it.contains("s3:") || it.contains("gs:"));
-    assert_eq!(Vec::from_iter(buckets), ["acme s3://acme-uploads PROD"]);
+    let before = proposed(&sandbox);
+    for (file, text) in [
+        (
+            "config/storage.yml",
+            "local:\n  service: Disk\namazon:\n  service: S3\n  bucket: uploads\n\
+            google:\n  service: GCS\n  bucket: acme-<%= ENV['UNSET'] %>\n",
+        ),
+        (
+            "databricks.yml",
+            "targets:\n  dev:\n    workspace:\n      host: https://one.databricks.example\n\
+            \x20 prod:\n    workspace:\n      host: https://two.databricks.example/\n",
+        ),
+        (
+            "main.tf",
+            "resource \"aws_s3_bucket\" \"a\" {\n  bucket = \"exports\"\n}\n\
+            resource \"aws_s3_bucket\" \"b\" {\n  bucket = \"${var.name}-logs\"\n}\n",
+        ),
+        (
+            "local.settings.json",
+            r#"{"A": "AccountName=jobs;Key=x", "B": "https://bills.blob.core.windows.net/", "C": "AccountName=devstoreaccount1"}"#,
+        ),
+    ] {
+        sandbox.write(format!("{ACME}/{file}"), text);
+    }
+    let mut found =
+        Vec::from_iter(proposed(&sandbox).into_iter().filter(|it| !before.contains(it)));
+    found.sort();
+    let expected = [
+        "azure://bills PROD",
+        "azure://jobs PROD",
+        "databricks://one.databricks.example DEV",
+        "databricks://two.databricks.example PROD",
+        "s3://exports PROD",
+        "s3://uploads PROD",
+    ];
+    assert_eq!(found, expected.map(|it| format!("acme {it}")));
 }
 
 #[test]
@@ -523,6 +553,7 @@ fn an_agent_is_shown_only_its_own_clients_catalog_entries() {
     for (name, status) in [
         ("bluepeak.patient_contacts", 6),
         ("'urn:li:domain:bluepeak-health'", 7),
+        ("customers", 7),
         ("northstar.marketing_leads", 0),
         ("no.such.table", 0),
     ] {

@@ -33,6 +33,8 @@ pub(crate) struct Remote {
     pub(crate) connection: Connection,
     /// The variables from outside, which it does not inherit.
     pub(crate) outer: Env,
+    /// A container whose ports are this machine's.
+    pub(crate) shares_network: bool,
 }
 
 pub(crate) struct Walker<'a> {
@@ -49,6 +51,10 @@ pub(crate) struct Walker<'a> {
     pub(crate) state_dirs: OnceCell<Vec<PathBuf>>,
     /// Settings that the call has saved so far, by the variable that would override each.
     pub(crate) saved_settings: BTreeMap<&'static str, Text>,
+    /// Each switch of kubectl's context so far.
+    pub(crate) kube_switches: Vec<crate::connections::Switch>,
+    /// Inside a branch that may not be taken.
+    pub(crate) is_conditional: bool,
     /// Starts where the command that is being read does. It places what has no place of its own.
     pub(crate) here: Text,
     /// Whether a name that comes again in another place is another touch.
@@ -85,6 +91,8 @@ impl<'a> Walker<'a> {
             appended: BTreeMap::new(),
             state_dirs: OnceCell::new(),
             saved_settings: BTreeMap::new(),
+            kube_switches: Vec::new(),
+            is_conditional: false,
             here: Text::default(),
             every_occurrence: false,
             left_out: LeftOut::default(),

@@ -31,6 +31,7 @@ impl Python<'_, '_> {
     }
 
     pub(super) fn cell(&mut self, cell: &Text) {
+        self.walker.use_quoted(cell);
         let first = cell.trim_start().lines().next().unwrap_or_default().trim_end();
         if first.starts_with("%%") || listed("%sql %md %sh %python %r %scala", first) {
             self.cell_magic(&cell.part(cell.trim_start().trim_start_matches('%')));

@@ -1,5 +1,7 @@
 //! Calls into libraries: what SQL they run, and which tables they name.
 
+use std::path::Path;
+
 use hedgerow_model::{Confidence, Intent};
 use hedgerow_sql::{Dialect, looks_like_sql};
 
@@ -38,6 +40,14 @@ impl Python<'_, '_> {
         {
             args.all().for_each(|arg| self.set_aside(arg));
             return result.into();
+        }
+        for path in args.all().flat_map(Value::options) {
+            if let Value::Path(path) = path {
+                self.walker.use_file(path, Intent::Read, false, false);
+            } else if let Some(text) = path.string().filter(|it| Path::new(it.as_str()).has_root())
+            {
+                self.walker.use_file(text, Intent::Read, false, false);
+            }
         }
         self.untraced.insert(name.into());
         self.mapped_classes(owner, name, args);

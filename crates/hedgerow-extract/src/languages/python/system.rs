@@ -137,7 +137,10 @@ impl Python<'_, '_> {
     pub(super) fn file_method(&mut self, file: &Text, name: &str, args: &Args) -> Value {
         let (path, argument) = (self.walker.path(file), args.value("0 mode data target").text());
         match name {
-            "read" | "read_text" | "read_bytes" => return self.content(file),
+            "read" | "read_text" | "read_bytes" => {
+                self.walker.use_file(file, hedgerow_model::Intent::Read, false, true);
+                return self.content(file);
+            }
             "resolve" | "absolute" | "abspath" | "realpath" => return path_value(path.as_path()),
             "expanduser" => {
                 let home = self.walker.context.home.as_ref().zip(file.strip_prefix("~/"));

@@ -31,7 +31,8 @@ impl Shell<'_, '_> {
 
     fn and_or(&mut self, list: &ast::AndOrList, stdin: Stdin<'_>) -> Stream {
         let mut output = self.pipeline(&list.first, stdin);
-        let (mut skipped, mut previous) = (Vec::new(), &list.first);
+        let (mut skipped, mut previous, outer) =
+            (Vec::new(), &list.first, self.walker.is_conditional);
         for next in &list.additional {
             let (AndOr::And(pipeline) | AndOr::Or(pipeline)) = next;
             // Commands are taken to succeed: after `cd x && a; b`, b runs in x. A test may not.
@@ -39,10 +40,12 @@ impl Shell<'_, '_> {
                 listed("[ test grep", first_word(previous)) || first_word(pipeline) == "exit";
             if is_test || matches!(next, AndOr::Or(_)) {
                 skipped.extend(self.alternatives.iter().chain([&self.state]).cloned());
+                self.walker.is_conditional = true;
             }
             output.append(self.in_each_state(|shell| shell.pipeline(pipeline, stdin)));
             previous = pipeline;
         }
+        self.walker.is_conditional = outer;
         if !skipped.is_empty() {
             skipped.extend(self.take_states());
             self.restore_states(skipped);
@@ -200,11 +203,13 @@ impl Shell<'_, '_> {
     /// Reads each body from the same start. None stands for taking no branch.
     fn branches(&mut self, bodies: &[Option<&ast::CompoundList>], stdin: Stdin<'_>) -> Stream {
         let (start, mut ends, mut output) = (self.take_states(), Vec::new(), Stream::default());
+        let outer = mem::replace(&mut self.walker.is_conditional, true);
         for body in bodies {
             self.restore_states(start.clone());
             output.append(body.map(|body| self.list(body, stdin)).unwrap_or_default());
             ends.extend(self.take_states());
         }
+        self.walker.is_conditional = outer;
         self.restore_states(ends);
         output
     }

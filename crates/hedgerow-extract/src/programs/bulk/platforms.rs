@@ -35,7 +35,7 @@ pub(super) const TOOLS: &[Tool] = &[
         ..TOOL
     },
     Tool {
-        names: "databricks", locator: Some(&profiles::DATABRICKS),
+        names: "databricks", locator: Some(&profiles::DATABRICKS_CLI),
         grammar: Grammar::valued("-p --profile -o --output -t --target --json --max-results --comment --owner --new-name"),
         harmless: "--help -h",
         commands: &[

@@ -174,7 +174,7 @@ pub(crate) const TOOLS: &[Tool] = &[
         ..STORE
     },
     Tool {
-        names: "databricks",
+        names: "databricks", locator: Some(&hedgerow_clients::profiles::DATABRICKS_CLI),
         grammar: Grammar::valued("-p --profile -o --output -t --target"),
         addressing: Addressing::Dbfs,
         commands: &[("fs cp", COPY), ("fs ls", LIST), ("fs cat", READ), ("fs mkdir|mkdirs", WRITE), ("fs rm", REMOVE)],

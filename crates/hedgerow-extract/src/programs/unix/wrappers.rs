@@ -134,7 +134,9 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     if let Some(connection) = remote::entered(walker, &name, call, &args) {
         let of_service = remote::service_variables(walker, call, &args, &connection);
         outer.env.extend(of_service);
-        walker.remote = Some(Rc::new(Remote { connection, outer: call.env.clone() }));
+        let shares_network = args.value("--network --net").is_some_and(|it| it.as_str() == "host");
+        walker.remote =
+            Some(Rc::new(Remote { connection, outer: call.env.clone(), shares_network }));
     }
     if name == "direnv" {
         outer.env.extend(direnv(walker, &walker.path(args.operands.first()?)));

@@ -1,6 +1,6 @@
 //! Tables, schemas and stored objects that a tool names in its arguments, without SQL.
 
-use hedgerow_model::{Confidence, Intent, Namespace, TableName, Target};
+use hedgerow_model::{Address, Confidence, Intent, Namespace, TableName, Target};
 use hedgerow_sql::{Session, object_path};
 use serde_json::Value;
 
@@ -12,7 +12,7 @@ pub(super) const DATABASE_KEYS: &str =
     "database database_name db db_name dbname catalog catalog_name default_database";
 pub(super) const SCHEMA_KEYS: &str =
     "schema schemas schema_name dataset dataset_id dataset_name default_dataset default_schema";
-const TABLE_KEYS: &str = "table tables table_name table_names table_id table_ids table_ref \
+pub(super) const TABLE_KEYS: &str = "table tables table_name table_names table_id table_ids table_ref \
     table_reference view view_name object object_name target_object full_name full_table_name \
     table_full_name fully_qualified_name qualified_name fqn relation collection history_data";
 /// Arguments that hold rows or a table's shape, whose keys are the user's own.
@@ -57,7 +57,10 @@ pub(super) fn read(
     session: &Session,
     has_sql: bool,
 ) -> bool {
+    let is_known =
+        |it: &Address| it.kind.is_database() || walker.context.clients.claim_on(it).is_some();
     let is_data = call.dialect().is_some()
+        || walker.connections.iter().flat_map(|it| &it.route).any(is_known)
         || call.server_says("warehouse dwh db database lakehouse s3 gcs storage");
     let is_qualified = session.database.is_some() || session.schema.is_some();
     let is_named = call.says(NOUNS) || (is_qualified && call.argument(TABLE_KEYS).is_some());

@@ -32,7 +32,11 @@ const DIALECTS: &[(&str, Dialect)] = &[
     ("oracle", Dialect::Oracle),
 ];
 
-pub(super) fn own_tool(_: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
+pub(super) fn own_tool(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
+    // A server that was started outside every workspace has no boundary.
+    if call.tool.ends_with("scan_governance_gaps") && !walker.is_in_workspace(walker.start) {
+        walker.show_every_client();
+    }
     listed(OWN_TOOLS, &call.tool)
 }
 

@@ -1,7 +1,7 @@
 //! Any tool that is given SQL to run, or the names of tables.
 
 use hedgerow_clients::mcp;
-use hedgerow_model::{Address, Connection, ServerKind};
+use hedgerow_model::{Address, Connection, Intent, ServerKind};
 use hedgerow_sql::{Dialect, Session, looks_like_sql};
 
 use super::{McpCall, objects};
@@ -46,9 +46,12 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
         }
     }
     // Finding the server's settings costs several reads, which most tools of most servers do not need.
-    if !session.local && (runs || !scripts.is_empty() || call.says("table tables schema schemas")) {
+    let names_tables =
+        call.says("table tables schema schemas") || call.argument(objects::TABLE_KEYS).is_some();
+    if !session.local && (runs || !scripts.is_empty() || names_tables) {
         connect(walker, call, &mut session);
     }
+    scripts.iter().filter(|_| session.local).for_each(|script| walker.use_quoted(script));
     let found = objects::read(walker, call, &session, !scripts.is_empty());
     let mut judge = |walker: &mut Walker<'_>| {
         for script in &scripts {
@@ -61,6 +64,10 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &McpCall<'_>) -> bool {
         walker.written(judge);
     } else {
         judge(walker);
+    }
+    // A tool that names nothing still lists or shows what its server holds.
+    for connection in walker.connections.clone().iter().filter(|_| !found && scripts.is_empty()) {
+        walker.touch_if_foreign(connection, Intent::Search, &Text::default());
     }
     found || !scripts.is_empty()
 }
@@ -84,6 +91,14 @@ fn connect(walker: &mut Walker<'_>, call: &McpCall<'_>, session: &mut Session) {
             session.dialect = kind.into_str().parse().unwrap_or_default();
         }
         connections::complete(session, &found);
+    } else if let Some(file) =
+        mcp::database_file(&call.server, start, &mut View { walker, call: &program })
+            .filter(|_| name.is_none())
+    {
+        walker.use_file(&file, Intent::Read, false, false);
+        session.local = true;
+        session.dialect = if file.contains(".sqlite") { Dialect::Sqlite } else { Dialect::DuckDb };
+        return;
     }
     let Some(server) = Address::new(ServerKind::Mcp, &call.server) else { return };
     let path =
@@ -104,10 +119,7 @@ fn session(call: &McpCall<'_>) -> Session {
             dialect => dialect == Dialect::BigQuery,
         });
     let database = setting(objects::DATABASE_KEYS).or(project);
-    let is_file = |name: &String| {
-        name == ":memory:"
-            || [".db", ".duckdb", ".sqlite", ".sqlite3"].iter().any(|it| name.ends_with(it))
-    };
+    let is_file = |name: &String| mcp::is_database_file(name);
     session.local = (call.mentions("sqlite duckdb chdb") && !call.mentions("motherduck"))
         || database.iter().chain(&setting("db_path database_path")).any(is_file);
     session.schema = setting(objects::SCHEMA_KEYS);

@@ -62,11 +62,21 @@ impl Tally {
         let ids_here: LazyCell<HashSet<_>, _> =
             LazyCell::new(|| rows_of(here).flatten().map(|it| it.id).collect());
         let own = key.as_ref().and_then(|it| it.identity.as_ref());
+        let listed = report.listed_client();
         let name = match report.extent {
             Extent::Client { name, .. } => Some(name),
-            _ => report.listed_client().map(|it| it.name.as_str()),
+            _ => listed.map(|it| it.name.as_str()),
         };
         let is_wanted = |record: &Record| {
+            let is_listed =
+                |domain: &&str| clients.clients.iter().any(|it| it.domain.as_str() == *domain);
+            // Two clients may have one name.
+            let by_domain = record
+                .domain
+                .as_deref()
+                .filter(is_listed)
+                .zip(listed)
+                .map(|(it, own)| it == own.domain.as_str());
             let is_theirs = || {
                 name == Some(client_of(record, clients))
                     || match &record.client {
@@ -77,7 +87,9 @@ impl Tally {
                     }
             };
             report.since.is_none_or(|since| since <= record.time)
-                && (report.is_of_one_workspace() || report.extent == Extent::All || is_theirs())
+                && (report.is_of_one_workspace()
+                    || report.extent == Extent::All
+                    || by_domain.unwrap_or_else(is_theirs))
         };
         // A refusal that was approved is told by the row of the call that then passed.
         let is_repeated = |record: &Record| {

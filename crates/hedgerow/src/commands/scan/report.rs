@@ -36,7 +36,7 @@ pub(super) struct Json<'a> {
     changes: Option<&'a Changes>,
     #[serde(skip_serializing_if = "Option::is_none")]
     not_in_baseline: Option<&'a Findings>,
-    coverage: &'a Coverage,
+    coverage: Coverage,
     goals: &'a [Goal],
 }
 
@@ -57,7 +57,7 @@ impl Report<'_> {
             limits: &scan.limits,
             changes: self.changes,
             not_in_baseline: self.unexpected.as_ref(),
-            coverage: &scan.coverage,
+            coverage: scan.coverage(),
             goals: &scan.goals,
         }
     }

@@ -103,6 +103,13 @@ pub(super) const FRAMEWORKS: &[Framework] = &[
         ],
         ..FRAMEWORK
     },
+    Framework {
+        names: "efbundle",
+        sources: &[Options("--connection"), File { named_by: "", usual: "appsettings.json" }],
+        within: "connectionstrings",
+        commands: &[("0", Destroys), ("", Changes)],
+        ..FRAMEWORK
+    },
 ];
 
 /// The file's own `url:` beats the variables, which beat its other keys.

@@ -24,7 +24,7 @@ const HIVE: Client = Client { dialect: Dialect::Hive, style: Style::Hive, ..CLIE
 
 const DATABRICKS: Client = Client {
     names: "databricks",
-    locator: Some(&profiles::DATABRICKS),
+    locator: Some(&profiles::DATABRICKS_CLI),
     dialect: Dialect::Databricks,
     options: &[
         ("-e -q --execute --query --sql --statement", Role::Sql),
