@@ -24,6 +24,8 @@ pub enum Field {
     Profile,
     /// The target of a Databricks bundle.
     Target,
+    /// That target's `mode`, or else its name.
+    Mode,
     /// Takes the place of the usual settings file.
     File,
     ExtraFile,

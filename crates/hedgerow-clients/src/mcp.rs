@@ -64,6 +64,10 @@ pub fn locate(
     if let Some((kind, found)) = texts.find_map(|text| in_url(text)) {
         return Some((kind, found.from(&source)));
     }
+    let url = entry.get("url").and_then(Value::as_str).unwrap_or_default();
+    if let Some(found) = supabase_project(&format!("{url} {}", words.join(" "))) {
+        return Some((ServerKind::Postgres, found.from(&source)));
+    }
     let about = format!(
         "{} {}",
         entry.get("command").and_then(Value::as_str).unwrap_or_default(),
@@ -90,12 +94,29 @@ pub fn locate(
     is_given.then(|| (*kind, profiles::of_driver(*kind).locate(found.from(&source), machine)))
 }
 
+/// Supabase's server is given its project in its address or its options.
+fn supabase_project(started: &str) -> Option<Found> {
+    let mut words = started
+        .split([' ', '=', '?', '&'])
+        .skip_while(|it| !["project_ref", "--project-ref"].contains(it));
+    words.nth(1).filter(|_| started.contains("supabase")).map(of_supabase)
+}
+
+pub fn of_supabase(project: &str) -> Found {
+    Found::one(Field::Host, &format!("db.{project}.supabase.co"))
+}
+
 /// The SQLite or DuckDB file that a server was started on.
 pub fn database_file(server: &str, project: &Path, machine: &mut dyn Machine) -> Option<String> {
     let (entry, _) = entry(server, project, machine)?;
-    let words = entry.get("args").or(entry.get("command"))?.as_array()?.iter();
-    let mut values = words.filter_map(|it| it.as_str()?.rsplit('=').next());
-    values.find(|it| is_database_file(it)).map(|it| expanded(it, machine))
+    let words = ["command", "args"].into_iter().filter_map(|key| entry.get(key));
+    let words = words.flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
+    let values = words.filter_map(|it| it.as_str()?.rsplit('=').next());
+    let (files, others): (Vec<_>, Vec<_>) = values.partition(|it| is_database_file(it));
+    // Any other server may keep a cache in such a file. `md:` is MotherDuck's cloud.
+    let is_embedded = others.iter().any(|it| it.contains("sqlite") || it.contains("duck"))
+        && !others.iter().any(|it| it.starts_with("md:"));
+    files.first().filter(|_| is_embedded).map(|it| expanded(it, machine))
 }
 
 pub fn is_database_file(name: &str) -> bool {

@@ -6,7 +6,7 @@ use hedgerow_model::ServerKind;
 use serde_json::Value;
 
 use super::{entries, section};
-use crate::Field::{Database, Host, Profile, Target};
+use crate::Field::{Database, Host, Mode, Profile, Target};
 use crate::locator::Layer::{self, Saved, Variables};
 use crate::{Found, Locator, Machine};
 
@@ -98,7 +98,7 @@ fn bundle(found: &Found, machine: &mut dyn Machine) -> Option<Found> {
     let folders = root.into_iter().chain((0..BUNDLE_DEPTH).map(|up| "../".repeat(up).into()));
     let mut files =
         folders.flat_map(|it| ["databricks.yml", "databricks.yaml"].map(|name| it.join(name)));
-    let text = files.find_map(|it| machine.read(&it)).filter(|_| found.get(Profile).is_none())?;
+    let text = files.find_map(|it| machine.read(&it))?;
     let Ok(bundle) = serde_saphyr::from_str::<Value>(&text) else { return Some(Found::hidden()) };
     let targets =
         Vec::from_iter(bundle.get("targets").and_then(Value::as_object).into_iter().flatten());
@@ -106,18 +106,24 @@ fn bundle(found: &Found, machine: &mut dyn Machine) -> Option<Found> {
         Some(wanted) => wanted == *name,
         None => targets.len() == 1 || target.get("default") == Some(&true.into()),
     };
-    let target = targets.iter().find(is_chosen).map(|(_, it)| *it);
-    if target.is_none() && found.get(Target).is_some() {
+    let (name, target) = targets.iter().find(is_chosen).copied().unzip();
+    if target.is_none() && found.get(Target).is_some() && found.get(Profile).is_none() {
         return Some(Found::hidden());
     }
     let setting = |key| {
         target.into_iter().chain([&bundle]).find_map(|it| it.get("workspace")?.get(key)?.as_str())
     };
-    match setting("host") {
-        Some(host) if host.contains("${") => Some(Found::hidden()),
-        Some(host) => Some(Found::one(Host, host).from("databricks.yml")),
-        None => databricks_profile(setting("profile")?, machine),
-    }
+    let mut workspace = match (setting("host"), setting("profile")) {
+        _ if found.get(Profile).is_some() => Found::default(),
+        (Some(host), _) if host.contains("${") => Found::hidden(),
+        (Some(host), _) => Found::one(Host, host).from("databricks.yml"),
+        (None, profile) => {
+            profile.and_then(|it| databricks_profile(it, machine)).unwrap_or_default()
+        }
+    };
+    let mode = target.and_then(|it| it.get("mode")?.as_str());
+    workspace.set(Mode, mode.or(name.map(String::as_str)).unwrap_or_default());
+    Some(workspace)
 }
 
 fn databricks_profile(name: &str, machine: &mut dyn Machine) -> Option<Found> {

@@ -88,8 +88,14 @@ pub(super) fn databricks(walker: &mut Walker<'_>, call: &Invocation) {
     let Some(group) = args.operands.first().filter(|_| !is_local && !args.has("-h --help")) else {
         return;
     };
-    walker.connect(Some(&profiles::DATABRICKS_CLI), call, &args, Found::default());
+    let found = walker.connect(Some(&profiles::DATABRICKS_CLI), call, &args, Found::default());
+    // A development target has its own copy of each job, also in a workspace that holds production.
+    let is_copy = group.as_str() == "bundle"
+        && found
+            .get(Field::Mode)
+            .is_some_and(|it| listed("dev development test staging sandbox", it));
     match DATABRICKS_JOBS.iter().find(|(verbs, _)| after_verbs(verbs, &args.operands).is_some()) {
+        Some(_) if is_copy => touch_if_foreign(walker, true, group),
         Some((_, intent)) => std::mem::take(&mut walker.connections)
             .iter()
             .for_each(|it| walker.touch_server(it, *intent, group)),

@@ -1,5 +1,7 @@
 //! Commands that change where later commands of the same call connect by default.
 
+use std::collections::BTreeMap;
+
 use hedgerow_model::ServerKind;
 use hedgerow_model::wildcard::matches_stars;
 use itertools::Itertools;
@@ -9,9 +11,12 @@ use crate::Walker;
 use crate::base::{Arguments, Invocation, Text};
 use crate::programs::grammar::after_verbs;
 
+const PROJECT: &str = "CLOUDSDK_CORE_PROJECT";
+const CONFIGURATION: &str = "CLOUDSDK_ACTIVE_CONFIG_NAME";
 /// A program, its verbs, and the variable that would override what they save.
-const SAVERS: [(&str, &str, &str); 2] = [
-    ("gcloud", "config set project|core/project", "CLOUDSDK_CORE_PROJECT"),
+const SAVERS: [(&str, &str, &str); 3] = [
+    ("gcloud", "config set project|core/project", PROJECT),
+    ("gcloud", "config configurations activate", CONFIGURATION),
     ("snow", "connection set-default", "SNOWFLAKE_DEFAULT_CONNECTION_NAME"),
 ];
 const SWITCHERS: [(&str, &str); 4] = [
@@ -27,6 +32,28 @@ const STARTERS: [(&str, &str, &str); 3] = [
     ("minikube", "start", "minikube"),
 ];
 
+/// What a call had chosen before a branch that may not be taken.
+pub(crate) struct Defaults {
+    saved: BTreeMap<&'static str, Text>,
+    switches: usize,
+}
+
+impl Defaults {
+    pub(crate) fn of(walker: &Walker<'_>) -> Self {
+        Self { saved: walker.saved_settings.clone(), switches: walker.kube_switches.len() }
+    }
+
+    /// After the branch, what it chose may or may not hold.
+    pub(crate) fn doubt_changes(self, walker: &mut Walker<'_>) {
+        let changed = walker
+            .saved_settings
+            .iter_mut()
+            .filter(|(name, value)| self.saved.get(*name) != Some(value));
+        changed.for_each(|(_, value)| *value = Text::hole());
+        walker.kube_switches.iter_mut().skip(self.switches).for_each(|it| it.is_certain = false);
+    }
+}
+
 pub(super) fn note(walker: &mut Walker<'_>, name: &str, call: &Invocation) {
     let valued = match name {
         _ if walker.remote.is_some() => return,
@@ -37,12 +64,17 @@ pub(super) fn note(walker: &mut Walker<'_>, name: &str, call: &Invocation) {
         _ => return,
     };
     let args = Arguments::parse(&call.args, valued);
+    if args.has("-h --help --keep-context --kubeconfig-switch-context --kubeconfig-update-default")
+    {
+        return;
+    }
     let after =
         |program: &str, verbs: &str| after_verbs(verbs, &args.operands).filter(|_| name == program);
     for (program, verbs, variable) in SAVERS {
         if let Some([chosen]) = after(program, verbs) {
-            let chosen = if walker.is_conditional { Text::hole() } else { chosen.clone() };
-            walker.saved_settings.insert(variable, chosen);
+            // A project is saved in one configuration.
+            walker.saved_settings.retain(|it, _| (*it, variable) != (PROJECT, CONFIGURATION));
+            walker.saved_settings.insert(variable, chosen.clone());
         }
     }
     let named = SWITCHERS
@@ -59,8 +91,8 @@ pub(super) fn note(walker: &mut Walker<'_>, name: &str, call: &Invocation) {
         .or_else(|| of_new_login(walker, name, &args))
         .filter(|_| walker.executes)
     {
-        let (files, is_certain) = (kube::files(walker, call, &args), !walker.is_conditional);
-        walker.kube_switches.push(Switch { context: context.to_string(), files, is_certain });
+        let files = kube::files(walker, call, &args);
+        walker.kube_switches.push(Switch { context: context.to_string(), files, is_certain: true });
     }
 }
 

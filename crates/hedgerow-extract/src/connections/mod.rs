@@ -23,6 +23,7 @@ use itertools::Itertools;
 use crate::Walker;
 use crate::base::{Arguments, Finding, Invocation, Remote, Text, listed};
 
+pub(crate) use self::defaults::Defaults;
 pub(crate) use self::kube::Switch;
 pub(crate) use self::view::View;
 
@@ -129,10 +130,26 @@ impl Walker<'_> {
             return Vec::from_iter(self.remote.as_ref().map(|it| Arc::new(it.connection.clone())));
         }
         let follow = |address: Option<Address>| {
-            let connection = address.map(|it| self.follow(call, it)).unwrap_or_default();
+            let connection =
+                address.map(|it| self.follow(call, self.as_claimed(it))).unwrap_or_default();
             Arc::new(Connection { source: connection.source.or(source.clone()), ..connection })
         };
         addresses.into_iter().map(follow).collect()
+    }
+
+    /// Neon gives each server a second name, for its pooler.
+    fn as_claimed(&self, address: Address) -> Address {
+        let is_claimed = |it: &Address| self.context.clients.claim_on(it).is_some();
+        let other = address
+            .place
+            .split_once('.')
+            .filter(|(_, rest)| rest.ends_with("neon.tech"))
+            .map(|(name, rest)| {
+                let name =
+                    name.strip_suffix("-pooler").map_or(format!("{name}-pooler"), str::to_owned);
+                Address { place: format!("{name}.{rest}"), ..address.clone() }
+            });
+        other.filter(|it| is_claimed(it) && !is_claimed(&address)).unwrap_or(address)
     }
 
     fn follow(&mut self, call: &Invocation, address: Address) -> Connection {

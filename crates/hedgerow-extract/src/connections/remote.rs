@@ -144,7 +144,12 @@ fn web(walker: &mut Walker<'_>, call: &Invocation) {
     };
     for url in args.operands.iter().filter(|it| it.starts_with("http")) {
         let host = hedgerow_clients::connection_string::url_parts(url).next().unwrap_or_default();
-        let route = Vec::from_iter(format!("https://{host}").parse());
+        // Supabase serves a project's tables at a name beside its database's.
+        let database = host
+            .ends_with(".supabase.co")
+            .then(|| Address::new(ServerKind::Postgres, &format!("db.{host}")))
+            .flatten();
+        let route = format!("https://{host}").parse().into_iter().chain(database).collect();
         walker.touch_server(&Connection { route, ..Connection::default() }, intent, url);
     }
 }

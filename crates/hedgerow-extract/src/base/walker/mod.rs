@@ -53,8 +53,7 @@ pub(crate) struct Walker<'a> {
     pub(crate) saved_settings: BTreeMap<&'static str, Text>,
     /// Each switch of kubectl's context so far.
     pub(crate) kube_switches: Vec<crate::connections::Switch>,
-    /// Inside a branch that may not be taken.
-    pub(crate) is_conditional: bool,
+
     /// Starts where the command that is being read does. It places what has no place of its own.
     pub(crate) here: Text,
     /// Whether a name that comes again in another place is another touch.
@@ -92,7 +91,7 @@ impl<'a> Walker<'a> {
             state_dirs: OnceCell::new(),
             saved_settings: BTreeMap::new(),
             kube_switches: Vec::new(),
-            is_conditional: false,
+
             here: Text::default(),
             every_occurrence: false,
             left_out: LeftOut::default(),

@@ -8,6 +8,7 @@ use brush_parser::ast::{self, AndOr, Command, CompoundCommand};
 use super::state::State;
 use super::{Function, Shell, Stdin};
 use crate::base::{EASY_STEPS, Stream, Text, listed};
+use crate::connections::Defaults;
 use crate::programs::may_run_code;
 
 /// Beyond this many paths through a script, what differs between them becomes unknown.
@@ -31,8 +32,7 @@ impl Shell<'_, '_> {
 
     fn and_or(&mut self, list: &ast::AndOrList, stdin: Stdin<'_>) -> Stream {
         let mut output = self.pipeline(&list.first, stdin);
-        let (mut skipped, mut previous, outer) =
-            (Vec::new(), &list.first, self.walker.is_conditional);
+        let (mut skipped, mut previous, mut defaults) = (Vec::new(), &list.first, None);
         for next in &list.additional {
             let (AndOr::And(pipeline) | AndOr::Or(pipeline)) = next;
             // Commands are taken to succeed: after `cd x && a; b`, b runs in x. A test may not.
@@ -40,12 +40,12 @@ impl Shell<'_, '_> {
                 listed("[ test grep", first_word(previous)) || first_word(pipeline) == "exit";
             if is_test || matches!(next, AndOr::Or(_)) {
                 skipped.extend(self.alternatives.iter().chain([&self.state]).cloned());
-                self.walker.is_conditional = true;
+                defaults.get_or_insert_with(|| Defaults::of(self.walker));
             }
             output.append(self.in_each_state(|shell| shell.pipeline(pipeline, stdin)));
             previous = pipeline;
         }
-        self.walker.is_conditional = outer;
+        defaults.into_iter().for_each(|it| it.doubt_changes(self.walker));
         if !skipped.is_empty() {
             skipped.extend(self.take_states());
             self.restore_states(skipped);
@@ -203,13 +203,15 @@ impl Shell<'_, '_> {
     /// Reads each body from the same start. None stands for taking no branch.
     fn branches(&mut self, bodies: &[Option<&ast::CompoundList>], stdin: Stdin<'_>) -> Stream {
         let (start, mut ends, mut output) = (self.take_states(), Vec::new(), Stream::default());
-        let outer = mem::replace(&mut self.walker.is_conditional, true);
+
         for body in bodies {
             self.restore_states(start.clone());
+            let defaults = Defaults::of(self.walker);
             output.append(body.map(|body| self.list(body, stdin)).unwrap_or_default());
+            defaults.doubt_changes(self.walker);
             ends.extend(self.take_states());
         }
-        self.walker.is_conditional = outer;
+
         self.restore_states(ends);
         output
     }

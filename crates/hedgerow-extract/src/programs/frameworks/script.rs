@@ -16,7 +16,12 @@ const MOST_MODULES: usize = 24;
 const SCRIPT: Framework = FRAMEWORK;
 
 /// In lower case and without blanks.
-const WIPES: [&str; 22] = [
+const WIPES: &[&str] = &[
+    ".remove({",
+    "findoneanddelete(",
+    "{deletemany:",
+    "{deleteone:",
+    "command({drop:",
     "deletemany(",
     "deleteall(",
     "deleteone(",
@@ -40,7 +45,19 @@ const WIPES: [&str; 22] = [
     ".destroy({",
     "ensuredeleted(",
 ];
-const CHANGES: [&str; 14] = [
+const CHANGES: &[&str] = &[
+    "createindex",
+    "dropindex",
+    "createcollection(",
+    "renamecollection(",
+    "createuser(",
+    "dropuser(",
+    "{$out:",
+    "{$merge:",
+    "bulkwrite(",
+    "replaceone(",
+    "findoneandreplace(",
+    "findandmodify(",
     ".create(",
     ".create!",
     "createmany(",
@@ -62,7 +79,7 @@ pub(super) fn intent_of(code: &str) -> Intent {
     let lines = code.lines().filter(|line| !line.trim_start().starts_with(['/', '#', '*']));
     let code = lines.flat_map(str::split_whitespace).join("").to_lowercase();
     let has = |calls: &[&str]| calls.iter().any(|it| code.contains(it));
-    match (has(&WIPES), has(&CHANGES)) {
+    match (has(WIPES), has(CHANGES)) {
         (true, _) => Intent::Destructive,
         (_, true) => Intent::Mutate,
         _ => Intent::Read,

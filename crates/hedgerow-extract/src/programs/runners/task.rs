@@ -6,9 +6,10 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::{interpolate, open_nearest, output_of, quoted, run_line};
-use crate::Walker;
+
 use crate::base::{Arguments, Env, Invocation, Stream, Text, json_items, leading_name};
 use crate::connections::dotenv;
+use crate::{Walker, paths};
 
 pub(super) const FILES: &str = "Taskfile.yml taskfile.yml Taskfile.yaml taskfile.yaml";
 
@@ -40,6 +41,9 @@ pub(crate) fn task(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream>
     let mut scope =
         TaskScope { env: call.env.clone(), given: call.env.clone(), ..TaskScope::default() };
     scope.variables.insert("CLI_ARGS".into(), quoted(halves.next().unwrap_or_default()));
+    scope.variables.extend(
+        ["ROOT_DIR", "TASKFILE_DIR"].map(|it| (it.to_owned(), walker.cwd.as_path().into())),
+    );
     let given = args.operands.iter().filter_map(|word| word.split_once('='));
     let given: Vec<(String, Text)> =
         given.map(|(name, value)| (name.into(), value.into())).collect();
@@ -93,6 +97,7 @@ impl Taskfile {
         walker.within_file(&path, |walker| {
             walker.cwd = walker.path(include.get("dir").and_then(Value::as_str).unwrap_or("."));
             let mut scope = scope.clone();
+            scope.variables.extend(path.parent().map(|it| ("TASKFILE_DIR".to_owned(), it.into())));
             scope.declare(walker, &file.root);
             scope.declare(walker, include);
             file.run(walker, &inner.into(), scope);
@@ -133,11 +138,24 @@ impl Taskfile {
 }
 
 impl TaskScope {
+    /// The names of dotenv files may use the variables beside them, and those may use what the files set.
     fn declare(&mut self, walker: &mut Walker<'_>, owner: &Value) {
-        for key in ["vars", "env"] {
-            if key == "env" {
-                self.load_dotenv(walker, owner);
+        if let Some(files) = owner.get("dotenv").and_then(Value::as_array) {
+            let mut first = self.clone();
+            first.assign(walker, owner);
+            let expanded = |value: &Value| first.expand(value.as_str().unwrap_or_default());
+            let folder = walker.path(&expanded(owner.get("dir").unwrap_or(&Value::Null)));
+            // The first file wins, so none counts after one that cannot be found.
+            let files = files.iter().map(|it| folder.join(expanded(it).as_str()));
+            for file in Vec::from_iter(files.take_while(|it| paths::is_real(it))).iter().rev() {
+                self.env.extend(dotenv::optional(walker, file, &self.given, false));
             }
+        }
+        self.assign(walker, owner);
+    }
+
+    fn assign(&mut self, walker: &mut Walker<'_>, owner: &Value) {
+        for key in ["vars", "env"] {
             for (name, value) in members(owner, key) {
                 let value = match (value.get("sh").and_then(Value::as_str), value.as_str()) {
                     (Some(command), _) => output_of(walker, &self.expand(command), &self.env),
@@ -152,14 +170,6 @@ impl TaskScope {
                 }
                 self.variables.insert(name.clone(), value);
             }
-        }
-    }
-
-    /// Of several files the first wins.
-    fn load_dotenv(&mut self, walker: &mut Walker<'_>, owner: &Value) {
-        for file in owner.get("dotenv").and_then(Value::as_array).into_iter().flatten().rev() {
-            let path = walker.path(&self.expand(file.as_str().unwrap_or_default()));
-            self.env.extend(dotenv::optional(walker, &path, &self.given, false));
         }
     }
 

@@ -1,6 +1,8 @@
 //! SQL that a cloud CLI or `curl` is given inside a request, as JSON or as `Key=value` pairs.
 
-use hedgerow_sql::looks_like_sql;
+use hedgerow_clients::{Field, Found};
+use hedgerow_model::ServerKind;
+use hedgerow_sql::{Session, looks_like_sql};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
@@ -30,22 +32,28 @@ pub(super) fn read(walker: &mut Walker<'_>, call: &Invocation, body: &Text) -> V
     given
 }
 
+const CLICKHOUSE_HTTP_PORT: u16 = 8123;
 /// The keys under which HTTP interfaces take SQL.
 const SQL_KEYS: &[&str] = &["sql", "query", "statement", "stmt", "q", "sql_text", "query_string"];
 
-/// SQL as the whole body, in JSON or a form, or in the address. The server is not known, so only
-/// qualified names count.
+/// SQL as the whole body, in JSON or a form, or in the address. Unless the server is known
+/// to be a database, only qualified names count.
 pub(crate) fn sent_with_curl(walker: &mut Walker<'_>, call: &Invocation) {
     let bodies = "-d --data --data-raw --data-binary --data-urlencode --json -F --form --url-query";
     let args = Arguments::parse(&call.args, &format!("{bodies} -X -H --header -u -o --url"));
-    let addresses = args.operands.iter().chain(args.values("--url"));
+    let addresses = || args.operands.iter().chain(args.values("--url"));
+    let mut session = addresses().find_map(|url| clickhouse(walker, call, url));
+    let mut judge = |walker: &mut Walker<'_>, sql: &Text| match &mut session {
+        Some(session) => crate::languages::sql::judge(walker, session, sql),
+        None => judge_qualified(walker, sql),
+    };
     let mut forms: Vec<Text> =
-        addresses.filter_map(|url| Some(url.part(url.split_once('?')?.1))).collect();
+        addresses().filter_map(|url| Some(url.part(url.split_once('?')?.1))).collect();
     for body in args.values(bodies) {
         let file = body.strip_prefix('@').filter(|name| *name == "-" || is_small(walker, name));
         let body = file.map_or(body.clone(), |name| walker.load(&call.open(walker, name)).text);
         if looks_like_sql(&body) {
-            judge_qualified(walker, &body);
+            judge(walker, &body);
         } else if body.trim_start().starts_with(['{', '[']) {
             judge_json(walker, &body);
         } else {
@@ -56,9 +64,26 @@ pub(crate) fn sent_with_curl(walker: &mut Walker<'_>, call: &Invocation) {
     for (_, value) in pairs.filter(|(key, _)| SQL_KEYS.contains(key)) {
         let sql = percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().into_owned();
         if looks_like_sql(&sql) {
-            judge_qualified(walker, &sql.as_str().into());
+            judge(walker, &sql.as_str().into());
         }
     }
+}
+
+/// Connects to ClickHouse's HTTP interface, if the address has its port or is claimed as ClickHouse.
+fn clickhouse(walker: &mut Walker<'_>, call: &Invocation, url: &str) -> Option<Session> {
+    let (address, query) = url.split_once('?').unwrap_or((url, ""));
+    let host = address.rsplit("://").next()?.split('/').next()?.rsplit('@').next()?;
+    let mut found = Found::one(Field::Host, host);
+    found.set(
+        Field::Database,
+        query.split('&').find_map(|it| it.strip_prefix("database=")).unwrap_or_default(),
+    );
+    let address = found.addresses(ServerKind::Clickhouse).pop()??;
+    if address.port != Some(CLICKHOUSE_HTTP_PORT) {
+        walker.context.clients.claim_on(&address).filter(|_| !address.is_loopback())?;
+    }
+    walker.connections = walker.reach(call, ServerKind::Clickhouse, &found);
+    Some(walker.session())
 }
 
 /// An upload may be huge, and is then no query.

@@ -103,7 +103,9 @@ pub(crate) fn run(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     }
     let only_prints = listed("gzip bzip2 xz", &name) && args.has("-c --stdout -l -t");
     let files = match changer.effect {
-        Effect::Reads if name == "sort" => return Some(call.input(walker, &args.operands)),
+        Effect::Reads if name == "sort" => {
+            return Some(super::filters::sorted(call.input(walker, &args.operands), &args));
+        }
         Effect::Reads => return None,
         _ if only_prints => return None,
         Effect::Copies | Effect::Moves | Effect::Links

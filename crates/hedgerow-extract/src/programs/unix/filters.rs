@@ -11,6 +11,27 @@ pub(crate) fn cat(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> 
     Some(call.input(walker, &Arguments::parse(&call.args, "").operands))
 }
 
+pub(crate) fn tac(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
+    Some(reordered(cat(walker, call)?, |lines| lines.reverse()))
+}
+
+/// By whole lines. An order by keys or numbers is not followed.
+pub(super) fn sorted(input: Stream, args: &Arguments) -> Stream {
+    match args.options.iter().all(|(name, _)| listed("-r -u", name)) {
+        true if args.has("-r") => reordered(input, |lines| lines.sort_by(|a, b| b.cmp(a))),
+        true => reordered(input, |lines| lines.sort()),
+        false => input,
+    }
+}
+
+fn reordered(input: Stream, order: fn(&mut [&str])) -> Stream {
+    input.filtered(move |text| {
+        let mut lines = Vec::from_iter(text.lines());
+        order(&mut lines);
+        Text::join(lines.into_iter().map(|it| text.part(it).between("", "\n")), "")
+    })
+}
+
 pub(crate) fn tee(walker: &mut Walker<'_>, call: &Invocation) -> Option<Stream> {
     let (args, input) = (Arguments::parse(&call.args, ""), call.open(walker, "-"));
     for file in &args.operands {

@@ -81,19 +81,30 @@ fn connect(walker: &mut Walker<'_>, call: &McpCall<'_>, session: &mut Session) {
     let name = call
         .argument("connection connection_name connection_id source source_id data_source profile");
     let start = walker.start;
-    let located = in_call.or_else(|| {
-        name.is_none()
-            .then(|| mcp::locate(&call.server, start, &mut View { walker, call: &program }))?
-    });
+    let project = call.argument("project_id project_ref").filter(|_| call.mentions("supabase"));
+    let of_server = |walker: &mut Walker<'_>| {
+        let named = project.map(|it| (ServerKind::Postgres, mcp::of_supabase(it)));
+        let (kind, found) = named
+            .or_else(|| mcp::locate(&call.server, start, &mut View { walker, call: &program }))?;
+        // A claim on the server's name says more than an address that nobody claims.
+        let has_owner = found
+            .addresses(kind)
+            .iter()
+            .flatten()
+            .any(|it| walker.context.clients.claim_on(it).is_some());
+        (has_owner || !is_claimed(walker, &call.server)).then_some((kind, found))
+    };
+    let located = in_call.or_else(|| name.is_none().then(|| of_server(walker))?);
     if let Some((kind, found)) = located {
         walker.connections = walker.reach(&program, kind, &found);
         if session.dialect == Dialect::Generic {
             session.dialect = kind.into_str().parse().unwrap_or_default();
         }
         connections::complete(session, &found);
-    } else if let Some(file) =
-        mcp::database_file(&call.server, start, &mut View { walker, call: &program })
-            .filter(|_| name.is_none())
+    } else if name.is_none()
+        && !is_claimed(walker, &call.server)
+        && let Some(file) =
+            mcp::database_file(&call.server, start, &mut View { walker, call: &program })
     {
         walker.use_file(&file, Intent::Read, false, false);
         session.local = true;
@@ -108,6 +119,11 @@ fn connect(walker: &mut Walker<'_>, call: &McpCall<'_>, session: &mut Session) {
             Connection { route: vec![Address { path, ..server }], ..Connection::default() }.into(),
         ];
     }
+}
+
+fn is_claimed(walker: &Walker<'_>, server: &str) -> bool {
+    Address::new(ServerKind::Mcp, server)
+        .is_some_and(|it| walker.context.clients.claim_on(&it).is_some())
 }
 
 fn session(call: &McpCall<'_>) -> Session {
