@@ -24,8 +24,7 @@ use crate::cli::{Cli, Command};
 use crate::context::Context;
 use crate::failure::{CommandResult, Failure};
 
-/// musl's own allocator has one lock for all threads.
-
+/// musl's own allocator has one lock for all threads. With glibc, this one would slow every start.
 #[cfg(target_env = "musl")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -1,6 +1,7 @@
 //! Where each family of programs keeps its saved connections, and in which order it looks.
 
 mod cloud;
+mod databricks;
 mod libpq;
 mod mysql;
 mod others;
@@ -12,7 +13,8 @@ use hedgerow_model::ServerKind;
 
 use crate::{Found, Locator};
 
-pub use cloud::{AWS, BIGQUERY, DATABRICKS, DATABRICKS_CLI, GCLOUD, kube_context};
+pub use cloud::{AWS, BIGQUERY, GCLOUD, kube_context};
+pub use databricks::{DATABRICKS, DATABRICKS_CLI};
 pub use libpq::LIBPQ;
 pub use mysql::MYSQL;
 pub use others::{CLICKHOUSE, SQLCMD, TRINO};

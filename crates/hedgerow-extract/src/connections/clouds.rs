@@ -44,7 +44,6 @@ pub(super) fn aws(walker: &mut Walker<'_>, call: &Invocation) {
     else {
         return;
     };
-
     walker.connect(Some(&profiles::AWS), call, &args, Found::default());
     touch_if_foreign(
         walker,

@@ -3,6 +3,7 @@
 use hedgerow_clients::Machine;
 use hedgerow_clients::profiles::kube_context;
 use hedgerow_model::{Address, Connection, Intent, ServerKind, Tunnel};
+use itertools::Itertools;
 
 use super::View;
 
@@ -44,20 +45,29 @@ pub(super) fn cluster(walker: &mut Walker<'_>, call: &Invocation) -> Connection 
         return in_context(&context, None);
     }
     let saved = kube_context(files.as_deref(), &mut view);
-    let mut all = Vec::from_iter(saved.map(|(context, source)| in_context(&context, Some(source))));
-    let mut possible_from = 0;
-    for Switch { context, is_certain, .. } in
-        walker.kube_switches.iter().filter(|it| it.files == files && walker.remote.is_none())
-    {
-        if context == "-" {
-            possible_from = 0;
-            continue;
-        } else if *is_certain && !context.contains(HOLE) {
-            possible_from = all.len();
+    let switches =
+        walker.kube_switches.iter().rev().filter(|it| it.files == files && walker.remote.is_none());
+    let (mut possible, mut goes_back, mut is_settled) = (Vec::new(), false, false);
+    for Switch { context, is_certain, .. } in switches {
+        goes_back |= context == "-";
+        possible.push((context.as_str(), "a context that this call switches to"));
+        is_settled = *is_certain && !goes_back && !context.contains(HOLE);
+        if is_settled {
+            break;
         }
-        all.push(in_context(context, Some("a context that this call switches to".to_owned())));
     }
-    all.drain(possible_from..).max_by_key(|it| walker.is_foreign(it)).unwrap_or_default()
+    possible.extend(
+        saved
+            .iter()
+            .filter(|_| !is_settled)
+            .map(|(context, source)| (context.as_str(), source.as_str())),
+    );
+    let connections = possible
+        .into_iter()
+        .filter(|it| it.0 != "-")
+        .unique()
+        .map(|(context, source)| in_context(context, Some(source.to_owned())));
+    connections.min_by_key(|it| !walker.is_foreign(it)).unwrap_or_default()
 }
 
 fn in_context(context: &str, source: Option<String>) -> Connection {

@@ -53,7 +53,6 @@ pub(crate) struct Walker<'a> {
     pub(crate) saved_settings: BTreeMap<&'static str, Text>,
     /// Each switch of kubectl's context so far.
     pub(crate) kube_switches: Vec<crate::connections::Switch>,
-
     /// Starts where the command that is being read does. It places what has no place of its own.
     pub(crate) here: Text,
     /// Whether a name that comes again in another place is another touch.
@@ -91,7 +90,6 @@ impl<'a> Walker<'a> {
             state_dirs: OnceCell::new(),
             saved_settings: BTreeMap::new(),
             kube_switches: Vec::new(),
-
             here: Text::default(),
             every_occurrence: false,
             left_out: LeftOut::default(),

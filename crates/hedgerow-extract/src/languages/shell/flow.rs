@@ -203,7 +203,6 @@ impl Shell<'_, '_> {
     /// Reads each body from the same start. None stands for taking no branch.
     fn branches(&mut self, bodies: &[Option<&ast::CompoundList>], stdin: Stdin<'_>) -> Stream {
         let (start, mut ends, mut output) = (self.take_states(), Vec::new(), Stream::default());
-
         for body in bodies {
             self.restore_states(start.clone());
             let defaults = Defaults::of(self.walker);
@@ -211,7 +210,6 @@ impl Shell<'_, '_> {
             defaults.doubt_changes(self.walker);
             ends.extend(self.take_states());
         }
-
         self.restore_states(ends);
         output
     }

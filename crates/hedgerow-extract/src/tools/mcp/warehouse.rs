@@ -1,6 +1,6 @@
 //! Any tool that is given SQL to run, or the names of tables.
 
-use hedgerow_clients::mcp;
+use hedgerow_clients::{Found, mcp};
 use hedgerow_model::{Address, Connection, Intent, ServerKind};
 use hedgerow_sql::{Dialect, Session, looks_like_sql};
 
@@ -81,20 +81,7 @@ fn connect(walker: &mut Walker<'_>, call: &McpCall<'_>, session: &mut Session) {
     let name = call
         .argument("connection connection_name connection_id source source_id data_source profile");
     let start = walker.start;
-    let project = call.argument("project_id project_ref").filter(|_| call.mentions("supabase"));
-    let of_server = |walker: &mut Walker<'_>| {
-        let named = project.map(|it| (ServerKind::Postgres, mcp::of_supabase(it)));
-        let (kind, found) = named
-            .or_else(|| mcp::locate(&call.server, start, &mut View { walker, call: &program }))?;
-        // A claim on the server's name says more than an address that nobody claims.
-        let has_owner = found
-            .addresses(kind)
-            .iter()
-            .flatten()
-            .any(|it| walker.context.clients.claim_on(it).is_some());
-        (has_owner || !is_claimed(walker, &call.server)).then_some((kind, found))
-    };
-    let located = in_call.or_else(|| name.is_none().then(|| of_server(walker))?);
+    let located = in_call.or_else(|| name.is_none().then(|| of_server(walker, call))?);
     if let Some((kind, found)) = located {
         walker.connections = walker.reach(&program, kind, &found);
         if session.dialect == Dialect::Generic {
@@ -119,6 +106,22 @@ fn connect(walker: &mut Walker<'_>, call: &McpCall<'_>, session: &mut Session) {
             Connection { route: vec![Address { path, ..server }], ..Connection::default() }.into(),
         ];
     }
+}
+
+/// The database that the server works on. A claim on its name says more than an address that nobody claims.
+fn of_server(walker: &mut Walker<'_>, call: &McpCall<'_>) -> Option<(ServerKind, Found)> {
+    let (clients, start) = (&walker.context.clients, walker.start);
+    let has_owner = |(kind, found): &(ServerKind, Found)| {
+        found.addresses(*kind).iter().flatten().any(|it| clients.claim_on(it).is_some())
+    };
+    let project = call
+        .argument("project_id project_ref")
+        .map(|it| (ServerKind::Postgres, mcp::of_supabase(it)));
+    let project = project.filter(|it| call.mentions("supabase") || has_owner(it));
+    let located = project.or_else(|| {
+        mcp::locate(&call.server, start, &mut View { walker, call: &Invocation::default() })
+    })?;
+    (has_owner(&located) || !is_claimed(walker, &call.server)).then_some(located)
 }
 
 fn is_claimed(walker: &Walker<'_>, server: &str) -> bool {

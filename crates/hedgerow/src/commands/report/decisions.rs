@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 
 use hedgerow_audit::{Filter, Order, Record, Trail};
-use hedgerow_clients::Clients;
+use hedgerow_clients::{Client, Clients};
 use hedgerow_model::text::counted;
-use hedgerow_model::{Match, Mode, Verdict};
+use hedgerow_model::{Match, Mode, Verdict, WorkspaceIdentity};
 use itertools::Itertools;
 use jiff::civil::Date;
 use jiff::tz::Offset;
@@ -42,6 +42,28 @@ struct Prompts {
     ran: usize,
 }
 
+/// The client whose calls a report holds.
+struct Theirs<'a> {
+    clients: &'a Clients,
+    listed: Option<&'a Client>,
+    workspace: Option<&'a WorkspaceIdentity>,
+}
+
+impl Theirs<'_> {
+    /// `None` if the row does not say. A listed domain comes first, since two clients may have one name.
+    fn holds(&self, record: &Record) -> Option<bool> {
+        let domain = record.domain.as_deref();
+        let of_domain = self.clients.clients.iter().find(|it| Some(it.domain.as_str()) == domain);
+        if let Some((found, own)) = of_domain.zip(self.listed) {
+            return Some(found == own);
+        } else if self.listed.is_some_and(|it| it.name == client_of(record, self.clients)) {
+            return Some(true);
+        }
+        let client = record.client.as_ref()?;
+        Some(self.workspace.is_some_and(|it| it.is_for(client, domain)))
+    }
+}
+
 impl Tally {
     /// The only error is a page that cannot be written.
     pub(super) fn take(
@@ -61,35 +83,16 @@ impl Tally {
         // A row of the first format may name no client. One that cannot be read is counted below.
         let ids_here: LazyCell<HashSet<_>, _> =
             LazyCell::new(|| rows_of(here).flatten().map(|it| it.id).collect());
-        let own = key.as_ref().and_then(|it| it.identity.as_ref());
-        let listed = report.listed_client();
-        let name = match report.extent {
-            Extent::Client { name, .. } => Some(name),
-            _ => listed.map(|it| it.name.as_str()),
+        let theirs = Theirs {
+            clients,
+            listed: report.listed_client(),
+            workspace: key.as_ref().and_then(|it| it.identity.as_ref()),
         };
         let is_wanted = |record: &Record| {
-            let is_listed =
-                |domain: &&str| clients.clients.iter().any(|it| it.domain.as_str() == *domain);
-            // Two clients may have one name.
-            let by_domain = record
-                .domain
-                .as_deref()
-                .filter(is_listed)
-                .zip(listed)
-                .map(|(it, own)| it == own.domain.as_str());
-            let is_theirs = || {
-                name == Some(client_of(record, clients))
-                    || match &record.client {
-                        Some(client) => {
-                            own.is_some_and(|it| it.is_for(client, record.domain.as_deref()))
-                        }
-                        None => ids_here.contains(&record.id),
-                    }
-            };
+            let is_theirs =
+                || theirs.holds(record).unwrap_or_else(|| ids_here.contains(&record.id));
             report.since.is_none_or(|since| since <= record.time)
-                && (report.is_of_one_workspace()
-                    || report.extent == Extent::All
-                    || by_domain.unwrap_or_else(is_theirs))
+                && (report.is_of_one_workspace() || report.extent == Extent::All || is_theirs())
         };
         // A refusal that was approved is told by the row of the call that then passed.
         let is_repeated = |record: &Record| {

@@ -63,7 +63,7 @@ pub(crate) struct Args {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Extent<'a> {
     Workspace,
-    Client { id: &'a str, name: &'a str },
+    Client { id: &'a str },
     All,
 }
 
@@ -94,18 +94,15 @@ impl Args {
             (settings.clients()?, workspace.as_ref().map(Workspace::policy).transpose()?);
         let extent = match id.as_deref().zip(policy.as_ref()) {
             Some((id, policy)) => {
-                let own = policy
-                    .active_domain
-                    .as_ref()
-                    .filter(|it| it.id() == id)
-                    .map(|_| &policy.active_client);
-                let name = clients.named(id).map(|it| &it.name).or(own);
-                let unlisted = || {
-                    Failure::new(format!("{id} is not in clients.yaml")).with_help(
-                        "Run this in their workspace, or list them with `hedgerow client add`.",
-                    )
-                };
-                Extent::Client { id, name: name.ok_or_else(unlisted)? }
+                let is_here = policy.active_domain.as_ref().is_some_and(|it| it.id() == id);
+                if !is_here && clients.named(id).is_none() {
+                    let help =
+                        "Run this in their workspace, or list them with `hedgerow client add`.";
+                    return Err(
+                        Failure::new(format!("{id} is not in clients.yaml")).with_help(help)
+                    );
+                }
+                Extent::Client { id }
             }
             None if self.all => Extent::All,
             None => Extent::Workspace,

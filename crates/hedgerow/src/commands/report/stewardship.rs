@@ -18,7 +18,7 @@ pub(super) fn describe(report: &Report, catalog: &Catalog, audience: &mut Audien
     let faults = audience.faults.len();
     let (History { time, mut queue, mut set_aside, mut trend, extent }, steps) =
         read(report, audience);
-    let id = if let Extent::Client { id, .. } = report.extent { Some(id) } else { None };
+    let id = if let Extent::Client { id } = report.extent { Some(id) } else { None };
     let is_theirs = |client: Option<&str>| id.is_none() || client == id;
     let is_recent = |time: Timestamp| report.since.is_none_or(|since| since <= time);
     trend.retain(|point| is_recent(point.time));
