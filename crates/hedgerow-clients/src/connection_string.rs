@@ -35,6 +35,11 @@ pub fn url_parts(url: &str) -> impl Iterator<Item = &str> {
     after_password.split(['?', ';']).next().unwrap_or_default().split('/')
 }
 
+/// Where a Supabase project's database is reached directly.
+pub fn supabase_host(project: &str) -> String {
+    format!("db.{project}.supabase.co")
+}
+
 /// A parameter may hold an `@`, and a password a `?`. Parameters begin only after a host.
 fn without_parameters(url: &str) -> &str {
     let Some((start, parameters)) = url.split_once(['?', ';']) else { return url };

@@ -214,7 +214,7 @@ impl Found {
         {
             address = Address {
                 port: kind.usual_port(),
-                ..Address::new(kind, &format!("db.{project}.supabase.co"))?
+                ..Address::new(kind, &crate::connection_string::supabase_host(project))?
             };
         }
         if kind.is_database() && kind != ServerKind::Bigquery {

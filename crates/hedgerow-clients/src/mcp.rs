@@ -103,7 +103,7 @@ fn supabase_project(started: &str) -> Option<Found> {
 }
 
 pub fn of_supabase(project: &str) -> Found {
-    Found::one(Field::Host, &format!("db.{project}.supabase.co"))
+    Found::one(Field::Host, &crate::connection_string::supabase_host(project))
 }
 
 /// The SQLite or DuckDB file that a server was started on.

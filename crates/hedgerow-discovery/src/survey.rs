@@ -188,8 +188,11 @@ impl Laptop {
         };
         if name == "project-ref" {
             seen.extend(
-                Address::new(ServerKind::Postgres, &format!("db.{}.supabase.co", content.trim()))
-                    .map(|it| sighting(it, "", true)),
+                Address::new(
+                    ServerKind::Postgres,
+                    &hedgerow_clients::connection_string::supabase_host(content.trim()),
+                )
+                .map(|it| sighting(it, "", true)),
             );
         }
         if (name.ends_with(".tf") || name.ends_with(".tfvars"))

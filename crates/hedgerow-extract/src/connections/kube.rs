@@ -6,7 +6,6 @@ use hedgerow_model::{Address, Connection, Intent, ServerKind, Tunnel};
 use itertools::Itertools;
 
 use super::View;
-
 use crate::Walker;
 use crate::base::{Arguments, HOLE, Invocation, Text, listed};
 

@@ -2,6 +2,7 @@
 
 use hedgerow_clients::Machine;
 use hedgerow_clients::compose::{self, Wanted};
+use hedgerow_clients::connection_string::{supabase_host, url_parts};
 use hedgerow_clients::profiles::ssh;
 use hedgerow_model::{Address, Connection, Intent, ServerKind};
 
@@ -143,12 +144,11 @@ fn web(walker: &mut Walker<'_>, call: &Invocation) {
         _ => Intent::Read,
     };
     for url in args.operands.iter().filter(|it| it.starts_with("http")) {
-        let host = hedgerow_clients::connection_string::url_parts(url).next().unwrap_or_default();
+        let host = url_parts(url).next().unwrap_or_default();
         // Supabase serves a project's tables at a name beside its database's.
         let database = host
-            .ends_with(".supabase.co")
-            .then(|| Address::new(ServerKind::Postgres, &format!("db.{host}")))
-            .flatten();
+            .strip_suffix(".supabase.co")
+            .and_then(|project| Address::new(ServerKind::Postgres, &supabase_host(project)));
         let route = format!("https://{host}").parse().into_iter().chain(database).collect();
         walker.touch_server(&Connection { route, ..Connection::default() }, intent, url);
     }

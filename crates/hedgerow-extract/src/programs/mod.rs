@@ -9,6 +9,7 @@ pub(crate) mod dbt;
 pub(crate) mod frameworks;
 pub(crate) mod grammar;
 mod own;
+mod own_output;
 pub(crate) mod runners;
 pub(crate) mod sql_clients;
 pub(crate) mod stores;

@@ -61,6 +61,7 @@ mod mend_model;
 mod off_switches;
 #[cfg(unix)]
 mod output_files;
+mod own_commands;
 mod policy;
 mod privacy;
 mod properties;
@@ -78,6 +79,7 @@ mod scoped;
 mod senders;
 mod server;
 mod setup;
+mod setup_addresses;
 mod status;
 mod stores;
 mod traces;

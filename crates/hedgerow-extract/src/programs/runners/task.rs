@@ -6,7 +6,6 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::{interpolate, open_nearest, output_of, quoted, run_line};
-
 use crate::base::{Arguments, Env, Invocation, Stream, Text, json_items, leading_name};
 use crate::connections::dotenv;
 use crate::{Walker, paths};

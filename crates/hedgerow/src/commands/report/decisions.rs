@@ -85,7 +85,7 @@ impl Tally {
             LazyCell::new(|| rows_of(here).flatten().map(|it| it.id).collect());
         let theirs = Theirs {
             clients,
-            listed: report.listed_client(),
+            listed: report.listed_client(audience),
             workspace: key.as_ref().and_then(|it| it.identity.as_ref()),
         };
         let is_wanted = |record: &Record| {

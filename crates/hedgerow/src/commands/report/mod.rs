@@ -125,8 +125,8 @@ impl Report<'_> {
         self.extent == Extent::Workspace && !self.for_client
     }
 
-    fn listed_client(&self) -> Option<&Client> {
-        self.workspace?.client(&self.workspace?.policy().ok()?)
+    fn listed_client(&self, audience: &Audience) -> Option<&Client> {
+        self.workspace?.client(audience.policy?)
     }
 
     /// Whether any of these workspaces is in audit mode now.

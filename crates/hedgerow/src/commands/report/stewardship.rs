@@ -26,7 +26,7 @@ pub(super) fn describe(report: &Report, catalog: &Catalog, audience: &mut Audien
     let is_open =
         |it: &Queued| !repaired.contains(&Finding::id_of(it.kind, &it.urn, it.column.as_deref()));
     queue.retain(|it| is_theirs(it.client.as_deref()) && is_open(it));
-    let own_id = report.listed_client().map(|it| it.id.as_str());
+    let own_id = report.listed_client(audience).map(|it| it.id.as_str());
     let is_probably_theirs = |it: &&Queued| own_id.is_some() && it.client.as_deref() == own_id;
     let unnamed =
         queue.iter().filter(is_probably_theirs).filter(|it| !audience.may_name(&it.urn)).count();
@@ -78,9 +78,9 @@ pub(super) fn describe(report: &Report, catalog: &Catalog, audience: &mut Audien
         "failed_at": extent.failed_at,
         "is_unread": audience.faults.len() > faults || audience.has_catalog_failed,
         "is_reopened": is_reopened,
-    "open": queue.len(),
-    "unnamed": unnamed,
-    "set_aside": set_aside.len(),
+        "open": queue.len(),
+        "unnamed": unnamed,
+        "set_aside": set_aside.len(),
         "queue": Vec::from_iter(listed),
         "repairs": repairs,
         "coverage": coverage,

@@ -161,8 +161,15 @@ fn supabase(run: &mut Run<'_, '_>) -> Vec<Server> {
     let project = named.or_else(|| run.chosen("--project-ref SUPABASE_PROJECT_ID"));
     let project =
         project.or_else(|| Some(run.text("supabase/.temp/project-ref")?.1.trim().to_owned()));
-    let server = project
-        .and_then(|it| Server::of_text(&format!("postgres://db.{it}.supabase.co/postgres"), None));
+    let server = project.and_then(|it| {
+        Server::of_text(
+            &format!(
+                "postgres://{}/postgres",
+                hedgerow_clients::connection_string::supabase_host(it.as_ref())
+            ),
+            None,
+        )
+    });
     Vec::from_iter(server.map(|it| it.from("the linked Supabase project")))
 }
 
